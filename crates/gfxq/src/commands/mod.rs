@@ -1,0 +1,64 @@
+//! The subcommands, one module each.
+
+mod check;
+mod completions;
+mod function;
+mod imm;
+mod inspect;
+mod kernel;
+mod lint;
+mod occupancy;
+mod reg;
+mod target;
+
+use crate::output::Output;
+
+/// The exit status. The greatest of several is the one to report.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Status {
+    Fine = 0,
+    Illegal = 1,
+    BadInput = 2,
+}
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// List the processors, or show one's features and limits
+    Target(target::Args),
+    /// Say whether registers exist, and give their classes and encodings
+    Reg(reg::Args),
+    /// Encode constants for an operand type
+    Imm(imm::Args),
+    /// Give waves per SIMD, what limits them, and what one more would cost
+    Occupancy(occupancy::Args),
+    /// Check the operands of each instruction in an assembly file
+    Check(check::Args),
+    /// Lay out a kernel's entry registers and arguments from its signature
+    Kernel(kernel::Args),
+    /// Lay out a function's arguments and return value from its signature
+    Function(function::Args),
+    /// List the kernels in code objects, bundles, libraries and folders
+    Inspect(inspect::Args),
+    /// Hold each kernel's descriptor against its metadata and its processor
+    Lint(lint::Args),
+    /// Print a completion script for a shell
+    Completions(completions::Args),
+}
+
+impl Command {
+    /// An `Err` is bad usage or unreadable input.
+    pub fn run(&self, output: &mut Output) -> anyhow::Result<Status> {
+        match self {
+            Self::Target(args) => target::run(args, output),
+            Self::Reg(args) => reg::run(args, output),
+            Self::Imm(args) => imm::run(args, output),
+            Self::Occupancy(args) => occupancy::run(args, output),
+            Self::Check(args) => check::run(args, output),
+            Self::Kernel(args) => kernel::run(args, output),
+            Self::Function(args) => function::run(args, output),
+            Self::Inspect(args) => inspect::run(args, output),
+            Self::Lint(args) => lint::run(args, output),
+            Self::Completions(args) => completions::run(args, output),
+        }
+    }
+}

@@ -1,0 +1,48 @@
+//! `gfxq`: arguments in, text or JSON out. Every hardware fact comes from the libraries.
+
+mod commands;
+mod options;
+mod output;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use commands::{Command, Status};
+use output::Output;
+
+/// Ask about AMD GPU registers, operands, occupancy and kernel arguments
+#[derive(Parser)]
+#[command(
+    version,
+    after_help = "Exit status: 0 fine, 1 something illegal was found, 2 bad usage or unreadable input."
+)]
+struct Cli {
+    /// Print one JSON object a line
+    #[arg(long, global = true)]
+    json: bool,
+    #[command(subcommand)]
+    command: Command,
+}
+
+fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let mut output = Output::new(cli.json);
+    let result = cli.command.run(&mut output);
+    let flushed = output.flush();
+    match result.and_then(|status| Ok(flushed.map(|()| status)?)) {
+        Ok(status) => ExitCode::from(status as u8),
+        Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
+        Err(error) => {
+            output::complain(format_args!("{error:#}"));
+            ExitCode::from(Status::BadInput as u8)
+        }
+    }
+}
+
+fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    error
+        .downcast_ref::<io::Error>()
+        .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+}

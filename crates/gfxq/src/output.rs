@@ -1,0 +1,116 @@
+//! Standard output and standard error: JSON lines, styles, tables, and text made safe to print.
+
+use std::fmt::{self, Display, Write as _};
+use std::io::{self, BufWriter, StdoutLock, Write};
+
+use anstyle::{AnsiColor, Style};
+use serde::Serialize;
+
+pub const HEADING: Style = Style::new().bold();
+pub const ERROR: Style = AnsiColor::Red.on_default().bold();
+
+/// Buffered standard output.
+pub struct Output {
+    stream: BufWriter<StdoutLock<'static>>,
+    json: bool,
+    coloured: bool,
+}
+
+impl Output {
+    pub fn new(json: bool) -> Self {
+        let stdout = io::stdout();
+        let coloured = anstream::AutoStream::choice(&stdout) != anstream::ColorChoice::Never;
+        Self {
+            stream: BufWriter::with_capacity(1 << 16, stdout.lock()),
+            json,
+            coloured,
+        }
+    }
+
+    /// Whether `--json` was given.
+    pub fn wants_json(&self) -> bool {
+        self.json
+    }
+
+    /// Whether output goes to a terminal and `NO_COLOR` is unset.
+    pub fn is_coloured(&self) -> bool {
+        self.coloured
+    }
+
+    /// `style`, or no style where colour is unwanted. Use as `{style}text{style:#}`.
+    pub fn style(&self, style: Style) -> Style {
+        if self.coloured { style } else { Style::new() }
+    }
+
+    /// Prints one JSON object on a line.
+    pub fn json_line(&mut self, object: &impl Serialize) -> io::Result<()> {
+        write_json_line(&mut self.stream, object)
+    }
+
+    /// Prints rows under a heading, each column as wide as its widest cell.
+    pub fn table(&mut self, heading: &[&str], rows: &[Vec<String>]) -> io::Result<()> {
+        let heading: Vec<String> = heading.iter().map(|&cell| cell.to_owned()).collect();
+        let mut widths = vec![0; heading.len()];
+        for row in rows.iter().chain([&heading]) {
+            for (width, cell) in widths.iter_mut().zip(row) {
+                *width = cell.chars().count().max(*width);
+            }
+        }
+        let style = self.style(HEADING);
+        writeln!(self, "{style}{}{style:#}", padded(&heading, &widths))?;
+        rows.iter()
+            .try_for_each(|row| writeln!(self, "{}", padded(row, &widths)))
+    }
+}
+
+fn padded(row: &[String], widths: &[usize]) -> String {
+    let mut line = String::new();
+    for (cell, width) in row.iter().zip(widths) {
+        line.push_str(cell);
+        line.extend(std::iter::repeat_n(' ', width - cell.chars().count() + 2));
+    }
+    line.truncate(line.trim_end().len());
+    line
+}
+
+impl Write for Output {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.stream.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.stream.flush()
+    }
+}
+
+/// Writes one JSON object and a newline.
+pub fn write_json_line(writer: &mut impl Write, object: &impl Serialize) -> io::Result<()> {
+    serde_json::to_writer(&mut *writer, object)?;
+    writer.write_all(b"\n")
+}
+
+/// Prints an error on standard error.
+pub fn complain(message: impl Display) {
+    let message = message.to_string();
+    // With standard error closed there is nowhere left to report to.
+    let _ = writeln!(
+        anstream::stderr(),
+        "{ERROR}error:{ERROR:#} {}",
+        Printable(&message)
+    );
+}
+
+/// Text from a file or an argument, with control codes spelled out so that none reaches a terminal.
+pub struct Printable<'a>(pub &'a str);
+
+impl Display for Printable<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.chars().try_for_each(|character| {
+            if character.is_control() {
+                write!(f, "{}", character.escape_default())
+            } else {
+                f.write_char(character)
+            }
+        })
+    }
+}

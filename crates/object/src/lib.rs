@@ -1,0 +1,1 @@
+//! Kernels in ELF files and bundles.

@@ -1,0 +1,4 @@
+//! Part of the AMDGPU model.
+
+#![no_std]
+#![forbid(unsafe_code)]

@@ -1,0 +1,7 @@
+//! Part of the AMDGPU model.
+
+#![no_std]
+#![forbid(unsafe_code)]
+
+pub mod budget;
+pub mod occupancy;

@@ -1,0 +1,38 @@
+//! What the tests share: seeded property runs, recorded answers and fixtures.
+
+use std::path::{Path, PathBuf};
+
+use proptest::test_runner::{Config, RngSeed};
+
+/// A property-test configuration that tries the same `cases` inputs on every run.
+pub fn seeded(cases: u32) -> Config {
+    Config {
+        cases,
+        rng_seed: RngSeed::Fixed(0x00a3_d690),
+        failure_persistence: None,
+        ..Config::default()
+    }
+}
+
+/// The rows of a tab-separated file in `tests/recorded`, without its `#` comments.
+pub fn recorded(name: &str) -> Vec<Vec<String>> {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("recorded")
+        .join(name);
+    let text = std::fs::read_to_string(&path)
+        .unwrap_or_else(|error| panic!("cannot read {}: {error}", path.display()));
+    let rows: Vec<Vec<String>> = text
+        .lines()
+        .filter(|line| !line.starts_with('#'))
+        .map(|line| line.split('\t').map(str::to_owned).collect())
+        .collect();
+    assert!(!rows.is_empty(), "{name} holds no answers");
+    rows
+}
+
+/// The path of a file in `tests/fixtures`.
+pub fn fixture(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("fixtures")
+        .join(name)
+}

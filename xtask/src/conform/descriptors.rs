@@ -1,0 +1,7 @@
+//! Compares descriptors.
+
+use super::{Args, Report};
+
+pub fn compare(_: &Args) -> anyhow::Result<Report> {
+    anyhow::bail!("this comparison is not written")
+}

@@ -1,0 +1,75 @@
+//! Shipped ROCm binaries to test on. They are downloaded when first needed, and never run.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use walkdir::WalkDir;
+use xshell::{Shell, cmd};
+
+use crate::files;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumIter)]
+#[strum(serialize_all = "lowercase")]
+pub enum Package {
+    Rocrand,
+    Rocsparse,
+    Bitsandbytes,
+    Jax,
+}
+
+impl Package {
+    /// The folder that holds the unpacked package.
+    pub fn folder(self) -> Result<PathBuf> {
+        let corpus = files::scratch("corpus")?;
+        let folder = corpus.join(self.to_string());
+        if !folder.exists() {
+            // Unpacked aside, so that an interrupted download is never taken for a whole one.
+            let staging = tempfile::tempdir_in(&corpus)?;
+            self.download(staging.path())
+                .with_context(|| format!("cannot download {self}"))?;
+            std::fs::rename(staging.path().join("unpacked"), &folder)?;
+        }
+        Ok(folder)
+    }
+
+    /// The package's shared libraries, in order of path.
+    pub fn libraries(self) -> Result<Vec<PathBuf>> {
+        let mut libraries = Vec::new();
+        for entry in WalkDir::new(self.folder()?).sort_by_file_name() {
+            let entry = entry?;
+            if entry.file_type().is_file() && entry.file_name().to_string_lossy().contains(".so") {
+                libraries.push(entry.into_path());
+            }
+        }
+        Ok(libraries)
+    }
+
+    fn download(self, staging: &Path) -> Result<()> {
+        let shell = Shell::new()?;
+        shell.change_dir(staging);
+        match self {
+            Self::Rocrand => unpack_debian(&shell, "librocrand1"),
+            Self::Rocsparse => unpack_debian(&shell, "librocsparse0"),
+            Self::Bitsandbytes => {
+                unpack_wheel(&shell, "bitsandbytes==0.50.2", "manylinux_2_24_x86_64")
+            }
+            Self::Jax => unpack_wheel(&shell, "jax-rocm7-plugin==0.12.1", "manylinux_2_27_x86_64"),
+        }
+    }
+}
+
+fn unpack_debian(shell: &Shell, package: &str) -> Result<()> {
+    cmd!(shell, "apt-get download -qq {package}").run()?;
+    let archive = shell.read_dir(".")?;
+    Ok(cmd!(shell, "dpkg -x {archive...} unpacked").run()?)
+}
+
+fn unpack_wheel(shell: &Shell, requirement: &str, platform: &str) -> Result<()> {
+    cmd!(
+        shell,
+        "python3 -m pip download --quiet --no-deps --only-binary=:all: --python-version 3.12 --platform {platform} {requirement}"
+    )
+    .run()?;
+    let archive = shell.read_dir(".")?;
+    Ok(cmd!(shell, "python3 -m zipfile --extract {archive...} unpacked").run()?)
+}

@@ -1,0 +1,89 @@
+//! Running LLVM's tools, and building the probes that link its libraries.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use xshell::{Shell, cmd};
+
+use crate::files;
+
+/// The major version of the reference.
+pub const VERSION: u32 = 22;
+
+/// Debian's name for one of the reference's tools: `llvm-mc` is `llvm-mc-22`.
+pub fn tool(name: &str) -> String {
+    format!("{name}-{VERSION}")
+}
+
+/// Builds `xtask/probe/NAME.cpp`, unless that source is already built, and gives the program.
+pub fn probe(name: &str) -> Result<PathBuf> {
+    let shell = Shell::new()?;
+    let (config, compiler) = (tool("llvm-config"), tool("clang++"));
+    let release = cmd!(shell, "{config} --version")
+        .read()
+        .context("LLVM is needed; `.ci/install` installs it on Debian")?;
+
+    let source = files::workspace(format!("xtask/probe/{name}.cpp"));
+    let header = files::read(&source.with_file_name("machine.h"))?;
+    let mut hasher = DefaultHasher::new();
+    (release, header, files::read(&source)?).hash(&mut hasher);
+    let program = files::scratch("probes")?.join(format!("{name}-{:016x}", hasher.finish()));
+    if program.exists() {
+        return Ok(program);
+    }
+
+    let include = cmd!(shell, "{config} --includedir").read()?;
+    let lib = cmd!(shell, "{config} --libdir").read()?;
+    let parts = [
+        "amdgpudesc",
+        "amdgpuinfo",
+        "amdgpuutils",
+        "amdgpudisassembler",
+        "amdgpuasmparser",
+    ];
+    let libraries = cmd!(shell, "{config} --link-static --libs {parts...}").read()?;
+    let libraries = libraries.split_whitespace();
+    cmd!(
+        shell,
+        "{compiler} -O2 -fno-rtti -fuse-ld=lld -I{include} {source} -o {program} -L{lib} {libraries...} -lz -lzstd"
+    )
+    .quiet()
+    .run()?;
+    Ok(program)
+}
+
+/// What a probe prints for these arguments and this standard input.
+pub fn ask(name: &str, args: &[&str], input: &str) -> Result<String> {
+    let (shell, program) = (Shell::new()?, probe(name)?);
+    Ok(cmd!(shell, "{program} {args...}").stdin(input).read()? + "\n")
+}
+
+/// What a tool printed, whether or not it succeeded.
+pub struct Answer {
+    pub succeeded: bool,
+    pub stdout: Vec<u8>,
+    pub stderr: String,
+}
+
+impl Answer {
+    /// Standard output, as text.
+    pub fn text(&self) -> String {
+        String::from_utf8_lossy(&self.stdout).into_owned()
+    }
+}
+
+/// Runs one of the reference's tools on `input`. A refusal is an answer; a missing tool is an error.
+pub fn run(name: &str, args: &[&str], input: impl AsRef<[u8]>) -> Result<Answer> {
+    let (shell, program) = (Shell::new()?, tool(name));
+    let output = cmd!(shell, "{program} {args...}")
+        .stdin(input)
+        .quiet()
+        .ignore_status()
+        .output()?;
+    Ok(Answer {
+        succeeded: output.status.success(),
+        stdout: output.stdout,
+        stderr: String::from_utf8_lossy(&output.stderr).into_owned(),
+    })
+}

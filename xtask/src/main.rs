@@ -1,0 +1,33 @@
+//! The workspace's tasks: everything that touches LLVM.
+
+mod bench;
+mod conform;
+mod corpus;
+mod files;
+mod fixtures;
+mod llvm;
+mod tables;
+
+use clap::Parser;
+
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Regenerate the crates' tables from `xtask/data`
+    Tables(tables::Args),
+    /// Compile the kernels that the tests read
+    Fixtures,
+    /// Compare the crates with live LLVM
+    Conform(conform::Args),
+    /// Time the crates beside LLVM
+    Bench(bench::Args),
+}
+
+fn main() -> anyhow::Result<()> {
+    match Task::parse() {
+        Task::Tables(args) => tables::run(&args),
+        Task::Fixtures => fixtures::run(),
+        Task::Conform(args) => conform::run(&args),
+        Task::Bench(args) => bench::run(&args),
+    }
+}
