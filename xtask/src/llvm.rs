@@ -87,3 +87,28 @@ pub fn run(name: &str, args: &[&str], input: impl AsRef<[u8]>) -> Result<Answer>
         stderr: String::from_utf8_lossy(&output.stderr).into_owned(),
     })
 }
+
+/// The fields of an ELF header that name a code object's target and version.
+pub struct ElfHeader {
+    pub abi_version: u8,
+    pub flags: u32,
+}
+
+impl ElfHeader {
+    /// The header that `assembler` writes for an empty amdhsa source.
+    pub fn assembled(assembler: &str, args: &[&str]) -> Result<Self> {
+        let shell = Shell::new()?;
+        let command = cmd!(
+            shell,
+            "{assembler} -triple=amdgcn-amd-amdhsa -filetype=obj {args...}"
+        );
+        let elf = command.stdin("").quiet().output()?.stdout;
+        let flags = elf
+            .get(48..52)
+            .context("the assembler wrote no ELF header")?;
+        Ok(Self {
+            abi_version: elf[8],
+            flags: u32::from_le_bytes(flags.try_into()?),
+        })
+    }
+}
