@@ -1,7 +1,41 @@
-//! Part of the AMDGPU model.
+//! The AMD GPU register file: tuples, classes, sets, encodings, budgets and occupancy.
+//!
+//! ```
+//! use amdgpu_regs::{Processor, Reg, reg};
+//!
+//! let gfx90a = Processor::Gfx90a.target();
+//! let pair: Reg = "v[7:8]".parse()?;
+//! assert!(pair.overlaps(reg!(v[8:11])));
+//! assert_eq!(
+//!     pair.check(gfx90a).unwrap_err().to_string(),
+//!     "v[7:8] must start at an even register on gfx90a; use v[6:7] or v[8:9]"
+//! );
+//! # Ok::<(), amdgpu_regs::RegError>(())
+//! ```
 
 #![no_std]
 #![forbid(unsafe_code)]
 
+#[cfg(feature = "std")]
+extern crate std;
+
+mod algebra;
+mod bank;
 pub mod budget;
+mod dwarf;
+mod encoding;
+mod error;
+mod file;
 pub mod occupancy;
+mod reg;
+#[cfg(feature = "serde")]
+mod serde_text;
+mod special;
+mod text;
+
+pub use amdgpu_targets::{Excerpt, Processor, Target, WaveSize};
+pub use bank::Bank;
+pub use encoding::Encoding;
+pub use error::RegError;
+pub use reg::Reg;
+pub use special::Special;

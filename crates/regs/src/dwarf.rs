@@ -1,0 +1,94 @@
+//! The numbers that debug information gives registers, from `AMDGPUUsage`'s "DWARF Register Mapping".
+//!
+//! A vector register's size depends on the wave size, so it has a number for each. Tuples, halves
+//! and TTMPs have none.
+
+use amdgpu_targets::WaveSize;
+
+use crate::{Bank, Reg, Special};
+
+/// `count` registers of one width, from `first`, that take the numbers from `number`.
+struct Block {
+    number: u32,
+    first: Reg,
+    count: u32,
+}
+
+const fn numbered(number: u32, bank: Bank, index: u32, count: u32) -> Block {
+    Block {
+        number,
+        first: Reg::tuple(bank, index, 1),
+        count,
+    }
+}
+
+const fn special(number: u32, special: Special) -> Block {
+    Block {
+        number,
+        first: special.reg(),
+        count: 1,
+    }
+}
+
+const WAVE32: &[Block] = &[
+    numbered(32, Bank::Sgpr, 0, 64),
+    numbered(1088, Bank::Sgpr, 64, 42),
+    numbered(1536, Bank::Vgpr, 0, 512),
+    numbered(3584, Bank::Vgpr, 512, 512),
+    numbered(2048, Bank::Agpr, 0, 256),
+    special(1, Special::ExecLo),
+    special(16, Special::Pc),
+    special(17, Special::Exec),
+    special(512, Special::VccLo),
+];
+
+const WAVE64: &[Block] = &[
+    numbered(32, Bank::Sgpr, 0, 64),
+    numbered(1088, Bank::Sgpr, 64, 42),
+    numbered(2560, Bank::Vgpr, 0, 512),
+    numbered(3072, Bank::Agpr, 0, 256),
+    special(1, Special::ExecLo),
+    special(16, Special::Pc),
+    special(17, Special::Exec),
+    special(768, Special::Vcc),
+];
+
+const fn blocks(wave_size: WaveSize) -> &'static [Block] {
+    match wave_size {
+        WaveSize::Wave32 => WAVE32,
+        WaveSize::Wave64 => WAVE64,
+    }
+}
+
+impl Reg {
+    /// The register's number in debug information, if it has one.
+    #[doc(alias = "getDwarfRegNum")]
+    pub const fn dwarf_number(self, wave_size: WaveSize) -> Option<u32> {
+        let mut blocks = blocks(wave_size);
+        while let [block, rest @ ..] = blocks {
+            let offset = self.start().wrapping_sub(block.first.start()) / 2;
+            if offset < block.count && self.halves() == block.first.halves() {
+                return Some(block.number + offset);
+            }
+            blocks = rest;
+        }
+        None
+    }
+
+    /// The register that has this number in debug information, if any has.
+    #[doc(alias = "getLLVMRegNum")]
+    pub const fn from_dwarf_number(number: u32, wave_size: WaveSize) -> Option<Self> {
+        let mut blocks = blocks(wave_size);
+        while let [block, rest @ ..] = blocks {
+            let offset = number.wrapping_sub(block.number);
+            if offset < block.count {
+                return Some(Self::span(
+                    block.first.start() + offset * 2,
+                    block.first.halves(),
+                ));
+            }
+            blocks = rest;
+        }
+        None
+    }
+}
