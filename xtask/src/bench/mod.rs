@@ -1,8 +1,58 @@
 //! `cargo xtask bench`: our crates and LLVM on the same inputs, in one run.
 
-#[derive(clap::Args)]
-pub struct Args {}
+mod timing;
 
-pub fn run(_: &Args) -> anyhow::Result<()> {
-    anyhow::bail!("no benchmark is written")
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use xshell::{Shell, cmd};
+
+use crate::files;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Only these benchmarks
+    #[arg(value_parser = clap::builder::PossibleValuesParser::new(BENCHMARKS.iter().map(|(name, _)| name)))]
+    benchmarks: Vec<String>,
+}
+
+type Benchmark = fn() -> Result<()>;
+
+const BENCHMARKS: &[(&str, Benchmark)] = &[];
+
+pub fn run(args: &Args) -> Result<()> {
+    if cfg!(debug_assertions) {
+        // The queries are timed in this process, so it has to be optimised.
+        let names = &args.benchmarks;
+        return Ok(cmd!(
+            workspace_shell()?,
+            "cargo run --quiet --release --package xtask -- bench {names...}"
+        )
+        .quiet()
+        .run()?);
+    }
+    for (name, benchmark) in BENCHMARKS {
+        if args.benchmarks.is_empty() || args.benchmarks.iter().any(|wanted| wanted == name) {
+            println!("== {name}");
+            benchmark().with_context(|| format!("cannot time {name}"))?;
+        }
+    }
+    Ok(())
+}
+
+fn workspace_shell() -> Result<Shell> {
+    let shell = Shell::new()?;
+    shell.change_dir(files::workspace(""));
+    Ok(shell)
+}
+
+/// Builds `gfxq` as `cargo install` would, and gives its path.
+fn gfxq() -> Result<PathBuf> {
+    cmd!(
+        workspace_shell()?,
+        "cargo build --quiet --release --package gfxq"
+    )
+    .quiet()
+    .run()?;
+    Ok(std::env::current_exe()?.with_file_name("gfxq"))
 }

@@ -1,0 +1,40 @@
+//! Taking times.
+
+use std::process::{Command, Stdio};
+use std::time::Instant;
+
+use anyhow::{Result, ensure};
+
+/// Something to time.
+pub type Work<'a> = &'a mut dyn FnMut() -> Result<()>;
+
+pub fn median(mut samples: Vec<f64>) -> f64 {
+    samples.sort_by(f64::total_cmp);
+    samples[samples.len() / 2]
+}
+
+/// The median seconds of each piece of work. They take turns, so that both meet the same machine,
+/// after one round that only warms the caches.
+pub fn medians<const N: usize>(rounds: usize, mut works: [Work; N]) -> Result<[f64; N]> {
+    let mut samples = [const { Vec::new() }; N];
+    for round in 0..=rounds {
+        for (work, samples) in works.iter_mut().zip(&mut samples) {
+            let start = Instant::now();
+            work()?;
+            if round > 0 {
+                samples.push(start.elapsed().as_secs_f64());
+            }
+        }
+    }
+    Ok(samples.map(median))
+}
+
+/// Runs a command that must succeed, and discards what it prints.
+pub fn run_silently(command: &mut Command) -> Result<()> {
+    let status = command
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .status()?;
+    ensure!(status.success(), "{command:?} ended with {status}");
+    Ok(())
+}
