@@ -10,7 +10,7 @@ use std::process::ExitCode;
 use clap::Parser;
 
 use commands::{Command, Status};
-use output::Output;
+use output::{Output, Printable};
 
 /// Ask about AMD GPU registers, operands, occupancy and kernel arguments
 #[derive(Parser)]
@@ -27,7 +27,10 @@ struct Cli {
 }
 
 fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(error) => return report_usage(&error),
+    };
     let mut output = Output::new(cli.json);
     let result = cli.command.run(&mut output);
     let flushed = output.flush();
@@ -39,6 +42,17 @@ fn main() -> ExitCode {
             ExitCode::from(Status::BadInput as u8)
         }
     }
+}
+
+/// Prints help or a usage error. The latter quotes arguments, which may hold control codes.
+fn report_usage(error: &clap::Error) -> ExitCode {
+    if !error.use_stderr() {
+        error.exit();
+    }
+    for line in error.to_string().lines() {
+        let _ = writeln!(io::stderr(), "{}", Printable(line));
+    }
+    ExitCode::from(Status::BadInput as u8)
 }
 
 fn is_closed_pipe(error: &anyhow::Error) -> bool {
