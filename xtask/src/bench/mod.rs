@@ -23,13 +23,14 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[];
 pub fn run(args: &Args) -> Result<()> {
     if cfg!(debug_assertions) {
         // The queries are timed in this process, so it has to be optimised.
-        let names = &args.benchmarks;
-        return Ok(cmd!(
-            workspace_shell()?,
-            "cargo run --quiet --release --package xtask -- bench {names...}"
-        )
-        .quiet()
-        .run()?);
+        let names: Vec<&str> = args.benchmarks.iter().map(String::as_str).collect();
+        return cargo(
+            &[
+                &["run", "--release", "--package", "xtask", "--", "bench"],
+                &names[..],
+            ]
+            .concat(),
+        );
     }
     for (name, benchmark) in BENCHMARKS {
         if args.benchmarks.is_empty() || args.benchmarks.iter().any(|wanted| wanted == name) {
@@ -40,19 +41,14 @@ pub fn run(args: &Args) -> Result<()> {
     Ok(())
 }
 
-fn workspace_shell() -> Result<Shell> {
+fn cargo(args: &[&str]) -> Result<()> {
     let shell = Shell::new()?;
     shell.change_dir(files::workspace(""));
-    Ok(shell)
+    Ok(cmd!(shell, "cargo --quiet {args...}").quiet().run()?)
 }
 
 /// Builds `gfxq` as `cargo install` would, and gives its path.
 fn gfxq() -> Result<PathBuf> {
-    cmd!(
-        workspace_shell()?,
-        "cargo build --quiet --release --package gfxq"
-    )
-    .quiet()
-    .run()?;
+    cargo(&["build", "--release", "--package", "gfxq"])?;
     Ok(std::env::current_exe()?.with_file_name("gfxq"))
 }
