@@ -3,6 +3,7 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::PathBuf;
 
+use amdgpu_targets::{Target, WorkgroupMode};
 use anyhow::{Context, Result};
 use xshell::{Shell, cmd};
 
@@ -111,4 +112,14 @@ impl ElfHeader {
             flags: u32::from_le_bytes(flags.try_into()?),
         })
     }
+}
+
+/// The subtarget features that put LLVM in a target's wave size and workgroup mode.
+pub fn mode_features(target: Target) -> String {
+    let mode = if target.workgroup_mode() == WorkgroupMode::Cu {
+        ",+cumode"
+    } else {
+        ""
+    };
+    format!("+wavefrontsize{}{mode}", target.wave_size().lanes())
 }

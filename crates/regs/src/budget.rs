@@ -1,1 +1,0 @@
-//! Register and LDS budgets.
