@@ -1,11 +1,200 @@
 //! `gfxq occupancy`.
 
+use std::io::{self, Write};
+
+use amdgpu_regs::budget::{Budget, BudgetError, Resource};
+use amdgpu_regs::occupancy::{Occupancy, Usage};
+use serde_json::{Map, Value, json};
+
 use super::Status;
-use crate::output::Output;
+use crate::options::TargetOptions;
+use crate::output::{self, HEADING, Output};
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    #[command(flatten)]
+    target: TargetOptions,
+    /// Architectural VGPRs of each wave
+    #[arg(long, value_name = "N")]
+    vgprs: Option<u32>,
+    /// AGPRs of each wave
+    #[arg(long, value_name = "N")]
+    agprs: Option<u32>,
+    /// SGPRs of each wave, with VCC and the like, as in .sgpr_count
+    #[arg(long, value_name = "N")]
+    sgprs: Option<u32>,
+    /// LDS of each workgroup
+    #[arg(long, value_name = "BYTES")]
+    lds: Option<u32>,
+    /// Work-items in a workgroup [default: the size that suits the LDS best]
+    #[arg(long, value_name = "N")]
+    workgroup: Option<u32>,
+    /// Allocate VGPRs dynamically, in blocks of this size (gfx12)
+    #[arg(long, value_name = "16|32")]
+    dynamic_vgprs: Option<u32>,
+}
 
-pub fn run(_: &Args, _: &mut Output) -> anyhow::Result<Status> {
-    anyhow::bail!("this subcommand is not written")
+impl Args {
+    fn usage(&self) -> Usage {
+        let setters: [(Option<u32>, fn(Usage, u32) -> Usage); 5] = [
+            (self.vgprs, Usage::with_vgprs),
+            (self.agprs, Usage::with_agprs),
+            (self.sgprs, Usage::with_sgprs),
+            (self.lds, Usage::with_lds_bytes),
+            (self.workgroup, Usage::with_workgroup_size),
+        ];
+        setters
+            .into_iter()
+            .fold(Usage::new(), |usage, (amount, set)| {
+                amount.map_or(usage, |amount| set(usage, amount))
+            })
+    }
+}
+
+/// A resource's name in JSON, which is also its option's.
+pub fn key(resource: Resource) -> &'static str {
+    match resource {
+        Resource::Vgprs => "vgprs",
+        Resource::Agprs => "agprs",
+        Resource::Sgprs => "sgprs",
+        Resource::Lds => "lds",
+        Resource::Workgroup => "workgroup",
+        _ => "wave_slots",
+    }
+}
+
+fn amounts(usage: Usage) -> [(Resource, u32); 5] {
+    [
+        (Resource::Vgprs, usage.vgprs()),
+        (Resource::Agprs, usage.agprs()),
+        (Resource::Sgprs, usage.sgprs().unwrap_or(0)),
+        (Resource::Lds, usage.lds_bytes()),
+        (Resource::Workgroup, usage.workgroup_size().unwrap_or(0)),
+    ]
+}
+
+/// Each resource that `next` changes, with its amount now and then.
+fn changes(now: &Occupancy, next: &Occupancy) -> impl Iterator<Item = (Resource, u32, u32)> {
+    let pairs = amounts(now.usage()).into_iter().zip(amounts(next.usage()));
+    pairs
+        .filter(|(old, new)| old != new)
+        .map(|((resource, old), (_, new))| (resource, old, new))
+}
+
+pub fn run(args: &Args, output: &mut Output) -> anyhow::Result<Status> {
+    let mut budget = Budget::new(args.target.target()?);
+    if let Some(block_size) = args.dynamic_vgprs {
+        budget = budget.with_dynamic_vgprs(block_size)?;
+    }
+    match budget.occupancy(args.usage()) {
+        Ok(occupancy) if output.wants_json() => output.json_line(&to_json(budget, &occupancy))?,
+        Ok(occupancy) => {
+            print_summary(budget, &occupancy, output)?;
+            print_steps(budget, &occupancy, output)?;
+        }
+        Err(error) => return refuse(error, output),
+    }
+    Ok(Status::Fine)
+}
+
+fn refuse(error: BudgetError, output: &mut Output) -> anyhow::Result<Status> {
+    if output.wants_json() {
+        output.json_line(&json!({"error": error.to_string()}))?;
+    }
+    output::complain(error);
+    Ok(Status::Illegal)
+}
+
+fn to_json(budget: Budget, occupancy: &Occupancy) -> Value {
+    let next_step = occupancy.next_step().map(|next| {
+        let changed =
+            changes(occupancy, &next).map(|(resource, _, amount)| (key(resource), amount));
+        let entries = changed.chain([("waves_per_simd", next.waves_per_simd())]);
+        entries
+            .map(|(key, amount)| (key.to_owned(), amount.into()))
+            .collect::<Map<_, _>>()
+    });
+    json!({
+        "target": budget.target().id().to_string(),
+        "wave_size": budget.target().wave_size().lanes(),
+        "waves_per_simd": occupancy.waves_per_simd(),
+        "max_waves_per_simd": budget.target().max_waves_per_simd(),
+        "limited_by": occupancy.limited_by().map(key).collect::<Vec<_>>(),
+        "next_step": next_step,
+    })
+}
+
+fn print_summary(budget: Budget, occupancy: &Occupancy, output: &mut Output) -> io::Result<()> {
+    let (target, style) = (budget.target(), output.style(HEADING));
+    let (waves, most) = (occupancy.waves_per_simd(), target.max_waves_per_simd());
+    write!(
+        output,
+        "{style}{waves} of {most} waves per SIMD{style:#} on {target}"
+    )?;
+    if waves == most {
+        return writeln!(output);
+    }
+    writeln!(
+        output,
+        ", limited by {}",
+        occupancy
+            .limited_by()
+            .map(key)
+            .collect::<Vec<_>>()
+            .join(" and ")
+    )?;
+    let Some(next) = occupancy.next_step() else {
+        return writeln!(output, "no smaller use gains a wave on this processor");
+    };
+    let changes = changes(occupancy, &next)
+        .map(|(resource, old, new)| format!("from {old} to {new} {resource}"));
+    writeln!(
+        output,
+        "for {} waves, go {}",
+        next.waves_per_simd(),
+        changes.collect::<Vec<_>>().join(" and ")
+    )
+}
+
+/// Draws each wave count at which a budget changes, with the most that a kernel may use there.
+fn print_steps(budget: Budget, occupancy: &Occupancy, output: &mut Output) -> io::Result<()> {
+    let (usage, target) = (occupancy.usage(), budget.target());
+    let mut columns: Vec<(&str, Box<dyn Fn(u32) -> Result<u32, BudgetError>>)> = Vec::new();
+    let vgprs = if budget.has_unified_vgpr_file() {
+        "vgprs+agprs"
+    } else {
+        "vgprs"
+    };
+    columns.push((vgprs, Box::new(|waves| budget.max_vgprs(waves))));
+    if usage.sgprs().is_some() {
+        columns.push(("sgprs", Box::new(|waves| budget.max_sgprs(waves))));
+    }
+    if let Some(size) = usage.workgroup_size().filter(|_| usage.lds_bytes() > 0) {
+        columns.push((
+            "lds",
+            Box::new(move |waves| budget.max_lds_bytes(waves, size)),
+        ));
+    }
+
+    let (mut rows, mut above) = (Vec::new(), Vec::new());
+    for waves in (1..=target.max_waves_per_simd()).rev() {
+        let cell = |most: Result<u32, _>| most.map_or("-".to_owned(), |most| format!("<= {most}"));
+        let cells: Vec<String> = columns.iter().map(|(_, most)| cell(most(waves))).collect();
+        let here = waves == occupancy.waves_per_simd();
+        if here || cells != above {
+            let bar = "█".repeat(waves as usize) + if here { "  <- this kernel" } else { "" };
+            rows.push([vec![format!("{waves:>5}")], cells.clone(), vec![bar]].concat());
+        }
+        above = cells;
+    }
+    let names = columns.iter().map(|(name, _)| *name);
+    writeln!(output)?;
+    output.table(
+        &["waves"]
+            .into_iter()
+            .chain(names)
+            .chain([""])
+            .collect::<Vec<_>>(),
+        &rows,
+    )
 }

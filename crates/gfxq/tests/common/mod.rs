@@ -14,7 +14,10 @@ pub struct Run {
 impl Run {
     /// Each line of standard output, as JSON.
     pub fn json(&self) -> Vec<serde_json::Value> {
-        self.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+        self.stdout
+            .lines()
+            .map(|line| serde_json::from_str(line).unwrap())
+            .collect()
     }
 }
 
@@ -26,7 +29,11 @@ pub fn gfxq_with_input(args: &[&str], input: &[u8]) -> Run {
     let mut stdin = tempfile::tempfile().unwrap();
     stdin.write_all(input).unwrap();
     stdin.rewind().unwrap();
-    let output = Command::new(env!("CARGO_BIN_EXE_gfxq")).args(args).stdin(stdin).output().unwrap();
+    let output = Command::new(env!("CARGO_BIN_EXE_gfxq"))
+        .args(args)
+        .stdin(stdin)
+        .output()
+        .unwrap();
     Run {
         status: output.status.code().expect("gfxq was killed by a signal"),
         stdout: String::from_utf8(output.stdout).unwrap(),

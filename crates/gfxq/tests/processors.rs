@@ -1,0 +1,100 @@
+//! `gfxq target`, `occupancy` and `completions`.
+
+mod common;
+
+use common::gfxq;
+use serde_json::json;
+
+fn run(line: &str) -> common::Run {
+    gfxq(&line.split(' ').collect::<Vec<_>>())
+}
+
+#[test]
+fn target_lists_every_processor() {
+    assert_eq!(run("target --json").json().len(), 55);
+    assert_eq!(run("target").stdout.lines().count(), 56);
+}
+
+#[test]
+fn target_describes_one() {
+    let fiji = &run("target fiji --json").json()[0];
+    assert_eq!(
+        (&fiji["name"], &fiji["limits"]["sgprs"]),
+        (&json!("gfx803"), &json!(102))
+    );
+    assert_eq!(
+        run("target -t gfx1100 --wave 64 --json").json()[0]["limits"]["vgprs_per_simd"],
+        768
+    );
+    assert!(
+        run("target gfx90a:xnack-")
+            .stdout
+            .contains("sramecc any, xnack off")
+    );
+}
+
+#[test]
+fn a_bad_target_is_bad_usage() {
+    for (line, cause) in [
+        ("target gfx90b", "the nearest is gfx90"),
+        ("occupancy -t gfx900 --wave 32", "gfx900 has no wave32"),
+        ("target gfx\x1b]0;x\x07", "unknown processor"),
+    ] {
+        let run = run(line);
+        assert_eq!(run.status, 2);
+        assert!(
+            run.stderr.contains(cause) && !run.stderr.contains(['\x1b', '\x07']),
+            "{}",
+            run.stderr
+        );
+    }
+}
+
+#[test]
+fn occupancy_gives_the_limit_and_the_next_step() {
+    let answer = &run("occupancy -t gfx1100 --vgprs 100 --json").json()[0];
+    assert_eq!(answer["waves_per_simd"], 12);
+    assert_eq!(answer["limited_by"], json!(["vgprs"]));
+    assert_eq!(
+        answer["next_step"],
+        json!({"vgprs": 96, "waves_per_simd": 16})
+    );
+    assert_eq!(
+        run("occupancy -t gfx900 --json").json()[0]["next_step"],
+        json!(null)
+    );
+}
+
+#[test]
+fn occupancy_marks_the_kernels_step() {
+    let text = run("occupancy -t gfx900 --lds 13100 --workgroup 256").stdout;
+    let marked = text
+        .lines()
+        .find(|line| line.ends_with("<- this kernel"))
+        .unwrap();
+    assert!(
+        marked.trim_start().starts_with("4 ") && marked.contains("<= 16384"),
+        "{text}"
+    );
+    assert!(
+        text.contains("for 5 waves, go from 13100 to 12800 bytes of LDS"),
+        "{text}"
+    );
+}
+
+#[test]
+fn a_use_that_does_not_fit_is_illegal() {
+    let run = run("occupancy -t gfx900 --vgprs 300 --json");
+    assert_eq!(run.status, 1);
+    assert_eq!(
+        run.json(),
+        [json!({"error": "300 VGPRs do not fit gfx900; the limit is 256"})]
+    );
+}
+
+#[test]
+fn completions_know_the_subcommands() {
+    for shell in ["bash", "zsh", "fish"] {
+        assert!(gfxq(&["completions", shell]).stdout.contains("occupancy"));
+    }
+}
