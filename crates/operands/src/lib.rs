@@ -1,4 +1,41 @@
-//! Part of the AMDGPU model.
+//! What may stand in an AMD GPU operand, and how it is encoded.
+//!
+//! ```
+//! use amdgpu_operands::{Constant, LiteralWidth, Number, Processor, ValueType};
+//!
+//! let target = Processor::Gfx1100.target();
+//! let encode = |value, ty| Number::Float(value).encode(ty, LiteralWidth::Bits32, target);
+//! assert_eq!(encode(4.0, ValueType::F16)?.constant().code(), 246);
+//! assert_eq!(encode(2.5, ValueType::Bf16)?.constant(), Constant::Literal32(0x4020));
+//! # Ok::<(), amdgpu_operands::ConstantError>(())
+//! ```
 
 #![no_std]
 #![forbid(unsafe_code)]
+
+#[cfg(feature = "std")]
+extern crate std;
+
+mod constant;
+mod modifier;
+mod offset;
+mod operand;
+mod operand_type;
+mod source;
+mod value_type;
+
+pub use amdgpu_regs::{Encoding, Reg, RegError, Special, reg};
+pub use amdgpu_targets::{Excerpt, Processor, Target, WaveSize};
+pub use constant::{
+    Constant, ConstantError, EncodedConstant, Immediate, InlineConstant, InlineHint, LiteralWidth,
+    Loss, Number,
+};
+pub use modifier::{Modifier, ModifierError, ModifierKind};
+pub use offset::{EncodedOffset, OffsetError, OffsetKind};
+pub use operand::{Control, Operand, OperandValue, SourceModifiers};
+pub use operand_type::{OperandKind, OperandType};
+pub use source::{Source, SourceError};
+pub use value_type::ValueType;
+
+#[cfg(feature = "serde")]
+amdgpu_targets::serde_as_text!(ValueType, OperandType, Number);

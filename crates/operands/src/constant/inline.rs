@@ -1,0 +1,234 @@
+//! Inline constants: the values that a source field names by itself.
+//!
+//! | Codes | Values |
+//! |---|---|
+//! | 128 to 192 | the integers 0 to 64 |
+//! | 193 to 208 | the integers -1 to -16, sign-extended to the operand's width |
+//! | 240 to 247 | 0.5, -0.5, 1, -1, 2, -2, 4, -4, in the operand's float format |
+//! | 248 | 1/(2π), from gfx8 on |
+//!
+//! An integer code gives its bit pattern to a float operand too, and a float code its pattern to
+//! an integer operand. The queries have no branch that depends on the value.
+
+use core::fmt;
+use core::num::NonZeroU8;
+
+use amdgpu_targets::{Features, Generation, Target};
+
+use super::float::{self, Format};
+use crate::value_type::{fits, sign_extend};
+use crate::{Number, ValueType};
+
+const ZERO: u8 = 128;
+const GREATEST: u8 = 192;
+const LEAST: u8 = 208;
+const HALF: u8 = 240;
+const INV_2PI: u8 = 248;
+
+/// A constant that needs no literal: one of the source codes 128 to 208 and 240 to 248.
+///
+/// ```
+/// use amdgpu_operands::{InlineConstant, Processor, ValueType};
+///
+/// let target = Processor::Gfx900.target();
+/// let four = InlineConstant::encode(0x4400, ValueType::F16, target).unwrap();
+/// assert_eq!(four.code(), 246);
+/// assert_eq!(four.bits(ValueType::F32, target), 0x4080_0000);
+/// assert!(!InlineConstant::exists(0x4400, ValueType::I16, target));
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct InlineConstant(NonZeroU8);
+
+/// Which family of codes a pattern belongs to, if any, and the code that it would have in each.
+struct Candidates {
+    is_integer: bool,
+    integer: i64,
+    is_power: bool,
+    power: u8,
+    is_inv_2pi: bool,
+}
+
+impl Candidates {
+    #[inline(always)]
+    const fn of(bits: u64, ty: ValueType, target: Target) -> Self {
+        let width = ty.constant_bit_width();
+        let mut usable = fits(bits, width);
+        if matches!(ty, ValueType::F16 | ValueType::Bf16) {
+            usable &= target.has(Features::INSTS_16_BIT);
+        }
+        let integer = sign_extend(bits, width);
+        let mut pattern = bits & ty.mask();
+        // What a 16-bit integer operand keeps of a float code's `f32` pattern is not that float.
+        let mut has_floats = usable & !matches!(ty, ValueType::I16);
+        if is_splat(ty, target) {
+            has_floats &= pattern >> 16 == pattern & 0xffff;
+            pattern &= 0xffff;
+        }
+
+        // The four powers of two are consecutive exponents with no fraction.
+        let format = Format::of(ty);
+        let above_half = (pattern & !(1 << format.sign_position())).wrapping_sub(format.half());
+        let exponent = (above_half >> format.fraction_bits) as u8 & 3;
+        let sign = (pattern >> format.sign_position()) as u8 & 1;
+        let has_inv_2pi = has_floats & target.has(Features::INV_2PI_INLINE_IMM);
+        Self {
+            is_integer: usable & (integer.wrapping_add(16) as u64 <= 80),
+            integer,
+            is_power: has_floats & (above_half & !(3 << format.fraction_bits) == 0),
+            power: HALF + 2 * exponent + sign,
+            is_inv_2pi: has_inv_2pi & (pattern == format.inv_2pi),
+        }
+    }
+}
+
+#[inline(always)]
+const fn is_splat(ty: ValueType, target: Target) -> bool {
+    matches!(ty, ValueType::V2F16Splat) && target.generation().is_at_least(Generation::Gfx11)
+}
+
+#[inline(always)]
+const fn code_if(condition: bool, code: u8) -> u8 {
+    code & (condition as u8).wrapping_neg()
+}
+
+impl InlineConstant {
+    /// Whether some inline constant gives an operand of type `ty` exactly `bits`.
+    ///
+    /// `bits` is the pattern, zero-extended or sign-extended from the type's width.
+    #[doc(alias(
+        "isInlinableLiteral32",
+        "isInlinableLiteral64",
+        "isInlinableLiteralI16"
+    ))]
+    #[doc(alias(
+        "isInlinableLiteralFP16",
+        "isInlinableLiteralBF16",
+        "isInlinableLiteralV216"
+    ))]
+    #[doc(alias(
+        "isInlinableLiteralV2I16",
+        "isInlinableLiteralV2F16",
+        "isInlinableLiteralV2BF16"
+    ))]
+    #[doc(alias("isInlinableIntLiteral", "isPKFMACF16InlineConstant"))]
+    #[inline(always)]
+    pub const fn exists(bits: u64, ty: ValueType, target: Target) -> bool {
+        let found = Candidates::of(bits, ty, target);
+        found.is_integer | found.is_power | found.is_inv_2pi
+    }
+
+    /// The inline constant that gives an operand of type `ty` exactly `bits`.
+    ///
+    /// `bits` is the pattern, zero-extended or sign-extended from the type's width. gfx6 and gfx7
+    /// have no 16-bit float constants, so nothing is inline there for `F16` and `Bf16`.
+    #[doc(alias(
+        "getInlineEncodingV2I16",
+        "getInlineEncodingV2F16",
+        "getInlineEncodingV2BF16"
+    ))]
+    #[doc(alias("getInlineEncodingV216", "getPKFMACF16InlineEncoding"))]
+    #[inline(always)]
+    pub const fn encode(bits: u64, ty: ValueType, target: Target) -> Option<Self> {
+        let found = Candidates::of(bits, ty, target);
+        // For a negative n, 192 - n is 128 + !n + 65.
+        let negative = (found.integer >> 63) as u8;
+        let integer = (found.integer as u8 ^ negative).wrapping_add(ZERO + (negative & 65));
+        Self::new(
+            code_if(found.is_integer, integer)
+                | code_if(found.is_power, found.power)
+                | code_if(found.is_inv_2pi, INV_2PI),
+        )
+    }
+
+    #[inline(always)]
+    const fn new(code: u8) -> Option<Self> {
+        match NonZeroU8::new(code) {
+            Some(code) => Some(Self(code)),
+            None => None,
+        }
+    }
+
+    /// The constant that a source code names on `target`, if it names one.
+    #[inline]
+    pub const fn from_code(code: u16, target: Target) -> Option<Self> {
+        match code as u8 {
+            _ if code > 255 => None,
+            ZERO..=LEAST | HALF..INV_2PI => Self::new(code as u8),
+            INV_2PI if target.has(Features::INV_2PI_INLINE_IMM) => Self::new(INV_2PI),
+            _ => None,
+        }
+    }
+
+    /// Every inline constant of `target`, in order of code.
+    pub fn all(target: Target) -> impl Iterator<Item = Self> + Clone {
+        (ZERO..=INV_2PI).filter_map(move |code| Self::from_code(code.into(), target))
+    }
+
+    /// The value of the source field.
+    #[inline]
+    pub const fn code(self) -> u16 {
+        self.0.get() as u16
+    }
+
+    /// The bits that an operand of type `ty` reads, zero-extended from the type's width.
+    #[inline]
+    pub const fn bits(self, ty: ValueType, target: Target) -> u64 {
+        if let Some(integer) = self.integer() {
+            return integer as u64 & ty.mask();
+        }
+        let is_narrow = ty.constant_bit_width() == 16 && !target.has(Features::INSTS_16_BIT);
+        let format = if is_narrow {
+            float::F32
+        } else {
+            Format::of(ty)
+        };
+        let pattern = if self.0.get() == INV_2PI {
+            format.inv_2pi
+        } else {
+            let index = (self.0.get() - HALF) as u64;
+            (format.half() + (index >> 1 << format.fraction_bits))
+                | (index & 1) << format.sign_position()
+        };
+        if is_splat(ty, target) {
+            pattern << 16 | pattern
+        } else {
+            pattern & ty.mask()
+        }
+    }
+
+    #[inline]
+    const fn integer(self) -> Option<i64> {
+        match self.0.get() {
+            code @ ..=GREATEST => Some(code as i64 - ZERO as i64),
+            code @ ..=LEAST => Some(GREATEST as i64 - code as i64),
+            _ => None,
+        }
+    }
+}
+
+/// The number that assembly spells the constant with, for any type.
+impl From<InlineConstant> for Number {
+    fn from(constant: InlineConstant) -> Self {
+        const FLOATS: [f64; 9] = [
+            0.5,
+            -0.5,
+            1.0,
+            -1.0,
+            2.0,
+            -2.0,
+            4.0,
+            -4.0,
+            f64::from_bits(float::F64.inv_2pi),
+        ];
+        match constant.integer() {
+            Some(integer) => Self::Int(integer),
+            None => Self::Float(FLOATS[usize::from(constant.0.get() - HALF)]),
+        }
+    }
+}
+
+impl fmt::Display for InlineConstant {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        Number::from(*self).fmt(f)
+    }
+}

@@ -1,0 +1,164 @@
+//! One operand of an instruction, as a code generator or a line of assembly gives it.
+
+use core::fmt;
+
+use amdgpu_regs::{Reg, Special};
+
+use crate::{Immediate, InlineConstant, Number};
+
+bitflags::bitflags! {
+    /// What an instruction does to a source before using it.
+    #[doc(alias = "SISrcMods")]
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    pub struct SourceModifiers: u8 {
+        /// Flips the sign of a float, after `ABS`: `-v0` or `neg(v0)`.
+        const NEG = 1;
+        /// Clears the sign of a float: `|v0|` or `abs(v0)`.
+        const ABS = 2;
+        /// Sign-extends the byte or word that SDWA selects: `sext(v0)`.
+        const SEXT = 4;
+    }
+}
+
+/// A 16-bit operand that assembly spells by its fields. A code generator can give the number instead.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display)]
+#[non_exhaustive]
+pub enum Control {
+    /// `vmcnt(0) lgkmcnt(0)`.
+    #[strum(serialize = "wait counts")]
+    WaitCounts,
+    /// `depctr_va_vdst(0)`.
+    #[strum(serialize = "dependency counts")]
+    DependencyCounts,
+    /// `instid0(VALU_DEP_1) | instskip(NEXT)`.
+    #[strum(serialize = "an ALU delay")]
+    AluDelay,
+    /// `hwreg(HW_REG_MODE, 0, 4)`.
+    #[strum(serialize = "hwreg()")]
+    HardwareRegister,
+    /// `sendmsg(MSG_INTERRUPT)`.
+    #[strum(serialize = "sendmsg()")]
+    Message,
+    /// `gpr_idx(SRC0,DST)`.
+    #[strum(serialize = "gpr_idx()")]
+    GprIndexMode,
+    /// `UC_VERSION_GFX12 | UC_VERSION_W32_BIT`.
+    #[strum(serialize = "a microcode version")]
+    Version,
+}
+
+/// What stands in an operand, without its modifiers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum OperandValue {
+    /// A register, a tuple or a half.
+    Reg(Reg),
+    /// A number.
+    Imm(Immediate),
+    /// `off`: an address that a memory instruction does without.
+    Off,
+    /// Named fields, which the parser has checked.
+    Control(Control),
+}
+
+/// A register, a constant or `off`, with its source modifiers.
+///
+/// ```
+/// use amdgpu_operands::{Operand, SourceModifiers, reg};
+///
+/// let source = Operand::from(reg!(v[1])).with_modifiers(SourceModifiers::NEG | SourceModifiers::ABS);
+/// assert_eq!(source.to_string(), "-|v1|");
+/// assert_eq!(Operand::from(0.5).to_string(), "0.5");
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[doc(alias = "MCOperand")]
+pub struct Operand {
+    value: OperandValue,
+    modifiers: SourceModifiers,
+}
+
+impl Operand {
+    /// `off`.
+    pub const OFF: Self = Self::new(OperandValue::Off);
+
+    /// An operand with no modifiers.
+    #[inline]
+    pub const fn new(value: OperandValue) -> Self {
+        Self {
+            value,
+            modifiers: SourceModifiers::empty(),
+        }
+    }
+
+    /// The same value with these modifiers instead.
+    #[inline]
+    pub const fn with_modifiers(self, modifiers: SourceModifiers) -> Self {
+        Self { modifiers, ..self }
+    }
+
+    /// What stands in the operand.
+    #[inline]
+    pub const fn value(self) -> OperandValue {
+        self.value
+    }
+
+    /// What is done to it.
+    #[inline]
+    pub const fn modifiers(self) -> SourceModifiers {
+        self.modifiers
+    }
+}
+
+macro_rules! operand_from {
+    ($($variant:ident: $($source:ty),+;)+) => {$($(
+        impl From<$source> for Operand {
+            #[inline]
+            fn from(value: $source) -> Self {
+                Self::new(OperandValue::$variant(value.into()))
+            }
+        }
+    )+)+};
+}
+
+operand_from! {
+    Reg: Reg;
+    Imm: Immediate, Number, InlineConstant, i32, u32, i64, u64, f32, f64;
+}
+
+impl From<Special> for Operand {
+    #[inline]
+    fn from(special: Special) -> Self {
+        special.reg().into()
+    }
+}
+
+impl fmt::Display for OperandValue {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Reg(reg) => reg.fmt(f),
+            Self::Imm(immediate) => immediate.fmt(f),
+            Self::Off => f.write_str("off"),
+            Self::Control(control) => control.fmt(f),
+        }
+    }
+}
+
+/// As in assembly.
+impl fmt::Display for Operand {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let has = |modifier| self.modifiers.contains(modifier);
+        let bar = if has(SourceModifiers::ABS) { "|" } else { "" };
+        let (sext, sext_end) = if has(SourceModifiers::SEXT) {
+            ("sext(", ")")
+        } else {
+            ("", "")
+        };
+        let (neg, neg_end) = match self.value {
+            _ if !has(SourceModifiers::NEG) => ("", ""),
+            // A minus sign would be part of the number.
+            OperandValue::Imm(_) if bar.is_empty() => ("neg(", ")"),
+            _ => ("-", ""),
+        };
+        write!(f, "{sext}{neg}{bar}{}{bar}{neg_end}{sext_end}", self.value)
+    }
+}
