@@ -20,7 +20,7 @@ pub struct Args {
     /// AGPRs of each wave
     #[arg(long, value_name = "N")]
     agprs: Option<u32>,
-    /// SGPRs of each wave, with VCC and the like, as in .sgpr_count
+    /// SGPRs of each wave, with VCC and the like, as in `.sgpr_count`
     #[arg(long, value_name = "N")]
     sgprs: Option<u32>,
     /// LDS of each workgroup
@@ -36,18 +36,13 @@ pub struct Args {
 
 impl Args {
     fn usage(&self) -> Usage {
-        let setters: [(Option<u32>, fn(Usage, u32) -> Usage); 5] = [
-            (self.vgprs, Usage::with_vgprs),
-            (self.agprs, Usage::with_agprs),
-            (self.sgprs, Usage::with_sgprs),
-            (self.lds, Usage::with_lds_bytes),
-            (self.workgroup, Usage::with_workgroup_size),
-        ];
-        setters
-            .into_iter()
-            .fold(Usage::new(), |usage, (amount, set)| {
-                amount.map_or(usage, |amount| set(usage, amount))
-            })
+        let usage = Usage::new()
+            .with_vgprs(self.vgprs.unwrap_or(0))
+            .with_agprs(self.agprs.unwrap_or(0))
+            .with_lds_bytes(self.lds.unwrap_or(0));
+        let usage = self.sgprs.map_or(usage, |total| usage.with_sgprs(total));
+        self.workgroup
+            .map_or(usage, |size| usage.with_workgroup_size(size))
     }
 }
 
@@ -156,45 +151,39 @@ fn print_summary(budget: Budget, occupancy: &Occupancy, output: &mut Output) -> 
     )
 }
 
-/// Draws each wave count at which a budget changes, with the most that a kernel may use there.
-fn print_steps(budget: Budget, occupancy: &Occupancy, output: &mut Output) -> io::Result<()> {
-    let (usage, target) = (occupancy.usage(), budget.target());
-    let mut columns: Vec<(&str, Box<dyn Fn(u32) -> Result<u32, BudgetError>>)> = Vec::new();
+/// The most that a kernel like this may use at `waves`, under the heading of each resource.
+fn budgets_at(waves: u32, budget: Budget, usage: Usage) -> (Vec<&'static str>, Vec<String>) {
     let vgprs = if budget.has_unified_vgpr_file() {
         "vgprs+agprs"
     } else {
         "vgprs"
     };
-    columns.push((vgprs, Box::new(|waves| budget.max_vgprs(waves))));
-    if usage.sgprs().is_some() {
-        columns.push(("sgprs", Box::new(|waves| budget.max_sgprs(waves))));
-    }
-    if let Some(size) = usage.workgroup_size().filter(|_| usage.lds_bytes() > 0) {
-        columns.push((
-            "lds",
-            Box::new(move |waves| budget.max_lds_bytes(waves, size)),
-        ));
-    }
+    let size = usage.workgroup_size().filter(|_| usage.lds_bytes() > 0);
+    let columns = [
+        Some((vgprs, budget.max_vgprs(waves))),
+        usage.sgprs().map(|_| ("sgprs", budget.max_sgprs(waves))),
+        size.map(|size| ("lds", budget.max_lds_bytes(waves, size))),
+    ];
+    let cell = |most: Result<u32, _>| most.map_or("-".to_owned(), |most| format!("<= {most}"));
+    columns
+        .into_iter()
+        .flatten()
+        .map(|(heading, most)| (heading, cell(most)))
+        .unzip()
+}
 
-    let (mut rows, mut above) = (Vec::new(), Vec::new());
-    for waves in (1..=target.max_waves_per_simd()).rev() {
-        let cell = |most: Result<u32, _>| most.map_or("-".to_owned(), |most| format!("<= {most}"));
-        let cells: Vec<String> = columns.iter().map(|(_, most)| cell(most(waves))).collect();
+/// Draws each wave count at which a budget changes, and the kernel's own.
+fn print_steps(budget: Budget, occupancy: &Occupancy, output: &mut Output) -> io::Result<()> {
+    let (mut rows, mut above) = (Vec::new(), Default::default());
+    for waves in (1..=budget.target().max_waves_per_simd()).rev() {
+        let step = budgets_at(waves, budget, occupancy.usage());
         let here = waves == occupancy.waves_per_simd();
-        if here || cells != above {
+        if here || step != above {
             let bar = "█".repeat(waves as usize) + if here { "  <- this kernel" } else { "" };
-            rows.push([vec![format!("{waves:>5}")], cells.clone(), vec![bar]].concat());
+            rows.push([vec![format!("{waves:>5}")], step.1.clone(), vec![bar]].concat());
         }
-        above = cells;
+        above = step;
     }
-    let names = columns.iter().map(|(name, _)| *name);
     writeln!(output)?;
-    output.table(
-        &["waves"]
-            .into_iter()
-            .chain(names)
-            .chain([""])
-            .collect::<Vec<_>>(),
-        &rows,
-    )
+    output.table(&[&["waves"], &above.0[..], &[""]].concat(), &rows)
 }
