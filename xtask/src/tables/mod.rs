@@ -1,6 +1,7 @@
 //! `cargo xtask tables`: LLVM's facts into `xtask/data`, and those into the crates' tables.
 
 mod instructions;
+mod pages;
 mod registers;
 mod targets;
 
@@ -32,7 +33,12 @@ pub struct Area {
     generate: fn(&mut Emitter) -> Result<()>,
 }
 
-const AREAS: [Area; 3] = [targets::AREA, registers::AREA, instructions::AREA];
+const AREAS: [Area; 4] = [
+    targets::AREA,
+    registers::AREA,
+    instructions::AREA,
+    pages::AREA,
+];
 
 /// Writes generated files, or only notes which ones differ.
 pub struct Emitter {
