@@ -22,6 +22,10 @@ pub enum RegError {
         text: Excerpt,
         suggestion: Option<Reg>,
     },
+    /// The text is no class's name.
+    #[error("`{text}` is not a register class; their names are LLVM's, such as SReg_64 or VGPR_32")]
+    #[non_exhaustive]
+    UnknownClass { text: Excerpt },
     /// The text starts as a register and then goes wrong.
     #[error("`{text}` is not a register: {reason}")]
     #[non_exhaustive]

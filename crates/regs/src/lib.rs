@@ -22,6 +22,7 @@ extern crate std;
 mod algebra;
 mod bank;
 pub mod budget;
+mod class;
 mod dwarf;
 mod encoding;
 mod error;
@@ -30,12 +31,21 @@ pub mod occupancy;
 mod reg;
 #[cfg(feature = "serde")]
 mod serde_text;
+mod set;
 mod special;
+#[cfg(feature = "proptest")]
+pub mod strategies;
 mod text;
+
+mod generated {
+    pub mod classes;
+}
 
 pub use amdgpu_targets::{Excerpt, Processor, Target, WaveSize};
 pub use bank::Bank;
 pub use encoding::Encoding;
 pub use error::RegError;
+pub use generated::classes::RegClass;
 pub use reg::Reg;
+pub use set::{RegSet, RegSetIter};
 pub use special::Special;

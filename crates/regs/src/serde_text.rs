@@ -2,7 +2,9 @@
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::Reg;
+use crate::{Reg, RegClass, RegSet};
+
+amdgpu_targets::serde_as_text!(RegClass, RegSet);
 
 /// As in assembly, or as in MIR where assembly would lose the width.
 impl Serialize for Reg {
