@@ -1,0 +1,102 @@
+//! One code object: an ELF file of kernels for one target.
+//!
+//! The ELF header alone says which target and version it is. A bundle entry's ID, a file's name
+//! and the metadata's own version can all be stale.
+
+use std::fmt;
+
+use amdgpu_targets::{CodeObjectVersion, TargetId};
+use object::LittleEndian as LE;
+use object::elf::{ELFCLASS32, ELFMAG};
+use object::read::elf::FileHeader;
+
+use crate::elf;
+use crate::error::{ErrorKind, ObjectError, Place, Result};
+
+const ELFOSABI_AMDGPU_HSA: u8 = 64;
+
+/// An amdhsa ELF file of version 4 to 6, relocatable or linked.
+#[derive(Clone, Copy)]
+pub struct CodeObject<'a> {
+    bytes: &'a [u8],
+    target_id: TargetId,
+    version: CodeObjectVersion,
+    place: Place<'a>,
+}
+
+impl<'a> CodeObject<'a> {
+    /// Reads the header of a bare code object. For any other file, see [`bundles`](crate::bundles).
+    ///
+    /// # Errors
+    ///
+    /// The bytes are not an amdhsa ELF file, or its processor or version is unknown.
+    pub fn parse(bytes: &'a [u8]) -> Result<Self, ObjectError> {
+        if !elf::is_amdgpu(bytes) {
+            let found = "not a bare code object, though `bundles` may find some inside";
+            return Err(ErrorKind::Foreign { found }.into());
+        }
+        Self::parse_entry(bytes, Place::default())
+    }
+
+    pub(crate) fn parse_entry(bytes: &'a [u8], place: Place<'a>) -> Result<Self> {
+        if !elf::is_amdgpu(bytes) {
+            return Err(ObjectError::damaged(
+                "code object",
+                "it has no AMDGPU ELF header",
+            ));
+        }
+        if bytes[ELFMAG.len()] == ELFCLASS32 {
+            let supported = "R600 code is 32-bit, and amdgcn code 64-bit";
+            return Err(ErrorKind::Unsupported {
+                what: "ELF class",
+                value: ELFCLASS32.into(),
+                supported,
+            }
+            .into());
+        }
+        let header = elf::header(bytes)?;
+        let ident = header.e_ident();
+        if ident.os_abi != ELFOSABI_AMDGPU_HSA {
+            let supported = "amdhsa (64) is, but not amdpal (65) or mesa3d (66)";
+            return Err(ErrorKind::Unsupported {
+                what: "OS ABI",
+                value: ident.os_abi.into(),
+                supported,
+            }
+            .into());
+        }
+        // The version comes first: older ones lay out the flags differently.
+        let version = CodeObjectVersion::from_elf_abi_version(ident.abi_version)?;
+        let target_id = TargetId::from_elf_flags(header.e_flags(LE))?;
+        Ok(Self {
+            bytes,
+            target_id,
+            version,
+            place,
+        })
+    }
+
+    /// The whole ELF file.
+    pub fn bytes(&self) -> &'a [u8] {
+        self.bytes
+    }
+
+    /// The processor and settings that the code is built for.
+    pub fn target_id(&self) -> TargetId {
+        self.target_id
+    }
+
+    /// The code object version.
+    pub fn version(&self) -> CodeObjectVersion {
+        self.version
+    }
+}
+
+impl fmt::Debug for CodeObject<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("CodeObject")
+            .field("target_id", &self.target_id)
+            .field("version", &self.version)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,19 @@
+//! The most that a file may declare. Each is checked before anything is allocated for it.
+
+/// The most bytes that one compressed bundle may unpack to.
+pub const UNPACKED_BYTES: u64 = 2 << 30;
+/// The most bundles in one file.
+pub const BUNDLES: u64 = 1 << 16;
+/// The most damaged bundles that are reported before the rest of a file is given up.
+pub const DAMAGED_BUNDLES: u64 = 64;
+/// The most entries in one bundle.
+pub const BUNDLE_ENTRIES: u64 = 1 << 10;
+/// The most kernels in one code object.
+pub const KERNELS: u64 = 1 << 18;
+/// The most arguments of one kernel.
+pub const ARGUMENTS: u64 = 1 << 16;
+/// The deepest nesting of MessagePack maps and arrays in a metadata note.
+pub const METADATA_DEPTH: u64 = 32;
+/// How many times its own size the symbol names of a code object may add up to. Names may share
+/// bytes, so without this a small file could take very long to read.
+pub const SYMBOL_NAME_RATIO: u64 = 16;
