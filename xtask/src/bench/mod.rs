@@ -1,5 +1,6 @@
 //! `cargo xtask bench`: our crates and LLVM on the same inputs, in one run.
 
+mod queries;
 mod timing;
 
 use std::path::PathBuf;
@@ -18,7 +19,7 @@ pub struct Args {
 
 type Benchmark = fn() -> Result<()>;
 
-const BENCHMARKS: &[(&str, Benchmark)] = &[];
+const BENCHMARKS: &[(&str, Benchmark)] = &[("queries", queries::run)];
 
 pub fn run(args: &Args) -> Result<()> {
     if cfg!(debug_assertions) {
