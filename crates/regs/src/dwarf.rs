@@ -38,8 +38,10 @@ const WAVE32: &[Block] = &[
     numbered(2048, Bank::Agpr, 0, 256),
     special(1, Special::ExecLo),
     special(16, Special::Pc),
-    special(17, Special::Exec),
     special(512, Special::VccLo),
+    // A whole mask takes the number of the part that the wave uses, and that number gives the part.
+    special(1, Special::Exec),
+    special(512, Special::Vcc),
 ];
 
 const WAVE64: &[Block] = &[

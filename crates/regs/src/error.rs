@@ -59,7 +59,7 @@ pub enum RegError {
         "{} must start at {}{}",
         Tuple(*bank, *index, *dwords),
         if *dwords == 2 { "an even register" } else { "a multiple of 4" },
-        neighbours(*bank, *index, *dwords, bank.tuple_alignment(*dwords), bank.capacity())
+        neighbours(*bank, *index, *dwords, bank.tuple_alignment(*dwords), fewest(*bank))
     )]
     #[non_exhaustive]
     MisalignedScalar { bank: Bank, index: u32, dwords: u32 },
@@ -94,15 +94,20 @@ impl Display for Suggestion {
     }
 }
 
-/// The aligned tuples on either side of `index`, in a file of `count` registers.
+/// The aligned tuple below `index`, and the one above if a file of `count` registers has it.
 fn neighbours(bank: Bank, index: u32, dwords: u32, alignment: u32, count: u32) -> Suggestion {
+    let tuple = |start| Reg::new(bank, start, dwords).ok();
     let below = index - index % alignment;
-    let starts = [below, below.saturating_add(alignment)];
-    Suggestion(starts.map(|start| {
-        Reg::new(bank, start, dwords)
-            .ok()
-            .filter(|_| start + dwords <= count)
-    }))
+    let above =
+        tuple(below.saturating_add(alignment)).filter(|above| above.slot() + dwords <= count);
+    Suggestion([tuple(below), above])
+}
+
+/// How many registers of `bank` every processor has.
+fn fewest(bank: Bank) -> u32 {
+    Processor::iter().fold(u32::MAX, |fewest, processor| {
+        fewest.min(bank.register_count(processor.target()))
+    })
 }
 
 fn nearest_widths(bank: Bank, index: u32, dwords: u32) -> Suggestion {

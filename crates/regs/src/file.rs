@@ -78,9 +78,8 @@ const fn special_code(special: Special, processor: Processor) -> u16 {
         LdsDirect => (254, before_gfx11 && !processor.has(Features::GFX90A_INSTS)),
         Scc | Mode | Pc => (IMPLICIT, true),
         AsyncCount | TensorCount => (IMPLICIT, processor.has(Features::GFX1250_INSTS)),
-        NullHi | StackPlaceholder | FramePlaceholder | ScratchResourcePlaceholder => {
-            (ABSENT, false)
-        }
+        NullHi => (IMPLICIT, generation.is_at_least(Gfx10)),
+        StackPlaceholder | FramePlaceholder | ScratchResourcePlaceholder => (ABSENT, false),
     };
     let high = matches!(
         special,

@@ -3,16 +3,30 @@
 use amdgpu_targets::Target;
 
 use super::{FIRST_WORDS, RegSet, place};
+use crate::budget::{Budget, ExtraSgprs};
 use crate::{Bank, Reg, RegClass, special};
+
+/// Where a wave's SGPRs are few, `vcc` and `flat_scratch` are stored in the last of them.
+const fn allocatable_sgprs(target: Target) -> u32 {
+    let budget = Budget::new(target);
+    let unshared = budget.sgprs_per_wave() - budget.extra_sgprs(ExtraSgprs::all());
+    let addressable = budget.addressable_sgprs();
+    if unshared < addressable {
+        unshared
+    } else {
+        addressable
+    }
+}
 
 impl RegSet {
     /// The SGPRs, VGPRs and AGPRs that a program may use as it likes on `target`.
     ///
-    /// A calling convention or an occupancy goal takes more away.
+    /// It leaves room for `vcc`, `flat_scratch` and `xnack_mask`. A calling convention or
+    /// an occupancy goal takes more away.
     #[doc(alias = "getAllocatableSet")]
     pub const fn allocatable(target: Target) -> Self {
         Self::new()
-            .with_range(Bank::Sgpr, 0..Bank::Sgpr.register_count(target))
+            .with_range(Bank::Sgpr, 0..allocatable_sgprs(target))
             .with_range(Bank::Vgpr, 0..Bank::Vgpr.register_count(target))
             .with_range(Bank::Agpr, 0..Bank::Agpr.register_count(target))
     }
