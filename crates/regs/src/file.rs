@@ -93,7 +93,7 @@ const fn special_code(special: Special, processor: Processor) -> u16 {
 struct File {
     /// For each bank, the address at which its dwords end, and that at which its halves do.
     ends: [[u16; 2]; Bank::COUNT],
-    /// What to add to a slot to make its code: for each numbered bank, then for each special slot.
+    /// What to add to a dword's address to make its code: for each numbered bank, then for each special slot.
     offsets: [u16; Bank::Special as usize + Bank::Special.capacity() as usize],
 }
 
@@ -104,18 +104,19 @@ impl File {
         let mut banks = Bank::NUMBERED.as_slice();
         while let [bank, rest @ ..] = banks {
             ends[*bank as usize][0] = bank.address(register_count(*bank, processor)) as u16;
-            offsets[*bank as usize] = first_code(*bank, processor);
+            offsets[*bank as usize] =
+                first_code(*bank, processor).wrapping_sub((bank.address(0) / 2) as u16);
             banks = rest;
         }
         if processor.has(Features::TRUE16) {
             ends[Bank::Vgpr as usize][1] = ends[Bank::Vgpr as usize][0];
         }
-        ends[Bank::Special as usize][0] = u16::MAX;
+        ends[Bank::Special as usize][0] = Bank::Special.address(Bank::Special.capacity()) as u16;
         let mut specials = special::ALL;
         while let [special, rest @ ..] = specials {
-            let slot = special.reg().slot() as u16;
-            offsets[Bank::Special as usize + slot as usize] =
-                special_code(*special, processor) - slot;
+            let (reg, code) = (special.reg(), special_code(*special, processor));
+            offsets[Bank::Special as usize + reg.slot() as usize] =
+                code.wrapping_sub((reg.start() / 2) as u16);
             specials = rest;
         }
         Self { ends, offsets }
@@ -159,10 +160,18 @@ impl Reg {
     #[inline]
     pub(crate) const fn code(self, processor: Processor) -> u16 {
         let file = &FILES[processor as usize];
-        let (page, slot) = (self.page(), self.slot() as usize);
-        let special_slot = slot & (page / Bank::Special as usize * 63);
-        let beyond = self.end() > file.ends[page][(self.halves() & 1) as usize] as u32;
-        (file.offsets[page + special_slot] + slot as u16) | (beyond as u16 * ABSENT)
+        let (page, dword) = (self.page() as i32, (self.start() / 2) as i32);
+        // Negative for every numbered register, and `page` plus the slot for a special one.
+        let special_row = dword - (Bank::Special.address(0) / 2) as i32 + Bank::Special as i32;
+        let row = if special_row > page {
+            special_row
+        } else {
+            page
+        };
+        // This wraps, and so sets the bit `ABSENT`, if the register ends beyond the file.
+        let room =
+            file.ends[self.page()][(self.halves() & 1) as usize].wrapping_sub(self.end() as u16);
+        file.offsets[row as usize].wrapping_add(dword as u16) | room & ABSENT
     }
 
     /// Whether the processor has this register, aligned or not.
