@@ -30,7 +30,7 @@ const WORDS: usize = FIRST_WORDS[Bank::COUNT] + 1;
 /// ```
 /// use amdgpu_regs::{Processor, RegClass, RegSet, reg};
 ///
-/// let used = RegSet::from([reg!(s[0:1]), reg!(s[2:4]), reg!(v[0])]);
+/// let used = RegSet::from([reg!(s[0:1]), reg!(s[2:3]), reg!(s[4]), reg!(v[0])]);
 /// assert_eq!(used.to_string(), "s[0:4], v0");
 ///
 /// let mut free = RegSet::allocatable(Processor::Gfx942.target()) - used;
