@@ -16,13 +16,14 @@
 mod error;
 mod lds;
 mod sgprs;
+mod vgpr_file;
 mod vgprs;
 
 use amdgpu_targets::Target;
 
 pub use error::{BudgetError, Resource};
 pub use sgprs::ExtraSgprs;
-use vgprs::VgprFile;
+use vgpr_file::VgprFile;
 
 /// The register files and LDS of a target.
 ///
@@ -31,7 +32,7 @@ use vgprs::VgprFile;
 #[doc(alias = "IsaInfo")]
 pub struct Budget {
     target: Target,
-    vgprs: VgprFile,
+    vgprs: &'static VgprFile,
 }
 
 impl Budget {

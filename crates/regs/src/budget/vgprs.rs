@@ -1,74 +1,15 @@
-//! The vector register file.
+//! Counting VGPRs and AGPRs.
 //!
 //! gfx908 has a second file of the same size for AGPRs. From gfx90a on there is one file, and a
 //! wave's AGPRs follow its VGPRs at a multiple of four.
 
-use amdgpu_targets::{Features, Generation, Processor, Target, WaveSize};
-use strum::VariantArray;
+use amdgpu_targets::{Features, Generation};
 
+use super::vgpr_file::VgprFile;
 use super::{Budget, BudgetError, Resource, attempt, blocks, max, min};
 use crate::Bank;
 
 const ACCUM_OFFSET_GRANULE: u32 = 4;
-const MAX_DYNAMIC_BLOCKS: u16 = 8;
-
-/// Sizes in registers of the target's wave size.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) struct VgprFile {
-    per_simd: u16,
-    per_wave: u16,
-    allocation_granule: u16,
-    encoding_granule: u16,
-}
-
-/// For each processor, its file in wave32 and in wave64, so that a query makes no choices.
-static FILES: [[VgprFile; 2]; Processor::VARIANTS.len()] = {
-    let mut files =
-        [[VgprFile::work_out(Processor::Gfx600, WaveSize::Wave64); 2]; Processor::VARIANTS.len()];
-    let mut index = 0;
-    while index < files.len() {
-        let processor = Processor::VARIANTS[index];
-        files[index] = [
-            VgprFile::work_out(processor, WaveSize::Wave32),
-            VgprFile::work_out(processor, WaveSize::Wave64),
-        ];
-        index += 1;
-    }
-    files
-};
-
-impl VgprFile {
-    #[inline]
-    pub(super) const fn of(target: Target) -> Self {
-        FILES[target.processor() as usize][matches!(target.wave_size(), WaveSize::Wave64) as usize]
-    }
-
-    const fn work_out(processor: Processor, wave_size: WaveSize) -> Self {
-        let unified = processor.has(Features::GFX90A_INSTS);
-        let (per_simd, allocation_granule, encoding_granule) = if unified {
-            (512, 8, 8)
-        } else if !processor.has(Features::WAVE32) {
-            (256, 4, 4)
-        } else if processor.has(Features::ALLOCATE_1_5X_VGPRS) {
-            (768, 12, 4)
-        } else if processor.has(Features::ADDRESSABLE_VGPRS_1024) {
-            (512, 8, 8)
-        } else if processor.has(Features::GFX10_3_INSTS) {
-            (512, 8, 4)
-        } else {
-            (512, 4, 4)
-        };
-        // Those sizes are for 64 lanes. The same storage holds twice as many registers of 32.
-        let scale = (64 / wave_size.lanes()) as u16;
-        let named = Bank::Vgpr.register_count(processor.target()) as u16;
-        Self {
-            per_simd: per_simd * scale,
-            per_wave: if unified { per_simd } else { named },
-            allocation_granule: allocation_granule * scale,
-            encoding_granule: encoding_granule * scale,
-        }
-    }
-}
 
 impl Budget {
     /// The budget of waves that take VGPRs as they run, in up to eight blocks of `block_size`.
@@ -77,48 +18,46 @@ impl Budget {
     ///
     /// The processor is older than gfx12, or the block size is not 16 or 32.
     #[doc(alias = "getDynamicVGPRBlockSize")]
-    pub const fn with_dynamic_vgprs(mut self, block_size: u32) -> Result<Self, BudgetError> {
+    pub const fn with_dynamic_vgprs(self, block_size: u32) -> Result<Self, BudgetError> {
         let processor = self.target.processor();
         if !processor.generation().is_at_least(Generation::Gfx12) {
             return Err(BudgetError::NoDynamicVgprs { processor });
         }
-        if !matches!(block_size, 16 | 32) {
-            return Err(BudgetError::DynamicVgprBlockSize {
+        match VgprFile::dynamic(self.target, block_size) {
+            Some(vgprs) => Ok(Self { vgprs, ..self }),
+            None => Err(BudgetError::DynamicVgprBlockSize {
                 block_size,
                 processor,
-            });
+            }),
         }
-        self.vgprs.allocation_granule = block_size as u16;
-        self.vgprs.per_wave = block_size as u16 * MAX_DYNAMIC_BLOCKS;
-        Ok(self)
     }
 
     /// The VGPRs that the waves of one SIMD share.
     #[doc(alias = "getTotalNumVGPRs")]
     #[inline]
     pub const fn vgprs_per_simd(self) -> u32 {
-        self.vgprs.per_simd as u32
+        self.vgprs.per_simd
     }
 
     /// The most [combined](Self::combined_vgprs) VGPRs that one wave can have.
     #[doc(alias = "getAddressableNumVGPRs")]
     #[inline]
     pub const fn addressable_vgprs(self) -> u32 {
-        self.vgprs.per_wave as u32
+        self.vgprs.per_wave
     }
 
     /// The unit in which the hardware gives VGPRs to a wave.
     #[doc(alias = "getVGPRAllocGranule")]
     #[inline]
     pub const fn vgpr_allocation_granule(self) -> u32 {
-        self.vgprs.allocation_granule as u32
+        self.vgprs.allocation_granule
     }
 
     /// The unit in which a descriptor counts VGPRs.
     #[doc(alias = "getVGPREncodingGranule")]
     #[inline]
     pub const fn vgpr_encoding_granule(self) -> u32 {
-        self.vgprs.encoding_granule as u32
+        self.vgprs.encoding_granule
     }
 
     /// Whether VGPRs and AGPRs come out of one file.
@@ -194,6 +133,17 @@ impl Budget {
             attempt!(self.checked_vgprs(combined)),
             self.vgpr_encoding_granule(),
         ) - 1)
+    }
+
+    /// Waves per SIMD with so many [combined](Self::combined_vgprs) VGPRs each.
+    ///
+    /// # Errors
+    ///
+    /// A wave cannot have so many.
+    #[doc(alias("getNumWavesPerEUWithNumVGPRs", "getOccupancyWithNumVGPRs"))]
+    #[inline]
+    pub const fn waves_with_vgprs(self, combined: u32) -> Result<u32, BudgetError> {
+        Ok(self.vgprs.waves(attempt!(self.checked_vgprs(combined))))
     }
 
     #[inline]

@@ -10,17 +10,6 @@ const TRAP_HANDLER_SGPRS: u32 = 16;
 const BARRIERS_PER_COMPUTE_UNIT: u32 = 16;
 
 impl Budget {
-    /// Waves per SIMD with so many [combined](Self::combined_vgprs) VGPRs each.
-    ///
-    /// # Errors
-    ///
-    /// A wave cannot have so many.
-    #[doc(alias("getNumWavesPerEUWithNumVGPRs", "getOccupancyWithNumVGPRs"))]
-    #[inline]
-    pub const fn waves_with_vgprs(self, combined: u32) -> Result<u32, BudgetError> {
-        Ok(self.capped(self.vgprs_per_simd() / attempt!(self.allocated_vgprs(combined))))
-    }
-
     /// Waves per SIMD with so many SGPRs each, the extra ones included.
     ///
     /// # Errors
