@@ -15,7 +15,7 @@ namespace llvm::AMDGPU {
 bool isInlinableLiteralFP16(int16_t, bool hasInv2Pi);
 bool isInlinableLiteral32(int32_t, bool hasInv2Pi);
 bool isInlinableLiteral64(int64_t, bool hasInv2Pi);
-std::optional<unsigned> getInlineEncodingV2F16(uint32_t);
+bool isInlinableLiteralV2F16(uint32_t);
 unsigned getRegBitWidth(unsigned classID);
 MCRegister getMCReg(MCRegister, const MCSubtargetInfo &);
 namespace IsaInfo {
@@ -87,7 +87,7 @@ int main(int argc, char **argv) {
       INLINE("isInlinableLiteralFP16", isInlinableLiteralFP16(bits, inv2Pi)),
       INLINE("isInlinableLiteral32", isInlinableLiteral32(bits, inv2Pi)),
       INLINE("isInlinableLiteral64", isInlinableLiteral64(bits, inv2Pi)),
-      INLINE("getInlineEncodingV2F16", getInlineEncodingV2F16(bits).value_or(0)),
+      INLINE("isInlinableLiteralV2F16", isInlinableLiteralV2F16(bits)),
       QUERY("regsOverlap", READ(reg(), reg()), (MCPhysReg a, MCPhysReg b), info.regsOverlap(a, b)),
       QUERY("getSubReg", READ(reg(), subregIndex()), (MCPhysReg whole, unsigned index), info.getSubReg(whole, index)),
       QUERY("getMatchingSuperReg", READ(reg(), subregIndex(), classID()), (MCPhysReg part, unsigned index, unsigned id),

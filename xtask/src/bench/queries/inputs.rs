@@ -1,6 +1,9 @@
 //! Random inputs, drawn so that each query's answers are a mix of yes and no.
 
+use std::fmt::Debug;
+
 use amdgpu_operands::{InlineConstant, ValueType};
+use amdgpu_regs::budget::Budget;
 use amdgpu_regs::{Bank, Reg, RegClass};
 use amdgpu_targets::{Features, Target};
 use fastrand::Rng;
@@ -58,7 +61,7 @@ impl Inputs {
     }
 
     /// Half are inline constants, integer and float alike; the rest are near misses and random bits.
-    pub fn constant(&mut self, ty: ValueType) -> (u64, Target) {
+    pub fn constant<Bits: TryFrom<u64, Error: Debug>>(&mut self, ty: ValueType) -> (Bits, Target) {
         let width = ty.constant_bit_width();
         let needs_16_bit = matches!(ty, ValueType::F16 | ValueType::V2F16);
         let target = self.until(|inputs| {
@@ -76,7 +79,10 @@ impl Inputs {
             1 => inline ^ 1 << self.rng.u32(..width),
             _ => inline,
         };
-        (bits & u64::MAX >> (64 - width), target)
+        (
+            Bits::try_from(bits & u64::MAX >> (64 - width)).expect("as wide as the type"),
+            target,
+        )
     }
 
     fn register(&mut self) -> Reg {
@@ -161,8 +167,8 @@ impl Inputs {
         })
     }
 
-    pub fn vgprs_on_target(&mut self) -> (u32, Target) {
-        (self.rng.u32(1..=256), self.target())
+    pub fn vgprs_and_budget(&mut self) -> (u32, Budget) {
+        (self.rng.u32(1..=256), Budget::new(self.target()))
     }
 
     fn until<T>(&mut self, mut draw: impl FnMut(&mut Self) -> Option<T>) -> T {

@@ -3,8 +3,9 @@
 mod inputs;
 mod race;
 
+use std::fmt::Display;
+
 use amdgpu_operands::{InlineConstant, ValueType};
-use amdgpu_regs::budget::Budget;
 use amdgpu_regs::{Reg, RegClass};
 use amdgpu_targets::{Features, Target};
 use anyhow::Result;
@@ -42,41 +43,39 @@ pub fn run() -> Result<()> {
     Ok(())
 }
 
+/// Both sides get each pattern as an integer of its own width.
 fn constants(inputs: &mut Inputs) -> Result<Vec<Outcome>> {
     use ValueType::{F16, F32, F64, V2F16};
-    let spell = |(bits, target): (u64, Target)| {
+    fn spell((bits, target): (impl Display, Target)) -> String {
         format!(
             "{bits} {}",
             u8::from(target.has(Features::INV_2PI_INLINE_IMM))
         )
-    };
+    }
     Ok(vec![
         race(
             ["inline, 16 bits", "isInlinableLiteralFP16"],
-            || inputs.constant(F16),
+            || inputs.constant::<u16>(F16),
             spell,
-            |(bits, target)| InlineConstant::exists(bits, F16, target),
+            |(bits, target)| InlineConstant::exists(bits.into(), F16, target),
         )?,
         race(
             ["inline, 32 bits", "isInlinableLiteral32"],
-            || inputs.constant(F32),
+            || inputs.constant::<u32>(F32),
             spell,
-            |(bits, target)| InlineConstant::exists(bits, F32, target),
+            |(bits, target)| InlineConstant::exists(bits.into(), F32, target),
         )?,
         race(
             ["inline, 64 bits", "isInlinableLiteral64"],
-            || inputs.constant(F64),
+            || inputs.constant::<u64>(F64),
             spell,
             |(bits, target)| InlineConstant::exists(bits, F64, target),
         )?,
         race(
-            ["inline code, packed", "getInlineEncodingV2F16"],
-            || inputs.constant(V2F16),
+            ["inline, packed", "isInlinableLiteralV2F16"],
+            || inputs.constant::<u32>(V2F16),
             spell,
-            |(bits, target)| {
-                InlineConstant::encode(bits, V2F16, target)
-                    .map_or(0, |constant| u32::from(constant.code()))
-            },
+            |(bits, target)| InlineConstant::exists(bits.into(), V2F16, target),
         )?,
     ])
 }
@@ -145,9 +144,9 @@ fn lookups(inputs: &mut Inputs) -> Result<Vec<Outcome>> {
         )?,
         race(
             ["occupancy", "getNumWavesPerEUWithNumVGPRs"],
-            || inputs.vgprs_on_target(),
-            |(vgprs, target)| format!("{vgprs} {}", subtarget(target)),
-            |(vgprs, target)| Budget::new(target).waves_with_vgprs(vgprs).unwrap_or(0),
+            || inputs.vgprs_and_budget(),
+            |(vgprs, budget)| format!("{vgprs} {}", subtarget(budget.target())),
+            |(vgprs, budget)| budget.waves_with_vgprs(vgprs).unwrap_or(0),
         )?,
     ])
 }
