@@ -1,5 +1,6 @@
 //! The workspace's tasks: everything that touches LLVM.
 
+mod assembler;
 mod bench;
 mod conform;
 mod corpus;

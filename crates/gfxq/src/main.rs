@@ -27,7 +27,7 @@ struct Cli {
 }
 
 fn main() -> ExitCode {
-    let cli = match Cli::try_parse() {
+    let cli = match Cli::try_parse_from(commands::shield_negative_values(std::env::args_os())) {
         Ok(cli) => cli,
         Err(error) => return report_usage(&error),
     };

@@ -22,6 +22,8 @@ mod offset;
 mod operand;
 mod operand_type;
 mod source;
+#[cfg(feature = "proptest")]
+pub mod strategies;
 mod value_type;
 
 pub use amdgpu_regs::{Encoding, Reg, RegError, Special, reg};

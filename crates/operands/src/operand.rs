@@ -4,7 +4,7 @@ use core::fmt;
 
 use amdgpu_regs::{Reg, Special};
 
-use crate::{Immediate, InlineConstant, Number};
+use crate::{Immediate, Number};
 
 bitflags::bitflags! {
     /// What an instruction does to a source before using it.
@@ -42,9 +42,6 @@ pub enum Control {
     /// `gpr_idx(SRC0,DST)`.
     #[strum(serialize = "gpr_idx()")]
     GprIndexMode,
-    /// `UC_VERSION_GFX12 | UC_VERSION_W32_BIT`.
-    #[strum(serialize = "a microcode version")]
-    Version,
 }
 
 /// What stands in an operand, without its modifiers.
@@ -122,7 +119,7 @@ macro_rules! operand_from {
 
 operand_from! {
     Reg: Reg;
-    Imm: Immediate, Number, InlineConstant, i32, u32, i64, u64, f32, f64;
+    Imm: Immediate, Number, i32, u32, i64, u64, f32, f64;
 }
 
 impl From<Special> for Operand {

@@ -89,7 +89,7 @@ impl OperandType {
 
     /// Whether the operand is a source that reads floating-point numbers.
     ///
-    /// LLVM's function leaves out the `bf16` types and that of `v_pk_fmac_f16`; this one has them.
+    /// LLVM's function leaves out the `bf16` types; this one has them.
     #[doc(alias = "isSISrcFPOperand")]
     #[inline]
     pub const fn is_floating(self) -> bool {

@@ -12,6 +12,7 @@ mod reg;
 mod target;
 
 use crate::output::Output;
+pub use imm::shield_negative_values;
 
 /// The exit status. The greatest of several is the one to report.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

@@ -2,6 +2,9 @@
 
 use crate::ValueType;
 
+/// 1/(2π) as disassemblers print it for types of up to 32 bits.
+pub(super) const PRINTED_INV_2PI: f64 = 0.159_154_94;
+
 /// A binary format: a sign bit, an exponent and a fraction.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct Format {

@@ -21,7 +21,7 @@ use crate::{InlineConstant, ValueType};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct InlineHint {
     constant: InlineConstant,
-    is_packed: bool,
+    ty: ValueType,
     /// The bits that differ from the defaults: `op_sel`, `op_sel_hi`, `neg_lo`, `neg_hi`.
     changes: u8,
 }
@@ -58,17 +58,20 @@ impl InlineHint {
             let changes = (1..16).filter(move |changes| changes & !allowed == 0);
             changes.map(move |changes| Self {
                 constant,
-                is_packed: ty.is_packed(),
+                ty,
                 changes,
             })
         });
         hints
-            .filter(|hint| hint.value(ty, target) == Some(bits))
+            .filter(|hint| hint.value(target) == Some(bits))
             .min_by_key(|hint| hint.changes.count_ones())
     }
 
-    fn value(self, ty: ValueType, target: Target) -> Option<u64> {
-        let (source, width) = (self.constant.bits(ty, target), ty.element_bit_width());
+    fn value(self, target: Target) -> Option<u64> {
+        let (source, width) = (
+            self.constant.bits(self.ty, target),
+            self.ty.element_bit_width(),
+        );
         let lane = |from_high: bool, neg: bool| {
             let half = match (from_high, width) {
                 (false, _) => source & u64::MAX >> (64 - width),
@@ -79,7 +82,7 @@ impl InlineHint {
             Some(half ^ u64::from(neg) << (width - 1))
         };
         let low = lane(self.op_sel(), self.neg())?;
-        Some(if self.is_packed {
+        Some(if self.ty.is_packed() {
             lane(self.op_sel_hi(), self.neg_hi())? << width | low
         } else {
             low
@@ -109,17 +112,17 @@ impl InlineHint {
 
     /// The source's `op_sel_hi` bit: the high lane of a packed type reads the high half.
     pub const fn op_sel_hi(self) -> bool {
-        self.is_packed && self.changes & OP_SEL_HI == 0
+        self.ty.is_packed() && self.changes & OP_SEL_HI == 0
     }
 }
 
 /// `neg(0)`, or the constant and this source's bit in each list that is not at its default.
 impl fmt::Display for InlineHint {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if !self.is_packed {
-            return write!(f, "neg({})", self.constant);
+        if !self.ty.is_packed() {
+            return write!(f, "neg({})", self.constant.number(self.ty));
         }
-        write!(f, "{} with", self.constant)?;
+        write!(f, "{} with", self.constant.number(self.ty))?;
         let names = ["op_sel 1", "op_sel_hi 0", "neg_lo 1", "neg_hi 1"];
         let mut separator = " ";
         for (_, name) in (0..)

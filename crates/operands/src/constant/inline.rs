@@ -196,6 +196,17 @@ impl InlineConstant {
         }
     }
 
+    /// The number that spells this constant in assembly, for an operand of type `ty`.
+    pub const fn number(self, ty: ValueType) -> Number {
+        const POWERS: [f64; 8] = [0.5, -0.5, 1.0, -1.0, 2.0, -2.0, 4.0, -4.0];
+        match (self.integer(), self.0.get()) {
+            (Some(integer), _) => Number::Int(integer),
+            (None, code @ ..INV_2PI) => Number::Float(POWERS[(code - HALF) as usize]),
+            _ if ty.constant_bit_width() == 64 => Number::Float(f64::from_bits(float::F64.inv_2pi)),
+            _ => Number::Float(float::PRINTED_INV_2PI),
+        }
+    }
+
     #[inline]
     const fn integer(self) -> Option<i64> {
         match self.0.get() {
@@ -206,29 +217,9 @@ impl InlineConstant {
     }
 }
 
-/// The number that assembly spells the constant with, for any type.
-impl From<InlineConstant> for Number {
-    fn from(constant: InlineConstant) -> Self {
-        const FLOATS: [f64; 9] = [
-            0.5,
-            -0.5,
-            1.0,
-            -1.0,
-            2.0,
-            -2.0,
-            4.0,
-            -4.0,
-            f64::from_bits(float::F64.inv_2pi),
-        ];
-        match constant.integer() {
-            Some(integer) => Self::Int(integer),
-            None => Self::Float(FLOATS[usize::from(constant.0.get() - HALF)]),
-        }
-    }
-}
-
+/// As assembly spells it for a 32-bit operand.
 impl fmt::Display for InlineConstant {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        Number::from(*self).fmt(f)
+        self.number(ValueType::F32).fmt(f)
     }
 }

@@ -3,12 +3,9 @@
 use core::fmt;
 use core::hash::{Hash, Hasher};
 
-use super::float::{self, Format};
+use super::float::{self, Format, PRINTED_INV_2PI};
 use crate::value_type::fits;
 use crate::{ConstantError, ValueType};
-
-/// 1/(2π) as disassemblers print it.
-const PRINTED_INV_2PI: f64 = 0.159_154_94;
 
 /// A number before it meets an operand type.
 ///
@@ -37,7 +34,7 @@ impl Number {
             Self::Int(integer) => {
                 fits(integer as u64, ty.constant_bit_width()).then_some(integer as u64 & ty.mask())
             }
-            Self::Float(value) => float_bits(value, Format::of(ty)),
+            Self::Float(value) => float_bits(value, ty),
         };
         bits.ok_or(ConstantError::OutOfRange { number: self, ty })
     }
@@ -57,10 +54,13 @@ impl Number {
     }
 }
 
-fn float_bits(value: f64, format: Format) -> Option<u64> {
-    // The `bf16` constant is truncated, so its printed forms would round to the next pattern.
-    let is_inv_2pi = value == PRINTED_INV_2PI || value.to_bits() == float::F64.inv_2pi;
-    if format == float::BF16 && is_inv_2pi {
+fn float_bits(value: f64, ty: ValueType) -> Option<u64> {
+    let format = Format::of(ty);
+    if ty == ValueType::I16 {
+        float::F16.round(value)?;
+    }
+    // The `bf16` constant is truncated, so its printed form would round to the next pattern.
+    if format == float::BF16 && value == PRINTED_INV_2PI {
         return Some(format.inv_2pi);
     }
     format.round(value)

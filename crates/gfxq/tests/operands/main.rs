@@ -1,0 +1,5 @@
+//! `gfxq imm` and `gfxq check`.
+
+#[path = "../common/mod.rs"]
+mod common;
+mod imm;

@@ -1,0 +1,74 @@
+//! Asking `llvm-mc` about many lines at once.
+
+use amdgpu_targets::Target;
+use anyhow::{Context, Result, ensure};
+
+use crate::llvm;
+
+/// A line's bytes, or the message that refused it. A byte that awaits a relocation is 0.
+pub type Assembled = Result<Vec<u8>, String>;
+
+/// Assembles lines that each hold one instruction.
+pub fn assemble(lines: &[impl AsRef<str>], target: Target) -> Result<Vec<Assembled>> {
+    let source: String = lines
+        .iter()
+        .flat_map(|line| [line.as_ref(), "\n"])
+        .collect();
+    let processor = format!("-mcpu={}", target.processor().llvm_name());
+    let features = format!("-mattr={}", llvm::mode_features(target));
+    let args = [
+        "-triple=amdgcn-amd-amdhsa",
+        "-show-encoding",
+        &processor,
+        &features,
+    ];
+    let answer = llvm::run("llvm-mc", &args, source)?;
+
+    let mut refusals = vec![None; lines.len()];
+    for (line, message) in answer.stderr.lines().filter_map(refusal) {
+        refusals
+            .get_mut(line - 1)
+            .context("llvm-mc refused a line that it was not given")?
+            .get_or_insert(message);
+    }
+    let text = answer.text();
+    let mut encodings = text.lines().filter_map(encoding);
+    let assembled = refusals.into_iter().map(|refusal| match refusal {
+        Some(message) => Some(Err(message.to_owned())),
+        None => encodings.next().map(Ok),
+    });
+    let assembled = assembled.collect::<Option<_>>();
+    ensure!(
+        encodings.next().is_none(),
+        "llvm-mc gave more encodings than lines on {target}"
+    );
+    assembled.with_context(|| format!("llvm-mc did not answer every line on {target}"))
+}
+
+fn refusal(diagnostic: &str) -> Option<(usize, &str)> {
+    let (place, message) = diagnostic
+        .strip_prefix("<stdin>:")?
+        .split_once(": error: ")?;
+    Some((place.split_once(':')?.0.parse().ok()?, message))
+}
+
+fn encoding(line: &str) -> Option<Vec<u8>> {
+    let bytes = line
+        .split_once("; encoding: [")?
+        .1
+        .trim_end_matches(']')
+        .split(',');
+    let byte = |text: &str| {
+        text.strip_prefix("0x")
+            .and_then(|hex| u8::from_str_radix(hex, 16).ok())
+    };
+    Some(bytes.map(|text| byte(text).unwrap_or(0)).collect())
+}
+
+/// The little-endian number in `bytes`, of which there are at most 16.
+pub fn bits(bytes: &[u8]) -> u128 {
+    bytes
+        .iter()
+        .rev()
+        .fold(0, |bits, &byte| bits << 8 | u128::from(byte))
+}
