@@ -4,11 +4,14 @@
 #![forbid(unsafe_code)]
 
 mod descriptor;
+mod inputs;
 mod kernel;
 
+pub use amdgpu_regs::{Reg, RegClass, RegSet};
 pub use amdgpu_targets::{CodeObjectVersion, Excerpt, Processor, Target, TargetId, WaveSize};
 
 pub use descriptor::{
     DescriptorError, DescriptorField, KernelDescriptor, KernelProperties, Violation,
 };
+pub use inputs::{ArgumentInfo, Input, InputError, InputValue, Location, LowLevelType, Needs};
 pub use kernel::{ArgKind, HiddenArg, KernelArg};
