@@ -3,8 +3,11 @@
 //! It is kept as it was read, so decoding loses nothing. Reading a field takes the target, and
 //! judging the whole is a separate step.
 
+mod build;
+mod directives;
 mod error;
 mod field;
+mod validate;
 mod violation;
 
 use core::array::TryFromSliceError;
@@ -12,9 +15,11 @@ use core::array::TryFromSliceError;
 use amdgpu_regs::budget::Budget;
 use amdgpu_targets::{Target, TargetId, WaveSize, WorkgroupMode};
 
+pub use build::Resources;
 pub use error::DescriptorError;
 use field::{Bits, PROPERTIES, RSRC1, RSRC2, RSRC3};
 pub use field::{DescriptorField, KernelProperties};
+pub(crate) use validate::ENTRY_RULES;
 pub use violation::Violation;
 
 const DWORDS: usize = KernelDescriptor::SIZE_BYTES / 4;

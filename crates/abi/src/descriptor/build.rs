@@ -1,0 +1,202 @@
+//! Writing the descriptor that starts a kernel with given entry registers and resources.
+
+use amdgpu_regs::budget::{Budget, BudgetError, ExtraSgprs};
+use amdgpu_targets::{Features, Setting, Target, WaveSize, WorkgroupMode};
+
+use super::{ACCUM_GRANULE, DescriptorError, DescriptorField as Field, KernelDescriptor};
+use crate::Input;
+use crate::entry::EntryLayout;
+
+/// What an `.amdhsa_kernel` block gives the fields that it does not mention, where that is not 0.
+const ASSEMBLER_DEFAULTS: [(Field, u32); 5] = [
+    (Field::DenormMode16And64, 3),
+    (Field::Dx10Clamp, 1),
+    (Field::IeeeMode, 1),
+    (Field::MemoryOrdered, 1),
+    (Field::ForwardProgress, 1),
+];
+
+/// What a kernel's code uses.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[doc(alias = "SIProgramInfo")]
+#[must_use]
+pub struct Resources {
+    vgprs: u32,
+    agprs: u32,
+    sgprs: u32,
+    extra_sgprs: ExtraSgprs,
+    lds_bytes: u32,
+    scratch_bytes: u32,
+    dynamic_stack: bool,
+}
+
+impl Resources {
+    /// Nothing but `vcc` and `flat_scratch`, which the assembler also assumes.
+    pub const fn new() -> Self {
+        Self {
+            vgprs: 0,
+            agprs: 0,
+            sgprs: 0,
+            extra_sgprs: ExtraSgprs::VCC.union(ExtraSgprs::FLAT_SCRATCH),
+            lds_bytes: 0,
+            scratch_bytes: 0,
+            dynamic_stack: false,
+        }
+    }
+
+    /// One more than the highest VGPR that the code names.
+    pub const fn with_vgprs(self, vgprs: u32) -> Self {
+        Self { vgprs, ..self }
+    }
+
+    /// One more than the highest AGPR that the code names.
+    pub const fn with_agprs(self, agprs: u32) -> Self {
+        Self { agprs, ..self }
+    }
+
+    /// One more than the highest SGPR that the code names. The extra SGPRs are added to it.
+    #[doc(alias = "next_free_sgpr")]
+    pub const fn with_numbered_sgprs(self, sgprs: u32) -> Self {
+        Self { sgprs, ..self }
+    }
+
+    /// The special registers in use. `xnack_mask` is added wherever the target allows XNACK.
+    pub const fn with_extra_sgprs(self, extra_sgprs: ExtraSgprs) -> Self {
+        Self {
+            extra_sgprs,
+            ..self
+        }
+    }
+
+    /// A workgroup's LDS, before any that the dispatch adds.
+    pub const fn with_lds_bytes(self, lds_bytes: u32) -> Self {
+        Self { lds_bytes, ..self }
+    }
+
+    /// A work-item's scratch, before any dynamic stack.
+    pub const fn with_scratch_bytes(self, scratch_bytes: u32) -> Self {
+        Self {
+            scratch_bytes,
+            ..self
+        }
+    }
+
+    /// Whether the stack can grow by an amount that is not known, as with recursion.
+    pub const fn with_dynamic_stack(self, dynamic_stack: bool) -> Self {
+        Self {
+            dynamic_stack,
+            ..self
+        }
+    }
+
+    /// The block counts that hold these registers and those that the hardware initialises.
+    fn register_fields(&self, entry: &EntryLayout) -> Result<[(Field, u32); 3], BudgetError> {
+        let (target, budget) = (entry.target(), Budget::new(entry.target()));
+        let vgprs = self.vgprs.max(entry.vgpr_count());
+        let accum_offset = budget.accum_offset(vgprs)?.unwrap_or(ACCUM_GRANULE);
+
+        let mut extra = self.extra_sgprs;
+        if matches!(target.id().xnack(), Setting::Any | Setting::On) {
+            extra |= ExtraSgprs::XNACK_MASK;
+        }
+        let sgprs = self
+            .sgprs
+            .max(entry.sgpr_count())
+            .saturating_add(budget.extra_sgprs(extra));
+        Ok([
+            (
+                Field::VgprBlocks,
+                budget.encoded_vgpr_blocks(budget.combined_vgprs(vgprs, self.agprs)?)?,
+            ),
+            (Field::AccumOffset, accum_offset / ACCUM_GRANULE - 1),
+            (Field::SgprBlocks, budget.encoded_sgpr_blocks(sgprs)?),
+        ])
+    }
+}
+
+impl Default for Resources {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl KernelDescriptor {
+    /// The descriptor that starts a kernel with `entry`'s registers, and gives it `resources`.
+    ///
+    /// Entry registers count as used. Float modes are the assembler's defaults, which flush 32-bit
+    /// denormals; change them or any other field with [`with`](Self::with).
+    ///
+    /// # Errors
+    ///
+    /// The processor has too little of a resource, or the layout does not suit the resources.
+    #[doc(alias = "getAmdhsaKernelDescriptor")]
+    pub fn build(
+        entry: &EntryLayout,
+        kernarg_bytes: u32,
+        resources: &Resources,
+    ) -> Result<Self, DescriptorError> {
+        let target = entry.target();
+        let (limit, processor) = (Budget::new(target).addressable_sgprs(), target.processor());
+        if resources.sgprs > limit {
+            return Err(DescriptorError::NumberedSgprs {
+                sgprs: resources.sgprs,
+                limit,
+                processor,
+            });
+        }
+        if entry.inputs().get(Input::ImplicitBufferPtr).is_some() {
+            return Err(DescriptorError::ImplicitBufferPtr);
+        }
+        let sizes = [
+            (Field::LdsBytes, resources.lds_bytes),
+            (Field::ScratchBytes, resources.scratch_bytes),
+            (Field::KernargBytes, kernarg_bytes),
+            (Field::UsesDynamicStack, resources.dynamic_stack.into()),
+            (
+                Field::PrivateSegment,
+                enables_scratch(entry, resources)?.into(),
+            ),
+            (
+                Field::Wave32,
+                (target.wave_size() == WaveSize::Wave32).into(),
+            ),
+            (
+                Field::WgpMode,
+                (target.workgroup_mode() == WorkgroupMode::Wgp).into(),
+            ),
+        ];
+        let descriptor = (ASSEMBLER_DEFAULTS.into_iter())
+            .chain(entry.descriptor_fields())
+            .chain(resources.register_fields(entry)?)
+            .chain(sizes)
+            .filter(|(field, _)| field.exists_on(target))
+            .try_fold(Self::default(), |descriptor, (field, value)| {
+                descriptor.with(field, value, target)
+            })?;
+        descriptor.check(target)?;
+        Ok(descriptor)
+    }
+
+    /// Fails with the first violation that matters.
+    pub(super) fn check(&self, target: Target) -> Result<(), DescriptorError> {
+        let violation = self
+            .violations(target)
+            .find(|violation| !violation.is_harmless());
+        violation.map_or(Ok(()), |violation| Err(violation.into()))
+    }
+}
+
+/// Without architected flat scratch, the bit that enables scratch is also an entry SGPR's.
+fn enables_scratch(entry: &EntryLayout, resources: &Resources) -> Result<bool, DescriptorError> {
+    let is_used = resources.scratch_bytes != 0 || resources.dynamic_stack;
+    let has_offset = entry
+        .inputs()
+        .get(Input::PrivateSegmentWaveByteOffset)
+        .is_some();
+    if is_used && !has_offset && !entry.target().has(Features::ARCHITECTED_FLAT_SCRATCH) {
+        return Err(DescriptorError::NoScratchOffset {
+            processor: entry.target().processor(),
+        });
+    }
+    Ok(is_used || has_offset)
+}
