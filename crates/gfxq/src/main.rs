@@ -4,6 +4,7 @@ mod commands;
 mod map;
 mod options;
 mod output;
+mod signature;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -39,7 +40,10 @@ fn main() -> ExitCode {
         Ok(status) => ExitCode::from(status as u8),
         Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {
-            output::complain(format_args!("{error:#}"));
+            match error.downcast_ref::<signature::Malformed>() {
+                Some(malformed) => malformed.point_at(),
+                None => output::complain(format_args!("{error:#}")),
+            }
             ExitCode::from(Status::BadInput as u8)
         }
     }

@@ -13,6 +13,7 @@ mod objects;
 mod offsets;
 mod registers;
 mod report;
+mod signatures;
 mod targets;
 
 use std::time::Instant;

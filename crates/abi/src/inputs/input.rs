@@ -111,6 +111,12 @@ impl Input {
     pub(crate) const WORKITEM_IDS: [Self; 3] =
         [Self::WorkitemIdX, Self::WorkitemIdY, Self::WorkitemIdZ];
 
+    /// Whether MIR's `argumentInfo` has a key for it.
+    #[inline]
+    pub const fn is_in_mir(self) -> bool {
+        self as u8 <= Self::WorkitemIdZ as u8
+    }
+
     /// How many 32-bit registers it takes.
     #[inline]
     pub const fn dwords(self) -> u32 {
