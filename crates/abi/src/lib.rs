@@ -31,3 +31,5 @@ pub use ir::{
     AddressSpace, Param, ParseSignatureError, Passing, Signature, Type, TypeError, TypeKind,
 };
 pub use kernel::{ArgKind, HiddenArg, KernelArg, KernelError};
+#[cfg(feature = "alloc")]
+pub use kernel::{KernelLayout, KernelOptions};

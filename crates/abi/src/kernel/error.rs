@@ -68,4 +68,19 @@ pub enum KernelError {
     )]
     #[non_exhaustive]
     TooLarge { bytes: u64 },
+    /// A parameter is `byval`, which needs a caller's stack.
+    #[error("parameter {} is byval, which a kernel cannot take; use byref", index + 1)]
+    #[non_exhaustive]
+    ByVal { index: usize },
+    /// A type is too large or too deep in the form in which it is passed.
+    #[cfg(feature = "alloc")]
+    #[error(transparent)]
+    Type(#[from] crate::TypeError),
+}
+
+#[cfg(feature = "alloc")]
+impl KernelError {
+    pub(super) fn check_size(bytes: u64) -> Result<u32, Self> {
+        bytes.try_into().map_err(|_| Self::TooLarge { bytes })
+    }
 }
