@@ -16,7 +16,7 @@ use core::num::NonZeroU8;
 use amdgpu_targets::{Features, Generation, Target};
 
 use super::float::{self, Format};
-use crate::value_type::{fits, sign_extend};
+use super::index::Index;
 use crate::{Number, ValueType};
 
 const ZERO: u8 = 128;
@@ -39,56 +39,25 @@ const INV_2PI: u8 = 248;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct InlineConstant(NonZeroU8);
 
-/// Which family of codes a pattern belongs to, if any, and the code that it would have in each.
-struct Candidates {
-    is_integer: bool,
-    integer: i64,
-    is_power: bool,
-    power: u8,
-    is_inv_2pi: bool,
-}
-
-impl Candidates {
-    #[inline(always)]
-    const fn of(bits: u64, ty: ValueType, target: Target) -> Self {
-        let width = ty.constant_bit_width();
-        let mut usable = fits(bits, width);
-        if matches!(ty, ValueType::F16 | ValueType::Bf16) {
-            usable &= target.has(Features::INSTS_16_BIT);
-        }
-        let integer = sign_extend(bits, width);
-        let mut pattern = bits & ty.mask();
-        // What a 16-bit integer operand keeps of a float code's `f32` pattern is not that float.
-        let mut has_floats = usable & !matches!(ty, ValueType::I16);
-        if is_splat(ty, target) {
-            has_floats &= pattern >> 16 == pattern & 0xffff;
-            pattern &= 0xffff;
-        }
-
-        // The four powers of two are consecutive exponents with no fraction.
-        let format = Format::of(ty);
-        let above_half = (pattern & !(1 << format.sign_position())).wrapping_sub(format.half());
-        let exponent = (above_half >> format.fraction_bits) as u8 & 3;
-        let sign = (pattern >> format.sign_position()) as u8 & 1;
-        let has_inv_2pi = has_floats & target.has(Features::INV_2PI_INLINE_IMM);
-        Self {
-            is_integer: usable & (integer.wrapping_add(16) as u64 <= 80),
-            integer,
-            is_power: has_floats & (above_half & !(3 << format.fraction_bits) == 0),
-            power: HALF + 2 * exponent + sign,
-            is_inv_2pi: has_inv_2pi & (pattern == format.inv_2pi),
-        }
-    }
-}
-
 #[inline(always)]
 const fn is_splat(ty: ValueType, target: Target) -> bool {
     matches!(ty, ValueType::V2F16Splat) && target.generation().is_at_least(Generation::Gfx11)
 }
 
+/// Whether `bits` is inline, and its code if it is.
 #[inline(always)]
-const fn code_if(condition: bool, code: u8) -> u8 {
-    code & (condition as u8).wrapping_neg()
+const fn find(bits: u64, ty: ValueType, target: Target) -> (bool, u8) {
+    let (mut found, code) = Index::of(ty, is_splat(ty, target)).find(bits);
+    if !target.has(Features::INV_2PI_INLINE_IMM.union(Features::INSTS_16_BIT)) {
+        found = found && is_early_constant(code, ty);
+    }
+    (found, code)
+}
+
+/// gfx6 and gfx7 have neither 1/(2π) nor constants for 16-bit floats.
+#[cold]
+const fn is_early_constant(code: u8, ty: ValueType) -> bool {
+    code != INV_2PI && !matches!(ty, ValueType::F16 | ValueType::Bf16)
 }
 
 impl InlineConstant {
@@ -113,8 +82,7 @@ impl InlineConstant {
     #[doc(alias("isInlinableIntLiteral", "isPKFMACF16InlineConstant"))]
     #[inline(always)]
     pub const fn exists(bits: u64, ty: ValueType, target: Target) -> bool {
-        let found = Candidates::of(bits, ty, target);
-        found.is_integer | found.is_power | found.is_inv_2pi
+        find(bits, ty, target).0
     }
 
     /// The inline constant that gives an operand of type `ty` exactly `bits`.
@@ -129,15 +97,8 @@ impl InlineConstant {
     #[doc(alias("getInlineEncodingV216", "getPKFMACF16InlineEncoding"))]
     #[inline(always)]
     pub const fn encode(bits: u64, ty: ValueType, target: Target) -> Option<Self> {
-        let found = Candidates::of(bits, ty, target);
-        // For a negative n, 192 - n is 128 + !n + 65.
-        let negative = (found.integer >> 63) as u8;
-        let integer = (found.integer as u8 ^ negative).wrapping_add(ZERO + (negative & 65));
-        Self::new(
-            code_if(found.is_integer, integer)
-                | code_if(found.is_power, found.power)
-                | code_if(found.is_inv_2pi, INV_2PI),
-        )
+        let (found, code) = find(bits, ty, target);
+        Self::new(code & (found as u8).wrapping_neg())
     }
 
     #[inline(always)]
@@ -208,7 +169,7 @@ impl InlineConstant {
     }
 
     #[inline]
-    const fn integer(self) -> Option<i64> {
+    pub(super) const fn integer(self) -> Option<i64> {
         match self.0.get() {
             code @ ..=GREATEST => Some(code as i64 - ZERO as i64),
             code @ ..=LEAST => Some(GREATEST as i64 - code as i64),

@@ -8,6 +8,7 @@ mod error;
 mod float;
 mod hint;
 mod immediate;
+mod index;
 mod inline;
 mod number;
 mod spelling;
