@@ -75,7 +75,7 @@ template <typename Read, typename Query> static void measure(Read read, Query qu
 #define QUERY(name, reads, parameters, call) \
   {name, [] { measure([] { return std::tuple reads; }, [] parameters { return call; }); }}
 #define READ(...) {__VA_ARGS__}
-#define INLINE(name, call) QUERY(name, READ(number(), bool(number())), (uint64_t bits, bool inv2Pi), AMDGPU::call)
+#define INLINE(name, call) QUERY(name, READ(number()), (uint64_t bits), AMDGPU::call)
 
 int main(int argc, char **argv) {
   for (unsigned number = 1; number < info.getNumRegs(); number++)
@@ -84,9 +84,9 @@ int main(int argc, char **argv) {
     classNumbers[info.getRegClassName(&regs)] = regs.getID();
 
   const std::map<std::string, std::function<void()>> queries = {
-      INLINE("isInlinableLiteralFP16", isInlinableLiteralFP16(bits, inv2Pi)),
-      INLINE("isInlinableLiteral32", isInlinableLiteral32(bits, inv2Pi)),
-      INLINE("isInlinableLiteral64", isInlinableLiteral64(bits, inv2Pi)),
+      INLINE("isInlinableLiteralFP16", isInlinableLiteralFP16(bits, true)),
+      INLINE("isInlinableLiteral32", isInlinableLiteral32(bits, true)),
+      INLINE("isInlinableLiteral64", isInlinableLiteral64(bits, true)),
       INLINE("isInlinableLiteralV2F16", isInlinableLiteralV2F16(bits)),
       QUERY("regsOverlap", READ(reg(), reg()), (MCPhysReg a, MCPhysReg b), info.regsOverlap(a, b)),
       QUERY("getSubReg", READ(reg(), subregIndex()), (MCPhysReg whole, unsigned index), info.getSubReg(whole, index)),

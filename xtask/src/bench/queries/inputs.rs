@@ -5,7 +5,7 @@ use std::fmt::Debug;
 use amdgpu_operands::{InlineConstant, ValueType};
 use amdgpu_regs::budget::Budget;
 use amdgpu_regs::{Bank, Reg, RegClass};
-use amdgpu_targets::{Features, Target};
+use amdgpu_targets::Target;
 use fastrand::Rng;
 
 /// Narrow tuples are the commonest, as in compiled code.
@@ -61,12 +61,12 @@ impl Inputs {
     }
 
     /// Half are inline constants, integer and float alike; the rest are near misses and random bits.
-    pub fn constant<Bits: TryFrom<u64, Error: Debug>>(&mut self, ty: ValueType) -> (Bits, Target) {
+    pub fn constant<Bits: TryFrom<u64, Error: Debug>>(
+        &mut self,
+        ty: ValueType,
+        target: Target,
+    ) -> Bits {
         let width = ty.constant_bit_width();
-        let needs_16_bit = matches!(ty, ValueType::F16 | ValueType::V2F16);
-        let target = self.until(|inputs| {
-            Some(inputs.target()).filter(|target| !needs_16_bit || target.has(Features::VOP3P))
-        });
         let code = if self.rng.bool() {
             self.rng.u16(128..=208)
         } else {
@@ -79,10 +79,7 @@ impl Inputs {
             1 => inline ^ 1 << self.rng.u32(..width),
             _ => inline,
         };
-        (
-            Bits::try_from(bits & u64::MAX >> (64 - width)).expect("as wide as the type"),
-            target,
-        )
+        Bits::try_from(bits & u64::MAX >> (64 - width)).expect("as wide as the type")
     }
 
     fn register(&mut self) -> Reg {

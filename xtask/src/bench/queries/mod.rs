@@ -3,11 +3,11 @@
 mod inputs;
 mod race;
 
-use std::fmt::Display;
+use std::hint::black_box;
 
 use amdgpu_operands::{InlineConstant, ValueType};
 use amdgpu_regs::{Reg, RegClass};
-use amdgpu_targets::{Features, Target};
+use amdgpu_targets::{Processor, Target};
 use anyhow::Result;
 
 use crate::llvm;
@@ -43,39 +43,35 @@ pub fn run() -> Result<()> {
     Ok(())
 }
 
-/// Both sides get each pattern as an integer of its own width.
+/// Both sides get each pattern as an integer of its own width. LLVM's functions take no processor,
+/// so ours are given one, which the compiler cannot see.
 fn constants(inputs: &mut Inputs) -> Result<Vec<Outcome>> {
     use ValueType::{F16, F32, F64, V2F16};
-    fn spell((bits, target): (impl Display, Target)) -> String {
-        format!(
-            "{bits} {}",
-            u8::from(target.has(Features::INV_2PI_INLINE_IMM))
-        )
-    }
+    let target = black_box(Processor::Gfx942.target());
     Ok(vec![
         race(
             ["inline, 16 bits", "isInlinableLiteralFP16"],
-            || inputs.constant::<u16>(F16),
-            spell,
-            |(bits, target)| InlineConstant::exists(bits.into(), F16, target),
+            || inputs.constant(F16, target),
+            |bits: u16| bits.to_string(),
+            move |bits| InlineConstant::exists(bits.into(), F16, target),
         )?,
         race(
             ["inline, 32 bits", "isInlinableLiteral32"],
-            || inputs.constant::<u32>(F32),
-            spell,
-            |(bits, target)| InlineConstant::exists(bits.into(), F32, target),
+            || inputs.constant(F32, target),
+            |bits: u32| bits.to_string(),
+            move |bits| InlineConstant::exists(bits.into(), F32, target),
         )?,
         race(
             ["inline, 64 bits", "isInlinableLiteral64"],
-            || inputs.constant::<u64>(F64),
-            spell,
-            |(bits, target)| InlineConstant::exists(bits, F64, target),
+            || inputs.constant(F64, target),
+            |bits: u64| bits.to_string(),
+            move |bits| InlineConstant::exists(bits, F64, target),
         )?,
         race(
             ["inline, packed", "isInlinableLiteralV2F16"],
-            || inputs.constant::<u32>(V2F16),
-            spell,
-            |(bits, target)| InlineConstant::exists(bits.into(), V2F16, target),
+            || inputs.constant(V2F16, target),
+            |bits: u32| bits.to_string(),
+            move |bits| InlineConstant::exists(bits.into(), V2F16, target),
         )?,
     ])
 }
