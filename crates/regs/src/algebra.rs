@@ -4,13 +4,21 @@
 //! if it is well formed itself: `s[0:3]` has `s[2:3]` in it, but no `s[1:2]`.
 
 use crate::Reg;
+use crate::reg::DWORD;
 
 impl Reg {
     /// Whether the two registers share any bit.
     #[doc(alias = "regsOverlap")]
     #[inline]
     pub const fn overlaps(self, other: Self) -> bool {
-        (self.start() < other.end()) & (other.start() < self.end())
+        // They overlap if `self.end - other.start - 1` is below the sum of their widths less one.
+        // Both sides are worked out in the high 16 bits, which saves unpacking the fields.
+        let (a, b) = (self.bits(), other.bits());
+        let reach = a
+            .wrapping_mul(0x1_0001)
+            .wrapping_sub(b)
+            .wrapping_sub(0x8000);
+        reach < a.wrapping_add(b).wrapping_sub(1) << 16
     }
 
     /// Whether all of `other` is in this register. A register contains itself.
@@ -32,13 +40,12 @@ impl Reg {
     #[doc(alias = "getSubReg")]
     #[inline]
     pub const fn subreg(self, lane: u32, dwords: u32) -> Option<Self> {
-        let inside = (dwords != 0) & (lane as u64 + dwords as u64 <= (self.halves() / 2) as u64);
-        let start = self.start().wrapping_add(lane.wrapping_mul(2));
-        Self::span_if(
-            inside & self.can_start(lane, dwords),
-            start,
-            dwords.wrapping_mul(2),
-        )
+        let inside = (lane as u64 + dwords as u64) * 2 <= self.halves() as u64;
+        let bits = self
+            .dword_bits()
+            .wrapping_add(lane.wrapping_mul(DWORD))
+            .wrapping_add(dwords.wrapping_mul(2));
+        Self::from_bits_if(inside & self.can_start(lane, dwords), bits)
     }
 
     /// The lane at which `part` starts in this register, if this contains it.
@@ -55,17 +62,13 @@ impl Reg {
     /// The low 16 bits of the first dword: `v1.l` for `v1`. A half has no halves.
     #[inline]
     pub const fn lo16(self) -> Option<Self> {
-        Self::span_if(!self.is_16_bit() & self.can_start(0, 0), self.start(), 1)
+        Self::from_bits_if(self.has_halves(), self.dword_bits() + 1)
     }
 
     /// The high 16 bits of the first dword: `v1.h` for `v1`. A half has no halves.
     #[inline]
     pub const fn hi16(self) -> Option<Self> {
-        Self::span_if(
-            !self.is_16_bit() & self.can_start(0, 0),
-            self.start() + 1,
-            1,
-        )
+        Self::from_bits_if(self.has_halves(), self.dword_bits() + DWORD / 2 + 1)
     }
 
     /// The dword that a half is in: `v1` for `v1.h`. Any other register is returned as it is.

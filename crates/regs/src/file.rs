@@ -9,6 +9,7 @@ use amdgpu_targets::{Features, Processor, Target};
 use strum::VariantArray;
 
 use crate::encoding::{AGPR, VGPR};
+use crate::reg::PAGES;
 use crate::{Bank, Reg, RegError, Special, special};
 
 /// In place of a code: the processor has the register, but no operand can name it.
@@ -92,26 +93,32 @@ const fn special_code(special: Special, processor: Processor) -> u16 {
 #[derive(Clone, Copy)]
 struct File {
     /// For each bank, the address at which its dwords end, and that at which its halves do.
-    ends: [[u16; 2]; Bank::COUNT],
+    ends: [[u16; 2]; PAGES],
     /// What to add to a dword's address to make its code: for each numbered bank, then for each special slot.
     offsets: [u16; Bank::Special as usize + Bank::Special.capacity() as usize],
 }
 
 impl File {
     const fn new(processor: Processor) -> Self {
-        let mut ends = [[0; 2]; Bank::COUNT];
+        let mut ends = [[0; 2]; PAGES];
         let mut offsets = [ABSENT; Bank::Special as usize + Bank::Special.capacity() as usize];
         let mut banks = Bank::NUMBERED.as_slice();
         while let [bank, rest @ ..] = banks {
-            ends[*bank as usize][0] = bank.address(register_count(*bank, processor)) as u16;
+            let count = register_count(*bank, processor);
+            let with_halves = matches!(bank, Bank::Vgpr) && processor.has(Features::TRUE16);
+            ends[*bank as usize] = [
+                bank.address(count) as u16,
+                bank.address(if with_halves { count } else { 0 }) as u16,
+            ];
             offsets[*bank as usize] =
                 first_code(*bank, processor).wrapping_sub((bank.address(0) / 2) as u16);
             banks = rest;
         }
-        if processor.has(Features::TRUE16) {
-            ends[Bank::Vgpr as usize][1] = ends[Bank::Vgpr as usize][0];
-        }
-        ends[Bank::Special as usize][0] = Bank::Special.address(Bank::Special.capacity()) as u16;
+        let special = Bank::Special;
+        ends[special as usize] = [
+            special.address(special.capacity()) as u16,
+            special.address(0) as u16,
+        ];
         let mut specials = special::ALL;
         while let [special, rest @ ..] = specials {
             let (reg, code) = (special.reg(), special_code(*special, processor));

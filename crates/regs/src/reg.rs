@@ -8,26 +8,36 @@ use core::num::NonZeroU32;
 use crate::{Bank, RegError, Special, special};
 
 /// The halves that the address space gives each bank: more than any has, so no two banks touch.
-pub(crate) const BANK_STRIDE: u32 = 1 << 12;
+const BANK_STRIDE: u32 = 1 << 13;
+
+/// The banks that the address space has room for. A table with a row for each needs no bounds check.
+pub(crate) const PAGES: usize = (1 << 16) / BANK_STRIDE as usize;
+
+/// What moves a [`Reg`]'s bits on by one dword.
+pub(crate) const DWORD: u32 = 2 << 16;
 
 /// Bit `n` is set if a tuple can have `n` dwords.
 const TUPLE_WIDTHS: u64 = 0x1ffe | 1 << 16 | 1 << 32;
 
+/// Stands for a half among the widths below.
+const HALF: u32 = 63;
+
 /// The widths of the registers that can start at a dword, by bank and by number modulo 64. Bit `n`
-/// stands for `n` dwords, and bit 0 for a half.
-const WIDTHS_AT: &[[u64; 64]; Bank::COUNT] = &{
-    let mut table = [[TUPLE_WIDTHS | 1; 64]; Bank::COUNT];
+/// stands for `n` dwords.
+const WIDTHS_AT: &[[u64; 64]; PAGES] = &{
+    let mut table = [[0; 64]; PAGES];
     let mut index = 0;
     while index < 64 {
-        let scalar = [TUPLE_WIDTHS | 1, 0b11, 0b111, 0b11][index % 4];
-        table[Bank::Sgpr as usize][index] = scalar;
-        table[Bank::Ttmp as usize][index] = scalar;
-        table[Bank::Special as usize][index] = 0;
+        let scalar = [TUPLE_WIDTHS, 0b10, 0b110, 0b10][index % 4];
+        table[Bank::Sgpr as usize][index] = scalar | 1 << HALF;
+        table[Bank::Ttmp as usize][index] = scalar | 1 << HALF;
+        table[Bank::Vgpr as usize][index] = TUPLE_WIDTHS | 1 << HALF;
+        table[Bank::Agpr as usize][index] = TUPLE_WIDTHS | 1 << HALF;
         index += 1;
     }
     let mut rest = special::ALL;
     while let [special, others @ ..] = rest {
-        let widths = 1 << special.reg().dwords() | special.has_halves() as u64;
+        let widths = 1 << special.reg().dwords() | (special.has_halves() as u64) << HALF;
         table[Bank::Special as usize][special.reg().slot() as usize] |= widths;
         rest = others;
     }
@@ -176,7 +186,11 @@ impl Reg {
     #[inline]
     pub const fn bit_width(self) -> u32 {
         const SCC: Reg = Special::Scc.reg();
-        if self.is(SCC) { 1 } else { self.halves() * 16 }
+        if self.bits() == SCC.bits() {
+            1
+        } else {
+            self.halves() * 16
+        }
     }
 
     /// Whether this is half of a dword.
@@ -220,13 +234,13 @@ impl Reg {
     /// The caller knows that this is well formed.
     #[inline]
     pub(crate) const fn span(start: u32, halves: u32) -> Self {
-        Self::span_if(true, start, halves).expect("a register has at least one half")
+        Self::from_bits_if(true, start << 16 | halves).expect("a register has at least one half")
     }
 
     /// Masks instead of branching, as callers' conditions are unpredictable.
     #[inline]
-    pub(crate) const fn span_if(condition: bool, start: u32, halves: u32) -> Option<Self> {
-        match NonZeroU32::new((start << 16 | halves) & (condition as u32).wrapping_neg()) {
+    pub(crate) const fn from_bits_if(condition: bool, bits: u32) -> Option<Self> {
+        match NonZeroU32::new(bits & (condition as u32).wrapping_neg()) {
             Some(bits) => Some(Self(bits)),
             None => None,
         }
@@ -236,21 +250,37 @@ impl Reg {
     #[inline]
     pub(crate) const fn well_formed(start: u32, halves: u32) -> Option<Self> {
         let first = Self::span(start, 1);
-        let whole = halves == 1 || (start | halves) & 1 == 0;
         let fits = halves <= 64 && start + halves <= first.bank().address(first.bank().capacity());
-        Self::span_if(
-            whole && fits && first.can_start(0, halves / 2),
-            start,
-            halves,
-        )
+        let shaped = match halves {
+            1 => first.can_start(0, HALF),
+            _ => (start | halves) & 1 == 0 && first.can_start(0, halves / 2),
+        };
+        Self::from_bits_if(fits && shaped, start << 16 | halves)
     }
 
-    /// Whether a register of `dwords`, or a half for 0, can start `lane` dwords after this one does.
-    /// The caller checks its end.
+    /// Whether a register of `dwords` can start `lane` dwords after this one does. The caller checks
+    /// its end.
     #[inline]
     pub(crate) const fn can_start(self, lane: u32, dwords: u32) -> bool {
         let slot = (self.start() / 2).wrapping_add(lane) % 64;
         WIDTHS_AT[self.page()][slot as usize].wrapping_shr(dwords) & 1 == 1
+    }
+
+    /// Whether the first dword has 16-bit halves that this is not already one of.
+    #[inline]
+    pub(crate) const fn has_halves(self) -> bool {
+        !self.is_16_bit() & self.can_start(0, HALF)
+    }
+
+    #[inline]
+    pub(crate) const fn bits(self) -> u32 {
+        self.0.get()
+    }
+
+    /// The bits of the first dword's address, without a width. Add [`DWORD`] for the next one's.
+    #[inline]
+    pub(crate) const fn dword_bits(self) -> u32 {
+        self.bits() & DWORD.wrapping_neg()
     }
 
     #[inline]
@@ -283,12 +313,6 @@ impl Reg {
     #[inline]
     pub(crate) const fn is_special(self) -> bool {
         self.page() == Bank::Special as usize
-    }
-
-    /// Equality, for a `const fn`.
-    #[inline]
-    pub(crate) const fn is(self, other: Self) -> bool {
-        self.0.get() == other.0.get()
     }
 }
 

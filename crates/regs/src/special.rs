@@ -30,85 +30,85 @@ macro_rules! specials {
     };
 }
 
-// Of those that share an assembly name, the first is what the name parses as. The members of a
-// class must lie within 32 slots of each other.
+// Each is (slot, dwords, assembly, MIR). The slots are ordered so that the special members of every
+// class are consecutive among the registers of their width, with no gap between two pairs.
 specials! {
     /// The vector condition code: a bit for each of 64 lanes.
-    Vcc = (0, 2, "vcc", "vcc"),
+    Vcc = (14, 2, "vcc", "vcc"),
     /// The low dword of `vcc`, and all of it that wave32 uses.
-    VccLo = (0, 1, "vcc_lo", "vcc_lo"),
+    VccLo = (14, 1, "vcc_lo", "vcc_lo"),
     /// The high dword of `vcc`.
-    VccHi = (1, 1, "vcc_hi", "vcc_hi"),
+    VccHi = (15, 1, "vcc_hi", "vcc_hi"),
     /// The execute mask: a bit for each of 64 lanes.
-    Exec = (2, 2, "exec", "exec"),
+    Exec = (28, 2, "exec", "exec"),
     /// The low dword of `exec`, and all of it that wave32 uses.
-    ExecLo = (2, 1, "exec_lo", "exec_lo"),
+    ExecLo = (28, 1, "exec_lo", "exec_lo"),
     /// The high dword of `exec`.
-    ExecHi = (3, 1, "exec_hi", "exec_hi"),
+    ExecHi = (29, 1, "exec_hi", "exec_hi"),
     /// Where the wave's scratch memory is, for flat instructions.
-    FlatScratch = (4, 2, "flat_scratch", "flat_scr"),
+    FlatScratch = (16, 2, "flat_scratch", "flat_scr"),
     /// The low dword of `flat_scratch`.
-    FlatScratchLo = (4, 1, "flat_scratch_lo", "flat_scr_lo"),
+    FlatScratchLo = (16, 1, "flat_scratch_lo", "flat_scr_lo"),
     /// The high dword of `flat_scratch`.
-    FlatScratchHi = (5, 1, "flat_scratch_hi", "flat_scr_hi"),
+    FlatScratchHi = (17, 1, "flat_scratch_hi", "flat_scr_hi"),
     /// The lanes whose memory access must be replayed.
-    XnackMask = (6, 2, "xnack_mask", "xnack_mask"),
+    XnackMask = (18, 2, "xnack_mask", "xnack_mask"),
     /// The low dword of `xnack_mask`.
-    XnackMaskLo = (6, 1, "xnack_mask_lo", "xnack_mask_lo"),
+    XnackMaskLo = (18, 1, "xnack_mask_lo", "xnack_mask_lo"),
     /// The high dword of `xnack_mask`.
-    XnackMaskHi = (7, 1, "xnack_mask_hi", "xnack_mask_hi"),
+    XnackMaskHi = (19, 1, "xnack_mask_hi", "xnack_mask_hi"),
     /// The address of the trap handler.
-    Tba = (8, 2, "tba", "tba"),
+    Tba = (20, 2, "tba", "tba"),
     /// The low dword of `tba`.
-    TbaLo = (8, 1, "tba_lo", "tba_lo"),
+    TbaLo = (20, 1, "tba_lo", "tba_lo"),
     /// The high dword of `tba`.
-    TbaHi = (9, 1, "tba_hi", "tba_hi"),
+    TbaHi = (21, 1, "tba_hi", "tba_hi"),
     /// The address of the trap handler's memory.
-    Tma = (10, 2, "tma", "tma"),
+    Tma = (22, 2, "tma", "tma"),
     /// The low dword of `tma`.
-    TmaLo = (10, 1, "tma_lo", "tma_lo"),
+    TmaLo = (22, 1, "tma_lo", "tma_lo"),
     /// The high dword of `tma`.
-    TmaHi = (11, 1, "tma_hi", "tma_hi"),
+    TmaHi = (23, 1, "tma_hi", "tma_hi"),
     /// The memory register: an index, bound or message for some instructions.
-    M0 = (12, 1, "m0", "m0"),
+    M0 = (1, 1, "m0", "m0"),
     /// Reads as zero and discards what is written.
-    Null = (13, 1, "null", "sgpr_null"),
+    Null = (26, 1, "null", "sgpr_null"),
     /// `null` in a 64-bit operand.
-    Null64 = (13, 2, "null", "sgpr_null64"),
+    Null64 = (26, 2, "null", "sgpr_null64"),
     /// The high dword of a 64-bit `null`.
-    NullHi = (14, 1, "", "sgpr_null_hi"),
+    NullHi = (27, 1, "", "sgpr_null_hi"),
     /// The first flat address of LDS.
-    SharedBase = (15, 2, "src_shared_base", "src_shared_base"),
+    SharedBase = (6, 2, "src_shared_base", "src_shared_base"),
     /// `src_shared_base` in a 32-bit operand.
-    SharedBaseLo = (15, 1, "src_shared_base", "src_shared_base_lo"),
+    SharedBaseLo = (6, 1, "src_shared_base", "src_shared_base_lo"),
     /// The last flat address of LDS.
-    SharedLimit = (17, 2, "src_shared_limit", "src_shared_limit"),
+    SharedLimit = (8, 2, "src_shared_limit", "src_shared_limit"),
     /// `src_shared_limit` in a 32-bit operand.
-    SharedLimitLo = (17, 1, "src_shared_limit", "src_shared_limit_lo"),
+    SharedLimitLo = (8, 1, "src_shared_limit", "src_shared_limit_lo"),
     /// The first flat address of scratch.
-    PrivateBase = (19, 2, "src_private_base", "src_private_base"),
+    PrivateBase = (10, 2, "src_private_base", "src_private_base"),
     /// `src_private_base` in a 32-bit operand.
-    PrivateBaseLo = (19, 1, "src_private_base", "src_private_base_lo"),
+    PrivateBaseLo = (10, 1, "src_private_base", "src_private_base_lo"),
     /// The last flat address of scratch.
-    PrivateLimit = (21, 2, "src_private_limit", "src_private_limit"),
+    PrivateLimit = (12, 2, "src_private_limit", "src_private_limit"),
     /// `src_private_limit` in a 32-bit operand.
-    PrivateLimitLo = (21, 1, "src_private_limit", "src_private_limit_lo"),
+    PrivateLimitLo = (12, 1, "src_private_limit", "src_private_limit_lo"),
     /// The low dword of the base of globally addressable scratch.
-    FlatScratchBaseLo = (23, 1, "src_flat_scratch_base_lo", "src_flat_scratch_base_lo"),
+    FlatScratchBaseLo = (24, 1, "src_flat_scratch_base_lo", "src_flat_scratch_base_lo"),
     /// `src_flat_scratch_base_lo` in a 64-bit operand: the whole base.
-    FlatScratchBase = (23, 2, "src_flat_scratch_base_lo", "src_flat_scratch_base"),
+    FlatScratchBase = (24, 2, "src_flat_scratch_base_lo", "src_flat_scratch_base"),
     /// The high dword of the base of globally addressable scratch.
-    FlatScratchBaseHi = (24, 1, "src_flat_scratch_base_hi", "src_flat_scratch_base_hi"),
+    FlatScratchBaseHi = (25, 1, "src_flat_scratch_base_hi", "src_flat_scratch_base_hi"),
     /// The counter that orders overlapping pixel shaders.
-    PopsExitingWaveId = (25, 1, "src_pops_exiting_wave_id", "src_pops_exiting_wave_id"),
+    PopsExitingWaveId = (2, 1, "src_pops_exiting_wave_id", "src_pops_exiting_wave_id"),
     /// Reads as 1 if `vcc` is zero.
-    Vccz = (26, 1, "src_vccz", "src_vccz"),
+    Vccz = (3, 1, "src_vccz", "src_vccz"),
     /// Reads as 1 if `exec` is zero.
-    Execz = (27, 1, "src_execz", "src_execz"),
+    Execz = (4, 1, "src_execz", "src_execz"),
     /// Reads as the scalar condition code. Assembly also calls it `scc`.
-    SrcScc = (28, 1, "src_scc", "src_scc"),
+    SrcScc = (5, 1, "src_scc", "src_scc"),
     /// Reads the dword of LDS that `m0` points at.
-    LdsDirect = (29, 1, "src_lds_direct", "lds_direct"),
+    LdsDirect = (0, 1, "src_lds_direct", "lds_direct"),
     /// `null` in a 128-bit operand.
     Null128 = (30, 4, "null", "sgpr_null128"),
     /// `null` in a 256-bit operand.

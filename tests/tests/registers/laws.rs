@@ -138,6 +138,33 @@ fn splitting_then_joining_gives_the_register_back() {
     assert_eq!(reg("v0.h").join(reg("v1.l")), None);
 }
 
+#[test]
+fn a_special_registers_super_registers_are_members() {
+    let specials: Vec<Reg> = Reg::all()
+        .filter(|reg| reg.bank() == Bank::Special)
+        .collect();
+    for class in RegClass::iter().filter(|class| class.has_bank(Bank::Special)) {
+        let tuples: Vec<Reg> = class
+            .members()
+            .filter(|reg| reg.bank() == Bank::Special && !reg.is_16_bit())
+            .collect();
+        for (&part, lane) in specials
+            .iter()
+            .flat_map(|part| (0..3).map(move |lane| (part, lane)))
+        {
+            let expected = tuples
+                .iter()
+                .copied()
+                .find(|whole| whole.lane_of(part) == Some(lane));
+            assert_eq!(
+                part.superreg(lane, class),
+                expected,
+                "{part:?} at {lane} of {class}"
+            );
+        }
+    }
+}
+
 proptest! {
     #![proptest_config(seeded(2000))]
 
@@ -161,7 +188,7 @@ proptest! {
 
     #[test]
     fn a_super_register_is_the_member_with_that_part(part in strategies::reg(), lane in number(), class in strategies::reg_class()) {
-        let expected = class.members().find(|member| member.lane_of(part) == Some(lane));
+        let expected = class.members().find(|member| member.lane_of(part) == Some(lane) && !member.is_16_bit());
         prop_assert_eq!(part.superreg(lane, class), expected);
     }
 

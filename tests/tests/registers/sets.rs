@@ -79,7 +79,7 @@ fn it_prints_runs() {
         ]
         .map(reg),
     );
-    assert_eq!(set.to_string(), "s[0:3], v0, v2.h, vcc, exec_hi, null");
+    assert_eq!(set.to_string(), "s[0:3], v0, v2.h, vcc, null, exec_hi");
     assert_eq!(RegSet::new().to_string(), "none");
     assert_eq!("s[1:20]".parse(), RegSet::from_range(Bank::Sgpr, 1..21));
     assert_eq!(

@@ -25,14 +25,17 @@ static WHOLE_BANK: [[[Option<RegClass>; 2]; 33]; Bank::NUMBERED.len()] = {
 };
 
 const fn only_bank(class: RegClass) -> Option<Bank> {
-    let (count, mut banks) = (class.member_count(), Bank::NUMBERED.as_slice());
+    let (mut only, mut banks) = (None, Bank::ALL.as_slice());
     while let [bank, rest @ ..] = banks {
-        if count > 0 && class.span(*bank as usize).len() == count {
-            return Some(*bank);
+        if class.has_bank(*bank) {
+            if only.is_some() || matches!(bank, Bank::Special) {
+                return None;
+            }
+            only = Some(*bank);
         }
         banks = rest;
     }
-    None
+    only
 }
 
 /// Of two classes that are as large, keeps the allocatable one.

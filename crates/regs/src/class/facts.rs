@@ -1,81 +1,90 @@
 //! What the generated table says about a class, in the form that makes membership arithmetic.
 
 use crate::generated::classes::CLASSES;
-use crate::{Bank, Reg, RegClass};
+use crate::reg::PAGES;
+use crate::{Reg, RegClass};
 
-/// The members that a class has in one bank. They all have one width.
-///
-/// A register's key is its count of halves above its address, so one subtraction and comparison
-/// tests both width and range. `pattern` then says which of those keys are members. It repeats
-/// every 64, so it expresses an alignment as well as a choice of special registers.
+/// The members that a class has in one bank: the well-formed registers of one width that lie a
+/// whole number of steps after the first, up to the last.
 #[derive(Clone, Copy)]
 pub(crate) struct Span {
-    pattern: u64,
-    first_key: u32,
-    extent: u32,
-}
-
-#[inline]
-const fn key(start: u32, halves: u32) -> u32 {
-    (halves << 16).wrapping_add(start)
+    first_bits: u32,
+    /// The steps from the first member to the last.
+    steps: u16,
+    /// A step adds `1 << shift` to a register's bits.
+    shift: u8,
+    /// The members' width in halves; 0 if they are halves themselves.
+    pub tuple_halves: u8,
 }
 
 impl Span {
+    /// No register has the bits 0.
     const EMPTY: Self = Self {
-        pattern: 0,
-        first_key: 0,
-        extent: 0,
+        first_bits: 0,
+        steps: 0,
+        shift: 0,
+        tuple_halves: 0,
     };
 
+    const fn new(first: Reg, last: Reg, step_halves: u32) -> Self {
+        let shift = 16 + step_halves.ilog2();
+        Self {
+            first_bits: first.bits(),
+            steps: ((last.bits() - first.bits()) >> shift) as u16,
+            shift: shift as u8,
+            tuple_halves: first.halves() as u8 & !1,
+        }
+    }
+
+    /// The rotation brings a wrong width or a part of a step to the top, so that one comparison
+    /// tests width, alignment and range.
     #[inline]
-    pub const fn holds(&self, start: u32, halves: u32) -> bool {
-        let offset = key(start, halves).wrapping_sub(self.first_key);
-        (offset <= self.extent) & (self.pattern.wrapping_shr(offset) & 1 == 1)
+    pub const fn holds(&self, bits: u32) -> bool {
+        bits.wrapping_sub(self.first_bits)
+            .rotate_right(self.shift as u32)
+            <= self.steps as u32
     }
 
     #[inline]
-    pub const fn is_empty(&self) -> bool {
-        self.pattern == 0
+    pub const fn first(&self) -> Option<Reg> {
+        Reg::from_bits_if(true, self.first_bits)
     }
 
-    /// The width of each member.
-    #[inline]
-    pub const fn halves(&self) -> u32 {
-        self.first_key >> 16
+    const fn last_bits(&self) -> u32 {
+        self.first_bits + ((self.steps as u32) << self.shift)
+    }
+
+    /// The halves from one member to the next, if there are two.
+    pub const fn step(&self) -> Option<u32> {
+        if self.steps == 0 {
+            None
+        } else {
+            Some(1 << (self.shift - 16))
+        }
     }
 
     /// The first member that starts at `address` or later.
     #[inline]
     pub const fn first_from(&self, address: u32) -> Option<Reg> {
-        let first = self.first_key & 0xffff;
-        let from = address.saturating_sub(first);
-        let offset = from + self.pattern.rotate_right(from).trailing_zeros();
-        Reg::span_if(
-            !self.is_empty() && offset <= self.extent,
-            first + offset,
-            self.halves(),
-        )
-    }
-
-    /// The halves from the first member to the second; 64 if there is none.
-    pub const fn step(&self) -> u32 {
-        (self.pattern & !1).trailing_zeros()
-    }
-
-    pub const fn len(&self) -> u32 {
-        let last_period = self.pattern << (63 - self.extent % 64);
-        self.extent / 64 * self.pattern.count_ones() + last_period.count_ones()
+        let Some(first) = self.first() else {
+            return None;
+        };
+        let shift = self.shift - 16;
+        let mut step = (address.saturating_sub(first.start()) + (1 << shift) - 1) >> shift;
+        while step <= self.steps as u32 {
+            if let Some(member) = Reg::well_formed(first.start() + (step << shift), first.halves())
+            {
+                return Some(member);
+            }
+            step += 1;
+        }
+        None
     }
 
     pub const fn is_within(&self, other: &Self) -> bool {
-        let shift = self.first_key.wrapping_sub(other.first_key);
-        let in_range = shift <= other.extent && self.extent <= other.extent - shift;
-        let used = if self.extent < 63 {
-            u64::MAX >> (63 - self.extent)
-        } else {
-            u64::MAX
-        };
-        self.is_empty() || in_range && self.pattern & used & !other.pattern.rotate_right(shift) == 0
+        let aligned = self.steps == 0 || self.shift >= other.shift;
+        self.first().is_none()
+            || aligned && other.holds(self.first_bits) && other.holds(self.last_bits())
     }
 }
 
@@ -85,7 +94,8 @@ pub(crate) struct Facts {
     name: &'static str,
     is_allocatable: bool,
     bit_width: u16,
-    spans: [Span; Bank::COUNT],
+    member_count: u16,
+    spans: [Span; PAGES],
 }
 
 impl Facts {
@@ -95,7 +105,8 @@ impl Facts {
             name,
             is_allocatable: false,
             bit_width: 0,
-            spans: [Span::EMPTY; Bank::COUNT],
+            member_count: 0,
+            spans: [Span::EMPTY; PAGES],
         }
     }
 
@@ -112,26 +123,25 @@ impl Facts {
 
     /// Adds `first`, `last` and the registers between them, each `step_bits` after the one before.
     pub const fn run(mut self, first: Reg, last: Reg, step_bits: u32) -> Self {
-        self.spans[first.page()] = Span {
-            pattern: u64::MAX / ((1 << (step_bits / 16)) - 1),
-            first_key: key(first.start(), first.halves()),
-            extent: last.start() - first.start(),
-        };
+        self.spans[first.page()] = Span::new(first, last, step_bits / 16);
+        self.member_count += self.spans[first.page()].steps + 1;
         self
     }
 
-    /// Adds one register, above those that its bank has so far.
+    /// Adds one register, and so any of its width between it and the bank's other members. A test
+    /// holds the slots of `Special` to an order in which that adds no stranger.
     pub const fn member(mut self, reg: Reg) -> Self {
-        let (span, key) = (&mut self.spans[reg.page()], key(reg.start(), reg.halves()));
-        if span.is_empty() {
-            span.first_key = key;
-        }
-        span.extent = key - span.first_key;
-        assert!(
-            span.extent < 64,
-            "a class's special registers must lie within 32 slots"
+        let (span, step) = (
+            &mut self.spans[reg.page()],
+            if reg.dwords() > 1 { 4 } else { 2 },
         );
-        span.pattern |= 1 << span.extent;
+        *span = match (span.first(), Reg::from_bits_if(true, span.last_bits())) {
+            (Some(first), Some(last)) if reg.bits() < first.bits() => Span::new(reg, last, step),
+            (Some(first), Some(last)) if reg.bits() > last.bits() => Span::new(first, reg, step),
+            (Some(_), _) => *span,
+            (None, _) => Span::new(reg, reg, step),
+        };
+        self.member_count += 1;
         self
     }
 }
@@ -161,4 +171,5 @@ pub(super) static ALL: [RegClass; CLASSES.len()] = column!(class);
 pub(super) static NAMES: [&str; CLASSES.len()] = column!(name);
 pub(super) static ALLOCATABLE: [bool; CLASSES.len()] = column!(is_allocatable);
 pub(super) static BIT_WIDTHS: [u16; CLASSES.len()] = column!(bit_width);
-pub(super) static SPANS: [[Span; Bank::COUNT]; CLASSES.len()] = column!(spans);
+pub(super) static MEMBER_COUNTS: [u16; CLASSES.len()] = column!(member_count);
+pub(super) static SPANS: [[Span; PAGES]; CLASSES.len()] = column!(spans);

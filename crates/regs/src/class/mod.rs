@@ -1,7 +1,7 @@
 //! A register class is the set of registers that an operand accepts or an allocator chooses from.
 //!
 //! In each numbered bank a class's members have one width and are evenly spaced, so membership is a
-//! range test and an alignment test.
+//! subtraction, a rotation and a comparison.
 
 mod choice;
 pub(crate) mod facts;
@@ -11,8 +11,9 @@ use core::{fmt, iter};
 
 use amdgpu_targets::Excerpt;
 
+use crate::reg::DWORD;
 use crate::{Bank, Reg, RegClass, RegError};
-use facts::{ALL, ALLOCATABLE, BIT_WIDTHS, NAMES, SPANS, Span};
+use facts::{ALL, ALLOCATABLE, BIT_WIDTHS, MEMBER_COUNTS, NAMES, SPANS, Span};
 
 impl RegClass {
     /// Every class, narrowest first.
@@ -47,7 +48,7 @@ impl RegClass {
     #[doc(alias("hasSGPRs", "hasVGPRs", "hasAGPRs"))]
     #[inline]
     pub const fn has_bank(self, bank: Bank) -> bool {
-        !self.span(bank as usize).is_empty()
+        self.span(bank as usize).first().is_some()
     }
 
     /// The banks that the members are in.
@@ -60,18 +61,18 @@ impl RegClass {
     /// What the numbers of the members in `bank` are multiples of. `None` if no member there has one.
     pub const fn alignment(self, bank: Bank) -> Option<u32> {
         let span = self.span(bank as usize);
-        match span.len() {
+        match (span.first(), span.step()) {
             _ if matches!(bank, Bank::Special) => None,
-            0 => None,
-            1 => Some(bank.tuple_alignment(span.halves() / 2)),
-            _ => Some(span.step().div_ceil(2)),
+            (None, _) => None,
+            (Some(only), None) => Some(bank.tuple_alignment(only.dwords())),
+            (Some(_), Some(halves)) => Some(halves.div_ceil(2)),
         }
     }
 
     /// Whether `reg` is a member.
     #[inline]
     pub const fn contains(self, reg: Reg) -> bool {
-        self.span(reg.page()).holds(reg.start(), reg.halves())
+        self.span(reg.page()).holds(reg.bits())
     }
 
     /// The member that `reg`'s name in assembly stands for, in an operand of this class.
@@ -90,7 +91,7 @@ impl RegClass {
         if self.contains(reg) {
             return Some(reg);
         }
-        match reg.at_bit_width(self.span(reg.page()).halves() * 16) {
+        match reg.at_bit_width(self.span(reg.page()).tuple_halves as u32 * 16) {
             Some(other) if self.contains(other) => Some(other),
             _ => None,
         }
@@ -106,13 +107,9 @@ impl RegClass {
 
     /// How many members there are.
     #[doc(alias = "getNumRegs")]
+    #[inline]
     pub const fn member_count(self) -> u32 {
-        let (mut count, mut page) = (0, 0);
-        while page < Bank::COUNT {
-            count += self.span(page).len();
-            page += 1;
-        }
-        count
+        MEMBER_COUNTS[self as usize] as u32
     }
 
     /// Whether `other` has this class's width and all of its members. A class is its own subclass.
@@ -132,7 +129,7 @@ impl RegClass {
 }
 
 impl Reg {
-    /// The member of `class` that has this register at `lane`.
+    /// The member of `class` that has this register at `lane`. A class of halves has none.
     ///
     /// ```
     /// use amdgpu_regs::{RegClass, reg};
@@ -144,11 +141,10 @@ impl Reg {
     #[inline]
     pub const fn superreg(self, lane: u32, class: RegClass) -> Option<Self> {
         let span = class.span(self.page());
-        let halves = span.halves();
-        // Only a class of halves has members that start at an odd address.
-        let start = (self.start() & (halves | !1)).wrapping_sub(lane.wrapping_mul(2));
+        let halves = span.tuple_halves as u32;
         let covers = lane as u64 * 2 + self.halves() as u64 <= halves as u64;
-        Self::span_if(covers & span.holds(start, halves), start, halves)
+        let bits = self.dword_bits().wrapping_sub(lane.wrapping_mul(DWORD)) + halves;
+        Self::from_bits_if(covers & span.holds(bits), bits)
     }
 
     /// The classes that this is a member of.

@@ -19,10 +19,18 @@ pub enum RegClass {
     /// `VS_16`: `s0` to `s105`,
     /// `ttmp0` to `ttmp15`,
     /// `v0.l` to `v1023.h`,
+    /// `src_lds_direct`,
+    /// `m0`,
+    /// `src_pops_exiting_wave_id`,
+    /// `src_vccz`,
+    /// `src_execz`,
+    /// `src_scc`,
+    /// `$src_shared_base_lo`,
+    /// `$src_shared_limit_lo`,
+    /// `$src_private_base_lo`,
+    /// `$src_private_limit_lo`,
     /// `vcc_lo`,
     /// `vcc_hi`,
-    /// `exec_lo`,
-    /// `exec_hi`,
     /// `flat_scratch_lo`,
     /// `flat_scratch_hi`,
     /// `xnack_mask_lo`,
@@ -31,20 +39,12 @@ pub enum RegClass {
     /// `tba_hi`,
     /// `tma_lo`,
     /// `tma_hi`,
-    /// `m0`,
-    /// `null`,
-    /// `$sgpr_null_hi`,
-    /// `$src_shared_base_lo`,
-    /// `$src_shared_limit_lo`,
-    /// `$src_private_base_lo`,
-    /// `$src_private_limit_lo`,
     /// `src_flat_scratch_base_lo`,
     /// `src_flat_scratch_base_hi`,
-    /// `src_pops_exiting_wave_id`,
-    /// `src_vccz`,
-    /// `src_execz`,
-    /// `src_scc`,
-    /// `src_lds_direct`.
+    /// `null`,
+    /// `$sgpr_null_hi`,
+    /// `exec_lo`,
+    /// `exec_hi`.
     #[doc(alias = "VS_16")]
     Vs16,
     /// `VGPR_16`: `v0.l` to `v1023.h`.
@@ -53,10 +53,18 @@ pub enum RegClass {
     /// `VS_16_Lo128`: `s0` to `s105`,
     /// `ttmp0` to `ttmp15`,
     /// `v0.l` to `v127.h`,
+    /// `src_lds_direct`,
+    /// `m0`,
+    /// `src_pops_exiting_wave_id`,
+    /// `src_vccz`,
+    /// `src_execz`,
+    /// `src_scc`,
+    /// `$src_shared_base_lo`,
+    /// `$src_shared_limit_lo`,
+    /// `$src_private_base_lo`,
+    /// `$src_private_limit_lo`,
     /// `vcc_lo`,
     /// `vcc_hi`,
-    /// `exec_lo`,
-    /// `exec_hi`,
     /// `flat_scratch_lo`,
     /// `flat_scratch_hi`,
     /// `xnack_mask_lo`,
@@ -65,20 +73,12 @@ pub enum RegClass {
     /// `tba_hi`,
     /// `tma_lo`,
     /// `tma_hi`,
-    /// `m0`,
-    /// `null`,
-    /// `$sgpr_null_hi`,
-    /// `$src_shared_base_lo`,
-    /// `$src_shared_limit_lo`,
-    /// `$src_private_base_lo`,
-    /// `$src_private_limit_lo`,
     /// `src_flat_scratch_base_lo`,
     /// `src_flat_scratch_base_hi`,
-    /// `src_pops_exiting_wave_id`,
-    /// `src_vccz`,
-    /// `src_execz`,
-    /// `src_scc`,
-    /// `src_lds_direct`.
+    /// `null`,
+    /// `$sgpr_null_hi`,
+    /// `exec_lo`,
+    /// `exec_hi`.
     #[doc(alias = "VS_16_Lo128")]
     Vs16Lo128,
     /// `AGPR_LO16`: `$agpr0_lo16` to `$agpr255_lo16`.
@@ -89,10 +89,17 @@ pub enum RegClass {
     Vgpr16Lo128,
     /// `SReg_LO16`: `$sgpr0_lo16` to `$sgpr105_lo16`,
     /// `$ttmp0_lo16` to `$ttmp15_lo16`,
+    /// `$m0_lo16`,
+    /// `$src_pops_exiting_wave_id_lo16`,
+    /// `$src_vccz_lo16`,
+    /// `$src_execz_lo16`,
+    /// `$src_scc_lo16`,
+    /// `$src_shared_base_lo_lo16`,
+    /// `$src_shared_limit_lo_lo16`,
+    /// `$src_private_base_lo_lo16`,
+    /// `$src_private_limit_lo_lo16`,
     /// `$vcc_lo_lo16`,
     /// `$vcc_hi_lo16`,
-    /// `$exec_lo_lo16`,
-    /// `$exec_hi_lo16`,
     /// `$flat_scr_lo_lo16`,
     /// `$flat_scr_hi_lo16`,
     /// `$xnack_mask_lo_lo16`,
@@ -101,19 +108,12 @@ pub enum RegClass {
     /// `$tba_hi_lo16`,
     /// `$tma_lo_lo16`,
     /// `$tma_hi_lo16`,
-    /// `$m0_lo16`,
-    /// `$sgpr_null_lo16`,
-    /// `$sgpr_null_hi_lo16`,
-    /// `$src_shared_base_lo_lo16`,
-    /// `$src_shared_limit_lo_lo16`,
-    /// `$src_private_base_lo_lo16`,
-    /// `$src_private_limit_lo_lo16`,
     /// `$src_flat_scratch_base_lo_lo16`,
     /// `$src_flat_scratch_base_hi_lo16`,
-    /// `$src_pops_exiting_wave_id_lo16`,
-    /// `$src_vccz_lo16`,
-    /// `$src_execz_lo16`,
-    /// `$src_scc_lo16`.
+    /// `$sgpr_null_lo16`,
+    /// `$sgpr_null_hi_lo16`,
+    /// `$exec_lo_lo16`,
+    /// `$exec_hi_lo16`.
     #[doc(alias = "SReg_LO16")]
     SRegLo16,
     /// `SGPR_HI16`: `$sgpr0_hi16` to `$sgpr105_hi16`.
@@ -132,10 +132,18 @@ pub enum RegClass {
     /// `VS_32`: `s0` to `s105`,
     /// `ttmp0` to `ttmp15`,
     /// `v0` to `v1023`,
+    /// `src_lds_direct`,
+    /// `m0`,
+    /// `src_pops_exiting_wave_id`,
+    /// `src_vccz`,
+    /// `src_execz`,
+    /// `src_scc`,
+    /// `$src_shared_base_lo`,
+    /// `$src_shared_limit_lo`,
+    /// `$src_private_base_lo`,
+    /// `$src_private_limit_lo`,
     /// `vcc_lo`,
     /// `vcc_hi`,
-    /// `exec_lo`,
-    /// `exec_hi`,
     /// `flat_scratch_lo`,
     /// `flat_scratch_hi`,
     /// `xnack_mask_lo`,
@@ -144,20 +152,12 @@ pub enum RegClass {
     /// `tba_hi`,
     /// `tma_lo`,
     /// `tma_hi`,
-    /// `m0`,
-    /// `null`,
-    /// `$sgpr_null_hi`,
-    /// `$src_shared_base_lo`,
-    /// `$src_shared_limit_lo`,
-    /// `$src_private_base_lo`,
-    /// `$src_private_limit_lo`,
     /// `src_flat_scratch_base_lo`,
     /// `src_flat_scratch_base_hi`,
-    /// `src_pops_exiting_wave_id`,
-    /// `src_vccz`,
-    /// `src_execz`,
-    /// `src_scc`,
-    /// `src_lds_direct`.
+    /// `null`,
+    /// `$sgpr_null_hi`,
+    /// `exec_lo`,
+    /// `exec_hi`.
     #[doc(alias = "VS_32")]
     Vs32,
     /// `VRegOrLds_32`: `v0` to `v1023`,
@@ -170,10 +170,18 @@ pub enum RegClass {
     /// `VS_32_Lo256`: `s0` to `s105`,
     /// `ttmp0` to `ttmp15`,
     /// `v0` to `v255`,
+    /// `src_lds_direct`,
+    /// `m0`,
+    /// `src_pops_exiting_wave_id`,
+    /// `src_vccz`,
+    /// `src_execz`,
+    /// `src_scc`,
+    /// `$src_shared_base_lo`,
+    /// `$src_shared_limit_lo`,
+    /// `$src_private_base_lo`,
+    /// `$src_private_limit_lo`,
     /// `vcc_lo`,
     /// `vcc_hi`,
-    /// `exec_lo`,
-    /// `exec_hi`,
     /// `flat_scratch_lo`,
     /// `flat_scratch_hi`,
     /// `xnack_mask_lo`,
@@ -182,29 +190,29 @@ pub enum RegClass {
     /// `tba_hi`,
     /// `tma_lo`,
     /// `tma_hi`,
-    /// `m0`,
-    /// `null`,
-    /// `$sgpr_null_hi`,
-    /// `$src_shared_base_lo`,
-    /// `$src_shared_limit_lo`,
-    /// `$src_private_base_lo`,
-    /// `$src_private_limit_lo`,
     /// `src_flat_scratch_base_lo`,
     /// `src_flat_scratch_base_hi`,
-    /// `src_pops_exiting_wave_id`,
-    /// `src_vccz`,
-    /// `src_execz`,
-    /// `src_scc`,
-    /// `src_lds_direct`.
+    /// `null`,
+    /// `$sgpr_null_hi`,
+    /// `exec_lo`,
+    /// `exec_hi`.
     #[doc(alias = "VS_32_Lo256")]
     Vs32Lo256,
     /// `VS_32_Lo128`: `s0` to `s105`,
     /// `ttmp0` to `ttmp15`,
     /// `v0` to `v127`,
+    /// `src_lds_direct`,
+    /// `m0`,
+    /// `src_pops_exiting_wave_id`,
+    /// `src_vccz`,
+    /// `src_execz`,
+    /// `src_scc`,
+    /// `$src_shared_base_lo`,
+    /// `$src_shared_limit_lo`,
+    /// `$src_private_base_lo`,
+    /// `$src_private_limit_lo`,
     /// `vcc_lo`,
     /// `vcc_hi`,
-    /// `exec_lo`,
-    /// `exec_hi`,
     /// `flat_scratch_lo`,
     /// `flat_scratch_hi`,
     /// `xnack_mask_lo`,
@@ -213,20 +221,12 @@ pub enum RegClass {
     /// `tba_hi`,
     /// `tma_lo`,
     /// `tma_hi`,
-    /// `m0`,
-    /// `null`,
-    /// `$sgpr_null_hi`,
-    /// `$src_shared_base_lo`,
-    /// `$src_shared_limit_lo`,
-    /// `$src_private_base_lo`,
-    /// `$src_private_limit_lo`,
     /// `src_flat_scratch_base_lo`,
     /// `src_flat_scratch_base_hi`,
-    /// `src_pops_exiting_wave_id`,
-    /// `src_vccz`,
-    /// `src_execz`,
-    /// `src_scc`,
-    /// `src_lds_direct`.
+    /// `null`,
+    /// `$sgpr_null_hi`,
+    /// `exec_lo`,
+    /// `exec_hi`.
     #[doc(alias = "VS_32_Lo128")]
     Vs32Lo128,
     /// `AGPR_32`: `a0` to `a255`.
@@ -237,40 +237,47 @@ pub enum RegClass {
     Vgpr32Lo256,
     /// `SRegOrLds_32`: `s0` to `s105`,
     /// `ttmp0` to `ttmp15`,
-    /// `vcc_lo`,
-    /// `vcc_hi`,
-    /// `exec_lo`,
-    /// `exec_hi`,
-    /// `flat_scratch_lo`,
-    /// `flat_scratch_hi`,
-    /// `xnack_mask_lo`,
-    /// `xnack_mask_hi`,
-    /// `tba_lo`,
-    /// `tba_hi`,
-    /// `tma_lo`,
-    /// `tma_hi`,
+    /// `src_lds_direct`,
     /// `m0`,
-    /// `null`,
-    /// `$sgpr_null_hi`,
-    /// `$src_shared_base_lo`,
-    /// `$src_shared_limit_lo`,
-    /// `$src_private_base_lo`,
-    /// `$src_private_limit_lo`,
-    /// `src_flat_scratch_base_lo`,
-    /// `src_flat_scratch_base_hi`,
     /// `src_pops_exiting_wave_id`,
     /// `src_vccz`,
     /// `src_execz`,
     /// `src_scc`,
-    /// `src_lds_direct`.
+    /// `$src_shared_base_lo`,
+    /// `$src_shared_limit_lo`,
+    /// `$src_private_base_lo`,
+    /// `$src_private_limit_lo`,
+    /// `vcc_lo`,
+    /// `vcc_hi`,
+    /// `flat_scratch_lo`,
+    /// `flat_scratch_hi`,
+    /// `xnack_mask_lo`,
+    /// `xnack_mask_hi`,
+    /// `tba_lo`,
+    /// `tba_hi`,
+    /// `tma_lo`,
+    /// `tma_hi`,
+    /// `src_flat_scratch_base_lo`,
+    /// `src_flat_scratch_base_hi`,
+    /// `null`,
+    /// `$sgpr_null_hi`,
+    /// `exec_lo`,
+    /// `exec_hi`.
     #[doc(alias = "SRegOrLds_32")]
     SRegOrLds32,
     /// `SReg_32`: `s0` to `s105`,
     /// `ttmp0` to `ttmp15`,
+    /// `m0`,
+    /// `src_pops_exiting_wave_id`,
+    /// `src_vccz`,
+    /// `src_execz`,
+    /// `src_scc`,
+    /// `$src_shared_base_lo`,
+    /// `$src_shared_limit_lo`,
+    /// `$src_private_base_lo`,
+    /// `$src_private_limit_lo`,
     /// `vcc_lo`,
     /// `vcc_hi`,
-    /// `exec_lo`,
-    /// `exec_hi`,
     /// `flat_scratch_lo`,
     /// `flat_scratch_hi`,
     /// `xnack_mask_lo`,
@@ -279,26 +286,27 @@ pub enum RegClass {
     /// `tba_hi`,
     /// `tma_lo`,
     /// `tma_hi`,
-    /// `m0`,
-    /// `null`,
-    /// `$sgpr_null_hi`,
-    /// `$src_shared_base_lo`,
-    /// `$src_shared_limit_lo`,
-    /// `$src_private_base_lo`,
-    /// `$src_private_limit_lo`,
     /// `src_flat_scratch_base_lo`,
     /// `src_flat_scratch_base_hi`,
-    /// `src_pops_exiting_wave_id`,
-    /// `src_vccz`,
-    /// `src_execz`,
-    /// `src_scc`.
+    /// `null`,
+    /// `$sgpr_null_hi`,
+    /// `exec_lo`,
+    /// `exec_hi`.
     #[doc(alias = "SReg_32")]
     SReg32,
     /// `SReg_32_XEXEC_HI`: `s0` to `s105`,
     /// `ttmp0` to `ttmp15`,
+    /// `m0`,
+    /// `src_pops_exiting_wave_id`,
+    /// `src_vccz`,
+    /// `src_execz`,
+    /// `src_scc`,
+    /// `$src_shared_base_lo`,
+    /// `$src_shared_limit_lo`,
+    /// `$src_private_base_lo`,
+    /// `$src_private_limit_lo`,
     /// `vcc_lo`,
     /// `vcc_hi`,
-    /// `exec_lo`,
     /// `flat_scratch_lo`,
     /// `flat_scratch_hi`,
     /// `xnack_mask_lo`,
@@ -307,27 +315,25 @@ pub enum RegClass {
     /// `tba_hi`,
     /// `tma_lo`,
     /// `tma_hi`,
-    /// `m0`,
-    /// `null`,
-    /// `$sgpr_null_hi`,
-    /// `$src_shared_base_lo`,
-    /// `$src_shared_limit_lo`,
-    /// `$src_private_base_lo`,
-    /// `$src_private_limit_lo`,
     /// `src_flat_scratch_base_lo`,
     /// `src_flat_scratch_base_hi`,
-    /// `src_pops_exiting_wave_id`,
-    /// `src_vccz`,
-    /// `src_execz`,
-    /// `src_scc`.
+    /// `null`,
+    /// `$sgpr_null_hi`,
+    /// `exec_lo`.
     #[doc(alias = "SReg_32_XEXEC_HI")]
     SReg32XexecHi,
     /// `SReg_32_XM0`: `s0` to `s105`,
     /// `ttmp0` to `ttmp15`,
+    /// `src_pops_exiting_wave_id`,
+    /// `src_vccz`,
+    /// `src_execz`,
+    /// `src_scc`,
+    /// `$src_shared_base_lo`,
+    /// `$src_shared_limit_lo`,
+    /// `$src_private_base_lo`,
+    /// `$src_private_limit_lo`,
     /// `vcc_lo`,
     /// `vcc_hi`,
-    /// `exec_lo`,
-    /// `exec_hi`,
     /// `flat_scratch_lo`,
     /// `flat_scratch_hi`,
     /// `xnack_mask_lo`,
@@ -336,22 +342,25 @@ pub enum RegClass {
     /// `tba_hi`,
     /// `tma_lo`,
     /// `tma_hi`,
-    /// `null`,
-    /// `$sgpr_null_hi`,
-    /// `$src_shared_base_lo`,
-    /// `$src_shared_limit_lo`,
-    /// `$src_private_base_lo`,
-    /// `$src_private_limit_lo`,
     /// `src_flat_scratch_base_lo`,
     /// `src_flat_scratch_base_hi`,
-    /// `src_pops_exiting_wave_id`,
-    /// `src_vccz`,
-    /// `src_execz`,
-    /// `src_scc`.
+    /// `null`,
+    /// `$sgpr_null_hi`,
+    /// `exec_lo`,
+    /// `exec_hi`.
     #[doc(alias = "SReg_32_XM0")]
     SReg32Xm0,
     /// `SReg_32_XEXEC`: `s0` to `s105`,
     /// `ttmp0` to `ttmp15`,
+    /// `m0`,
+    /// `src_pops_exiting_wave_id`,
+    /// `src_vccz`,
+    /// `src_execz`,
+    /// `src_scc`,
+    /// `$src_shared_base_lo`,
+    /// `$src_shared_limit_lo`,
+    /// `$src_private_base_lo`,
+    /// `$src_private_limit_lo`,
     /// `vcc_lo`,
     /// `vcc_hi`,
     /// `flat_scratch_lo`,
@@ -362,23 +371,22 @@ pub enum RegClass {
     /// `tba_hi`,
     /// `tma_lo`,
     /// `tma_hi`,
-    /// `m0`,
-    /// `null`,
-    /// `$sgpr_null_hi`,
-    /// `$src_shared_base_lo`,
-    /// `$src_shared_limit_lo`,
-    /// `$src_private_base_lo`,
-    /// `$src_private_limit_lo`,
     /// `src_flat_scratch_base_lo`,
     /// `src_flat_scratch_base_hi`,
-    /// `src_pops_exiting_wave_id`,
-    /// `src_vccz`,
-    /// `src_execz`,
-    /// `src_scc`.
+    /// `null`,
+    /// `$sgpr_null_hi`.
     #[doc(alias = "SReg_32_XEXEC")]
     SReg32Xexec,
     /// `SReg_32_XM0_XEXEC`: `s0` to `s105`,
     /// `ttmp0` to `ttmp15`,
+    /// `src_pops_exiting_wave_id`,
+    /// `src_vccz`,
+    /// `src_execz`,
+    /// `src_scc`,
+    /// `$src_shared_base_lo`,
+    /// `$src_shared_limit_lo`,
+    /// `$src_private_base_lo`,
+    /// `$src_private_limit_lo`,
     /// `vcc_lo`,
     /// `vcc_hi`,
     /// `flat_scratch_lo`,
@@ -389,18 +397,10 @@ pub enum RegClass {
     /// `tba_hi`,
     /// `tma_lo`,
     /// `tma_hi`,
-    /// `null`,
-    /// `$sgpr_null_hi`,
-    /// `$src_shared_base_lo`,
-    /// `$src_shared_limit_lo`,
-    /// `$src_private_base_lo`,
-    /// `$src_private_limit_lo`,
     /// `src_flat_scratch_base_lo`,
     /// `src_flat_scratch_base_hi`,
-    /// `src_pops_exiting_wave_id`,
-    /// `src_vccz`,
-    /// `src_execz`,
-    /// `src_scc`.
+    /// `null`,
+    /// `$sgpr_null_hi`.
     #[doc(alias = "SReg_32_XM0_XEXEC")]
     SReg32Xm0Xexec,
     /// `VGPR_32_Lo128`: `v0` to `v127`.
@@ -423,18 +423,18 @@ pub enum RegClass {
     /// `VS_64`: `s[0:1]` to `s[104:105]` in steps of 2,
     /// `ttmp[0:1]` to `ttmp[14:15]` in steps of 2,
     /// `v[0:1]` to `v[1022:1023]`,
-    /// `vcc`,
-    /// `exec`,
-    /// `flat_scratch`,
-    /// `xnack_mask`,
-    /// `tba`,
-    /// `tma`,
-    /// `$sgpr_null64`,
     /// `src_shared_base`,
     /// `src_shared_limit`,
     /// `src_private_base`,
     /// `src_private_limit`,
-    /// `$src_flat_scratch_base`.
+    /// `vcc`,
+    /// `flat_scratch`,
+    /// `xnack_mask`,
+    /// `tba`,
+    /// `tma`,
+    /// `$src_flat_scratch_base`,
+    /// `$sgpr_null64`,
+    /// `exec`.
     #[doc(alias = "VS_64")]
     Vs64,
     /// `VReg_64`: `v[0:1]` to `v[1022:1023]`.
@@ -447,18 +447,18 @@ pub enum RegClass {
     /// `VS_64_Align2`: `s[0:1]` to `s[104:105]` in steps of 2,
     /// `ttmp[0:1]` to `ttmp[14:15]` in steps of 2,
     /// `v[0:1]` to `v[1022:1023]` in steps of 2,
-    /// `vcc`,
-    /// `exec`,
-    /// `flat_scratch`,
-    /// `xnack_mask`,
-    /// `tba`,
-    /// `tma`,
-    /// `$sgpr_null64`,
     /// `src_shared_base`,
     /// `src_shared_limit`,
     /// `src_private_base`,
     /// `src_private_limit`,
-    /// `$src_flat_scratch_base`.
+    /// `vcc`,
+    /// `flat_scratch`,
+    /// `xnack_mask`,
+    /// `tba`,
+    /// `tma`,
+    /// `$src_flat_scratch_base`,
+    /// `$sgpr_null64`,
+    /// `exec`.
     #[doc(alias = "VS_64_Align2")]
     Vs64Align2,
     /// `VReg_64_Align2`: `v[0:1]` to `v[1022:1023]` in steps of 2.
@@ -470,18 +470,18 @@ pub enum RegClass {
     /// `VS_64_Lo256`: `s[0:1]` to `s[104:105]` in steps of 2,
     /// `ttmp[0:1]` to `ttmp[14:15]` in steps of 2,
     /// `v[0:1]` to `v[254:255]` in steps of 2,
-    /// `vcc`,
-    /// `exec`,
-    /// `flat_scratch`,
-    /// `xnack_mask`,
-    /// `tba`,
-    /// `tma`,
-    /// `$sgpr_null64`,
     /// `src_shared_base`,
     /// `src_shared_limit`,
     /// `src_private_base`,
     /// `src_private_limit`,
-    /// `$src_flat_scratch_base`.
+    /// `vcc`,
+    /// `flat_scratch`,
+    /// `xnack_mask`,
+    /// `tba`,
+    /// `tma`,
+    /// `$src_flat_scratch_base`,
+    /// `$sgpr_null64`,
+    /// `exec`.
     #[doc(alias = "VS_64_Lo256")]
     Vs64Lo256,
     /// `AReg_64_Align2`: `a[0:1]` to `a[254:255]` in steps of 2.
@@ -492,30 +492,30 @@ pub enum RegClass {
     VReg64Lo256Align2,
     /// `SReg_64_Encodable`: `s[0:1]` to `s[104:105]` in steps of 2,
     /// `ttmp[0:1]` to `ttmp[14:15]` in steps of 2,
-    /// `vcc`,
-    /// `exec`,
-    /// `flat_scratch`,
-    /// `xnack_mask`,
-    /// `tba`,
-    /// `tma`,
-    /// `$sgpr_null64`,
     /// `src_shared_base`,
     /// `src_shared_limit`,
     /// `src_private_base`,
     /// `src_private_limit`,
-    /// `$src_flat_scratch_base`.
+    /// `vcc`,
+    /// `flat_scratch`,
+    /// `xnack_mask`,
+    /// `tba`,
+    /// `tma`,
+    /// `$src_flat_scratch_base`,
+    /// `$sgpr_null64`,
+    /// `exec`.
     #[doc(alias = "SReg_64_Encodable")]
     SReg64Encodable,
     /// `SReg_64`: `s[0:1]` to `s[104:105]` in steps of 2,
     /// `ttmp[0:1]` to `ttmp[14:15]` in steps of 2,
     /// `vcc`,
-    /// `exec`,
     /// `flat_scratch`,
     /// `xnack_mask`,
     /// `tba`,
     /// `tma`,
+    /// `$src_flat_scratch_base`,
     /// `$sgpr_null64`,
-    /// `$src_flat_scratch_base`.
+    /// `exec`.
     #[doc(alias = "SReg_64")]
     SReg64,
     /// `SReg_64_XEXEC`: `s[0:1]` to `s[104:105]` in steps of 2,
@@ -525,8 +525,8 @@ pub enum RegClass {
     /// `xnack_mask`,
     /// `tba`,
     /// `tma`,
-    /// `$sgpr_null64`,
-    /// `$src_flat_scratch_base`.
+    /// `$src_flat_scratch_base`,
+    /// `$sgpr_null64`.
     #[doc(alias = "SReg_64_XEXEC")]
     SReg64Xexec,
     /// `SReg_64_XEXEC_XNULL`: `s[0:1]` to `s[104:105]` in steps of 2,
@@ -989,10 +989,18 @@ pub(crate) const CLASSES: &[Facts] = &[
         .run(reg!(s[0]), reg!(s[105]), 32)
         .run(reg!(ttmp[0]), reg!(ttmp[15]), 32)
         .run(lo16(reg!(v[0])), hi16(reg!(v[1023])), 16)
+        .member(Special::LdsDirect.reg())
+        .member(Special::M0.reg())
+        .member(Special::PopsExitingWaveId.reg())
+        .member(Special::Vccz.reg())
+        .member(Special::Execz.reg())
+        .member(Special::SrcScc.reg())
+        .member(Special::SharedBaseLo.reg())
+        .member(Special::SharedLimitLo.reg())
+        .member(Special::PrivateBaseLo.reg())
+        .member(Special::PrivateLimitLo.reg())
         .member(Special::VccLo.reg())
         .member(Special::VccHi.reg())
-        .member(Special::ExecLo.reg())
-        .member(Special::ExecHi.reg())
         .member(Special::FlatScratchLo.reg())
         .member(Special::FlatScratchHi.reg())
         .member(Special::XnackMaskLo.reg())
@@ -1001,20 +1009,12 @@ pub(crate) const CLASSES: &[Facts] = &[
         .member(Special::TbaHi.reg())
         .member(Special::TmaLo.reg())
         .member(Special::TmaHi.reg())
-        .member(Special::M0.reg())
-        .member(Special::Null.reg())
-        .member(Special::NullHi.reg())
-        .member(Special::SharedBaseLo.reg())
-        .member(Special::SharedLimitLo.reg())
-        .member(Special::PrivateBaseLo.reg())
-        .member(Special::PrivateLimitLo.reg())
         .member(Special::FlatScratchBaseLo.reg())
         .member(Special::FlatScratchBaseHi.reg())
-        .member(Special::PopsExitingWaveId.reg())
-        .member(Special::Vccz.reg())
-        .member(Special::Execz.reg())
-        .member(Special::SrcScc.reg())
-        .member(Special::LdsDirect.reg()),
+        .member(Special::Null.reg())
+        .member(Special::NullHi.reg())
+        .member(Special::ExecLo.reg())
+        .member(Special::ExecHi.reg()),
     Facts::new(RegClass::Vgpr16, "VGPR_16")
         .bits(16)
         .allocatable()
@@ -1024,10 +1024,18 @@ pub(crate) const CLASSES: &[Facts] = &[
         .run(reg!(s[0]), reg!(s[105]), 32)
         .run(reg!(ttmp[0]), reg!(ttmp[15]), 32)
         .run(lo16(reg!(v[0])), hi16(reg!(v[127])), 16)
+        .member(Special::LdsDirect.reg())
+        .member(Special::M0.reg())
+        .member(Special::PopsExitingWaveId.reg())
+        .member(Special::Vccz.reg())
+        .member(Special::Execz.reg())
+        .member(Special::SrcScc.reg())
+        .member(Special::SharedBaseLo.reg())
+        .member(Special::SharedLimitLo.reg())
+        .member(Special::PrivateBaseLo.reg())
+        .member(Special::PrivateLimitLo.reg())
         .member(Special::VccLo.reg())
         .member(Special::VccHi.reg())
-        .member(Special::ExecLo.reg())
-        .member(Special::ExecHi.reg())
         .member(Special::FlatScratchLo.reg())
         .member(Special::FlatScratchHi.reg())
         .member(Special::XnackMaskLo.reg())
@@ -1036,20 +1044,12 @@ pub(crate) const CLASSES: &[Facts] = &[
         .member(Special::TbaHi.reg())
         .member(Special::TmaLo.reg())
         .member(Special::TmaHi.reg())
-        .member(Special::M0.reg())
-        .member(Special::Null.reg())
-        .member(Special::NullHi.reg())
-        .member(Special::SharedBaseLo.reg())
-        .member(Special::SharedLimitLo.reg())
-        .member(Special::PrivateBaseLo.reg())
-        .member(Special::PrivateLimitLo.reg())
         .member(Special::FlatScratchBaseLo.reg())
         .member(Special::FlatScratchBaseHi.reg())
-        .member(Special::PopsExitingWaveId.reg())
-        .member(Special::Vccz.reg())
-        .member(Special::Execz.reg())
-        .member(Special::SrcScc.reg())
-        .member(Special::LdsDirect.reg()),
+        .member(Special::Null.reg())
+        .member(Special::NullHi.reg())
+        .member(Special::ExecLo.reg())
+        .member(Special::ExecHi.reg()),
     Facts::new(RegClass::AgprLo16, "AGPR_LO16")
         .bits(16)
         .run(lo16(reg!(a[0])), lo16(reg!(a[255])), 32),
@@ -1060,10 +1060,17 @@ pub(crate) const CLASSES: &[Facts] = &[
         .bits(16)
         .run(lo16(reg!(s[0])), lo16(reg!(s[105])), 32)
         .run(lo16(reg!(ttmp[0])), lo16(reg!(ttmp[15])), 32)
+        .member(lo16(Special::M0.reg()))
+        .member(lo16(Special::PopsExitingWaveId.reg()))
+        .member(lo16(Special::Vccz.reg()))
+        .member(lo16(Special::Execz.reg()))
+        .member(lo16(Special::SrcScc.reg()))
+        .member(lo16(Special::SharedBaseLo.reg()))
+        .member(lo16(Special::SharedLimitLo.reg()))
+        .member(lo16(Special::PrivateBaseLo.reg()))
+        .member(lo16(Special::PrivateLimitLo.reg()))
         .member(lo16(Special::VccLo.reg()))
         .member(lo16(Special::VccHi.reg()))
-        .member(lo16(Special::ExecLo.reg()))
-        .member(lo16(Special::ExecHi.reg()))
         .member(lo16(Special::FlatScratchLo.reg()))
         .member(lo16(Special::FlatScratchHi.reg()))
         .member(lo16(Special::XnackMaskLo.reg()))
@@ -1072,19 +1079,12 @@ pub(crate) const CLASSES: &[Facts] = &[
         .member(lo16(Special::TbaHi.reg()))
         .member(lo16(Special::TmaLo.reg()))
         .member(lo16(Special::TmaHi.reg()))
-        .member(lo16(Special::M0.reg()))
-        .member(lo16(Special::Null.reg()))
-        .member(lo16(Special::NullHi.reg()))
-        .member(lo16(Special::SharedBaseLo.reg()))
-        .member(lo16(Special::SharedLimitLo.reg()))
-        .member(lo16(Special::PrivateBaseLo.reg()))
-        .member(lo16(Special::PrivateLimitLo.reg()))
         .member(lo16(Special::FlatScratchBaseLo.reg()))
         .member(lo16(Special::FlatScratchBaseHi.reg()))
-        .member(lo16(Special::PopsExitingWaveId.reg()))
-        .member(lo16(Special::Vccz.reg()))
-        .member(lo16(Special::Execz.reg()))
-        .member(lo16(Special::SrcScc.reg())),
+        .member(lo16(Special::Null.reg()))
+        .member(lo16(Special::NullHi.reg()))
+        .member(lo16(Special::ExecLo.reg()))
+        .member(lo16(Special::ExecHi.reg())),
     Facts::new(RegClass::SgprHi16, "SGPR_HI16")
         .bits(16)
         .run(hi16(reg!(s[0])), hi16(reg!(s[105])), 32),
@@ -1105,10 +1105,18 @@ pub(crate) const CLASSES: &[Facts] = &[
         .run(reg!(s[0]), reg!(s[105]), 32)
         .run(reg!(ttmp[0]), reg!(ttmp[15]), 32)
         .run(reg!(v[0]), reg!(v[1023]), 32)
+        .member(Special::LdsDirect.reg())
+        .member(Special::M0.reg())
+        .member(Special::PopsExitingWaveId.reg())
+        .member(Special::Vccz.reg())
+        .member(Special::Execz.reg())
+        .member(Special::SrcScc.reg())
+        .member(Special::SharedBaseLo.reg())
+        .member(Special::SharedLimitLo.reg())
+        .member(Special::PrivateBaseLo.reg())
+        .member(Special::PrivateLimitLo.reg())
         .member(Special::VccLo.reg())
         .member(Special::VccHi.reg())
-        .member(Special::ExecLo.reg())
-        .member(Special::ExecHi.reg())
         .member(Special::FlatScratchLo.reg())
         .member(Special::FlatScratchHi.reg())
         .member(Special::XnackMaskLo.reg())
@@ -1117,20 +1125,12 @@ pub(crate) const CLASSES: &[Facts] = &[
         .member(Special::TbaHi.reg())
         .member(Special::TmaLo.reg())
         .member(Special::TmaHi.reg())
-        .member(Special::M0.reg())
-        .member(Special::Null.reg())
-        .member(Special::NullHi.reg())
-        .member(Special::SharedBaseLo.reg())
-        .member(Special::SharedLimitLo.reg())
-        .member(Special::PrivateBaseLo.reg())
-        .member(Special::PrivateLimitLo.reg())
         .member(Special::FlatScratchBaseLo.reg())
         .member(Special::FlatScratchBaseHi.reg())
-        .member(Special::PopsExitingWaveId.reg())
-        .member(Special::Vccz.reg())
-        .member(Special::Execz.reg())
-        .member(Special::SrcScc.reg())
-        .member(Special::LdsDirect.reg()),
+        .member(Special::Null.reg())
+        .member(Special::NullHi.reg())
+        .member(Special::ExecLo.reg())
+        .member(Special::ExecHi.reg()),
     Facts::new(RegClass::VRegOrLds32, "VRegOrLds_32")
         .bits(32)
         .run(reg!(v[0]), reg!(v[1023]), 32)
@@ -1144,10 +1144,18 @@ pub(crate) const CLASSES: &[Facts] = &[
         .run(reg!(s[0]), reg!(s[105]), 32)
         .run(reg!(ttmp[0]), reg!(ttmp[15]), 32)
         .run(reg!(v[0]), reg!(v[255]), 32)
+        .member(Special::LdsDirect.reg())
+        .member(Special::M0.reg())
+        .member(Special::PopsExitingWaveId.reg())
+        .member(Special::Vccz.reg())
+        .member(Special::Execz.reg())
+        .member(Special::SrcScc.reg())
+        .member(Special::SharedBaseLo.reg())
+        .member(Special::SharedLimitLo.reg())
+        .member(Special::PrivateBaseLo.reg())
+        .member(Special::PrivateLimitLo.reg())
         .member(Special::VccLo.reg())
         .member(Special::VccHi.reg())
-        .member(Special::ExecLo.reg())
-        .member(Special::ExecHi.reg())
         .member(Special::FlatScratchLo.reg())
         .member(Special::FlatScratchHi.reg())
         .member(Special::XnackMaskLo.reg())
@@ -1156,29 +1164,29 @@ pub(crate) const CLASSES: &[Facts] = &[
         .member(Special::TbaHi.reg())
         .member(Special::TmaLo.reg())
         .member(Special::TmaHi.reg())
-        .member(Special::M0.reg())
-        .member(Special::Null.reg())
-        .member(Special::NullHi.reg())
-        .member(Special::SharedBaseLo.reg())
-        .member(Special::SharedLimitLo.reg())
-        .member(Special::PrivateBaseLo.reg())
-        .member(Special::PrivateLimitLo.reg())
         .member(Special::FlatScratchBaseLo.reg())
         .member(Special::FlatScratchBaseHi.reg())
-        .member(Special::PopsExitingWaveId.reg())
-        .member(Special::Vccz.reg())
-        .member(Special::Execz.reg())
-        .member(Special::SrcScc.reg())
-        .member(Special::LdsDirect.reg()),
+        .member(Special::Null.reg())
+        .member(Special::NullHi.reg())
+        .member(Special::ExecLo.reg())
+        .member(Special::ExecHi.reg()),
     Facts::new(RegClass::Vs32Lo128, "VS_32_Lo128")
         .bits(32)
         .run(reg!(s[0]), reg!(s[105]), 32)
         .run(reg!(ttmp[0]), reg!(ttmp[15]), 32)
         .run(reg!(v[0]), reg!(v[127]), 32)
+        .member(Special::LdsDirect.reg())
+        .member(Special::M0.reg())
+        .member(Special::PopsExitingWaveId.reg())
+        .member(Special::Vccz.reg())
+        .member(Special::Execz.reg())
+        .member(Special::SrcScc.reg())
+        .member(Special::SharedBaseLo.reg())
+        .member(Special::SharedLimitLo.reg())
+        .member(Special::PrivateBaseLo.reg())
+        .member(Special::PrivateLimitLo.reg())
         .member(Special::VccLo.reg())
         .member(Special::VccHi.reg())
-        .member(Special::ExecLo.reg())
-        .member(Special::ExecHi.reg())
         .member(Special::FlatScratchLo.reg())
         .member(Special::FlatScratchHi.reg())
         .member(Special::XnackMaskLo.reg())
@@ -1187,20 +1195,12 @@ pub(crate) const CLASSES: &[Facts] = &[
         .member(Special::TbaHi.reg())
         .member(Special::TmaLo.reg())
         .member(Special::TmaHi.reg())
-        .member(Special::M0.reg())
-        .member(Special::Null.reg())
-        .member(Special::NullHi.reg())
-        .member(Special::SharedBaseLo.reg())
-        .member(Special::SharedLimitLo.reg())
-        .member(Special::PrivateBaseLo.reg())
-        .member(Special::PrivateLimitLo.reg())
         .member(Special::FlatScratchBaseLo.reg())
         .member(Special::FlatScratchBaseHi.reg())
-        .member(Special::PopsExitingWaveId.reg())
-        .member(Special::Vccz.reg())
-        .member(Special::Execz.reg())
-        .member(Special::SrcScc.reg())
-        .member(Special::LdsDirect.reg()),
+        .member(Special::Null.reg())
+        .member(Special::NullHi.reg())
+        .member(Special::ExecLo.reg())
+        .member(Special::ExecHi.reg()),
     Facts::new(RegClass::Agpr32, "AGPR_32")
         .bits(32)
         .allocatable()
@@ -1213,10 +1213,18 @@ pub(crate) const CLASSES: &[Facts] = &[
         .bits(32)
         .run(reg!(s[0]), reg!(s[105]), 32)
         .run(reg!(ttmp[0]), reg!(ttmp[15]), 32)
+        .member(Special::LdsDirect.reg())
+        .member(Special::M0.reg())
+        .member(Special::PopsExitingWaveId.reg())
+        .member(Special::Vccz.reg())
+        .member(Special::Execz.reg())
+        .member(Special::SrcScc.reg())
+        .member(Special::SharedBaseLo.reg())
+        .member(Special::SharedLimitLo.reg())
+        .member(Special::PrivateBaseLo.reg())
+        .member(Special::PrivateLimitLo.reg())
         .member(Special::VccLo.reg())
         .member(Special::VccHi.reg())
-        .member(Special::ExecLo.reg())
-        .member(Special::ExecHi.reg())
         .member(Special::FlatScratchLo.reg())
         .member(Special::FlatScratchHi.reg())
         .member(Special::XnackMaskLo.reg())
@@ -1225,29 +1233,28 @@ pub(crate) const CLASSES: &[Facts] = &[
         .member(Special::TbaHi.reg())
         .member(Special::TmaLo.reg())
         .member(Special::TmaHi.reg())
-        .member(Special::M0.reg())
-        .member(Special::Null.reg())
-        .member(Special::NullHi.reg())
-        .member(Special::SharedBaseLo.reg())
-        .member(Special::SharedLimitLo.reg())
-        .member(Special::PrivateBaseLo.reg())
-        .member(Special::PrivateLimitLo.reg())
         .member(Special::FlatScratchBaseLo.reg())
         .member(Special::FlatScratchBaseHi.reg())
-        .member(Special::PopsExitingWaveId.reg())
-        .member(Special::Vccz.reg())
-        .member(Special::Execz.reg())
-        .member(Special::SrcScc.reg())
-        .member(Special::LdsDirect.reg()),
+        .member(Special::Null.reg())
+        .member(Special::NullHi.reg())
+        .member(Special::ExecLo.reg())
+        .member(Special::ExecHi.reg()),
     Facts::new(RegClass::SReg32, "SReg_32")
         .bits(32)
         .allocatable()
         .run(reg!(s[0]), reg!(s[105]), 32)
         .run(reg!(ttmp[0]), reg!(ttmp[15]), 32)
+        .member(Special::M0.reg())
+        .member(Special::PopsExitingWaveId.reg())
+        .member(Special::Vccz.reg())
+        .member(Special::Execz.reg())
+        .member(Special::SrcScc.reg())
+        .member(Special::SharedBaseLo.reg())
+        .member(Special::SharedLimitLo.reg())
+        .member(Special::PrivateBaseLo.reg())
+        .member(Special::PrivateLimitLo.reg())
         .member(Special::VccLo.reg())
         .member(Special::VccHi.reg())
-        .member(Special::ExecLo.reg())
-        .member(Special::ExecHi.reg())
         .member(Special::FlatScratchLo.reg())
         .member(Special::FlatScratchHi.reg())
         .member(Special::XnackMaskLo.reg())
@@ -1256,27 +1263,28 @@ pub(crate) const CLASSES: &[Facts] = &[
         .member(Special::TbaHi.reg())
         .member(Special::TmaLo.reg())
         .member(Special::TmaHi.reg())
-        .member(Special::M0.reg())
-        .member(Special::Null.reg())
-        .member(Special::NullHi.reg())
-        .member(Special::SharedBaseLo.reg())
-        .member(Special::SharedLimitLo.reg())
-        .member(Special::PrivateBaseLo.reg())
-        .member(Special::PrivateLimitLo.reg())
         .member(Special::FlatScratchBaseLo.reg())
         .member(Special::FlatScratchBaseHi.reg())
-        .member(Special::PopsExitingWaveId.reg())
-        .member(Special::Vccz.reg())
-        .member(Special::Execz.reg())
-        .member(Special::SrcScc.reg()),
+        .member(Special::Null.reg())
+        .member(Special::NullHi.reg())
+        .member(Special::ExecLo.reg())
+        .member(Special::ExecHi.reg()),
     Facts::new(RegClass::SReg32XexecHi, "SReg_32_XEXEC_HI")
         .bits(32)
         .allocatable()
         .run(reg!(s[0]), reg!(s[105]), 32)
         .run(reg!(ttmp[0]), reg!(ttmp[15]), 32)
+        .member(Special::M0.reg())
+        .member(Special::PopsExitingWaveId.reg())
+        .member(Special::Vccz.reg())
+        .member(Special::Execz.reg())
+        .member(Special::SrcScc.reg())
+        .member(Special::SharedBaseLo.reg())
+        .member(Special::SharedLimitLo.reg())
+        .member(Special::PrivateBaseLo.reg())
+        .member(Special::PrivateLimitLo.reg())
         .member(Special::VccLo.reg())
         .member(Special::VccHi.reg())
-        .member(Special::ExecLo.reg())
         .member(Special::FlatScratchLo.reg())
         .member(Special::FlatScratchHi.reg())
         .member(Special::XnackMaskLo.reg())
@@ -1285,28 +1293,26 @@ pub(crate) const CLASSES: &[Facts] = &[
         .member(Special::TbaHi.reg())
         .member(Special::TmaLo.reg())
         .member(Special::TmaHi.reg())
-        .member(Special::M0.reg())
-        .member(Special::Null.reg())
-        .member(Special::NullHi.reg())
-        .member(Special::SharedBaseLo.reg())
-        .member(Special::SharedLimitLo.reg())
-        .member(Special::PrivateBaseLo.reg())
-        .member(Special::PrivateLimitLo.reg())
         .member(Special::FlatScratchBaseLo.reg())
         .member(Special::FlatScratchBaseHi.reg())
-        .member(Special::PopsExitingWaveId.reg())
-        .member(Special::Vccz.reg())
-        .member(Special::Execz.reg())
-        .member(Special::SrcScc.reg()),
+        .member(Special::Null.reg())
+        .member(Special::NullHi.reg())
+        .member(Special::ExecLo.reg()),
     Facts::new(RegClass::SReg32Xm0, "SReg_32_XM0")
         .bits(32)
         .allocatable()
         .run(reg!(s[0]), reg!(s[105]), 32)
         .run(reg!(ttmp[0]), reg!(ttmp[15]), 32)
+        .member(Special::PopsExitingWaveId.reg())
+        .member(Special::Vccz.reg())
+        .member(Special::Execz.reg())
+        .member(Special::SrcScc.reg())
+        .member(Special::SharedBaseLo.reg())
+        .member(Special::SharedLimitLo.reg())
+        .member(Special::PrivateBaseLo.reg())
+        .member(Special::PrivateLimitLo.reg())
         .member(Special::VccLo.reg())
         .member(Special::VccHi.reg())
-        .member(Special::ExecLo.reg())
-        .member(Special::ExecHi.reg())
         .member(Special::FlatScratchLo.reg())
         .member(Special::FlatScratchHi.reg())
         .member(Special::XnackMaskLo.reg())
@@ -1315,23 +1321,26 @@ pub(crate) const CLASSES: &[Facts] = &[
         .member(Special::TbaHi.reg())
         .member(Special::TmaLo.reg())
         .member(Special::TmaHi.reg())
-        .member(Special::Null.reg())
-        .member(Special::NullHi.reg())
-        .member(Special::SharedBaseLo.reg())
-        .member(Special::SharedLimitLo.reg())
-        .member(Special::PrivateBaseLo.reg())
-        .member(Special::PrivateLimitLo.reg())
         .member(Special::FlatScratchBaseLo.reg())
         .member(Special::FlatScratchBaseHi.reg())
-        .member(Special::PopsExitingWaveId.reg())
-        .member(Special::Vccz.reg())
-        .member(Special::Execz.reg())
-        .member(Special::SrcScc.reg()),
+        .member(Special::Null.reg())
+        .member(Special::NullHi.reg())
+        .member(Special::ExecLo.reg())
+        .member(Special::ExecHi.reg()),
     Facts::new(RegClass::SReg32Xexec, "SReg_32_XEXEC")
         .bits(32)
         .allocatable()
         .run(reg!(s[0]), reg!(s[105]), 32)
         .run(reg!(ttmp[0]), reg!(ttmp[15]), 32)
+        .member(Special::M0.reg())
+        .member(Special::PopsExitingWaveId.reg())
+        .member(Special::Vccz.reg())
+        .member(Special::Execz.reg())
+        .member(Special::SrcScc.reg())
+        .member(Special::SharedBaseLo.reg())
+        .member(Special::SharedLimitLo.reg())
+        .member(Special::PrivateBaseLo.reg())
+        .member(Special::PrivateLimitLo.reg())
         .member(Special::VccLo.reg())
         .member(Special::VccHi.reg())
         .member(Special::FlatScratchLo.reg())
@@ -1342,24 +1351,23 @@ pub(crate) const CLASSES: &[Facts] = &[
         .member(Special::TbaHi.reg())
         .member(Special::TmaLo.reg())
         .member(Special::TmaHi.reg())
-        .member(Special::M0.reg())
-        .member(Special::Null.reg())
-        .member(Special::NullHi.reg())
-        .member(Special::SharedBaseLo.reg())
-        .member(Special::SharedLimitLo.reg())
-        .member(Special::PrivateBaseLo.reg())
-        .member(Special::PrivateLimitLo.reg())
         .member(Special::FlatScratchBaseLo.reg())
         .member(Special::FlatScratchBaseHi.reg())
-        .member(Special::PopsExitingWaveId.reg())
-        .member(Special::Vccz.reg())
-        .member(Special::Execz.reg())
-        .member(Special::SrcScc.reg()),
+        .member(Special::Null.reg())
+        .member(Special::NullHi.reg()),
     Facts::new(RegClass::SReg32Xm0Xexec, "SReg_32_XM0_XEXEC")
         .bits(32)
         .allocatable()
         .run(reg!(s[0]), reg!(s[105]), 32)
         .run(reg!(ttmp[0]), reg!(ttmp[15]), 32)
+        .member(Special::PopsExitingWaveId.reg())
+        .member(Special::Vccz.reg())
+        .member(Special::Execz.reg())
+        .member(Special::SrcScc.reg())
+        .member(Special::SharedBaseLo.reg())
+        .member(Special::SharedLimitLo.reg())
+        .member(Special::PrivateBaseLo.reg())
+        .member(Special::PrivateLimitLo.reg())
         .member(Special::VccLo.reg())
         .member(Special::VccHi.reg())
         .member(Special::FlatScratchLo.reg())
@@ -1370,18 +1378,10 @@ pub(crate) const CLASSES: &[Facts] = &[
         .member(Special::TbaHi.reg())
         .member(Special::TmaLo.reg())
         .member(Special::TmaHi.reg())
-        .member(Special::Null.reg())
-        .member(Special::NullHi.reg())
-        .member(Special::SharedBaseLo.reg())
-        .member(Special::SharedLimitLo.reg())
-        .member(Special::PrivateBaseLo.reg())
-        .member(Special::PrivateLimitLo.reg())
         .member(Special::FlatScratchBaseLo.reg())
         .member(Special::FlatScratchBaseHi.reg())
-        .member(Special::PopsExitingWaveId.reg())
-        .member(Special::Vccz.reg())
-        .member(Special::Execz.reg())
-        .member(Special::SrcScc.reg()),
+        .member(Special::Null.reg())
+        .member(Special::NullHi.reg()),
     Facts::new(RegClass::Vgpr32Lo128, "VGPR_32_Lo128")
         .bits(32)
         .allocatable()
@@ -1407,18 +1407,18 @@ pub(crate) const CLASSES: &[Facts] = &[
         .run(reg!(s[0:1]), reg!(s[104:105]), 64)
         .run(reg!(ttmp[0:1]), reg!(ttmp[14:15]), 64)
         .run(reg!(v[0:1]), reg!(v[1022:1023]), 32)
-        .member(Special::Vcc.reg())
-        .member(Special::Exec.reg())
-        .member(Special::FlatScratch.reg())
-        .member(Special::XnackMask.reg())
-        .member(Special::Tba.reg())
-        .member(Special::Tma.reg())
-        .member(Special::Null64.reg())
         .member(Special::SharedBase.reg())
         .member(Special::SharedLimit.reg())
         .member(Special::PrivateBase.reg())
         .member(Special::PrivateLimit.reg())
-        .member(Special::FlatScratchBase.reg()),
+        .member(Special::Vcc.reg())
+        .member(Special::FlatScratch.reg())
+        .member(Special::XnackMask.reg())
+        .member(Special::Tba.reg())
+        .member(Special::Tma.reg())
+        .member(Special::FlatScratchBase.reg())
+        .member(Special::Null64.reg())
+        .member(Special::Exec.reg()),
     Facts::new(RegClass::VReg64, "VReg_64")
         .bits(64)
         .allocatable()
@@ -1433,18 +1433,18 @@ pub(crate) const CLASSES: &[Facts] = &[
         .run(reg!(s[0:1]), reg!(s[104:105]), 64)
         .run(reg!(ttmp[0:1]), reg!(ttmp[14:15]), 64)
         .run(reg!(v[0:1]), reg!(v[1022:1023]), 64)
-        .member(Special::Vcc.reg())
-        .member(Special::Exec.reg())
-        .member(Special::FlatScratch.reg())
-        .member(Special::XnackMask.reg())
-        .member(Special::Tba.reg())
-        .member(Special::Tma.reg())
-        .member(Special::Null64.reg())
         .member(Special::SharedBase.reg())
         .member(Special::SharedLimit.reg())
         .member(Special::PrivateBase.reg())
         .member(Special::PrivateLimit.reg())
-        .member(Special::FlatScratchBase.reg()),
+        .member(Special::Vcc.reg())
+        .member(Special::FlatScratch.reg())
+        .member(Special::XnackMask.reg())
+        .member(Special::Tba.reg())
+        .member(Special::Tma.reg())
+        .member(Special::FlatScratchBase.reg())
+        .member(Special::Null64.reg())
+        .member(Special::Exec.reg()),
     Facts::new(RegClass::VReg64Align2, "VReg_64_Align2")
         .bits(64)
         .allocatable()
@@ -1458,18 +1458,18 @@ pub(crate) const CLASSES: &[Facts] = &[
         .run(reg!(s[0:1]), reg!(s[104:105]), 64)
         .run(reg!(ttmp[0:1]), reg!(ttmp[14:15]), 64)
         .run(reg!(v[0:1]), reg!(v[254:255]), 64)
-        .member(Special::Vcc.reg())
-        .member(Special::Exec.reg())
-        .member(Special::FlatScratch.reg())
-        .member(Special::XnackMask.reg())
-        .member(Special::Tba.reg())
-        .member(Special::Tma.reg())
-        .member(Special::Null64.reg())
         .member(Special::SharedBase.reg())
         .member(Special::SharedLimit.reg())
         .member(Special::PrivateBase.reg())
         .member(Special::PrivateLimit.reg())
-        .member(Special::FlatScratchBase.reg()),
+        .member(Special::Vcc.reg())
+        .member(Special::FlatScratch.reg())
+        .member(Special::XnackMask.reg())
+        .member(Special::Tba.reg())
+        .member(Special::Tma.reg())
+        .member(Special::FlatScratchBase.reg())
+        .member(Special::Null64.reg())
+        .member(Special::Exec.reg()),
     Facts::new(RegClass::AReg64Align2, "AReg_64_Align2")
         .bits(64)
         .allocatable()
@@ -1482,31 +1482,31 @@ pub(crate) const CLASSES: &[Facts] = &[
         .bits(64)
         .run(reg!(s[0:1]), reg!(s[104:105]), 64)
         .run(reg!(ttmp[0:1]), reg!(ttmp[14:15]), 64)
-        .member(Special::Vcc.reg())
-        .member(Special::Exec.reg())
-        .member(Special::FlatScratch.reg())
-        .member(Special::XnackMask.reg())
-        .member(Special::Tba.reg())
-        .member(Special::Tma.reg())
-        .member(Special::Null64.reg())
         .member(Special::SharedBase.reg())
         .member(Special::SharedLimit.reg())
         .member(Special::PrivateBase.reg())
         .member(Special::PrivateLimit.reg())
-        .member(Special::FlatScratchBase.reg()),
+        .member(Special::Vcc.reg())
+        .member(Special::FlatScratch.reg())
+        .member(Special::XnackMask.reg())
+        .member(Special::Tba.reg())
+        .member(Special::Tma.reg())
+        .member(Special::FlatScratchBase.reg())
+        .member(Special::Null64.reg())
+        .member(Special::Exec.reg()),
     Facts::new(RegClass::SReg64, "SReg_64")
         .bits(64)
         .allocatable()
         .run(reg!(s[0:1]), reg!(s[104:105]), 64)
         .run(reg!(ttmp[0:1]), reg!(ttmp[14:15]), 64)
         .member(Special::Vcc.reg())
-        .member(Special::Exec.reg())
         .member(Special::FlatScratch.reg())
         .member(Special::XnackMask.reg())
         .member(Special::Tba.reg())
         .member(Special::Tma.reg())
+        .member(Special::FlatScratchBase.reg())
         .member(Special::Null64.reg())
-        .member(Special::FlatScratchBase.reg()),
+        .member(Special::Exec.reg()),
     Facts::new(RegClass::SReg64Xexec, "SReg_64_XEXEC")
         .bits(64)
         .allocatable()
@@ -1517,8 +1517,8 @@ pub(crate) const CLASSES: &[Facts] = &[
         .member(Special::XnackMask.reg())
         .member(Special::Tba.reg())
         .member(Special::Tma.reg())
-        .member(Special::Null64.reg())
-        .member(Special::FlatScratchBase.reg()),
+        .member(Special::FlatScratchBase.reg())
+        .member(Special::Null64.reg()),
     Facts::new(RegClass::SReg64XexecXnull, "SReg_64_XEXEC_XNULL")
         .bits(64)
         .allocatable()
