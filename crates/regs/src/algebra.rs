@@ -4,28 +4,23 @@
 //! if it is well formed itself: `s[0:3]` has `s[2:3]` in it, but no `s[1:2]`.
 
 use crate::Reg;
-use crate::reg::DWORD;
+use crate::layout::{DWORD, FIELD_SHIFT, LAST_BIAS, shape_fault};
 
 impl Reg {
     /// Whether the two registers share any bit.
     #[doc(alias = "regsOverlap")]
     #[inline]
     pub const fn overlaps(self, other: Self) -> bool {
-        // They overlap if `self.end - other.start - 1` is below the sum of their widths less one.
-        // Both sides are worked out in the high 16 bits, which saves unpacking the fields.
-        let (a, b) = (self.bits(), other.bits());
-        let reach = a
-            .wrapping_mul(0x1_0001)
-            .wrapping_sub(b)
-            .wrapping_sub(0x8000);
-        reach < a.wrapping_add(b).wrapping_sub(1) << 16
+        // One subtraction gives this start less the other's last, which must be negative, and this
+        // last less the other's start, which must not be.
+        self.bits().wrapping_sub(other.bits().rotate_left(16)) & 0x8000_8000 == 0x8000_0000
     }
 
     /// Whether all of `other` is in this register. A register contains itself.
     #[doc(alias("isSubRegisterEq", "isSuperRegisterEq"))]
     #[inline]
     pub const fn contains(self, other: Self) -> bool {
-        (self.start() <= other.start()) & (other.end() <= self.end())
+        (self.start() <= other.start()) & (other.last() <= self.last())
     }
 
     /// The part of `dwords` dwords that starts at `lane`, if that is a register.
@@ -40,12 +35,10 @@ impl Reg {
     #[doc(alias = "getSubReg")]
     #[inline]
     pub const fn subreg(self, lane: u32, dwords: u32) -> Option<Self> {
-        let inside = (lane as u64 + dwords as u64) * 2 <= self.halves() as u64;
-        let bits = self
-            .dword_bits()
-            .wrapping_add(lane.wrapping_mul(DWORD))
-            .wrapping_add(dwords.wrapping_mul(2));
-        Self::from_bits_if(inside & self.can_start(lane, dwords), bits)
+        let first = self.first_field() + lane as i64 * DWORD;
+        let last = first + dwords as i64 * DWORD + LAST_BIAS;
+        let fault = (self.last_field() - last) | shape_fault(first as u32 >> FIELD_SHIFT, dwords);
+        Self::from_fields_unless_negative(first, last, fault)
     }
 
     /// The lane at which `part` starts in this register, if this contains it.
@@ -62,13 +55,21 @@ impl Reg {
     /// The low 16 bits of the first dword: `v1.l` for `v1`. A half has no halves.
     #[inline]
     pub const fn lo16(self) -> Option<Self> {
-        Self::from_bits_if(self.has_halves(), self.dword_bits() + 1)
+        if self.is_16_bit() {
+            None
+        } else {
+            Self::well_formed(self.start(), 1)
+        }
     }
 
     /// The high 16 bits of the first dword: `v1.h` for `v1`. A half has no halves.
     #[inline]
     pub const fn hi16(self) -> Option<Self> {
-        Self::from_bits_if(self.has_halves(), self.dword_bits() + DWORD / 2 + 1)
+        if self.is_16_bit() {
+            None
+        } else {
+            Self::well_formed(self.start() + 1, 1)
+        }
     }
 
     /// The dword that a half is in: `v1` for `v1.h`. Any other register is returned as it is.
@@ -126,7 +127,7 @@ impl Reg {
     /// ```
     #[inline]
     pub const fn join(self, high: Self) -> Option<Self> {
-        if self.end() == high.start() {
+        if self.is_followed_by(high) {
             Self::well_formed(self.start(), self.halves() + high.halves())
         } else {
             None

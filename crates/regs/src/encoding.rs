@@ -9,13 +9,13 @@ use core::fmt;
 
 use amdgpu_targets::Target;
 
-use crate::file::{IMPLICIT, first_code};
-use crate::{Bank, Reg, RegError, special};
+use crate::file::first_code;
+use crate::{Bank, Reg, RegError, codes, special};
 
 const NUMBER: u16 = 0x3ff;
 pub(crate) const VGPR: u16 = 1 << 10;
 pub(crate) const AGPR: u16 = 1 << 11;
-const HI16: u16 = 1 << 12;
+pub(crate) const HI16: u16 = 1 << 15;
 
 /// A register's hardware number on some processor.
 ///
@@ -156,7 +156,9 @@ impl Encoding {
         }
         let mut specials = special::ALL;
         while let [special, rest @ ..] = specials {
-            if special.reg().dwords() == 1 && special.reg().code(target.processor()) == code {
+            if special.reg().dwords() == 1
+                && matches!(codes::code(special.reg(), target.processor()), Some(own) if own == code)
+            {
                 return Some(special.reg());
             }
             specials = rest;
@@ -193,11 +195,9 @@ impl Reg {
     #[doc(alias("getEncodingValue", "getMCReg"))]
     #[inline]
     pub const fn encoding(self, target: Target) -> Option<Encoding> {
-        let code = self.code(target.processor());
-        if code < IMPLICIT {
-            Some(Encoding(code | (self.is_hi16() as u16 * HI16)))
-        } else {
-            None
+        match codes::code(self, target.processor()) {
+            Some(code) => Some(Encoding(code)),
+            None => None,
         }
     }
 }

@@ -2,22 +2,24 @@
 //!
 //! The scalar operand codes below 128 are shared out differently in nearly every generation: SGPRs
 //! take the codes that `flat_scratch` and `xnack_mask` leave, and TTMPs took those of `tba` and
-//! `tma`. The rules here are evaluated when compiling, into one row for each processor.
+//! `tma`. Queries read these rules from the table that `codes` makes of them when compiling.
 
 use amdgpu_targets::Generation::{Gfx7, Gfx8, Gfx9, Gfx10, Gfx11};
 use amdgpu_targets::{Features, Processor, Target};
-use strum::VariantArray;
 
 use crate::encoding::{AGPR, VGPR};
-use crate::reg::PAGES;
-use crate::{Bank, Reg, RegError, Special, special};
+use crate::{Bank, Reg, RegError, Special};
 
-/// In place of a code: the processor has the register, but no operand can name it.
-pub(crate) const IMPLICIT: u16 = 0x4000;
-/// In place of a code: the processor lacks the register.
-const ABSENT: u16 = 0x8000;
+/// How a processor has a special register.
+pub(crate) enum Presence {
+    /// Operands name it by this code.
+    Operand(u16),
+    /// No operand can name it.
+    Implicit,
+    Absent,
+}
 
-const fn register_count(bank: Bank, processor: Processor) -> u32 {
+pub(crate) const fn register_count(bank: Bank, processor: Processor) -> u32 {
     let generation = processor.generation();
     match bank {
         Bank::Sgpr if generation.is_at_least(Gfx10) => 106,
@@ -42,8 +44,8 @@ pub(crate) const fn first_code(bank: Bank, processor: Processor) -> u16 {
     }
 }
 
-/// The code of a special register, which for a pair is that of its low dword.
-const fn special_code(special: Special, processor: Processor) -> u16 {
+/// A pair has the code of its low dword.
+pub(crate) const fn presence(special: Special, processor: Processor) -> Presence {
     use Special::*;
     let generation = processor.generation();
     let before_gfx11 = !generation.is_at_least(Gfx11);
@@ -77,68 +79,31 @@ const fn special_code(special: Special, processor: Processor) -> u16 {
         Execz => (252, before_gfx11),
         SrcScc => (253, true),
         LdsDirect => (254, before_gfx11 && !processor.has(Features::GFX90A_INSTS)),
-        Scc | Mode | Pc => (IMPLICIT, true),
-        AsyncCount | TensorCount => (IMPLICIT, processor.has(Features::GFX1250_INSTS)),
-        NullHi => (IMPLICIT, generation.is_at_least(Gfx10)),
-        StackPlaceholder | FramePlaceholder | ScratchResourcePlaceholder => (ABSENT, false),
+        Scc | Mode | Pc => return Presence::Implicit,
+        AsyncCount | TensorCount if processor.has(Features::GFX1250_INSTS) => {
+            return Presence::Implicit;
+        }
+        NullHi if generation.is_at_least(Gfx10) => return Presence::Implicit,
+        AsyncCount | TensorCount | NullHi => return Presence::Absent,
+        StackPlaceholder | FramePlaceholder | ScratchResourcePlaceholder => {
+            return Presence::Absent;
+        }
     };
     let high = matches!(
         special,
         VccHi | ExecHi | FlatScratchHi | XnackMaskHi | TbaHi | TmaHi | FlatScratchBaseHi
     );
-    if present { code + high as u16 } else { ABSENT }
-}
-
-/// One processor's registers, laid out so that no query branches on the bank.
-#[derive(Clone, Copy)]
-struct File {
-    /// For each bank, the address at which its dwords end, and that at which its halves do.
-    ends: [[u16; 2]; PAGES],
-    /// What to add to a dword's address to make its code: for each numbered bank, then for each special slot.
-    offsets: [u16; Bank::Special as usize + Bank::Special.capacity() as usize],
-}
-
-impl File {
-    const fn new(processor: Processor) -> Self {
-        let mut ends = [[0; 2]; PAGES];
-        let mut offsets = [ABSENT; Bank::Special as usize + Bank::Special.capacity() as usize];
-        let mut banks = Bank::NUMBERED.as_slice();
-        while let [bank, rest @ ..] = banks {
-            let count = register_count(*bank, processor);
-            let with_halves = matches!(bank, Bank::Vgpr) && processor.has(Features::TRUE16);
-            ends[*bank as usize] = [
-                bank.address(count) as u16,
-                bank.address(if with_halves { count } else { 0 }) as u16,
-            ];
-            offsets[*bank as usize] =
-                first_code(*bank, processor).wrapping_sub((bank.address(0) / 2) as u16);
-            banks = rest;
-        }
-        let special = Bank::Special;
-        ends[special as usize] = [
-            special.address(special.capacity()) as u16,
-            special.address(0) as u16,
-        ];
-        let mut specials = special::ALL;
-        while let [special, rest @ ..] = specials {
-            let (reg, code) = (special.reg(), special_code(*special, processor));
-            offsets[Bank::Special as usize + reg.slot() as usize] =
-                code.wrapping_sub((reg.start() / 2) as u16);
-            specials = rest;
-        }
-        Self { ends, offsets }
+    if present {
+        Presence::Operand(code + high as u16)
+    } else {
+        Presence::Absent
     }
 }
 
-static FILES: [File; Processor::VARIANTS.len()] = {
-    let mut files = [File::new(Processor::VARIANTS[0]); Processor::VARIANTS.len()];
-    let mut processors = Processor::VARIANTS;
-    while let [processor, rest @ ..] = processors {
-        files[*processor as usize] = File::new(*processor);
-        processors = rest;
-    }
-    files
-};
+/// Whether instructions can name the 16-bit halves of this bank's registers.
+pub(crate) const fn has_halves(bank: Bank, processor: Processor) -> bool {
+    matches!(bank, Bank::Vgpr) && processor.has(Features::TRUE16)
+}
 
 impl Bank {
     /// How many registers of this bank an instruction can name on `target`.
@@ -162,31 +127,13 @@ impl Bank {
 }
 
 impl Reg {
-    /// The first dword's code; [`IMPLICIT`] or more if it has none, and [`ABSENT`] or more if the
-    /// processor lacks the register.
-    #[inline]
-    pub(crate) const fn code(self, processor: Processor) -> u16 {
-        let file = &FILES[processor as usize];
-        let (page, dword) = (self.page() as i32, (self.start() / 2) as i32);
-        // Negative for every numbered register, and `page` plus the slot for a special one.
-        let special_row = dword - (Bank::Special.address(0) / 2) as i32 + Bank::Special as i32;
-        let row = if special_row > page {
-            special_row
-        } else {
-            page
-        };
-        // This wraps, and so sets the bit `ABSENT`, if the register ends beyond the file.
-        let room =
-            file.ends[self.page()][(self.halves() & 1) as usize].wrapping_sub(self.end() as u16);
-        file.offsets[row as usize].wrapping_add(dword as u16) | room & ABSENT
-    }
-
     /// Whether the processor has this register, aligned or not.
     ///
     /// Only VGPRs have halves that an instruction can name, and only from gfx11.
     #[inline]
     pub const fn exists_on(self, target: Target) -> bool {
-        self.code(target.processor()) < ABSENT
+        self.encoding(target).is_some()
+            || matches!(self.special(), Some(special) if matches!(presence(special, target.processor()), Presence::Implicit))
     }
 
     /// Whether this starts where `target` requires. Only a vector tuple can fail to.
@@ -194,7 +141,7 @@ impl Reg {
     pub const fn is_aligned_on(self, target: Target) -> bool {
         !(self.is_vector()
             & (self.dwords() > 1)
-            & (self.slot() & 1 == 1)
+            & (self.start() & 2 != 0)
             & target.has(Features::VGPR_ALIGN2))
     }
 

@@ -23,10 +23,12 @@ mod algebra;
 mod bank;
 pub mod budget;
 mod class;
+mod codes;
 mod dwarf;
 mod encoding;
 mod error;
 mod file;
+mod layout;
 pub mod occupancy;
 mod reg;
 #[cfg(feature = "serde")]

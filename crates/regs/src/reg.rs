@@ -5,44 +5,8 @@
 
 use core::num::NonZeroU32;
 
-use crate::{Bank, RegError, Special, special};
-
-/// The halves that the address space gives each bank: more than any has, so no two banks touch.
-const BANK_STRIDE: u32 = 1 << 13;
-
-/// The banks that the address space has room for. A table with a row for each needs no bounds check.
-pub(crate) const PAGES: usize = (1 << 16) / BANK_STRIDE as usize;
-
-/// What moves a [`Reg`]'s bits on by one dword.
-pub(crate) const DWORD: u32 = 2 << 16;
-
-/// Bit `n` is set if a tuple can have `n` dwords.
-const TUPLE_WIDTHS: u64 = 0x1ffe | 1 << 16 | 1 << 32;
-
-/// Stands for a half among the widths below.
-const HALF: u32 = 63;
-
-/// The widths of the registers that can start at a dword, by bank and by number modulo 64. Bit `n`
-/// stands for `n` dwords.
-const WIDTHS_AT: &[[u64; 64]; PAGES] = &{
-    let mut table = [[0; 64]; PAGES];
-    let mut index = 0;
-    while index < 64 {
-        let scalar = [TUPLE_WIDTHS, 0b10, 0b110, 0b10][index % 4];
-        table[Bank::Sgpr as usize][index] = scalar | 1 << HALF;
-        table[Bank::Ttmp as usize][index] = scalar | 1 << HALF;
-        table[Bank::Vgpr as usize][index] = TUPLE_WIDTHS | 1 << HALF;
-        table[Bank::Agpr as usize][index] = TUPLE_WIDTHS | 1 << HALF;
-        index += 1;
-    }
-    let mut rest = special::ALL;
-    while let [special, others @ ..] = rest {
-        let widths = 1 << special.reg().dwords() | (special.has_halves() as u64) << HALF;
-        table[Bank::Special as usize][special.reg().slot() as usize] |= widths;
-        rest = others;
-    }
-    table
-};
+use crate::layout::{PAGE_BANKS, TUPLE_WIDTHS};
+use crate::{Bank, RegError, Special};
 
 /// A register, a tuple of registers or a 16-bit half, on no processor in particular.
 ///
@@ -52,11 +16,12 @@ const WIDTHS_AT: &[[u64; 64]; PAGES] = &{
 ///
 /// # Layout
 ///
-/// All banks lie in one address space of 16-bit halves. The high 16 bits of a `Reg` are the address
-/// of its first half, and the low 16 are how many halves it has. `Option<Reg>` is 4 bytes too.
+/// All banks lie in one space of 4,096 addresses, one for each 16-bit half. Bits 20 to 31 of a `Reg`
+/// are the address of its first half, and bits 4 to 15 that of its last. Bit 0 is set, so that
+/// `Option<Reg>` is 4 bytes too.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[doc(alias("MCRegister", "MCPhysReg"))]
-pub struct Reg(NonZeroU32);
+pub struct Reg(pub(crate) NonZeroU32);
 
 impl Reg {
     /// The tuple of `dwords` registers that starts at number `index`.
@@ -145,13 +110,7 @@ impl Reg {
     /// The file that the register is in.
     #[inline]
     pub const fn bank(self) -> Bank {
-        match self.page() {
-            0 => Bank::Sgpr,
-            1 => Bank::Ttmp,
-            2 => Bank::Vgpr,
-            3 => Bank::Agpr,
-            _ => Bank::Special,
-        }
+        PAGE_BANKS[self.page()]
     }
 
     /// The number of the first register: 4 for `s[4:5]`. A special register has none.
@@ -196,7 +155,7 @@ impl Reg {
     /// Whether this is half of a dword.
     #[inline]
     pub const fn is_16_bit(self) -> bool {
-        self.halves() == 1
+        self.start() == self.last()
     }
 
     /// Whether this is the high half of a dword, as `v1.h` is.
@@ -220,107 +179,6 @@ impl Reg {
             Some(special) => special.is_scalar(),
             None => !self.is_vector(),
         }
-    }
-}
-
-/// The address space.
-impl Reg {
-    /// The caller knows that this is well formed.
-    #[inline]
-    pub(crate) const fn tuple(bank: Bank, slot: u32, dwords: u32) -> Self {
-        Self::span(bank.address(slot), dwords * 2)
-    }
-
-    /// The caller knows that this is well formed.
-    #[inline]
-    pub(crate) const fn span(start: u32, halves: u32) -> Self {
-        Self::from_bits_if(true, start << 16 | halves).expect("a register has at least one half")
-    }
-
-    /// Masks instead of branching, as callers' conditions are unpredictable.
-    #[inline]
-    pub(crate) const fn from_bits_if(condition: bool, bits: u32) -> Option<Self> {
-        match NonZeroU32::new(bits & (condition as u32).wrapping_neg()) {
-            Some(bits) => Some(Self(bits)),
-            None => None,
-        }
-    }
-
-    /// The register over these halves, if there is one. `start` must be in a bank.
-    #[inline]
-    pub(crate) const fn well_formed(start: u32, halves: u32) -> Option<Self> {
-        let first = Self::span(start, 1);
-        let fits = halves <= 64 && start + halves <= first.bank().address(first.bank().capacity());
-        let shaped = match halves {
-            1 => first.can_start(0, HALF),
-            _ => (start | halves) & 1 == 0 && first.can_start(0, halves / 2),
-        };
-        Self::from_bits_if(fits && shaped, start << 16 | halves)
-    }
-
-    /// Whether a register of `dwords` can start `lane` dwords after this one does. The caller checks
-    /// its end.
-    #[inline]
-    pub(crate) const fn can_start(self, lane: u32, dwords: u32) -> bool {
-        let slot = (self.start() / 2).wrapping_add(lane) % 64;
-        WIDTHS_AT[self.page()][slot as usize].wrapping_shr(dwords) & 1 == 1
-    }
-
-    /// Whether the first dword has 16-bit halves that this is not already one of.
-    #[inline]
-    pub(crate) const fn has_halves(self) -> bool {
-        !self.is_16_bit() & self.can_start(0, HALF)
-    }
-
-    #[inline]
-    pub(crate) const fn bits(self) -> u32 {
-        self.0.get()
-    }
-
-    /// The bits of the first dword's address, without a width. Add [`DWORD`] for the next one's.
-    #[inline]
-    pub(crate) const fn dword_bits(self) -> u32 {
-        self.bits() & DWORD.wrapping_neg()
-    }
-
-    #[inline]
-    pub(crate) const fn start(self) -> u32 {
-        self.0.get() >> 16
-    }
-
-    #[inline]
-    pub(crate) const fn halves(self) -> u32 {
-        self.0.get() & 0xffff
-    }
-
-    #[inline]
-    pub(crate) const fn end(self) -> u32 {
-        self.start() + self.halves()
-    }
-
-    /// The bank, as an index into a table.
-    #[inline]
-    pub(crate) const fn page(self) -> usize {
-        (self.start() / BANK_STRIDE) as usize
-    }
-
-    /// The first dword's place in its bank.
-    #[inline]
-    pub(crate) const fn slot(self) -> u32 {
-        self.start() % BANK_STRIDE / 2
-    }
-
-    #[inline]
-    pub(crate) const fn is_special(self) -> bool {
-        self.page() == Bank::Special as usize
-    }
-}
-
-impl Bank {
-    /// The address of the low half of dword `slot`.
-    #[inline]
-    pub(crate) const fn address(self, slot: u32) -> u32 {
-        self as u32 * BANK_STRIDE + slot * 2
     }
 }
 

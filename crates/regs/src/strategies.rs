@@ -30,7 +30,7 @@ pub fn reg_set() -> impl Strategy<Value = RegSet> + Clone {
 
 fn among(regs: impl Iterator<Item = Reg>) -> impl Strategy<Value = Reg> + Clone {
     let mut banks = Vec::from(Bank::ALL.map(|_| Vec::new()));
-    regs.for_each(|reg| banks[reg.page()].push(reg));
+    regs.for_each(|reg| banks[reg.bank() as usize].push(reg));
     banks.retain(|bank| !bank.is_empty());
     any::<(Index, Index)>().prop_map(move |(bank, reg)| *reg.get(bank.get::<Vec<Reg>>(&banks)))
 }

@@ -135,6 +135,12 @@ fn splitting_then_joining_gives_the_register_back() {
         }
     }
     assert_eq!(reg("vcc_hi").join(reg("exec_lo")), None);
+    assert_eq!(reg("v1023").join(reg("a0")), None);
+    assert!("[v1023,a0]".parse::<Reg>().is_err());
+    assert_eq!(
+        RegSet::from([reg("v1023"), reg("a0")]).to_string(),
+        "v1023, a0"
+    );
     assert_eq!(reg("v0.h").join(reg("v1.l")), None);
 }
 

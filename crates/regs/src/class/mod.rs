@@ -1,19 +1,20 @@
 //! A register class is the set of registers that an operand accepts or an allocator chooses from.
 //!
-//! In each numbered bank a class's members have one width and are evenly spaced, so membership is a
-//! subtraction, a rotation and a comparison.
+//! In each numbered bank a class's members have one width and are evenly spaced, so membership is
+//! a few instructions of arithmetic.
 
 mod choice;
 pub(crate) mod facts;
+mod span;
 
 use core::str::FromStr;
 use core::{fmt, iter};
 
 use amdgpu_targets::Excerpt;
 
-use crate::reg::DWORD;
+use crate::layout::PAGES;
 use crate::{Bank, Reg, RegClass, RegError};
-use facts::{ALL, ALLOCATABLE, BIT_WIDTHS, MEMBER_COUNTS, NAMES, SPANS, Span};
+use facts::{ALL, ALLOCATABLE, BIT_WIDTHS, MEMBER_COUNTS, NAMES};
 
 impl RegClass {
     /// Every class, narrowest first.
@@ -48,7 +49,7 @@ impl RegClass {
     #[doc(alias("hasSGPRs", "hasVGPRs", "hasAGPRs"))]
     #[inline]
     pub const fn has_bank(self, bank: Bank) -> bool {
-        self.span(bank as usize).first().is_some()
+        self.span(bank.page()).first().is_some()
     }
 
     /// The banks that the members are in.
@@ -60,7 +61,7 @@ impl RegClass {
 
     /// What the numbers of the members in `bank` are multiples of. `None` if no member there has one.
     pub const fn alignment(self, bank: Bank) -> Option<u32> {
-        let span = self.span(bank as usize);
+        let span = self.span(bank.page());
         match (span.first(), span.step()) {
             _ if matches!(bank, Bank::Special) => None,
             (None, _) => None,
@@ -72,7 +73,7 @@ impl RegClass {
     /// Whether `reg` is a member.
     #[inline]
     pub const fn contains(self, reg: Reg) -> bool {
-        self.span(reg.page()).holds(reg.bits())
+        self.span(reg.page()).holds(reg)
     }
 
     /// The member that `reg`'s name in assembly stands for, in an operand of this class.
@@ -91,7 +92,10 @@ impl RegClass {
         if self.contains(reg) {
             return Some(reg);
         }
-        match reg.at_bit_width(self.span(reg.page()).tuple_halves as u32 * 16) {
+        let Some(member) = self.span(reg.page()).first() else {
+            return None;
+        };
+        match reg.at_bit_width(member.bit_width()) {
             Some(other) if self.contains(other) => Some(other),
             _ => None,
         }
@@ -99,9 +103,11 @@ impl RegClass {
 
     /// The members, in order.
     pub fn members(self) -> impl Iterator<Item = Reg> + Clone {
-        let spans = SPANS[self as usize].iter();
+        let spans = Bank::ALL
+            .into_iter()
+            .map(move |bank| self.span(bank.page()));
         spans.flat_map(|span| {
-            iter::successors(span.first_from(0), |reg| span.first_from(reg.start() + 1))
+            iter::successors(span.first(), move |reg| span.first_from(reg.start() + 1))
         })
     }
 
@@ -116,15 +122,10 @@ impl RegClass {
     #[doc(alias("hasSubClassEq", "hasSuperClassEq"))]
     pub const fn is_subclass_of(self, other: Self) -> bool {
         let mut page = 0;
-        while page < Bank::COUNT && self.span(page).is_within(other.span(page)) {
+        while page < PAGES && self.span(page).is_within(other.span(page)) {
             page += 1;
         }
-        page == Bank::COUNT && self.bit_width() == other.bit_width()
-    }
-
-    #[inline]
-    pub(crate) const fn span(self, page: usize) -> &'static Span {
-        &SPANS[self as usize][page]
+        page == PAGES && self.bit_width() == other.bit_width()
     }
 }
 
@@ -140,11 +141,7 @@ impl Reg {
     #[doc(alias = "getMatchingSuperReg")]
     #[inline]
     pub const fn superreg(self, lane: u32, class: RegClass) -> Option<Self> {
-        let span = class.span(self.page());
-        let halves = span.tuple_halves as u32;
-        let covers = lane as u64 * 2 + self.halves() as u64 <= halves as u64;
-        let bits = self.dword_bits().wrapping_sub(lane.wrapping_mul(DWORD)) + halves;
-        Self::from_bits_if(covers & span.holds(bits), bits)
+        class.span(self.page()).around(self, lane)
     }
 
     /// The classes that this is a member of.

@@ -2,7 +2,7 @@
 
 use amdgpu_targets::Target;
 
-use super::{FIRST_WORDS, RegSet, place};
+use super::{RegSet, place};
 use crate::budget::{Budget, ExtraSgprs};
 use crate::{Bank, Reg, RegClass, special};
 
@@ -52,10 +52,10 @@ impl RegSet {
     /// With a set of free registers, and a class from [`RegClass::for_bank`], that is the first free
     /// tuple that the processor can use.
     pub const fn first_fit(&self, class: RegClass) -> Option<Reg> {
-        let mut page = 0;
-        while page < Bank::COUNT {
+        let mut banks = Bank::ALL.as_slice();
+        while let [bank, rest @ ..] = banks {
             let mut address = 0;
-            while let Some(candidate) = class.span(page).first_from(address) {
+            while let Some(candidate) = class.span(bank.page()).first_from(address) {
                 let (word, bits) = place(candidate);
                 let missing = bits & !self.two_words(word);
                 if missing == 0 {
@@ -67,9 +67,9 @@ impl RegSet {
                 } else {
                     missing.ilog2() + 1
                 };
-                address = Bank::ALL[page].address((word - FIRST_WORDS[page]) as u32 * 32) + skipped;
+                address = word as u32 * 64 + skipped;
             }
-            page += 1;
+            banks = rest;
         }
         None
     }

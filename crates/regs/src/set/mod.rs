@@ -9,19 +9,8 @@ use core::ops::{
 
 use crate::{Bank, Reg, RegError, Special};
 
-/// The word at which each bank starts, and then where the last ends.
-const FIRST_WORDS: [usize; Bank::COUNT + 1] = {
-    let mut words = [0; Bank::COUNT + 1];
-    let mut page = 0;
-    while page < Bank::COUNT {
-        words[page + 1] = words[page] + Bank::ALL[page].capacity().div_ceil(32) as usize;
-        page += 1;
-    }
-    words
-};
-
-/// One more than the banks need, so that any register can be read as two words.
-const WORDS: usize = FIRST_WORDS[Bank::COUNT] + 1;
+/// A bit for each address, and one more word so that any register can be read as two.
+const WORDS: usize = Bank::Special.address(Bank::Special.capacity()) as usize / 64 + 1;
 
 /// A fixed-size set of registers, of every bank.
 ///
@@ -46,13 +35,12 @@ pub struct RegSet {
 #[inline]
 const fn place(reg: Reg) -> (usize, u128) {
     // A wide special register without a high part, such as an aperture, has only its first dword.
-    let halves = if reg.is_special() && reg.halves() > 2 && !reg.can_start(1, 1) {
-        2
-    } else {
-        reg.halves()
-    };
-    let word = FIRST_WORDS[reg.page()] + reg.slot() as usize / 32;
-    (word, ((1 << halves) - 1) << (reg.start() % 64))
+    let is_clipped = reg.is_special() && reg.dwords() > 1 && reg.subreg(1, 1).is_none();
+    let halves = if is_clipped { 2 } else { reg.halves() };
+    (
+        reg.start() as usize / 64,
+        ((1 << halves) - 1) << (reg.start() % 64),
+    )
 }
 
 macro_rules! operation {
@@ -242,8 +230,7 @@ impl Iterator for RegSetIter {
         };
         *bits &= !(0b11 << (bit & !1));
 
-        let page = FIRST_WORDS.partition_point(|&first| first <= self.word) - 1;
-        let start = Bank::ALL[page].address((self.word - FIRST_WORDS[page]) as u32 * 32) + bit;
+        let start = self.word as u32 * 64 + bit;
         let wide_special =
             || Special::in_slot(Reg::span(start, halves).slot(), 2).map(Special::reg);
         Reg::well_formed(start, halves).or_else(wide_special)

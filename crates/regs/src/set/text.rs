@@ -4,7 +4,7 @@ use core::fmt::{self, Debug, Display};
 use core::str::FromStr;
 
 use crate::text::Tuple;
-use crate::{Reg, RegError, RegSet, Special};
+use crate::{RegError, RegSet, Special};
 
 const EMPTY: &str = "none";
 
@@ -25,14 +25,13 @@ impl Display for RegSet {
                 regs.next_if(|&next| widest.contains(next));
                 widest.write_exact(f)?;
             } else {
-                let mut dwords = 1;
-                while regs
-                    .next_if_eq(&Reg::tuple(first.bank(), first.slot() + dwords, 1))
-                    .is_some()
+                let mut last = first;
+                while let Some(next) =
+                    regs.next_if(|&next| last.is_followed_by(next) && !next.is_16_bit())
                 {
-                    dwords += 1;
+                    last = next;
                 }
-                Tuple(first.bank(), first.slot(), dwords).fmt(f)?;
+                Tuple(first.bank(), first.slot(), last.slot() + 1 - first.slot()).fmt(f)?;
             }
             f.write_str(if regs.peek().is_some() { ", " } else { "" })?;
         }

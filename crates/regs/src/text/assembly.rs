@@ -212,7 +212,7 @@ fn list<'a>(text: &'a str, evaluate: Evaluate<'_>, depth: u32) -> Parsed<'a> {
         .strip_prefix(']')
         .ok_or_else(|| malformed(text, "a `,` or `]` is missing"))?;
     let reg = match first.bank() {
-        Bank::Special => Reg::well_formed(first.start(), last.end() - first.start())
+        Bank::Special => Reg::well_formed(first.start(), last.last() + 1 - first.start())
             .filter(|reg| first == last || !reg.is_inline_value())
             .ok_or(RegError::NotConsecutive {
                 previous: first,

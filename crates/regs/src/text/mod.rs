@@ -150,7 +150,7 @@ fn malformed(text: &str, reason: &'static str) -> RegError {
 
 /// Extends a list by the single register `next`. The result need not be well formed yet.
 fn extend(previous: Reg, next: Reg) -> Result<Reg, RegError> {
-    if previous.end() == next.start() {
+    if previous.is_followed_by(next) {
         Ok(next)
     } else {
         Err(RegError::NotConsecutive { previous, next })

@@ -1,0 +1,193 @@
+//! The address space that every bank lies in, and the arithmetic on a register's bits.
+//!
+//! An address is a 16-bit half of some register. The space has eight pages of 256 dwords: one for
+//! each bank, and four for the VGPRs. A table with a row for each page, dword or address therefore
+//! needs no bounds check.
+
+use core::num::NonZeroU32;
+
+use crate::{Bank, Reg, special};
+
+pub(crate) const ADDRESSES: usize = 1 << 12;
+pub(crate) const PAGES: usize = 8;
+pub(crate) const PAGE_BANKS: [Bank; PAGES] = [
+    Bank::Sgpr,
+    Bank::Ttmp,
+    Bank::Vgpr,
+    Bank::Vgpr,
+    Bank::Vgpr,
+    Bank::Vgpr,
+    Bank::Agpr,
+    Bank::Special,
+];
+
+/// Each 16-bit field of a register is an address shifted left by this.
+pub(crate) const FIELD_SHIFT: u32 = 4;
+/// A dword, in the units of a field.
+pub(crate) const DWORD: i64 = 2 << FIELD_SHIFT;
+/// What to add to the first field and the width, in those units, to make the last field.
+pub(crate) const LAST_BIAS: i64 = 1 - (1 << FIELD_SHIFT);
+
+/// Bit `n` is set if a tuple can have `n` dwords.
+pub(crate) const TUPLE_WIDTHS: u64 = 0x1ffe | 1 << 16 | 1 << 32;
+/// Stands for a half among counts of dwords.
+const HALF: u32 = 63;
+
+/// For each dword, the widths that no register starting there has. Shifting left by a count of dwords brings
+/// the answer for it to the sign bit.
+static MISSING_WIDTHS: [u64; ADDRESSES / 2] = {
+    let mut table = [u64::MAX; ADDRESSES / 2];
+    let mut banks = Bank::NUMBERED.as_slice();
+    while let [bank, rest @ ..] = banks {
+        let mut slot = 0;
+        while slot < bank.capacity() {
+            table[bank.address(slot) as usize / 2] =
+                !(tuple_widths_at(*bank, slot) | 1 << HALF).reverse_bits();
+            slot += 1;
+        }
+        banks = rest;
+    }
+    let mut specials = special::ALL;
+    while let [special, rest @ ..] = specials {
+        let widths = 1 << special.reg().dwords() | (special.has_halves() as u64) << HALF;
+        table[special.reg().start() as usize / 2] &= !widths.reverse_bits();
+        specials = rest;
+    }
+    table
+};
+
+const fn tuple_widths_at(bank: Bank, slot: u32) -> u64 {
+    let mut widest = if bank.capacity() - slot < 32 {
+        bank.capacity() - slot
+    } else {
+        32
+    };
+    while !slot.is_multiple_of(bank.tuple_alignment(widest)) {
+        widest -= 1;
+    }
+    TUPLE_WIDTHS & ((2 << widest) - 1)
+}
+
+/// Negative unless a register of `dwords` starts at the dword of `address`. Only for counts below 64.
+#[inline]
+pub(crate) const fn shape_fault(address: u32, dwords: u32) -> i64 {
+    MISSING_WIDTHS[address as usize % ADDRESSES / 2].wrapping_shl(dwords) as i64
+}
+
+impl Bank {
+    /// The bank's first page.
+    #[inline]
+    pub(crate) const fn page(self) -> usize {
+        [0, 1, 2, 6, 7][self as usize]
+    }
+
+    /// The address of the low half of dword `slot`.
+    #[inline]
+    pub(crate) const fn address(self, slot: u32) -> u32 {
+        (self.page() * (ADDRESSES / PAGES)) as u32 + slot * 2
+    }
+}
+
+impl Reg {
+    /// The caller knows that this is well formed.
+    #[inline]
+    pub(crate) const fn tuple(bank: Bank, slot: u32, dwords: u32) -> Self {
+        Self::span(bank.address(slot), dwords * 2)
+    }
+
+    /// The caller knows that this is well formed.
+    #[inline]
+    pub(crate) const fn span(start: u32, halves: u32) -> Self {
+        let bits = (start << 16 | (start + halves - 1)) << FIELD_SHIFT | 1;
+        Self::from_bits(bits).expect("bit 0 is set")
+    }
+
+    /// The caller knows that these are a register's bits, or 0.
+    #[inline]
+    pub(crate) const fn from_bits(bits: u32) -> Option<Self> {
+        match NonZeroU32::new(bits) {
+            Some(bits) => Some(Self(bits)),
+            None => None,
+        }
+    }
+
+    /// Given a `bool` instead of `fault`, the optimiser may choose a branch, which callers' inputs
+    /// would mispredict.
+    #[inline]
+    pub(crate) const fn from_fields_unless_negative(
+        first: i64,
+        last: i64,
+        fault: i64,
+    ) -> Option<Self> {
+        Self::from_bits(((first as u32) << 16 | last as u32) & !(fault >> 63) as u32)
+    }
+
+    /// The register over these halves, if there is one.
+    #[inline]
+    pub(crate) const fn well_formed(start: u32, halves: u32) -> Option<Self> {
+        let dwords = match halves {
+            1 => HALF,
+            2..=64 if (start | halves) & 1 == 0 => halves / 2,
+            _ => return None,
+        };
+        if shape_fault(start, dwords) >= 0 {
+            Some(Self::span(start, halves))
+        } else {
+            None
+        }
+    }
+
+    #[inline]
+    pub(crate) const fn bits(self) -> u32 {
+        self.0.get()
+    }
+
+    #[inline]
+    pub(crate) const fn first_field(self) -> i64 {
+        (self.bits() >> 16) as i64
+    }
+
+    #[inline]
+    pub(crate) const fn last_field(self) -> i64 {
+        (self.bits() & 0xffff) as i64
+    }
+
+    /// The address of the first half.
+    #[inline]
+    pub(crate) const fn start(self) -> u32 {
+        self.first_field() as u32 >> FIELD_SHIFT
+    }
+
+    /// The address of the last half.
+    #[inline]
+    pub(crate) const fn last(self) -> u32 {
+        self.last_field() as u32 >> FIELD_SHIFT
+    }
+
+    #[inline]
+    pub(crate) const fn halves(self) -> u32 {
+        self.last() + 1 - self.start()
+    }
+
+    #[inline]
+    pub(crate) const fn page(self) -> usize {
+        self.start() as usize / (ADDRESSES / PAGES)
+    }
+
+    /// The first dword's place in its bank.
+    #[inline]
+    pub(crate) const fn slot(self) -> u32 {
+        (self.start() - self.bank().address(0)) / 2
+    }
+
+    #[inline]
+    pub(crate) const fn is_special(self) -> bool {
+        self.page() == Bank::Special.page()
+    }
+
+    /// Whether `next` is in this bank and starts where this ends.
+    #[inline]
+    pub(crate) const fn is_followed_by(self, next: Self) -> bool {
+        self.last() + 1 == next.start() && self.bank() as u8 == next.bank() as u8
+    }
+}
