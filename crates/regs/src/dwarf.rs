@@ -30,32 +30,34 @@ const fn special(number: u32, special: Special) -> Block {
     }
 }
 
-const WAVE32: &[Block] = &[
-    numbered(32, Bank::Sgpr, 0, 64),
-    numbered(1088, Bank::Sgpr, 64, 42),
-    numbered(1536, Bank::Vgpr, 0, 512),
-    numbered(3584, Bank::Vgpr, 512, 512),
-    numbered(2048, Bank::Agpr, 0, 256),
-    special(1, Special::ExecLo),
-    special(16, Special::Pc),
-    special(512, Special::VccLo),
-    // A whole mask takes the number of the part that the wave uses, and that number gives the part.
-    special(1, Special::Exec),
-    special(512, Special::Vcc),
-];
-
-const WAVE64: &[Block] = &[
-    numbered(32, Bank::Sgpr, 0, 64),
-    numbered(1088, Bank::Sgpr, 64, 42),
-    numbered(2560, Bank::Vgpr, 0, 512),
-    numbered(3072, Bank::Agpr, 0, 256),
-    special(1, Special::ExecLo),
-    special(16, Special::Pc),
-    special(17, Special::Exec),
-    special(768, Special::Vcc),
-];
-
+/// One wave size's blocks. Where two have one number, the first is what the number gives back.
 const fn blocks(wave_size: WaveSize) -> &'static [Block] {
+    const LOW_SGPRS: Block = numbered(32, Bank::Sgpr, 0, 64);
+    const HIGH_SGPRS: Block = numbered(1088, Bank::Sgpr, 64, 42);
+    const EXEC_LO: Block = special(1, Special::ExecLo);
+    const PC: Block = special(16, Special::Pc);
+    const WAVE32: &[Block] = &[
+        LOW_SGPRS,
+        HIGH_SGPRS,
+        numbered(1536, Bank::Vgpr, 0, 512),
+        numbered(3584, Bank::Vgpr, 512, 512),
+        numbered(2048, Bank::Agpr, 0, 256),
+        PC,
+        EXEC_LO,
+        special(1, Special::Exec),
+        special(512, Special::VccLo),
+        special(512, Special::Vcc),
+    ];
+    const WAVE64: &[Block] = &[
+        LOW_SGPRS,
+        HIGH_SGPRS,
+        numbered(2560, Bank::Vgpr, 0, 512),
+        numbered(3072, Bank::Agpr, 0, 256),
+        PC,
+        EXEC_LO,
+        special(17, Special::Exec),
+        special(768, Special::Vcc),
+    ];
     match wave_size {
         WaveSize::Wave32 => WAVE32,
         WaveSize::Wave64 => WAVE64,

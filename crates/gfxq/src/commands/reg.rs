@@ -16,8 +16,11 @@ const COLUMNS: usize = 80;
 pub struct Args {
     #[command(flatten)]
     target: TargetOptions,
-    /// Registers as in assembly (v1, 's[4:5]', v1.h, vcc) or MIR ('$sgpr4_sgpr5')
-    #[arg(required = true, value_name = "NAME")]
+    #[arg(
+        required = true,
+        value_name = "NAME",
+        help = "Registers as in assembly (v1, 's[4:5]', v1.h, vcc) or MIR ('$sgpr4_sgpr5')"
+    )]
     names: Vec<String>,
 }
 
