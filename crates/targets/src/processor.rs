@@ -29,6 +29,21 @@ pub(crate) struct Facts {
     pub features: Features,
 }
 
+/// For each feature, a bit for each processor that has it.
+const PROCESSORS_WITH: &[u64; 128] = &{
+    assert!(FACTS.len() <= 64, "widen the masks");
+    let (mut masks, mut processor) = ([0; 128], 0);
+    while processor < FACTS.len() {
+        let mut flags = FACTS[processor].features.bits();
+        while flags != 0 {
+            masks[flags.trailing_zeros() as usize] |= 1 << processor;
+            flags &= flags - 1;
+        }
+        processor += 1;
+    }
+    masks
+};
+
 impl Processor {
     #[inline]
     pub(crate) const fn facts(self) -> &'static Facts {
@@ -94,7 +109,13 @@ impl Processor {
     #[doc(alias = "hasFeature")]
     #[inline]
     pub const fn has(self, features: Features) -> bool {
-        self.features().contains(features)
+        // For constant `features` this folds to one bit test, with no load.
+        let (mut flags, mut processors) = (features.bits(), u64::MAX);
+        while flags != 0 {
+            processors &= PROCESSORS_WITH[flags.trailing_zeros() as usize];
+            flags &= flags - 1;
+        }
+        processors >> self as u32 & 1 != 0
     }
 
     /// Whether this stands for a family of processors, as `gfx11-generic` does.

@@ -47,17 +47,22 @@ const fn is_splat(ty: ValueType, target: Target) -> bool {
 /// Whether `bits` is inline, and its code if it is.
 #[inline(always)]
 const fn find(bits: u64, ty: ValueType, target: Target) -> (bool, u8) {
-    let (mut found, code) = Index::of(ty, is_splat(ty, target)).find(bits);
-    if !target.has(Features::INV_2PI_INLINE_IMM.union(Features::INSTS_16_BIT)) {
-        found = found && is_early_constant(code, ty);
+    if target.has(Features::INV_2PI_INLINE_IMM.union(Features::INSTS_16_BIT)) {
+        Index::of(ty, is_splat(ty, target)).find(bits)
+    } else {
+        find_before_gfx8(bits, ty)
     }
-    (found, code)
 }
 
 /// gfx6 and gfx7 have neither 1/(2π) nor constants for 16-bit floats.
 #[cold]
-const fn is_early_constant(code: u8, ty: ValueType) -> bool {
-    code != INV_2PI && !matches!(ty, ValueType::F16 | ValueType::Bf16)
+#[inline(never)]
+const fn find_before_gfx8(bits: u64, ty: ValueType) -> (bool, u8) {
+    let (found, code) = Index::of(ty, false).find(bits);
+    (
+        found && code != INV_2PI && !matches!(ty, ValueType::F16 | ValueType::Bf16),
+        code,
+    )
 }
 
 impl InlineConstant {
