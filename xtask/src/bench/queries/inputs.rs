@@ -101,14 +101,14 @@ impl Inputs {
     }
 
     /// A tuple, and the lane and width of a narrower part that starts inside it.
-    pub fn part_of_tuple(&mut self) -> (Reg, u8, u8) {
+    pub fn part_of_tuple(&mut self) -> (Reg, u32, u32) {
         let whole = self.until(|inputs| Some(inputs.register()).filter(|reg| reg.dwords() > 1));
         let (lane, dwords) = self.part(whole.dwords());
-        (whole, lane as u8, dwords as u8)
+        (whole, lane, dwords)
     }
 
     /// A class of tuples, and a register that may lie at some lane of a member.
-    pub fn part_of_class(&mut self) -> (Reg, u8, RegClass) {
+    pub fn part_of_class(&mut self) -> (Reg, u32, RegClass) {
         self.until(|inputs| {
             let (class, member) = inputs.class_and_member();
             let (lane, dwords) = (member.dwords() > 1).then(|| inputs.part(member.dwords()))?;
@@ -118,7 +118,7 @@ impl Inputs {
                 dwords,
             )
             .ok()?;
-            Some((part, lane as u8, class))
+            Some((part, lane, class))
         })
     }
 

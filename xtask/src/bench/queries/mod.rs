@@ -88,10 +88,8 @@ fn algebra(inputs: &mut Inputs) -> Result<Vec<Outcome>> {
         race(
             ["subregister", "getSubReg"],
             || inputs.part_of_tuple(),
-            |(whole, lane, dwords)| {
-                format!("{} {}", whole.mir(), subreg_index(lane, dwords.into()))
-            },
-            |(whole, lane, dwords)| whole.subreg(lane.into(), dwords.into()),
+            |(whole, lane, dwords)| format!("{} {}", whole.mir(), subreg_index(lane, dwords)),
+            |(whole, lane, dwords)| whole.subreg(lane, dwords),
         )?,
         race(
             ["matching super-register", "getMatchingSuperReg"],
@@ -103,7 +101,7 @@ fn algebra(inputs: &mut Inputs) -> Result<Vec<Outcome>> {
                     subreg_index(lane, part.dwords())
                 )
             },
-            |(part, lane, class)| part.superreg(lane.into(), class),
+            |(part, lane, class)| part.superreg(lane, class),
         )?,
     ])
 }
@@ -133,10 +131,7 @@ fn lookups(inputs: &mut Inputs) -> Result<Vec<Outcome>> {
             ["encoding", "getMCReg+getEncodingValue"],
             || inputs.register_on_target(),
             |(reg, target)| format!("{} {}", reg.mir(), subtarget(target)),
-            |(reg, target)| {
-                reg.encoding(target)
-                    .map_or(u32::MAX, |encoding| encoding.low_byte().into())
-            },
+            |(reg, target)| reg.encoding(target),
         )?,
         race(
             ["occupancy", "getNumWavesPerEUWithNumVGPRs"],
@@ -148,9 +143,9 @@ fn lookups(inputs: &mut Inputs) -> Result<Vec<Outcome>> {
 }
 
 /// The probe takes a subregister index as the part of `v[0:31]` that it picks.
-fn subreg_index(lane: u8, dwords: u32) -> String {
+fn subreg_index(lane: u32, dwords: u32) -> String {
     let names: Vec<String> = (0..dwords)
-        .map(|offset| format!("vgpr{}", u32::from(lane) + offset))
+        .map(|offset| format!("vgpr{}", lane + offset))
         .collect();
     format!("${}", names.join("_"))
 }

@@ -3,7 +3,7 @@
 use std::hint::black_box;
 use std::time::Instant;
 
-use amdgpu_regs::Reg;
+use amdgpu_regs::{Encoding, Reg};
 use anyhow::{Context, Result, ensure};
 
 use crate::bench::timing::median;
@@ -42,6 +42,14 @@ impl Answer for u32 {
 impl Answer for Option<Reg> {
     fn spelled(self) -> String {
         self.map_or("none".to_owned(), |reg| reg.mir().to_string())
+    }
+}
+
+impl Answer for Option<Encoding> {
+    fn spelled(self) -> String {
+        self.map_or("none".to_owned(), |encoding| {
+            encoding.low_byte().to_string()
+        })
     }
 }
 
