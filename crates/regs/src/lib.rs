@@ -43,7 +43,10 @@ mod generated {
     pub mod classes;
 }
 
-pub use amdgpu_targets::{Excerpt, Processor, Target, WaveSize};
+pub use amdgpu_targets::{
+    Excerpt, Features, Generation, Processor, Target, TargetError, TargetId, WaveSize,
+    WorkgroupMode,
+};
 pub use bank::Bank;
 pub use encoding::Encoding;
 pub use error::RegError;

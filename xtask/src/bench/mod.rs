@@ -1,5 +1,7 @@
 //! `cargo xtask bench`: our crates and LLVM on the same inputs, in one run.
 
+mod footprint;
+mod latency;
 mod queries;
 mod timing;
 
@@ -19,7 +21,11 @@ pub struct Args {
 
 type Benchmark = fn() -> Result<()>;
 
-const BENCHMARKS: &[(&str, Benchmark)] = &[("queries", queries::run)];
+const BENCHMARKS: &[(&str, Benchmark)] = &[
+    ("queries", queries::run),
+    ("latency", latency::run),
+    ("footprint", footprint::run),
+];
 
 pub fn run(args: &Args) -> Result<()> {
     if cfg!(debug_assertions) {

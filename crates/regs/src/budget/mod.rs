@@ -5,8 +5,8 @@
 //! processors.
 //!
 //! ```
+//! use amdgpu_regs::Processor;
 //! use amdgpu_regs::budget::Budget;
-//! use amdgpu_targets::Processor;
 //!
 //! let budget = Budget::new(Processor::Gfx1100.target());
 //! assert_eq!(budget.encoded_vgpr_blocks(41), Ok(5)); // six blocks of 8, less one

@@ -5,9 +5,9 @@
 //! several SIMDs; where they spread unevenly, the answer is that of the fullest SIMD.
 //!
 //! ```
+//! use amdgpu_regs::Processor;
 //! use amdgpu_regs::budget::{Budget, Resource};
 //! use amdgpu_regs::occupancy::Usage;
-//! use amdgpu_targets::Processor;
 //!
 //! let budget = Budget::new(Processor::Gfx1100.target());
 //! let occupancy = budget.occupancy(Usage::new().with_vgprs(100))?;
