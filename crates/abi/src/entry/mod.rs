@@ -16,8 +16,8 @@ use amdgpu_targets::Target;
 use crate::descriptor::ENTRY_RULES;
 use crate::{ArgumentInfo, DescriptorField as Field, Input, KernelDescriptor, Location, Violation};
 pub use preload::Preload;
-pub(crate) use system::min_entry_sgprs;
 use system::{SYSTEM_SGPRS, SystemInputs};
+pub(crate) use system::{always_given, architected, min_entry_sgprs};
 use user::USER_SGPRS;
 pub use user::UserSgprs;
 

@@ -140,7 +140,7 @@ fn exists(input: Input, target: Target) -> bool {
 }
 
 /// The trap temporary that takes the place of `input`'s system SGPR.
-fn architected(input: Input, target: Target) -> Option<Location> {
+pub(crate) fn architected(input: Input, target: Target) -> Option<Location> {
     match input {
         _ if !target.has(Features::ARCHITECTED_SGPRS) => None,
         Input::WorkgroupIdX => Some(Location::reg(reg!(ttmp[9]))),
@@ -151,7 +151,7 @@ fn architected(input: Input, target: Target) -> Option<Location> {
 }
 
 /// The inputs in trap temporaries that no field enables.
-fn always_given(target: Target) -> impl Iterator<Item = (Input, Location)> {
+pub(crate) fn always_given(target: Target) -> impl Iterator<Item = (Input, Location)> {
     let wave_id = target
         .has(Features::ARCHITECTED_SGPRS)
         .then(|| (Input::WaveId, bits(reg!(ttmp[8]), 25, 5)));

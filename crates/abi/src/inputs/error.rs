@@ -32,6 +32,20 @@ pub enum InputError {
         /// The register that it was given.
         reg: Reg,
     },
+    /// The input is a register by definition.
+    #[error("{input} cannot be on the stack")]
+    #[non_exhaustive]
+    OnStack {
+        /// The input.
+        input: Input,
+    },
+    /// The text is not a location.
+    #[error("`{text}` is not a location such as s[4:5], v31[19:10] or stack+8")]
+    #[non_exhaustive]
+    MalformedLocation {
+        /// The text as written.
+        text: Excerpt,
+    },
     /// The mask does not select one field.
     #[error("mask {mask:#x} must be one unbroken run of bits")]
     #[non_exhaustive]

@@ -75,12 +75,16 @@ impl ArgumentInfo {
     ///
     /// # Errors
     ///
-    /// The register is not of the input's class, or an input wider than a dword has a mask.
+    /// The register is not of the input's class, an input wider than a dword has a mask, or the
+    /// first preloaded register is put on the stack.
     pub const fn set(&mut self, input: Input, location: Location) -> Result<(), InputError> {
         let value = InputValue { input, location };
         match (location.as_reg(), location.mask()) {
             (Some(reg), _) if !value.class().contains(reg) => {
                 Err(InputError::WrongClass { input, reg })
+            }
+            (None, _) if matches!(input, Input::FirstKernargPreloadReg) => {
+                Err(InputError::OnStack { input })
             }
             (_, Some(mask)) if input.dwords() > 1 => Err(InputError::MaskedWidth {
                 mask,

@@ -1,8 +1,10 @@
 //! A value arrives in a register or on the stack, and may share a dword with others.
 
 use core::fmt;
+use core::str::FromStr;
 
 use amdgpu_regs::Reg;
+use amdgpu_targets::Excerpt;
 
 use super::InputError;
 
@@ -10,7 +12,7 @@ const WHOLE: u32 = u32::MAX;
 
 /// A register or a stack offset, and perhaps a mask that selects some of its bits.
 ///
-/// Prints as `s[4:5]` or `stack+8`, and with a mask as `v31[19:10]`.
+/// Prints and parses as `s[4:5]` or `stack+8`, and with a mask as `v31[19:10]`.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 #[doc(alias = "ArgDescriptor")]
 pub struct Location {
@@ -112,6 +114,12 @@ impl Location {
         (dword & self.mask) >> self.shift()
     }
 
+    /// The same register or slot, with no mask.
+    #[inline]
+    pub(crate) const fn whole(self) -> Self {
+        self.field(0, 32)
+    }
+
     /// The lowest bit of the value.
     #[inline]
     pub(crate) const fn shift(self) -> u32 {
@@ -153,4 +161,36 @@ impl fmt::Debug for Location {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, f)
     }
+}
+
+impl FromStr for Location {
+    type Err = InputError;
+
+    fn from_str(text: &str) -> Result<Self, InputError> {
+        let text = text.trim();
+        let found = parse_whole(text)
+            .map(|whole| (whole, WHOLE))
+            .or_else(|| parse_masked(text));
+        let (whole, mask) = found.ok_or(InputError::MalformedLocation {
+            text: Excerpt::new(text),
+        })?;
+        whole.with_mask(mask)
+    }
+}
+
+fn parse_whole(text: &str) -> Option<Location> {
+    match text.strip_prefix("stack+") {
+        Some(offset) => offset.parse().ok().map(Location::stack),
+        None => text.parse().ok().map(Location::reg),
+    }
+}
+
+fn parse_masked(text: &str) -> Option<(Location, u32)> {
+    let (whole, bits) = text.strip_suffix(']')?.rsplit_once('[')?;
+    let (high, low) = bits.split_once(':')?;
+    let up_to_high = WHOLE >> 31u32.checked_sub(high.parse().ok()?)?;
+    Some((
+        parse_whole(whole)?,
+        up_to_high & WHOLE.checked_shl(low.parse().ok()?)?,
+    ))
 }

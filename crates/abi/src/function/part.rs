@@ -1,0 +1,133 @@
+//! A value is passed in parts of at most 32 bits, each in a register or stack slot of its own.
+//!
+//! An aggregate is passed as its fields, without padding, and a vector as its elements. Only 16-bit
+//! elements share a part, and only on processors with 16-bit instructions.
+
+use amdgpu_targets::{Features, Target};
+
+use super::FunctionError;
+use crate::{AddressSpace, Location, Type, TypeKind};
+
+/// A piece of an argument or result, in the low bits of one register or stack slot.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[doc(alias = "CCValAssign")]
+pub struct Part {
+    pub(super) location: Location,
+    pub(super) piece: Piece,
+}
+
+impl Part {
+    /// The register or slot.
+    #[inline]
+    pub const fn location(self) -> Location {
+        self.location
+    }
+
+    /// Where the piece starts in the value as it lies in memory.
+    #[inline]
+    pub const fn offset_bits(self) -> u32 {
+        self.piece.offset_bits
+    }
+
+    /// How many of the value's bits it holds: 1 to 32.
+    #[inline]
+    pub const fn bit_width(self) -> u32 {
+        self.piece.bits as u32
+    }
+
+    /// Whether it is a `half` or `bfloat` converted to a `float`, as where there are no 16-bit instructions.
+    #[inline]
+    pub const fn is_widened_float(self) -> bool {
+        self.piece.is_widened_float
+    }
+}
+
+/// A [`Part`] that has no location yet.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Piece {
+    offset_bits: u32,
+    bits: u8,
+    is_widened_float: bool,
+}
+
+/// Cuts `bits` from `offset_bits` on into dwords, the lowest first.
+pub(super) fn dwords(offset_bits: u32, bits: u32) -> impl Iterator<Item = Piece> {
+    (0..bits).step_by(32).map(move |done| Piece {
+        offset_bits: offset_bits + done,
+        bits: (bits - done).min(32) as u8,
+        is_widened_float: false,
+    })
+}
+
+/// Hands each piece of a value to `take`, in the order in which they are assigned.
+pub(super) struct Splitter<F> {
+    pub target: Target,
+    pub take: F,
+}
+
+impl<F: FnMut(Piece) -> Result<(), FunctionError>> Splitter<F> {
+    pub fn split(&mut self, ty: &Type, offset_bits: u32) -> Result<(), FunctionError> {
+        match ty.kind() {
+            _ if ty.size_bytes() == 0 => Ok(()),
+            TypeKind::Vector(len, element) => self.vector(*len, element, offset_bits),
+            TypeKind::Array(len, element) => (0..*len).try_for_each(|index| {
+                self.split(element, offset_bits + index * element.size_bytes() * 8)
+            }),
+            TypeKind::Struct(fields) => self.fields(fields, Type::align_bytes, offset_bits),
+            TypeKind::PackedStruct(fields) => self.fields(fields, |_| 1, offset_bits),
+            _ => self.scalar(ty, offset_bits),
+        }
+    }
+
+    fn fields(
+        &mut self,
+        fields: &[Type],
+        align_bytes: fn(&Type) -> u32,
+        offset_bits: u32,
+    ) -> Result<(), FunctionError> {
+        let mut end_bytes = 0u32;
+        for field in fields {
+            let start_bytes = end_bytes.next_multiple_of(align_bytes(field));
+            self.split(field, offset_bits + start_bytes * 8)?;
+            end_bytes = start_bytes + field.size_bytes();
+        }
+        Ok(())
+    }
+
+    fn vector(&mut self, len: u32, element: &Type, offset_bits: u32) -> Result<(), FunctionError> {
+        let bits = scalar_bits(element);
+        if element.address_space() == Some(AddressSpace::BufferFatPointer) {
+            Err(FunctionError::BufferPointer)
+        } else if bits == 16 && self.target.has(Features::INSTS_16_BIT) {
+            dwords(offset_bits, len * bits).try_for_each(&mut self.take)
+        } else {
+            (0..len).try_for_each(|index| self.scalar(element, offset_bits + index * bits))
+        }
+    }
+
+    fn scalar(&mut self, ty: &Type, offset_bits: u32) -> Result<(), FunctionError> {
+        match ty.kind() {
+            TypeKind::Half | TypeKind::BFloat if !self.target.has(Features::INSTS_16_BIT) => {
+                (self.take)(Piece {
+                    offset_bits,
+                    bits: 16,
+                    is_widened_float: true,
+                })
+            }
+            // The resource goes first, though the offset is the pointer's low dword.
+            TypeKind::Pointer(AddressSpace::BufferFatPointer) => dwords(offset_bits + 32, 128)
+                .chain(dwords(offset_bits, 32))
+                .try_for_each(&mut self.take),
+            TypeKind::Pointer(AddressSpace::BufferStridedPointer) => {
+                Err(FunctionError::BufferPointer)
+            }
+            _ => dwords(offset_bits, scalar_bits(ty)).try_for_each(&mut self.take),
+        }
+    }
+}
+
+fn scalar_bits(scalar: &Type) -> u32 {
+    scalar
+        .scalar_bits()
+        .expect("a vector's element, and what is no vector or aggregate, is a scalar")
+}

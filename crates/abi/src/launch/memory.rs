@@ -1,0 +1,139 @@
+//! A runtime gives each workgroup its LDS and each wave its scratch, both in whole blocks.
+//!
+//! A wave's scratch is that of all its lanes, active or not. Its block is 1,024 bytes before gfx11
+//! and 256 from then on, and the field that counts the blocks has grown twice.
+
+use amdgpu_regs::budget::Budget;
+use amdgpu_targets::{Generation, Target};
+
+use super::{Dispatch, LaunchError};
+use crate::KernelDescriptor;
+
+/// The LDS and scratch that a dispatch needs, in each unit that a runtime writes.
+///
+/// ```
+/// use amdgpu_abi::{Dispatch, DispatchMemory, KernelDescriptor, Processor};
+///
+/// let mut bytes = [0; 64];
+/// bytes[4] = 100; // Scratch for each lane.
+/// let dispatch = Dispatch::new(Processor::Gfx90a.target(), [4096, 1, 1], [256, 1, 1])?;
+/// let memory = DispatchMemory::new(&KernelDescriptor::from_bytes(bytes), &dispatch.with_dynamic_lds_bytes(600))?;
+/// assert_eq!((memory.scratch_bytes_per_wave(), memory.encoded_scratch_blocks()), (7168, 7));
+/// assert_eq!((memory.allocated_lds_bytes(), memory.encoded_lds_blocks()), (1024, 2));
+/// # Ok::<(), amdgpu_abi::LaunchError>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct DispatchMemory {
+    lds_bytes: u32,
+    allocated_lds_bytes: u32,
+    encoded_lds_blocks: u32,
+    scratch_bytes_per_lane: u32,
+    scratch_bytes_per_wave: u32,
+    encoded_scratch_blocks: u32,
+}
+
+impl DispatchMemory {
+    /// What `descriptor` asks for, and what `dispatch` adds. The wave size is the descriptor's.
+    ///
+    /// # Errors
+    ///
+    /// Either is more than the processor can give, or the kernel has a dynamic stack and the
+    /// dispatch does not [state its size](Dispatch::with_dynamic_stack_bytes).
+    pub fn new(descriptor: &KernelDescriptor, dispatch: &Dispatch) -> Result<Self, LaunchError> {
+        let target = descriptor.target(dispatch.target.id());
+        let lds_bytes = descriptor
+            .lds_bytes()
+            .saturating_add(dispatch.dynamic_lds_bytes);
+        let scratch_bytes_per_lane = scratch_bytes_per_lane(descriptor, dispatch, target)?;
+        let (block_bytes, _) = scratch_blocks(target);
+        let encoded_scratch_blocks =
+            (scratch_bytes_per_lane * target.wave_size().lanes()).div_ceil(block_bytes);
+        Ok(Self {
+            lds_bytes,
+            allocated_lds_bytes: Budget::new(target).allocated_lds_bytes(lds_bytes)?,
+            encoded_lds_blocks: Budget::new(target).encoded_lds_blocks(lds_bytes)?,
+            scratch_bytes_per_lane,
+            scratch_bytes_per_wave: encoded_scratch_blocks * block_bytes,
+            encoded_scratch_blocks,
+        })
+    }
+
+    /// The most scratch that a lane can have on `target`.
+    #[doc(alias = "getMaxWaveScratchSize")]
+    pub const fn max_scratch_bytes_per_lane(target: Target) -> u32 {
+        let (block_bytes, max_blocks) = scratch_blocks(target);
+        block_bytes * max_blocks / target.wave_size().lanes()
+    }
+
+    /// A workgroup's LDS, for the dispatch packet.
+    #[doc(alias = "group_segment_size")]
+    #[inline]
+    pub const fn lds_bytes(self) -> u32 {
+        self.lds_bytes
+    }
+
+    /// The LDS that the hardware sets aside for a workgroup.
+    #[inline]
+    pub const fn allocated_lds_bytes(self) -> u32 {
+        self.allocated_lds_bytes
+    }
+
+    /// `COMPUTE_PGM_RSRC2.GRANULATED_LDS_SIZE`, which a descriptor leaves for the dispatch to set.
+    #[inline]
+    pub const fn encoded_lds_blocks(self) -> u32 {
+        self.encoded_lds_blocks
+    }
+
+    /// A lane's scratch in whole dwords, for the dispatch packet.
+    #[doc(alias = "private_segment_size")]
+    #[inline]
+    pub const fn scratch_bytes_per_lane(self) -> u32 {
+        self.scratch_bytes_per_lane
+    }
+
+    /// The scratch to allocate for each wave that can run at once.
+    #[inline]
+    pub const fn scratch_bytes_per_wave(self) -> u32 {
+        self.scratch_bytes_per_wave
+    }
+
+    /// `COMPUTE_TMPRING_SIZE.WAVESIZE`.
+    #[doc(alias = "ScratchBlocks")]
+    #[inline]
+    pub const fn encoded_scratch_blocks(self) -> u32 {
+        self.encoded_scratch_blocks
+    }
+}
+
+fn scratch_bytes_per_lane(
+    descriptor: &KernelDescriptor,
+    dispatch: &Dispatch,
+    target: Target,
+) -> Result<u32, LaunchError> {
+    let stack_bytes = match dispatch.dynamic_stack_bytes {
+        None if descriptor.uses_dynamic_stack() => return Err(LaunchError::UnknownStackSize),
+        stated => stated.unwrap_or(0),
+    };
+    let used_bytes = u64::from(descriptor.scratch_bytes()) + u64::from(stack_bytes);
+    let limit_bytes = DispatchMemory::max_scratch_bytes_per_lane(target);
+    if used_bytes > limit_bytes.into() {
+        return Err(LaunchError::ScratchTooLarge {
+            used_bytes,
+            limit_bytes,
+            target,
+        });
+    }
+    Ok((used_bytes as u32).next_multiple_of(4))
+}
+
+/// The bytes in a block, and the most blocks for a wave.
+const fn scratch_blocks(target: Target) -> (u32, u32) {
+    let generation = target.generation() as u8;
+    if generation < Generation::Gfx11 as u8 {
+        (1024, (1 << 13) - 1)
+    } else if generation == Generation::Gfx11 as u8 {
+        (256, (1 << 15) - 1)
+    } else {
+        (256, (1 << 18) - 1)
+    }
+}
