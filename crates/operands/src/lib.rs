@@ -16,7 +16,13 @@
 #[cfg(feature = "std")]
 extern crate std;
 
+#[cfg(feature = "instructions")]
+mod check;
 mod constant;
+#[cfg(feature = "instructions")]
+mod generated;
+#[cfg(feature = "instructions")]
+mod instruction;
 mod modifier;
 mod offset;
 mod operand;
@@ -26,11 +32,18 @@ mod source;
 pub mod strategies;
 mod value_type;
 
-pub use amdgpu_regs::{Encoding, Reg, RegError, Special, reg};
+pub use amdgpu_regs::{Encoding, Reg, RegClass, RegError, Special, reg};
 pub use amdgpu_targets::{Excerpt, Processor, Target, WaveSize};
+#[cfg(feature = "instructions")]
+pub use check::{Place, Report, Rule, Statement, Verdict, Violation};
 pub use constant::{
     Constant, ConstantError, EncodedConstant, Immediate, InlineConstant, InlineHint, LiteralWidth,
     Loss, Number,
+};
+#[cfg(feature = "instructions")]
+pub use instruction::{
+    GenericAtomic, Instruction, InstructionEncoding, OperandSlot, Signature, UnknownMnemonic,
+    VopdFamily,
 };
 pub use modifier::{Modifier, ModifierError, ModifierKind};
 pub use offset::{EncodedOffset, OffsetError, OffsetKind};

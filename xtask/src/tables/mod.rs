@@ -1,6 +1,6 @@
 //! `cargo xtask tables`: LLVM's facts into `xtask/data`, and those into the crates' tables.
 
-mod instructions;
+pub mod instructions;
 mod pages;
 mod registers;
 mod targets;

@@ -1,0 +1,111 @@
+//! A constant is inline, or else it is the instruction's one literal, if the encoding has room.
+
+use amdgpu_targets::Features;
+
+use super::bus::Bus;
+use super::{Findings, Flow, Placed, Problem, Reading, operands};
+use crate::{
+    Constant, ConstantError, Immediate, InlineHint, InstructionEncoding, LiteralWidth, Number,
+    ValueType,
+};
+
+/// The widest literal that may follow the instruction.
+#[inline]
+fn room(reading: &Reading) -> Option<LiteralWidth> {
+    use InstructionEncoding::*;
+    match reading.signature.encoding() {
+        Sop1 | Sop2 | Sopc | Vop1 | Vop2 | Vopc => Some(LiteralWidth::Bits64),
+        Vop3 | Vop3p if reading.target.has(Features::VOP3_LITERAL) => Some(LiteralWidth::Bits32),
+        Vopd => Some(LiteralWidth::Bits32),
+        _ => None,
+    }
+}
+
+pub(super) fn check(
+    reading: &Reading,
+    placed: Placed,
+    written: Immediate,
+    bus: &mut Bus,
+    findings: &mut Findings,
+) -> Flow {
+    let Some(ty) = placed.slot.operand_type() else {
+        return Ok(());
+    };
+    let (room, folded) = (room(reading), operands::folded(placed));
+    let written = if folded.is_empty() {
+        written
+    } else {
+        written.fold(folded, ty.value_type())
+    };
+    let encoded = match written.encode(ty, room.unwrap_or(LiteralWidth::Bits32), reading.target) {
+        Ok(encoded) => encoded,
+        Err(ConstantError::NotInline { .. }) => {
+            return no_literal_here(reading, placed, written, ty.value_type(), findings);
+        }
+        Err(error) => return findings.add(placed.place(), Problem::Constant(error)),
+    };
+    match (encoded.constant(), room) {
+        (Constant::Inline(_), _) => {}
+        (_, Some(_)) => bus.read_literal(reading, placed, written, encoded, findings)?,
+        (_, None) => return no_literal_here(reading, placed, written, ty.value_type(), findings),
+    }
+    if encoded.loss().is_some() {
+        findings.add(
+            placed.place(),
+            Problem::ValueChanged {
+                written,
+                encoded,
+                ty: ty.value_type(),
+            },
+        )?;
+    }
+    Ok(())
+}
+
+#[cold]
+fn no_literal_here(
+    reading: &Reading,
+    placed: Placed,
+    written: Immediate,
+    ty: ValueType,
+    findings: &mut Findings,
+) -> Flow {
+    let has_modifiers = ty.is_packed()
+        || placed
+            .slot
+            .source_modifiers()
+            .contains(crate::SourceModifiers::NEG);
+    let bits = written
+        .number()
+        .bits(ty)
+        .ok()
+        .filter(|_| has_modifiers && written.forced_literal().is_none());
+    let hint = bits.and_then(|bits| InlineHint::find(bits, ty, reading.target));
+    findings.add(placed.place(), Problem::NoLiteralHere { written, hint })
+}
+
+/// An integer that is a field of the instruction. Where it may be negative, either reading of the
+/// bits will do.
+#[inline]
+pub(super) fn field(
+    placed: Placed,
+    found: Immediate,
+    bits: u8,
+    may_be_negative: bool,
+    findings: &mut Findings,
+) -> Flow {
+    let greatest = (1 << bits) - 1;
+    let least = if may_be_negative { -1 << (bits - 1) } else { 0 };
+    match found.number() {
+        Number::Int(value) if (least..=greatest).contains(&value) => Ok(()),
+        Number::Float(_) if bits == 32 && found.number().bits(ValueType::F32).is_ok() => Ok(()),
+        _ => findings.add(
+            placed.place(),
+            Problem::FieldRange {
+                found,
+                least,
+                greatest,
+            },
+        ),
+    }
+}

@@ -1,0 +1,230 @@
+//! Everything that a rule can find, with what its message needs.
+
+use amdgpu_regs::{Reg, RegError};
+
+use super::{Rule, Verdict};
+use crate::{
+    ConstantError, EncodedConstant, Immediate, InlineHint, Instruction, InstructionEncoding,
+    Modifier, ModifierError, ModifierKind, OffsetError, Operand, OperandSlot, OperandValue,
+    SourceModifiers, ValueType,
+};
+
+/// What uses the constant bus.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Scalar {
+    Reg(Reg),
+    Implicit(Reg),
+    Literal(Immediate),
+}
+
+/// An operand that its slot does not take.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Misfit {
+    pub slot: &'static OperandSlot,
+    pub found: OperandValue,
+    pub neighbour: Option<Reg>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Problem {
+    NotOnProcessor,
+    OtherWaveSize,
+    NoSuchEncoding,
+    NotModelled(InstructionEncoding),
+    OperandCount {
+        found: usize,
+        wanted: usize,
+    },
+
+    NoSuchRegister(RegError),
+    OutOfReach {
+        reg: Reg,
+        neighbour: Option<Reg>,
+    },
+    Class(Misfit),
+    Width(Misfit),
+    LaneMask(Misfit),
+    Misaligned {
+        error: RegError,
+        neighbour: Option<Reg>,
+    },
+    OddGwsData {
+        reg: Reg,
+        neighbour: Option<Reg>,
+    },
+    SourceModifier {
+        slot: &'static OperandSlot,
+        modifiers: SourceModifiers,
+    },
+    /// A restriction that the slot's class does not show. The text says what the operand must be.
+    Restricted {
+        found: OperandValue,
+        must_be: &'static str,
+    },
+
+    Constant(ConstantError),
+    FieldRange {
+        found: Immediate,
+        least: i64,
+        greatest: i64,
+    },
+    ValueChanged {
+        written: Immediate,
+        encoded: EncodedConstant,
+        ty: ValueType,
+    },
+    NoLiteralHere {
+        written: Immediate,
+        hint: Option<InlineHint>,
+    },
+    SecondLiteral {
+        first: Immediate,
+        second: Immediate,
+    },
+    ConstantBus {
+        used: [Option<Scalar>; 2],
+        extra: Scalar,
+    },
+
+    Agpr(Misfit),
+    MixedBanks {
+        first: Reg,
+        second: Reg,
+        neighbour: Option<Reg>,
+    },
+    LdsDirect(&'static str),
+    MatrixFormat {
+        found: Reg,
+        format: Modifier,
+        dwords: u32,
+        neighbour: Option<Reg>,
+    },
+    MatrixOverlap {
+        addend: Reg,
+        result: Reg,
+    },
+
+    LoneHalf,
+    NotThisHalf,
+    NoSharedEncoding(Instruction),
+    VopdBank {
+        x: Reg,
+        y: Reg,
+        banks: u32,
+        neighbour: Option<Reg>,
+    },
+    VopdDestinations {
+        x: Reg,
+        y: Reg,
+        neighbour: Option<Reg>,
+    },
+
+    Offset(OffsetError),
+    BadModifier(ModifierError),
+    ModifierNotTaken(Modifier),
+    ModifierMissing(ModifierKind),
+    DppControlMissing,
+    ModifierRepeated {
+        first: Modifier,
+        second: Modifier,
+    },
+    ModifierOrder {
+        first: Modifier,
+        second: Modifier,
+    },
+    ListElement {
+        list: Modifier,
+        element: u32,
+    },
+    /// A modifier whose value this instruction does not take. The text says why.
+    ModifierValue(Modifier, &'static str),
+    CachePolicy(Modifier, &'static str),
+    ReturnMissing(Modifier),
+}
+
+use Problem::*;
+
+impl Problem {
+    pub fn rule(&self) -> Rule {
+        match self {
+            NotOnProcessor | OtherWaveSize | NoSuchEncoding => Rule::Availability,
+            NotModelled(_) => Rule::NotModelled,
+            OperandCount { .. } => Rule::OperandCount,
+            NoSuchRegister(_) | OutOfReach { .. } => Rule::Register,
+            Class(_) | Restricted { .. } => Rule::OperandClass,
+            Width(_) => Rule::OperandWidth,
+            LaneMask(_) => Rule::LaneMask,
+            Misaligned { .. } | OddGwsData { .. } => Rule::Alignment,
+            SourceModifier { .. } => Rule::SourceModifier,
+            Constant(ConstantError::NotInline { .. }) | NoLiteralHere { .. } => {
+                Rule::LiteralPlacement
+            }
+            Constant(_) | FieldRange { .. } => Rule::Constant,
+            ValueChanged { .. } => Rule::ValueChanged,
+            SecondLiteral { .. } => Rule::OneLiteral,
+            ConstantBus { .. } => Rule::ConstantBus,
+            Agpr(_) | MixedBanks { .. } => Rule::AgprPlacement,
+            LdsDirect(_) => Rule::LdsDirect,
+            MatrixFormat { .. } => Rule::MatrixFormat,
+            MatrixOverlap { .. } => Rule::MatrixOverlap,
+            LoneHalf | NotThisHalf | NoSharedEncoding(_) => Rule::VopdSlot,
+            VopdBank { .. } => Rule::VopdBank,
+            VopdDestinations { .. } => Rule::VopdParity,
+            Offset(_) => Rule::Offset,
+            BadModifier(_) | ModifierNotTaken(_) | ModifierMissing(_) | DppControlMissing => {
+                Rule::Modifier
+            }
+            ModifierRepeated { .. }
+            | ModifierOrder { .. }
+            | ListElement { .. }
+            | ModifierValue(..) => Rule::Modifier,
+            CachePolicy(..) | ReturnMissing(_) => Rule::CachePolicy,
+        }
+    }
+
+    pub fn verdict(&self) -> Verdict {
+        match self {
+            NotModelled(_) => Verdict::Unchecked,
+            ValueChanged { .. } => Verdict::Warning,
+            _ => Verdict::Error,
+        }
+    }
+
+    /// How strongly this suggests that the statement was meant as another signature.
+    pub fn distance(&self) -> u32 {
+        match *self {
+            ValueChanged { .. } => 0,
+            OperandCount { found, wanted } => 100 + found.abs_diff(wanted).min(10) as u32,
+            ModifierNotTaken(_) | ModifierMissing(_) | DppControlMissing => 12,
+            Class(_) | Agpr(_) | SourceModifier { .. } => 10,
+            Width(_) | LaneMask(_) | ReturnMissing(_) => 8,
+            _ => 3,
+        }
+    }
+
+    pub fn neighbour(&self) -> Option<Operand> {
+        match *self {
+            Class(misfit) | Width(misfit) | LaneMask(misfit) | Agpr(misfit) => {
+                misfit.neighbour.map(Into::into)
+            }
+            OutOfReach { neighbour, .. }
+            | Misaligned { neighbour, .. }
+            | OddGwsData { neighbour, .. }
+            | MixedBanks { neighbour, .. }
+            | MatrixFormat { neighbour, .. }
+            | VopdBank { neighbour, .. }
+            | VopdDestinations { neighbour, .. } => neighbour.map(Into::into),
+            MatrixOverlap { result, .. } => Some(result.into()),
+            FieldRange {
+                found,
+                least,
+                greatest,
+            } => match found.number() {
+                crate::Number::Int(value) => Some(value.clamp(least, greatest).into()),
+                _ => None,
+            },
+            Offset(error) => error.nearest().map(Into::into),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,197 @@
+//! A register must exist on the processor, be in its slot's class, and be aligned.
+
+use amdgpu_regs::{Bank, Reg, RegClass, Special};
+use amdgpu_targets::Target;
+
+use super::bus::Bus;
+use super::problem::Misfit;
+use super::{Findings, Flow, Placed, Problem, Reading, vector};
+use crate::OperandSlot;
+use crate::instruction::vcc;
+
+/// An operand field has eight bits for a VGPR's number.
+const VGPRS_IN_REACH: u32 = 256;
+
+#[inline]
+pub(super) fn check(
+    reading: &Reading,
+    placed: Placed,
+    reg: Reg,
+    bus: &mut Bus,
+    findings: &mut Findings,
+) -> Flow {
+    let (slot, target) = (placed.slot, reading.target);
+    let Some(reg) = resolve(slot, reg, target).filter(|&reg| is_usable(reg, target)) else {
+        return explain(placed, reg, target, findings);
+    };
+    if reg.is_vector() {
+        Ok(())
+    } else if reg == Special::LdsDirect.reg() {
+        vector::lds_direct(reading, placed, findings)
+    } else {
+        bus.read_register(reading, placed, reg, findings)
+    }
+}
+
+/// The register that this name stands for in `slot`, if the slot takes it.
+#[inline]
+fn resolve(slot: &OperandSlot, reg: Reg, target: Target) -> Option<Reg> {
+    match slot.class(target.wave_size()) {
+        Some(class) => class
+            .resolve(reg)
+            .or_else(|| takes_inline_value(slot, class, reg).then_some(reg)),
+        None => slot
+            .fixed_register(target.wave_size())
+            .filter(|&fixed| fixed == reg),
+    }
+}
+
+/// Values such as `src_scc` have source codes of their own, so they go wherever a constant does.
+fn takes_inline_value(slot: &OperandSlot, class: RegClass, reg: Reg) -> bool {
+    reg.is_inline_value()
+        && class.has_bank(Bank::Sgpr)
+        && (slot.operand_type().is_some() || slot.is_lane_mask())
+}
+
+#[inline]
+fn is_usable(reg: Reg, target: Target) -> bool {
+    reg.exists_on(target) && reg.is_aligned_on(target) && is_in_reach(reg)
+}
+
+#[inline]
+fn is_in_reach(reg: Reg) -> bool {
+    reg.index().is_none_or(|index| index < VGPRS_IN_REACH)
+}
+
+/// Whether `reg` may stand in `slot`, as far as the rules of this module go.
+pub(super) fn admits(slot: &OperandSlot, reg: Reg, target: Target) -> bool {
+    resolve(slot, reg, target).is_some_and(|reg| is_usable(reg, target))
+}
+
+#[cold]
+fn explain(placed: Placed, reg: Reg, target: Target, findings: &mut Findings) -> Flow {
+    let slot = placed.slot;
+    if let Some(problem) = existence(slot, reg, target) {
+        return findings.add(placed.place(), problem);
+    }
+    if resolve(slot, reg, target).is_none() {
+        let problem = lane_mask(slot, reg, target)
+            .or_else(|| width(slot, reg, target))
+            .or_else(|| agpr_placement(slot, reg, target))
+            .unwrap_or_else(|| class(slot, reg, target));
+        return findings.add(placed.place(), problem);
+    }
+    alignment(slot, reg, target).map_or(Ok(()), |problem| findings.add(placed.place(), problem))
+}
+
+fn existence(slot: &OperandSlot, reg: Reg, target: Target) -> Option<Problem> {
+    if !reg.exists_on(target) {
+        return reg.check(target).err().map(Problem::NoSuchRegister);
+    }
+    let low_bits = moved(reg, reg.index()? % VGPRS_IN_REACH);
+    (!is_in_reach(reg)).then(|| Problem::OutOfReach {
+        reg,
+        neighbour: low_bits.filter(|&it| admits(slot, it, target)),
+    })
+}
+
+fn alignment(slot: &OperandSlot, reg: Reg, target: Target) -> Option<Problem> {
+    let neighbour = moved(reg, reg.index()? & !1).filter(|&it| admits(slot, it, target));
+    reg.check(target)
+        .err()
+        .map(|error| Problem::Misaligned { error, neighbour })
+}
+
+fn lane_mask(slot: &'static OperandSlot, reg: Reg, target: Target) -> Option<Problem> {
+    let wave_size = target.wave_size();
+    let is_other_wave =
+        slot.is_lane_mask() && reg.is_scalar() && reg.bit_width() != wave_size.lanes();
+    let neighbours = [
+        resized(reg, wave_size.lanes() / 32, target),
+        Some(vcc(wave_size)),
+    ];
+    is_other_wave.then(|| Problem::LaneMask(misfit(slot, reg, neighbours, target)))
+}
+
+fn width(slot: &'static OperandSlot, reg: Reg, target: Target) -> Option<Problem> {
+    let class = slot
+        .class(target.wave_size())
+        .filter(|class| class.has_bank(reg.bank()))?;
+    let bit_width = if reg.is_vector() {
+        class.bit_width()
+    } else {
+        class.bit_width().max(32)
+    };
+    let neighbour = match bit_width {
+        16 => resized(reg, 1, target).and_then(Reg::lo16),
+        _ => resized(reg, bit_width / 32, target),
+    };
+    let is_named_at_any_width = reg.special().is_some() && neighbour.is_none();
+    (reg.bit_width() != bit_width && !is_named_at_any_width)
+        .then(|| Problem::Width(misfit(slot, reg, [neighbour], target)))
+}
+
+fn agpr_placement(slot: &'static OperandSlot, reg: Reg, target: Target) -> Option<Problem> {
+    let other = in_other_vector_bank(reg)?;
+    let class = slot.class(target.wave_size())?;
+    (class.has_bank(other.bank()) && !class.has_bank(reg.bank()))
+        .then(|| Problem::Agpr(misfit(slot, reg, [Some(other)], target)))
+}
+
+fn class(slot: &'static OperandSlot, reg: Reg, target: Target) -> Problem {
+    Problem::Class(misfit(
+        slot,
+        reg,
+        [slot.fixed_register(target.wave_size())],
+        target,
+    ))
+}
+
+/// A misfit whose neighbour is the first of `neighbours` that the slot takes.
+fn misfit(
+    slot: &'static OperandSlot,
+    reg: Reg,
+    neighbours: impl IntoIterator<Item = Option<Reg>>,
+    target: Target,
+) -> Misfit {
+    let neighbour = neighbours
+        .into_iter()
+        .flatten()
+        .find(|&it| admits(slot, it, target));
+    Misfit {
+        slot,
+        found: crate::OperandValue::Reg(reg),
+        neighbour,
+    }
+}
+
+/// The same shape of register, starting at `index`.
+pub(super) fn moved(reg: Reg, index: u32) -> Option<Reg> {
+    let whole = Reg::new(reg.bank(), index, reg.whole().dwords()).ok()?;
+    match (reg.is_16_bit(), reg.is_hi16()) {
+        (false, _) => Some(whole),
+        (true, false) => whole.lo16(),
+        (true, true) => whole.hi16(),
+    }
+}
+
+/// The aligned register of `dwords` that holds the start of `reg`.
+pub(super) fn resized(reg: Reg, dwords: u32, target: Target) -> Option<Reg> {
+    let Some(index) = reg.index() else {
+        let mut specials = Special::iter().map(Special::reg);
+        return specials
+            .find(|special| special.bit_width() == dwords * 32 && special.overlaps(reg));
+    };
+    let alignment = reg.bank().alignment(dwords, target);
+    Reg::new(reg.bank(), index - index % alignment, dwords).ok()
+}
+
+/// The AGPRs with the numbers of these VGPRs, or the other way round.
+pub(super) fn in_other_vector_bank(reg: Reg) -> Option<Reg> {
+    let bank = match reg.bank() {
+        Bank::Vgpr => Bank::Agpr,
+        Bank::Agpr => Bank::Vgpr,
+        _ => return None,
+    };
+    Reg::new(bank, reg.index()?, reg.whole().dwords()).ok()
+}

@@ -1,0 +1,91 @@
+//! What some vector instructions refuse although an operand's class has it.
+
+use amdgpu_targets::Features;
+
+use super::{Findings, Flow, Placed, Problem, Reading, matrix};
+use crate::InstructionEncoding::*;
+use crate::OperandValue;
+use crate::instruction::Role;
+
+#[inline]
+pub(super) fn check(reading: &Reading, findings: &mut Findings) -> Flow {
+    match reading.signature.encoding() {
+        Sdwa => sdwa_sources(reading, findings),
+        Vop3Dpp | Vop3Dpp8 => dpp_second_source(reading, findings),
+        Vop3 if reading.signature.reads_m0() => relative_source(reading, findings),
+        Vop3p => accumulator_source(reading, findings),
+        Mfma | Wmma => matrix::check(reading, findings),
+        _ => Ok(()),
+    }
+}
+
+/// Reports `placed` unless it is a vector register.
+fn require_vgpr(placed: Placed, must_be: &'static str, findings: &mut Findings) -> Flow {
+    match placed.operand.value() {
+        OperandValue::Reg(reg) if reg.is_vector() => Ok(()),
+        found => findings.add(placed.place(), Problem::Restricted { found, must_be }),
+    }
+}
+
+/// gfx8's SDWA has no bits that select a scalar source.
+fn sdwa_sources(reading: &Reading, findings: &mut Findings) -> Flow {
+    if reading.target.has(Features::SDWA_SCALAR) {
+        return relative_source(reading, findings);
+    }
+    let mut sources = reading
+        .operands()
+        .filter(|placed| matches!(placed.slot.role, Role::Src0 | Role::Src1));
+    sources.try_for_each(|placed| {
+        require_vgpr(placed, "a VGPR, as SDWA reads no scalars here", findings)
+    })
+}
+
+/// M0 is added to the number of the source, so the source needs one.
+fn relative_source(reading: &Reading, findings: &mut Findings) -> Flow {
+    match reading.operand(Role::Src0) {
+        Some(placed) if reading.mnemonic().starts_with("v_movrels") => {
+            require_vgpr(placed, "a VGPR, whose number m0 is added to", findings)
+        }
+        _ => Ok(()),
+    }
+}
+
+fn dpp_second_source(reading: &Reading, findings: &mut Findings) -> Flow {
+    match reading.operand(Role::Src1) {
+        Some(placed) if !reading.target.has(Features::DPP_SRC1_SGPR) => require_vgpr(
+            placed,
+            "a VGPR, as DPP reads no scalar second source here",
+            findings,
+        ),
+        _ => Ok(()),
+    }
+}
+
+/// gfx908 cannot copy an SGPR to an AGPR.
+fn accumulator_source(reading: &Reading, findings: &mut Findings) -> Flow {
+    if reading.target.has(Features::GFX90A_INSTS)
+        || !reading.mnemonic().starts_with("v_accvgpr_write")
+    {
+        return Ok(());
+    }
+    match reading.operand(Role::Src0) {
+        Some(placed) if placed.reg().is_some() => {
+            require_vgpr(placed, "a VGPR or an inline constant", findings)
+        }
+        _ => Ok(()),
+    }
+}
+
+/// `lds_direct` is a code of the first source field. A `rev` instruction swaps its sources.
+#[cold]
+pub(super) fn lds_direct(reading: &Reading, placed: Placed, findings: &mut Findings) -> Flow {
+    let why = match reading.signature.encoding() {
+        _ if placed.slot.role != Role::Src0 => "can be only the first source",
+        Sdwa => "cannot be a source of an SDWA instruction",
+        _ if reading.mnemonic().contains("rev_") && !reading.mnemonic().contains("bfrev") => {
+            "cannot be a source of an instruction that reverses its sources"
+        }
+        _ => return Ok(()),
+    };
+    findings.add(placed.place(), Problem::LdsDirect(why))
+}

@@ -1,0 +1,4 @@
+//! Tables that `cargo xtask tables` writes from `xtask/data`.
+
+pub(crate) mod instructions;
+pub(crate) mod signatures;

@@ -1,0 +1,185 @@
+//! The instructions of every processor, by mnemonic.
+//!
+//! One mnemonic often has several signatures: one for each encoding, and in memory instructions one
+//! for each way to give the address. A suffix such as `_e64` narrows them to one encoding.
+
+mod atomic;
+mod encoding;
+mod index;
+mod signature;
+mod slot;
+pub(crate) mod table;
+pub(crate) mod unknown;
+
+use core::fmt;
+use core::str::FromStr;
+
+use amdgpu_targets::{Processor, Target};
+
+pub use atomic::GenericAtomic;
+pub use encoding::InstructionEncoding;
+pub(crate) use encoding::Suffix;
+pub(crate) use signature::{Kinds, Modifiers, Traits};
+pub use signature::{Signature, VopdFamily};
+pub use slot::OperandSlot;
+pub(crate) use slot::{Holds, Role, vcc};
+pub use unknown::UnknownMnemonic;
+
+use crate::generated::instructions::{ALIASES, MNEMONICS};
+use crate::generated::signatures::{FORMS, SIGNATURES};
+
+/// A mnemonic that some processor has, with the suffix that forces an encoding, if any.
+///
+/// ```
+/// use amdgpu_operands::{Instruction, InstructionEncoding, Processor};
+///
+/// let add: Instruction = "v_add_f32_e64".parse()?;
+/// let signature = add.signatures(Processor::Gfx942.target()).next().unwrap();
+/// assert_eq!(signature.encoding(), InstructionEncoding::Vop3);
+/// assert!(signature.operands().map(|slot| slot.name()).eq(["vdst", "src0", "src1"]));
+///
+/// let load: Instruction = "global_load_dword".parse()?;
+/// assert_eq!(load.resolve(Processor::Gfx1100).unwrap().mnemonic(), "global_load_b32");
+/// assert_eq!(load.resolve(Processor::Gfx803), None);
+/// # Ok::<(), amdgpu_operands::UnknownMnemonic>(())
+/// ```
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Instruction {
+    number: u16,
+    suffix: Suffix,
+}
+
+impl Instruction {
+    /// The instruction with this lower-case mnemonic. Parsing also takes capitals, and says what
+    /// is wrong.
+    #[inline]
+    pub fn named(mnemonic: &str) -> Option<Self> {
+        let (stem, suffix) = Suffix::split(mnemonic);
+        index::find(stem).map(|number| Self { number, suffix })
+    }
+
+    /// Every mnemonic and alias of every processor, in alphabetical order.
+    pub fn iter() -> impl ExactSizeIterator<Item = Self> + Clone {
+        (0..MNEMONICS.len()).map(|number| Self {
+            number,
+            suffix: Suffix::None,
+        })
+    }
+
+    /// The mnemonic, without its suffix.
+    #[inline]
+    pub fn mnemonic(self) -> &'static str {
+        MNEMONICS.name(self.number)
+    }
+
+    /// This instruction with the suffix that asks for `encoding`, or with none if it needs none.
+    pub fn with_encoding(self, encoding: InstructionEncoding) -> Self {
+        Self {
+            suffix: Suffix::of(encoding),
+            ..self
+        }
+    }
+
+    /// Whether `processor` has the mnemonic, as its own or as an alias, in any encoding.
+    #[inline]
+    pub fn exists_on(self, processor: Processor) -> bool {
+        MNEMONICS.forms(self.number, processor).is_some()
+    }
+
+    /// What `processor` calls this instruction: itself, unless it is an alias there. `None` if the
+    /// processor lacks it.
+    pub fn resolve(self, processor: Processor) -> Option<Self> {
+        let mut aliases = ALIASES.iter().filter(|alias| alias.holds_on(processor));
+        match aliases.find(|alias| alias.name == self.mnemonic()) {
+            Some(alias) => index::find(alias.stands_for).map(|number| Self { number, ..self }),
+            None => self.exists_on(processor).then_some(self),
+        }
+    }
+
+    /// The signatures on `target` that the suffix allows, the shortest encoding first.
+    ///
+    /// Where assembly may leave out `vcc` or a last immediate, that spelling has a signature too.
+    #[inline]
+    pub fn signatures(self, target: Target) -> impl Iterator<Item = &'static Signature> + Clone {
+        self.all_signatures(target.processor())
+            .filter(move |signature| {
+                self.suffix.allows(signature.encoding()) && signature.runs_in(target.wave_size())
+            })
+    }
+
+    /// Whether the checker models the operands. It does not for image, export and interpolation
+    /// instructions.
+    #[inline]
+    pub fn is_modelled(self) -> bool {
+        self.first_signature().encoding().is_modelled()
+    }
+
+    /// Whether the last operand is where to branch to.
+    #[inline]
+    pub fn is_branch(self) -> bool {
+        self.first_signature()
+            .operands()
+            .any(|slot| matches!(slot.holds, Holds::Branch))
+    }
+
+    /// The signatures in every encoding and wave size.
+    #[inline]
+    pub(crate) fn all_signatures(
+        self,
+        processor: Processor,
+    ) -> impl Iterator<Item = &'static Signature> + Clone {
+        let numbers = MNEMONICS
+            .forms(self.number, processor)
+            .map_or(&[][..], |forms| FORMS[usize::from(forms)]);
+        numbers
+            .iter()
+            .map(|&number| &SIGNATURES[usize::from(number)])
+    }
+
+    /// The name that `processor` has for this, if later processors take that name as an alias of it.
+    pub(crate) fn former_name(self, processor: Processor) -> Option<Self> {
+        let names = ALIASES
+            .iter()
+            .filter(|alias| alias.stands_for == self.mnemonic());
+        names
+            .filter_map(|alias| Self::named(alias.name))
+            .find(|former| former.exists_on(processor))
+    }
+
+    pub(crate) fn without_suffix(self) -> Self {
+        Self {
+            suffix: Suffix::None,
+            ..self
+        }
+    }
+
+    #[inline]
+    fn first_signature(self) -> &'static Signature {
+        &SIGNATURES[usize::from(FORMS[usize::from(MNEMONICS.first_forms(self.number))][0])]
+    }
+}
+
+/// As in assembly.
+impl fmt::Display for Instruction {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}{}", self.mnemonic(), self.suffix.text())
+    }
+}
+
+impl fmt::Debug for Instruction {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl FromStr for Instruction {
+    type Err = UnknownMnemonic;
+
+    fn from_str(text: &str) -> Result<Self, UnknownMnemonic> {
+        let mut buffer = [0; table::LONGEST_SPELLING];
+        let lower = unknown::lower_case(text.trim(), &mut buffer);
+        lower
+            .and_then(Self::named)
+            .ok_or_else(|| UnknownMnemonic::new(text, lower))
+    }
+}

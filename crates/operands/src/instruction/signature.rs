@@ -1,0 +1,285 @@
+//! One form of an instruction: its encoding, operands and modifiers. Equal forms are stored once.
+
+use core::fmt;
+
+use amdgpu_regs::Bank;
+use amdgpu_targets::{Features, Generation, Target, WaveSize};
+
+use super::{Holds, InstructionEncoding, OperandSlot, Role};
+use crate::ModifierKind;
+use crate::generated::signatures::{MODIFIERS, SLOTS};
+
+const MOST_OPERANDS: usize = 6;
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub(crate) struct Traits: u16 {
+        const READS_VCC = 1;
+        const READS_M0 = 1 << 1;
+        const MAC = 1 << 2;
+        const PERMLANE16 = 1 << 3;
+        const FP8_CONVERT = 1 << 4;
+        const DUAL_X = 1 << 5;
+        const DUAL_Y = 1 << 6;
+        const WAVE32_ONLY = 1 << 7;
+        const WAVE64_ONLY = 1 << 8;
+    }
+}
+
+/// A set of modifier kinds.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Kinds(u128);
+
+impl Kinds {
+    pub const fn of(mut kinds: &[ModifierKind]) -> Self {
+        let mut set = Self(0);
+        while let [kind, rest @ ..] = kinds {
+            set = set.with(*kind);
+            kinds = rest;
+        }
+        set
+    }
+
+    #[inline]
+    pub const fn with(self, kind: ModifierKind) -> Self {
+        Self(self.0 | 1 << kind as u32)
+    }
+
+    #[inline]
+    pub const fn contains(self, kind: ModifierKind) -> bool {
+        self.0 >> kind as u32 & 1 == 1
+    }
+
+    #[inline]
+    pub const fn is_within(self, other: Self) -> bool {
+        self.0 & !other.0 == 0
+    }
+
+    pub fn iter(self) -> impl Iterator<Item = ModifierKind> + Clone {
+        ModifierKind::iter().filter(move |kind| self.contains(*kind))
+    }
+}
+
+/// The trailing modifiers of a signature.
+#[derive(Debug)]
+pub(crate) struct Modifiers {
+    pub taken: Kinds,
+    pub required: Kinds,
+    /// The elements of `op_sel`, `neg_lo` and `neg_hi` that may be 1, in four bits each.
+    pub list_bits: u16,
+}
+
+impl Modifiers {
+    pub const fn new(taken: &[ModifierKind], required: &[ModifierKind], list_bits: u16) -> Self {
+        Self {
+            taken: Kinds::of(taken),
+            required: Kinds::of(required),
+            list_bits,
+        }
+    }
+}
+
+/// One way to write an instruction: an encoding, its operands in order, and its modifiers.
+///
+/// Prints as its encoding and operand names, such as `VOP2 vdst, src0, src1`.
+#[derive(PartialEq, Eq)]
+#[doc(alias = "MCInstrDesc")]
+pub struct Signature {
+    encoding: InstructionEncoding,
+    operand_count: u8,
+    slots: [u16; MOST_OPERANDS],
+    traits: Traits,
+    modifiers: u16,
+}
+
+impl Signature {
+    /// The binary format.
+    #[inline]
+    pub const fn encoding(&self) -> InstructionEncoding {
+        self.encoding
+    }
+
+    /// The operands, in the order that assembly writes them.
+    #[inline]
+    pub fn operands(&self) -> impl ExactSizeIterator<Item = &'static OperandSlot> + Clone {
+        self.slots[..usize::from(self.operand_count)]
+            .iter()
+            .map(|&slot| &SLOTS[usize::from(slot)])
+    }
+
+    /// The place of the operand with this [name](OperandSlot::name).
+    #[doc(alias("getNamedOperandIdx", "hasNamedOperand"))]
+    pub fn position(&self, name: &str) -> Option<usize> {
+        self.operands().position(|slot| slot.name() == name)
+    }
+
+    /// The trailing modifiers that it takes.
+    pub fn modifiers(&self) -> impl Iterator<Item = ModifierKind> + Clone + use<> {
+        self.modifier_facts().taken.iter()
+    }
+
+    /// The modifiers that select this signature, such as `offen`. A 16-lane DPP signature also
+    /// needs one [control](ModifierKind::is_dpp_control).
+    pub fn required_modifiers(&self) -> impl Iterator<Item = ModifierKind> + Clone + use<> {
+        self.modifier_facts().required.iter()
+    }
+
+    /// Whether it reads VCC without a field that says so.
+    #[inline]
+    pub const fn reads_vcc(&self) -> bool {
+        self.has(Traits::READS_VCC)
+    }
+
+    /// Whether it reads M0 without a field that says so.
+    #[inline]
+    pub const fn reads_m0(&self) -> bool {
+        self.has(Traits::READS_M0)
+    }
+
+    /// Whether this is the VOP3 form of a multiply that adds into its destination.
+    #[doc(alias = "isMAC")]
+    #[inline]
+    pub const fn is_mac(&self) -> bool {
+        self.has(Traits::MAC)
+    }
+
+    /// Whether this is `v_permlane16` or `v_permlanex16`, whose `op_sel` holds DPP controls.
+    #[doc(alias = "isPermlane16")]
+    #[inline]
+    pub const fn is_permlane16(&self) -> bool {
+        self.has(Traits::PERMLANE16)
+    }
+
+    /// Whether this is one of gfx12's VOP3 conversions from FP8 or BF8 to `f32`.
+    #[doc(alias = "isCvt_F32_Fp8_Bf8_e64")]
+    #[inline]
+    pub const fn is_fp8_convert(&self) -> bool {
+        self.has(Traits::FP8_CONVERT)
+    }
+
+    /// Whether this is half of a dual-issue instruction.
+    #[doc(alias = "isVOPD")]
+    #[inline]
+    pub const fn is_vopd(&self) -> bool {
+        self.is_vopd_x() || self.is_vopd_y()
+    }
+
+    /// Whether this is the first half of a dual-issue instruction. It goes with any second half
+    /// of the same encoding.
+    #[doc(alias("getCanBeVOPD", "getVOPDComponents"))]
+    #[inline]
+    pub const fn is_vopd_x(&self) -> bool {
+        self.has(Traits::DUAL_X)
+    }
+
+    /// Whether this is the second half of a dual-issue instruction.
+    #[inline]
+    pub const fn is_vopd_y(&self) -> bool {
+        self.has(Traits::DUAL_Y)
+    }
+
+    /// Whether one operand is always a literal, as in `v_fmaak_f32`.
+    #[doc(alias = "hasMandatoryLiteral")]
+    pub fn has_mandatory_literal(&self) -> bool {
+        self.operands()
+            .any(|slot| slot.operand_type().is_some_and(|ty| ty.is_kimm()))
+    }
+
+    /// Whether `vdst`, `src0`, `src1` or `src2` takes a pair of VGPRs, and no AGPRs instead.
+    #[doc(alias = "hasAny64BitVGPROperands")]
+    pub fn has_64_bit_vgpr_operands(&self) -> bool {
+        let is_pair = |class: amdgpu_regs::RegClass| {
+            class.bit_width() == 64 && class.has_bank(Bank::Vgpr) && !class.has_bank(Bank::Agpr)
+        };
+        self.operands().any(|slot| {
+            matches!(slot.role, Role::Vdst | Role::Src0 | Role::Src1 | Role::Src2)
+                && matches!(slot.holds, Holds::Class(class) if is_pair(class))
+        })
+    }
+
+    pub(crate) const fn new(
+        encoding: InstructionEncoding,
+        operands: &[u16],
+        traits: &[Traits],
+        modifiers: u16,
+    ) -> Self {
+        let mut slots = [0; MOST_OPERANDS];
+        slots
+            .split_at_mut(operands.len())
+            .0
+            .copy_from_slice(operands);
+        let (mut all, mut rest) = (Traits::empty(), traits);
+        while let [first, others @ ..] = rest {
+            (all, rest) = (all.union(*first), others);
+        }
+        Self {
+            encoding,
+            operand_count: operands.len() as u8,
+            slots,
+            traits: all,
+            modifiers,
+        }
+    }
+
+    #[inline]
+    pub(crate) fn modifier_facts(&self) -> &'static Modifiers {
+        &MODIFIERS[usize::from(self.modifiers)]
+    }
+
+    #[inline]
+    pub(crate) const fn runs_in(&self, wave_size: WaveSize) -> bool {
+        !self.has(match wave_size {
+            WaveSize::Wave32 => Traits::WAVE64_ONLY,
+            WaveSize::Wave64 => Traits::WAVE32_ONLY,
+        })
+    }
+
+    #[inline]
+    const fn has(&self, traits: Traits) -> bool {
+        self.traits.contains(traits)
+    }
+}
+
+impl fmt::Display for Signature {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.encoding)?;
+        for (place, slot) in self.operands().enumerate() {
+            let name = if slot.is_off() { "off" } else { slot.name() };
+            write!(f, "{}{name}", if place == 0 { " " } else { ", " })?;
+        }
+        self.required_modifiers()
+            .try_for_each(|kind| write!(f, " {kind}"))
+    }
+}
+
+impl fmt::Debug for Signature {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+/// Which set of dual-issue opcodes and bank rules a processor has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum VopdFamily {
+    /// The halves never share a VGPR bank.
+    Gfx11,
+    /// The halves may read the very same VGPR, and two moves may share a bank.
+    Gfx12,
+    /// As gfx12, with more operations and the 96-bit VOPD3 encoding.
+    Gfx1250,
+}
+
+impl VopdFamily {
+    /// `None` if the processor has no dual-issue instructions.
+    #[doc(alias = "getVOPDEncodingFamily")]
+    #[inline]
+    pub const fn of(target: Target) -> Option<Self> {
+        match target.generation() {
+            _ if !target.has(Features::VOPD) => None,
+            _ if target.has(Features::GFX1250_INSTS) => Some(Self::Gfx1250),
+            Generation::Gfx11 => Some(Self::Gfx11),
+            _ => Some(Self::Gfx12),
+        }
+    }
+}

@@ -1,0 +1,174 @@
+//! One operand of a signature: its name, and what may stand there.
+
+use amdgpu_regs::{Reg, RegClass, Special};
+use amdgpu_targets::WaveSize;
+
+use crate::{Control, OperandKind, OperandType, SourceModifiers, ValueType};
+
+/// What an operand is for. The names are LLVM's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub(crate) enum Role {
+    Src0,
+    Src1,
+    Src2,
+    Vdst,
+    Sdst,
+    Imm,
+    Simm16,
+    Idx,
+    ScaleSrc0,
+    ScaleSrc1,
+    Sdata,
+    Sbase,
+    Soffset,
+    Offset,
+    Vdata,
+    Vaddr,
+    Saddr,
+    Srsrc,
+    Addr,
+    Data0,
+    Data1,
+    Vaddr0,
+    Vaddr1,
+    Vaddr2,
+    Vaddr3,
+}
+
+/// What stands in an operand, besides the constants of its type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Holds {
+    Class(RegClass),
+    /// Scalar registers with a bit for each lane.
+    LaneMask,
+    /// `vcc`, or `vcc_lo` in wave32: the encoding has no field for it.
+    Vcc,
+    /// This register and no other.
+    Only(Special),
+    Off,
+    /// No register.
+    Constant,
+    /// An integer in a field of the instruction.
+    Field {
+        bits: u8,
+        may_be_negative: bool,
+        control: Option<Control>,
+    },
+    /// A signed count of dwords from the next instruction.
+    Branch,
+    /// The offset of a scalar memory instruction.
+    Offset,
+}
+
+/// One written operand of a [`Signature`](crate::Signature).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[doc(alias = "MCOperandInfo")]
+pub struct OperandSlot {
+    pub(crate) role: Role,
+    pub(crate) holds: Holds,
+    constants: Option<OperandType>,
+    modifiers: SourceModifiers,
+    is_output: bool,
+}
+
+impl OperandSlot {
+    /// LLVM's name for the operand, such as `vdst`, `src0` or `saddr`.
+    #[doc(alias = "getOperandIdxName")]
+    pub fn name(&self) -> &'static str {
+        self.role.into()
+    }
+
+    /// The class of the registers that it takes, without the processor's alignment rule. `None`
+    /// if it takes no register, or only a [fixed one](Self::fixed_register).
+    #[doc(alias = "getOpRegClassID")]
+    #[inline]
+    pub const fn class(&self, wave_size: WaveSize) -> Option<RegClass> {
+        match (self.holds, wave_size) {
+            (Holds::Class(class), _) => Some(class),
+            (Holds::LaneMask, WaveSize::Wave32) => Some(RegClass::SReg32),
+            (Holds::LaneMask, WaveSize::Wave64) => Some(RegClass::SReg64),
+            _ => None,
+        }
+    }
+
+    /// The register that assembly must write here, where the encoding leaves no choice.
+    #[inline]
+    pub const fn fixed_register(&self, wave_size: WaveSize) -> Option<Reg> {
+        match self.holds {
+            Holds::Vcc => Some(vcc(wave_size)),
+            Holds::Only(special) => Some(special.reg()),
+            _ => None,
+        }
+    }
+
+    /// The type of the constants that it takes. `None` for a register, or a plain integer field.
+    #[inline]
+    pub const fn operand_type(&self) -> Option<OperandType> {
+        self.constants
+    }
+
+    /// The source modifiers that the encoding has bits for.
+    #[inline]
+    pub const fn source_modifiers(&self) -> SourceModifiers {
+        self.modifiers
+    }
+
+    /// Whether the instruction writes it.
+    #[inline]
+    pub const fn is_output(&self) -> bool {
+        self.is_output
+    }
+
+    /// Whether it has a bit for each lane, and so is as wide as the wave.
+    #[inline]
+    pub const fn is_lane_mask(&self) -> bool {
+        matches!(self.holds, Holds::LaneMask | Holds::Vcc)
+    }
+
+    /// Whether it is `off`: an address that this signature does without.
+    #[inline]
+    pub const fn is_off(&self) -> bool {
+        matches!(self.holds, Holds::Off)
+    }
+
+    pub(crate) const fn new(role: Role, holds: Holds) -> Self {
+        Self {
+            role,
+            holds,
+            constants: None,
+            modifiers: SourceModifiers::empty(),
+            is_output: false,
+        }
+    }
+
+    pub(crate) const fn typed(self, kind: OperandKind, value_type: ValueType) -> Self {
+        Self {
+            constants: Some(OperandType::new(kind, value_type)),
+            ..self
+        }
+    }
+
+    pub(crate) const fn takes(self, modifier: SourceModifiers) -> Self {
+        Self {
+            modifiers: self.modifiers.union(modifier),
+            ..self
+        }
+    }
+
+    pub(crate) const fn output(self) -> Self {
+        Self {
+            is_output: true,
+            ..self
+        }
+    }
+}
+
+/// The part of VCC that a wave uses.
+#[inline]
+pub(crate) const fn vcc(wave_size: WaveSize) -> Reg {
+    match wave_size {
+        WaveSize::Wave32 => Special::VccLo.reg(),
+        WaveSize::Wave64 => Special::Vcc.reg(),
+    }
+}
