@@ -1,4 +1,39 @@
-//! Part of the AMDGPU model.
+//! Where each argument of an AMD GPU kernel or function arrives, and the descriptor that says so.
+//!
+//! ```
+//! use amdgpu_abi::{EntryLayout, Input, KernelLayout, KernelOptions, Processor, Resources};
+//!
+//! let target = Processor::Gfx90a.target();
+//! let signature = "ptr addrspace(1), float, i64".parse()?;
+//! let options = KernelOptions::new().with_needs("workitem-id-y".parse()?);
+//! let kernel = KernelLayout::new(target, &signature, options)?;
+//!
+//! let place = |input| kernel.entry().inputs().get(input).unwrap().to_string();
+//! assert_eq!(place(Input::KernargSegmentPtr), "s[4:5]");
+//! assert_eq!(place(Input::WorkitemIdY), "v0[19:10]");
+//! assert_eq!(kernel.args()[2].offset_bytes(), 16);
+//!
+//! // The 64 bytes that start it, and back again.
+//! let descriptor = kernel.descriptor(&Resources::new().with_vgprs(24))?;
+//! assert_eq!(&EntryLayout::from_descriptor(&descriptor, target)?, kernel.entry());
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! | To | Use |
+//! |---|---|
+//! | lay out a kernel from its signature | `KernelLayout` |
+//! | choose a kernel's entry registers one by one | [`UserSgprs`] |
+//! | read, build, print or validate a descriptor | [`KernelDescriptor`] |
+//! | find the registers that a compiled kernel starts with | [`EntryLayout`] |
+//! | place a function's arguments and result | `FunctionLayout`, [`CallingConvention`] |
+//! | pass the special inputs on to a callee | [`CallPlan`] |
+//! | fill a kernarg buffer, and size LDS and scratch | [`KernargWriter`], [`DispatchMemory`] |
+//! | give a wave its initial register values | [`Launch`] |
+//! | read or write MIR's `argumentInfo` | [`ArgumentInfo`], [`MirFunction`] |
+//!
+//! The crate is `no_std`. Types, signatures and the two layouts made from them need the default
+//! `alloc` feature; nothing else allocates. The `serde` feature stores the small value types, and
+//! the `proptest` feature exports strategies.
 
 #![no_std]
 #![forbid(unsafe_code)]

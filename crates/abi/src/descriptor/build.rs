@@ -16,6 +16,9 @@ const ASSEMBLER_DEFAULTS: [(Field, u32); 5] = [
     (Field::ForwardProgress, 1),
 ];
 
+/// The special registers that the assembler counts unless told not to.
+pub(super) const ASSUMED_SGPRS: ExtraSgprs = ExtraSgprs::VCC.union(ExtraSgprs::FLAT_SCRATCH);
+
 /// What a kernel's code uses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[doc(alias = "SIProgramInfo")]
@@ -37,7 +40,7 @@ impl Resources {
             vgprs: 0,
             agprs: 0,
             sgprs: 0,
-            extra_sgprs: ExtraSgprs::VCC.union(ExtraSgprs::FLAT_SCRATCH),
+            extra_sgprs: ASSUMED_SGPRS,
             lds_bytes: 0,
             scratch_bytes: 0,
             dynamic_stack: false,
@@ -95,14 +98,7 @@ impl Resources {
         let vgprs = self.vgprs.max(entry.vgpr_count());
         let accum_offset = budget.accum_offset(vgprs)?.unwrap_or(ACCUM_GRANULE);
 
-        let mut extra = self.extra_sgprs;
-        if matches!(target.id().xnack(), Setting::Any | Setting::On) {
-            extra |= ExtraSgprs::XNACK_MASK;
-        }
-        let sgprs = self
-            .sgprs
-            .max(entry.sgpr_count())
-            .saturating_add(budget.extra_sgprs(extra));
+        let sgprs = self.sgprs.max(entry.sgpr_count()) + extra_sgprs(self.extra_sgprs, target);
         Ok([
             (
                 Field::VgprBlocks,
@@ -199,4 +195,12 @@ fn enables_scratch(entry: &EntryLayout, resources: &Resources) -> Result<bool, D
         });
     }
     Ok(is_used || has_offset)
+}
+
+/// The SGPRs that `used` takes. Code that may run with XNACK always has `xnack_mask` too.
+pub(super) fn extra_sgprs(mut used: ExtraSgprs, target: Target) -> u32 {
+    if matches!(target.id().xnack(), Setting::Any | Setting::On) {
+        used |= ExtraSgprs::XNACK_MASK;
+    }
+    Budget::new(target).extra_sgprs(used)
 }

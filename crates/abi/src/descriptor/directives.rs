@@ -5,6 +5,7 @@ use core::fmt::{self, Display};
 use amdgpu_regs::budget::{Budget, ExtraSgprs};
 use amdgpu_targets::{Excerpt, Features, Target};
 
+use super::build::{ASSUMED_SGPRS, extra_sgprs};
 use super::field::Source;
 use super::{DescriptorError, DescriptorField as Field, KernelDescriptor};
 
@@ -17,7 +18,7 @@ impl KernelDescriptor {
     ///
     /// # Errors
     ///
-    /// The descriptor breaks a rule or sets a field that has no directive, or `name` cannot be a label.
+    /// The descriptor breaks a rule or has a value that no directive gives, or `name` cannot be a label.
     #[doc(alias = "EmitAmdhsaKernelDescriptor")]
     pub fn directives<'a>(
         &self,
@@ -30,16 +31,55 @@ impl KernelDescriptor {
             });
         }
         self.check(target)?;
-        let lacks_directive =
+        let no_directive = |field| DescriptorError::NoDirective {
+            field,
+            value: self.value(field, target),
+        };
+        let is_unstated =
             |field: &Field| field.source() == Source::Bytes && self.is_set(*field, target);
-        match Field::ALL.iter().copied().find(lacks_directive) {
-            Some(field) => Err(DescriptorError::NoDirective { field }),
-            None => Ok(Block {
-                descriptor: *self,
-                name,
-                target,
-            }),
+        if let Some(field) = Field::ALL.iter().copied().find(is_unstated) {
+            return Err(no_directive(field));
         }
+        let sgprs = StatedSgprs::of(self, target).ok_or_else(|| no_directive(Field::SgprBlocks))?;
+        Ok(Block {
+            descriptor: *self,
+            name,
+            target,
+            sgprs,
+        })
+    }
+}
+
+/// The directives from which the assembler works out a descriptor's SGPR blocks.
+struct StatedSgprs {
+    next_free: u32,
+    /// Whether `vcc` and `flat_scratch` are added to that, as they are unless given up.
+    reserves_extras: bool,
+}
+
+impl StatedSgprs {
+    fn of(descriptor: &KernelDescriptor, target: Target) -> Option<Self> {
+        let budget = Budget::new(target);
+        let most = budget.addressable_sgprs();
+        // With a preload, the assembler counts every user SGPR as used.
+        let has_preload = descriptor.is_set(Field::PreloadDwords, target);
+        let least = if has_preload {
+            descriptor.user_sgpr_count(target)
+        } else {
+            0
+        };
+        [ASSUMED_SGPRS, ExtraSgprs::empty()]
+            .into_iter()
+            .find_map(|reserved| {
+                let total = descriptor.sgprs(target);
+                let next_free = total.map_or(most, |total| {
+                    most.min(total - extra_sgprs(reserved, target))
+                });
+                (next_free >= least).then_some(Self {
+                    next_free,
+                    reserves_extras: !reserved.is_empty(),
+                })
+            })
     }
 }
 
@@ -47,6 +87,7 @@ struct Block<'a> {
     descriptor: KernelDescriptor,
     name: &'a str,
     target: Target,
+    sgprs: StatedSgprs,
 }
 
 impl Block<'_> {
@@ -56,7 +97,7 @@ impl Block<'_> {
         let stored = descriptor.get(field, target);
         Some(match (field, field.source()) {
             (Field::VgprBlocks, _) => ("next_free_vgpr", descriptor.vgprs(target)),
-            (Field::SgprBlocks, _) => ("next_free_sgpr", self.next_free_sgpr()),
+            (Field::SgprBlocks, _) => ("next_free_sgpr", self.sgprs.next_free),
             (Field::AccumOffset, _) => ("accum_offset", descriptor.accum_offset(target)?),
             (Field::PrivateSegment, _) if !target.has(Features::ARCHITECTED_FLAT_SCRATCH) => {
                 ("system_sgpr_private_segment_wavefront_offset", stored?)
@@ -64,18 +105,6 @@ impl Block<'_> {
             (_, Source::Directive(name)) => (name, stored?),
             _ => return None,
         })
-    }
-
-    /// Unless told otherwise the assembler adds every extra SGPR to this count.
-    fn next_free_sgpr(&self) -> u32 {
-        let budget = Budget::new(self.target);
-        let (extra, most) = (
-            budget.extra_sgprs(ExtraSgprs::all()),
-            budget.addressable_sgprs(),
-        );
-        self.descriptor
-            .sgprs(self.target)
-            .map_or(most, |total| most.min(total - extra))
     }
 }
 
@@ -85,6 +114,12 @@ impl Display for Block<'_> {
         writeln!(f, ".amdhsa_kernel {quote}{}{quote}", self.name)?;
         for (name, value) in Field::ALL.iter().filter_map(|&field| self.directive(field)) {
             writeln!(f, "  .amdhsa_{name} {value}")?;
+        }
+        if !self.sgprs.reserves_extras {
+            writeln!(f, "  .amdhsa_reserve_vcc 0")?;
+            if Field::FlatScratchInit.exists_on(self.target) {
+                writeln!(f, "  .amdhsa_reserve_flat_scratch 0")?;
+            }
         }
         writeln!(f, ".end_amdhsa_kernel")
     }

@@ -43,10 +43,10 @@ pub enum DescriptorError {
     /// The layout is a Mesa shader's.
     #[error("a kernel descriptor cannot enable implicitBufferPtr, which only Mesa's shaders have")]
     ImplicitBufferPtr,
-    /// The field is set, and can be written only as bytes.
-    #[error("{field} is set, but the assembler has no directive for it")]
+    /// The value can be written only as bytes.
+    #[error("{field} is {value}, which no directive can make the assembler write")]
     #[non_exhaustive]
-    NoDirective { field: DescriptorField },
+    NoDirective { field: DescriptorField, value: u32 },
     /// The name is empty, or holds a quote, a backslash or a control code.
     #[error("`{name}` cannot be a label in assembly")]
     #[non_exhaustive]

@@ -5,6 +5,7 @@ use amdgpu_targets::{Features, Target, WaveSize};
 
 use super::field::{RSRC3, Source};
 use super::{DWORDS, DescriptorField as Field, ENTRY_OFFSET, KernelDescriptor, Violation};
+use crate::DispatchMemory;
 use crate::entry::{self, EntryLayout, Preload};
 
 const MAX_NAMED_BARRIER_BLOCKS: u32 = 4;
@@ -25,6 +26,7 @@ const RULES: &[Rule] = &[
     shared_vgprs,
     named_barriers,
     lds_limit,
+    scratch_limit,
     scratch_enabled,
     entry_alignment,
 ];
@@ -235,6 +237,16 @@ fn lds_limit(descriptor: &KernelDescriptor, target: Target) -> Option<Violation>
     let (lds_bytes, limit) = (descriptor.lds_bytes(), target.max_lds_bytes());
     (lds_bytes > limit).then_some(Violation::LdsLimit {
         lds_bytes,
+        limit,
+        processor: target.processor(),
+    })
+}
+
+fn scratch_limit(descriptor: &KernelDescriptor, target: Target) -> Option<Violation> {
+    let scratch_bytes = descriptor.scratch_bytes();
+    let limit = DispatchMemory::max_scratch_bytes_per_lane(target);
+    (scratch_bytes > limit).then_some(Violation::ScratchLimit {
+        scratch_bytes,
         limit,
         processor: target.processor(),
     })

@@ -120,6 +120,16 @@ pub enum Violation {
         limit: u32,
         processor: Processor,
     },
+    /// More scratch is asked for than a wave can be given.
+    #[error(
+        "the kernel asks for {scratch_bytes} bytes of scratch, but a work-item on {processor} can have {limit}"
+    )]
+    #[non_exhaustive]
+    ScratchLimit {
+        scratch_bytes: u32,
+        limit: u32,
+        processor: Processor,
+    },
     /// The kernel has scratch, but does not have it set up.
     #[error(
         "the kernel has {scratch_bytes} bytes of scratch, but its private segment is not enabled"

@@ -61,13 +61,6 @@ pub enum KernelError {
         processor: Processor,
         version: CodeObjectVersion,
     },
-    /// The arguments outgrow the descriptor's 32-bit size.
-    #[error(
-        "the arguments take at least {bytes} bytes; a kernarg segment holds at most {}",
-        u32::MAX
-    )]
-    #[non_exhaustive]
-    TooLarge { bytes: u64 },
     /// A parameter is `byval`, which needs a caller's stack.
     #[error("parameter {} is byval, which a kernel cannot take; use byref", index + 1)]
     #[non_exhaustive]
@@ -76,11 +69,4 @@ pub enum KernelError {
     #[cfg(feature = "alloc")]
     #[error(transparent)]
     Type(#[from] crate::TypeError),
-}
-
-#[cfg(feature = "alloc")]
-impl KernelError {
-    pub(super) fn check_size(bytes: u64) -> Result<u32, Self> {
-        bytes.try_into().map_err(|_| Self::TooLarge { bytes })
-    }
 }

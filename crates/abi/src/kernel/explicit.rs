@@ -26,27 +26,27 @@ impl Explicit {
             match param.passing() {
                 Passing::Direct => {
                     let ty = stored_type(param.ty())?;
-                    explicit.push(&ty, ty.align_bytes())?;
+                    explicit.push(&ty, ty.align_bytes());
                 }
-                Passing::ByRef => explicit.push(param.value_type(), param.value_align_bytes())?,
+                Passing::ByRef => explicit.push(param.value_type(), param.value_align_bytes()),
                 Passing::ByVal => return Err(KernelError::ByVal { index }),
             }
         }
         Ok(explicit)
     }
 
-    fn push(&mut self, ty: &Type, align_bytes: u32) -> Result<(), KernelError> {
+    /// A signature is at most a mebibyte, padding included, so nothing here can overflow.
+    fn push(&mut self, ty: &Type, align_bytes: u32) {
         let kind = match ty.address_space() {
             Some(AddressSpace::Local) => ArgKind::DynamicSharedPointer,
             Some(_) => ArgKind::GlobalBuffer,
             None => ArgKind::ByValue,
         };
-        let offset = u64::from(self.end_bytes).next_multiple_of(align_bytes.into());
-        self.end_bytes = KernelError::check_size(offset + u64::from(ty.size_bytes()))?;
+        let offset = self.end_bytes.next_multiple_of(align_bytes);
+        self.end_bytes = offset + ty.size_bytes();
         self.align_bytes = self.align_bytes.max(align_bytes);
         self.args
-            .push(KernelArg::new(kind, offset as u32, ty.size_bytes()));
-        Ok(())
+            .push(KernelArg::new(kind, offset, ty.size_bytes()));
     }
 }
 

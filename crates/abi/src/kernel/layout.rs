@@ -51,7 +51,7 @@ impl KernelLayout {
     ///
     /// # Errors
     ///
-    /// An argument is `byval`, the arguments are too large, the version does not know the
+    /// An argument is `byval`, the version does not know the
     /// processor, or the hidden argument to preload is not one of the kernel's.
     #[doc(alias = "analyzeFormalArgumentsCompute")]
     pub fn new(
@@ -67,7 +67,7 @@ impl KernelLayout {
         options.dynamic_lds |= params
             .iter()
             .any(|param| param.ty().address_space() == Some(AddressSpace::Local));
-        let segment = Segment::new(Explicit::place(params)?, &options, target)?;
+        let segment = Segment::new(Explicit::place(params)?, &options, target);
         let last_hidden = options.preloaded_hidden.map(|arg| {
             segment
                 .hidden(arg)
@@ -153,35 +153,28 @@ impl KernelLayout {
 }
 
 impl Segment {
-    fn new(
-        explicit: Explicit,
-        options: &KernelOptions,
-        target: Target,
-    ) -> Result<Self, KernelError> {
+    fn new(explicit: Explicit, options: &KernelOptions, target: Target) -> Self {
         let Explicit {
             mut args,
             end_bytes,
             mut align_bytes,
         } = explicit;
-        let mut size_bytes = u64::from(end_bytes).next_multiple_of(DWORD_BYTES.into());
-        let mut hidden_offset_bytes = None;
-        if options.has_hidden_block() {
-            let offset = HiddenArg::block_offset_bytes(end_bytes.into());
-            size_bytes = offset + u64::from(HiddenArg::block_size_bytes(options.version));
-            align_bytes = align_bytes.max(HiddenArg::BLOCK_ALIGN_BYTES);
-            hidden_offset_bytes = Some(offset as u32);
-        }
-        let size_bytes = KernelError::check_size(size_bytes)?;
+        let hidden_offset_bytes = options
+            .has_hidden_block()
+            .then(|| end_bytes.next_multiple_of(HiddenArg::BLOCK_ALIGN_BYTES));
+        let mut size_bytes = end_bytes.next_multiple_of(DWORD_BYTES);
         if let Some(offset) = hidden_offset_bytes {
             push_hidden(&mut args, offset, options, target);
+            size_bytes = offset + HiddenArg::block_size_bytes(options.version);
+            align_bytes = align_bytes.max(HiddenArg::BLOCK_ALIGN_BYTES);
         }
-        Ok(Self {
+        Self {
             args,
             explicit_bytes: end_bytes,
             hidden_offset_bytes,
             size_bytes,
             align_bytes: align_bytes.max(DWORD_BYTES),
-        })
+        }
     }
 
     fn hidden(&self, arg: HiddenArg) -> Option<&KernelArg> {

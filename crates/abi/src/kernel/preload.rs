@@ -9,7 +9,7 @@ use core::ops::ControlFlow::{self, Break, Continue};
 
 use super::explicit::stored_type;
 use super::{KernelArg, KernelError};
-use crate::{Param, Type, TypeKind};
+use crate::{AddressSpace, Param, Type, TypeKind};
 
 /// The widest piece of an integer or pointer.
 const SCALAR_PIECE_BYTES: u32 = 8;
@@ -65,6 +65,9 @@ impl Run {
             TypeKind::Vector(len, element) => {
                 let (piece_bytes, count) = vector_pieces(ty, *len, element);
                 self.take_pieces(offset, piece_bytes, count)
+            }
+            TypeKind::Pointer(AddressSpace::BufferStridedPointer) => {
+                self.take_pieces(offset, ty.store_size_bytes(), 1)
             }
             _ => {
                 let piece_bytes = ty.size_bytes().min(SCALAR_PIECE_BYTES);
