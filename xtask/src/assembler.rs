@@ -1,7 +1,7 @@
 //! Asking `llvm-mc` about many lines at once.
 
 use amdgpu_targets::Target;
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 
 use crate::llvm;
 
@@ -10,10 +10,13 @@ pub type Assembled = Result<Vec<u8>, String>;
 
 /// Assembles lines that each hold one instruction.
 pub fn assemble(lines: &[impl AsRef<str>], target: Target) -> Result<Vec<Assembled>> {
-    let source: String = lines
+    // A label marks each answer, as llvm-mc encodes some lines that it refuses. After an error at
+    // the end of a line it passes over the next, so that one is blank.
+    let labelled = lines
         .iter()
-        .flat_map(|line| [line.as_ref(), "\n"])
-        .collect();
+        .enumerate()
+        .map(|(index, line)| format!("line{index}: {}\n\n", line.as_ref()));
+    let source: String = labelled.collect();
     let processor = format!("-mcpu={}", target.processor().llvm_name());
     let features = format!("-mattr={}", llvm::mode_features(target));
     let args = [
@@ -27,21 +30,22 @@ pub fn assemble(lines: &[impl AsRef<str>], target: Target) -> Result<Vec<Assembl
     let mut refusals = vec![None; lines.len()];
     for (line, message) in answer.stderr.lines().filter_map(refusal) {
         refusals
-            .get_mut(line - 1)
+            .get_mut((line - 1) / 2)
             .context("llvm-mc refused a line that it was not given")?
             .get_or_insert(message);
     }
-    let text = answer.text();
-    let mut encodings = text.lines().filter_map(encoding);
-    let assembled = refusals.into_iter().map(|refusal| match refusal {
-        Some(message) => Some(Err(message.to_owned())),
-        None => encodings.next().map(Ok),
-    });
-    let assembled = assembled.collect::<Option<_>>();
-    ensure!(
-        encodings.next().is_none(),
-        "llvm-mc gave more encodings than lines on {target}"
-    );
+    let text = format!("\n{}", answer.text());
+    let printed = text.split("\nline").skip(1);
+    let assembled = refusals
+        .into_iter()
+        .zip(printed)
+        .map(|(refusal, printed)| match refusal {
+            Some(message) => Some(Err(message.to_owned())),
+            None => encoding(printed).map(Ok),
+        });
+    let assembled = assembled
+        .collect::<Option<Vec<_>>>()
+        .filter(|assembled| assembled.len() == lines.len());
     assembled.with_context(|| format!("llvm-mc did not answer every line on {target}"))
 }
 
@@ -52,11 +56,12 @@ fn refusal(diagnostic: &str) -> Option<(usize, &str)> {
     Some((place.split_once(':')?.0.parse().ok()?, message))
 }
 
-fn encoding(line: &str) -> Option<Vec<u8>> {
-    let bytes = line
+fn encoding(printed: &str) -> Option<Vec<u8>> {
+    let bytes = printed
         .split_once("; encoding: [")?
         .1
-        .trim_end_matches(']')
+        .split_once(']')?
+        .0
         .split(',');
     let byte = |text: &str| {
         text.strip_prefix("0x")

@@ -17,6 +17,8 @@
 extern crate std;
 
 #[cfg(feature = "instructions")]
+pub mod asm;
+#[cfg(feature = "instructions")]
 mod check;
 mod constant;
 #[cfg(feature = "instructions")]

@@ -199,7 +199,6 @@ fn every_spelling_of_a_number() {
         "+255",
         "0xff",
         "0XFF",
-        "0ffh",
         "0377",
         "0b11111111",
         " 255\t",
@@ -227,7 +226,7 @@ fn every_spelling_of_a_number() {
         "0x1p1024",
     ];
     for text in [
-        "", "-", "0x", "08", "1_000", "1,5", "--1", "inf", "nan", "0xp1", ".",
+        "", "-", "0x", "08", "0ffh", "1_000", "1,5", "--1", "inf", "nan", "0xp1", ".",
     ]
     .into_iter()
     .chain(beyond)
@@ -276,7 +275,7 @@ proptest! {
     }
 
     #[test]
-    fn text_that_parses_prints_as_the_same_number(text in "[-+]?(0[xb])?[0-9a-f.]{0,18}([hpe][-+]?[0-9]{0,5})?") {
+    fn text_that_parses_prints_as_the_same_number(text in "[-+]?(0[xb])?[0-9a-f.]{0,18}([pe][-+]?[0-9]{0,5})?") {
         if let Ok(number) = text.parse::<Number>() {
             prop_assert_eq!(number.to_string().parse(), Ok(number));
         }

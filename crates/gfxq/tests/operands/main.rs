@@ -1,5 +1,6 @@
 //! `gfxq imm` and `gfxq check`.
 
+mod check;
 #[path = "../common/mod.rs"]
 mod common;
 mod imm;

@@ -9,7 +9,7 @@ use crate::{ConstantError, ValueType};
 
 /// A number before it meets an operand type.
 ///
-/// It parses from every spelling that assembly has: `-3`, `0xff`, `0ffh`, `0b101`, `017`, `0.5`,
+/// It parses from every spelling that assembly has: `-3`, `0xff`, `0b101`, `017`, `0.5`,
 /// `1e-3` and `0x1.8p3`. Floats compare by their bits.
 #[derive(Clone, Copy, Debug)]
 pub enum Number {

@@ -35,7 +35,6 @@ impl Number {
                 None => return hex_float(rest).map(Self::Float),
                 integer => integer,
             },
-            [b'0'..=b'9', .., b'h' | b'H'] => digits(&token[..token.len() - 1], 16),
             [b'0', b'b' | b'B', rest @ ..] => digits(rest, 2),
             [b'0', _, ..] => digits(token, 8),
             _ => digits(token, 10),

@@ -1,0 +1,41 @@
+//! Assembly text in; verdicts, and findings with their places, out.
+//!
+//! ```
+//! use amdgpu_operands::asm::LineChecker;
+//! use amdgpu_operands::{Processor, Verdict};
+//!
+//! let mut checker = LineChecker::new(Processor::Gfx90a.target());
+//! assert!(checker.check("loop: ; no instruction here").is_none());
+//!
+//! let text = "v_mul_f64 v[2:3], v[4:5], v[7:8]";
+//! let line = checker.check(text).unwrap();
+//! assert_eq!(line.verdict(), Verdict::Error);
+//! let finding = line.findings().next().unwrap();
+//! assert_eq!((finding.rule(), &text[finding.span()]), ("alignment", "v[7:8]"));
+//! ```
+//!
+//! The syntax is that of `llvm-mc`, with the headings of `llvm-objdump -d`. Symbols and macros are
+//! not resolved: a line that depends on one is [`Unchecked`](crate::Verdict::Unchecked). Nothing
+//! here allocates, and no text makes it panic.
+
+mod arguments;
+mod checked;
+mod counters;
+mod cursor;
+mod expression;
+mod file;
+mod format;
+mod hardware;
+mod line;
+mod macros;
+mod modifier;
+mod operand;
+mod problem;
+mod swizzle;
+
+pub use checked::{CheckedLine, Finding};
+pub use file::UnclosedBlock;
+pub use line::LineChecker;
+
+/// How deep the parentheses and unary operators of an expression may nest.
+pub const MAX_NESTING: usize = 64;

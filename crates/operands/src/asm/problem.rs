@@ -1,0 +1,195 @@
+//! Why a line cannot be handed to the checker: it is malformed, or its meaning is not known.
+
+use core::fmt::{self, Write};
+
+use amdgpu_regs::{Reg, RegError};
+use amdgpu_targets::{Excerpt, Processor};
+
+use super::MAX_NESTING;
+use crate::instruction::unknown::lower_case;
+use crate::modifier::write_choices;
+use crate::{ConstantError, ModifierKind, Rule, Verdict};
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Problem {
+    Missing {
+        wanted: u8,
+        found: Excerpt,
+    },
+    Expected {
+        what: &'static str,
+        found: Excerpt,
+    },
+    NotAChoice {
+        what: &'static str,
+        names: &'static [&'static str],
+        found: Excerpt,
+    },
+    UnknownName {
+        what: &'static str,
+        name: Excerpt,
+    },
+    UnknownMnemonic,
+    Repeated {
+        name: Excerpt,
+    },
+    NoValue {
+        kind: ModifierKind,
+    },
+    Malformed(&'static str),
+    Number(ConstantError),
+    Register(RegError),
+    OutOfRange {
+        what: &'static str,
+        value: i64,
+        least: i64,
+        greatest: i64,
+        processor: Processor,
+    },
+    NotOnProcessor {
+        name: Excerpt,
+        processor: Processor,
+    },
+    TooDeep,
+    Symbol {
+        name: Excerpt,
+    },
+    FloatInExpression,
+    Macro(&'static str),
+    Conditional,
+    SplitByComment,
+}
+
+impl Problem {
+    pub fn verdict(&self) -> Verdict {
+        match self {
+            Self::Symbol { .. }
+            | Self::Register(RegError::UnknownIndex { .. })
+            | Self::Macro(_)
+            | Self::Conditional
+            | Self::FloatInExpression
+            | Self::SplitByComment => Verdict::Unchecked,
+            _ => Verdict::Error,
+        }
+    }
+
+    pub fn rule(&self) -> &'static str {
+        use RegError::{BeyondEveryProcessor, MisalignedScalar, NoSuchWidth, UnknownIndex};
+
+        match self {
+            Self::Symbol { .. } | Self::Register(UnknownIndex { .. }) => "symbol",
+            Self::Macro(_) => "macro",
+            Self::Conditional => "conditional",
+            Self::FloatInExpression | Self::SplitByComment => Rule::NotModelled.name(),
+            Self::UnknownMnemonic => "unknown-mnemonic",
+            Self::Register(MisalignedScalar { .. }) => Rule::Alignment.name(),
+            Self::Register(BeyondEveryProcessor { .. } | NoSuchWidth { .. }) => {
+                Rule::Register.name()
+            }
+            Self::OutOfRange { .. } | Self::NotOnProcessor { .. } => "field",
+            Self::TooDeep => "nesting",
+            _ => "syntax",
+        }
+    }
+
+    /// `text` is what the problem's span covers.
+    pub fn describe(&self, text: &str, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::Missing { wanted, found } => write!(
+                f,
+                "expected `{}`, found {}",
+                char::from(wanted),
+                Found(found)
+            ),
+            Self::Expected { what, found } => write!(f, "expected {what}, found {}", Found(found)),
+            Self::NotAChoice { what, names, found } => {
+                write!(f, "{what} is ")?;
+                write_choices(f, names.iter().filter(|name| !name.is_empty()))?;
+                write!(f, ", not {}", Found(found))
+            }
+            Self::UnknownName { what, name } => {
+                write!(f, "`{name}` is not a {what}{}", CaseHint(text))
+            }
+            Self::UnknownMnemonic => match text.parse::<crate::Instruction>() {
+                Err(error) => write!(f, "{error}"),
+                Ok(_) => write!(f, "`{}` is not an instruction", Excerpt::new(text)),
+            },
+            Self::Repeated { name } => write!(f, "`{name}` sets a field that is already set"),
+            Self::NoValue { kind } => {
+                write!(f, "{kind} needs a colon and a value: {}", kind.values())
+            }
+            Self::Malformed(message) | Self::Macro(message) => f.write_str(message),
+            Self::Number(error) => write!(f, "{error}"),
+            Self::Register(error) => write!(f, "{error}"),
+            Self::OutOfRange {
+                what,
+                value,
+                least,
+                greatest,
+                processor,
+            } => {
+                write!(
+                    f,
+                    "{what} goes from {least} to {greatest} on {processor}, not to {value}"
+                )
+            }
+            Self::NotOnProcessor { name, processor } => {
+                write!(f, "`{name}` does not exist on {processor}")
+            }
+            Self::TooDeep => write!(f, "this expression nests more than {MAX_NESTING} deep"),
+            Self::Symbol { name } => write!(
+                f,
+                "`{name}` is a symbol, whose value is not known{}",
+                CaseHint(text)
+            ),
+            Self::FloatInExpression => {
+                f.write_str("inside an expression, a float stands for the 64 bits of its f64")
+            }
+            Self::Conditional => {
+                f.write_str("this line is illegal here, but a condition may leave it out")
+            }
+            Self::SplitByComment => {
+                f.write_str("the instruction goes on after a comment that spans lines")
+            }
+        }
+    }
+}
+
+struct Found(Excerpt);
+
+impl fmt::Display for Found {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.0.as_str().chars().next() {
+            None => f.write_str("the end of the line"),
+            // Such a character often looks like the ASCII one that was meant.
+            Some(character) if !character.is_ascii() => {
+                write!(f, "the character U+{:04X}", u32::from(character))
+            }
+            Some(_) => write!(f, "`{}`", self.0),
+        }
+    }
+}
+
+/// Says so if a name would be a register or a modifier in lower case.
+struct CaseHint<'a>(&'a str);
+
+impl fmt::Display for CaseHint<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut buffer = [0; LONGEST_NAME];
+        let is_known = lower_case(self.0, &mut buffer).is_some_and(|name| {
+            name.parse::<Reg>().is_ok()
+                || matches!(name, "v" | "s" | "off")
+                || ModifierKind::named(name).is_some()
+        });
+        if is_known && self.0.contains(|letter: char| letter.is_ascii_uppercase()) {
+            f.write_str("; registers and modifiers are written in lower case: ")?;
+            self.0
+                .chars()
+                .try_for_each(|letter| f.write_char(letter.to_ascii_lowercase()))?;
+        }
+        Ok(())
+    }
+}
+
+/// No mnemonic, register or modifier has a longer name.
+pub(super) const LONGEST_NAME: usize = 64;
