@@ -9,6 +9,20 @@
 //! assert_eq!(encode(2.5, ValueType::Bf16)?.constant(), Constant::Literal32(0x4020));
 //! # Ok::<(), amdgpu_operands::ConstantError>(())
 //! ```
+//!
+//! | Question | Start at |
+//! |---|---|
+//! | Is this bit pattern inline, and what does this code read? | [`InlineConstant`], [`InlineHint`] |
+//! | How is this number encoded, and is it then the same number? | [`Number::encode`], [`Immediate::encode`] |
+//! | What does this source field name? | [`Source`] |
+//! | Does this offset fit? | [`OffsetKind`] |
+//! | What operands does this instruction take? | `Instruction` |
+//! | Are these operands legal, and if not, why? | `Statement` |
+//! | Is this line of assembly legal? | `asm::LineChecker` |
+//!
+//! The crate is `no_std` and never allocates. The last three rows need the default feature
+//! `instructions`, which holds the instruction tables. The `serde` feature stores types and numbers
+//! in their text form, and the `proptest` feature exports strategies.
 
 #![no_std]
 #![forbid(unsafe_code)]

@@ -3,64 +3,39 @@
 use core::fmt;
 use core::ops::Range;
 
-use super::cursor::{Cursor, Span};
-use super::line::Component;
+use super::cursor::Span;
+use super::parsed::{Component, ParsedLine};
 use super::problem::Problem;
 use crate::{Operand, Place, Report, Statement, Verdict, Violation};
 
 /// A line that holds an instruction, once checked.
-#[derive(Clone, Debug)]
+#[derive(Clone, Copy, Debug)]
 pub struct CheckedLine<'a> {
     text: &'a str,
-    components: &'a [Component; 2],
-    outcome: Outcome<'a>,
+    parsed: &'a ParsedLine,
+    verdict: Verdict,
     /// The line is illegal, but is inside an `.if`.
     is_excused: bool,
 }
 
-#[derive(Clone, Debug)]
-enum Outcome<'a> {
-    Checked(Report<'a>),
-    Stopped(Problem, Span),
-}
-
-impl Outcome<'_> {
-    #[inline]
-    fn verdict(&self) -> Verdict {
-        match self {
-            Self::Checked(report) => report.verdict(),
-            Self::Stopped(problem, _) => problem.verdict(),
-        }
-    }
-}
-
 impl<'a> CheckedLine<'a> {
     #[inline]
-    pub(super) fn new(
-        cursor: &Cursor<'a>,
-        components: &'a [Component; 2],
-        is_conditional: bool,
-    ) -> Self {
-        let outcome = match (
-            &cursor.problem,
-            components[0].statement(),
-            components[1].statement(),
-        ) {
-            (None, Some(x), Some(y)) => {
-                Outcome::Checked(Statement::check_dual(x, y, cursor.target))
-            }
-            (None, Some(only), None) => Outcome::Checked(only.check(cursor.target)),
-            (&problem, ..) => {
-                let (problem, span) =
-                    problem.unwrap_or((Problem::UnknownMnemonic, components[0].mnemonic));
-                Outcome::Stopped(problem, span)
-            }
+    pub(super) fn new(text: &'a str, parsed: &'a ParsedLine, is_conditional: bool) -> Self {
+        let verdict = match &parsed.problem {
+            Some((problem, _)) => problem.verdict(),
+            None => parsed
+                .check()
+                .map_or(Verdict::Unchecked, |report| report.verdict()),
         };
-        let is_excused = is_conditional && outcome.verdict() == Verdict::Error;
+        let is_excused = is_conditional && verdict == Verdict::Error;
         Self {
-            text: cursor.text,
-            components,
-            outcome,
+            text,
+            parsed,
+            verdict: if is_excused {
+                Verdict::Unchecked
+            } else {
+                verdict
+            },
             is_excused,
         }
     }
@@ -68,59 +43,51 @@ impl<'a> CheckedLine<'a> {
     /// The verdict on the whole line.
     #[inline]
     pub fn verdict(&self) -> Verdict {
-        if self.is_excused {
-            Verdict::Unchecked
-        } else {
-            self.outcome.verdict()
-        }
+        self.verdict
     }
 
     /// Everything that is wrong with the line, or why it is unchecked. A legal line has none.
-    pub fn findings(&self) -> impl Iterator<Item = Finding<'a>> + '_ {
-        let stopped = match self.outcome {
-            Outcome::Stopped(problem, span) => Some((Cause::Syntax(problem), span)),
-            Outcome::Checked(_) => None,
-        };
-        let violations = self.report().into_iter().flat_map(Report::violations);
+    pub fn findings(&self) -> impl Iterator<Item = Finding<'a>> + use<'a> {
+        let line = *self;
+        let report = (line.verdict != Verdict::Ok)
+            .then(|| line.report())
+            .flatten();
+        let violations = report.into_iter().flat_map(|report| report.violations());
         let violations =
-            violations.map(|violation| (Cause::Rule(violation), self.span_of(&violation)));
-        let excuse = self.is_excused.then_some((
-            Cause::Syntax(Problem::Conditional),
-            self.components[0].mnemonic,
-        ));
-        stopped
-            .into_iter()
-            .chain(violations)
-            .chain(excuse)
-            .map(|(cause, span)| Finding {
-                text: &self.text[span.start..span.end],
+            violations.map(move |violation| (Cause::Rule(violation), line.span_of(&violation)));
+        let excuse = line
+            .is_excused
+            .then_some((Problem::Conditional, line.parsed.components[0].mnemonic));
+        let problems = line.parsed.problem.into_iter().chain(excuse);
+        let problems = problems.map(|(problem, span)| (Cause::Syntax(problem), span));
+        violations
+            .chain(problems)
+            .map(move |(cause, span)| Finding {
+                text: &line.text[span.start..span.end],
                 start: span.start,
                 cause,
-                is_excused: self.is_excused,
+                is_excused: line.is_excused,
             })
     }
 
-    /// What the typed checker said, unless the line did not get that far.
-    pub fn report(&self) -> Option<&Report<'a>> {
-        match &self.outcome {
-            Outcome::Checked(report) => Some(report),
-            Outcome::Stopped(..) => None,
-        }
+    /// What the typed checker says, unless the line does not get that far.
+    pub fn report(&self) -> Option<Report<'a>> {
+        self.parsed.check()
     }
 
     /// The instruction as it was parsed, or the two halves of a VOPD pair. There is none if the
     /// line is malformed or depends on a symbol; the label of a branch is the operand 0.
     pub fn statements(&self) -> impl Iterator<Item = Statement<'a>> + use<'a> {
-        let components = if self.report().is_some() {
-            &self.components[..]
-        } else {
-            &[]
-        };
-        components.iter().filter_map(Component::statement)
+        let parsed = self.parsed;
+        parsed
+            .components
+            .iter()
+            .filter(|_| parsed.problem.is_none())
+            .filter_map(Component::statement)
     }
 
     fn span_of(&self, violation: &Violation) -> Span {
-        let component = &self.components[violation.component().min(1)];
+        let component = &self.parsed.components[violation.component().min(1)];
         let span = match violation.place() {
             Place::Operand(index) => component.arguments.operands.span(index),
             Place::Modifier(index) => component.arguments.modifiers.span(index),

@@ -237,7 +237,8 @@ impl<'a> Cursor<'a> {
         let before = self.position;
         let mut start = self.token_start();
         if self.position == self.text.len() {
-            (start, self.position) = (before, before);
+            start = self.text[..before].trim_ascii_end().len();
+            self.position = start;
         } else if self.word().is_empty() {
             self.position += self.next_character_len();
         }

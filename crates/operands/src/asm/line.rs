@@ -2,61 +2,12 @@
 
 use amdgpu_targets::Target;
 
-use super::arguments::Arguments;
 use super::checked::CheckedLine;
 use super::cursor::{Cursor, Parsed, Span};
 use super::file::{FileState, UnclosedBlock, is_disassembler_heading};
-use super::problem::{LONGEST_NAME, Problem};
-use crate::instruction::unknown::lower_case;
-use crate::{Instruction, Statement, Verdict};
-
-/// An instruction, or one half of a VOPD pair, and where its parts were written.
-#[derive(Clone, Debug)]
-pub(super) struct Component {
-    pub instruction: Option<Instruction>,
-    pub mnemonic: Span,
-    pub arguments: Arguments,
-}
-
-impl Component {
-    const EMPTY: Self = Self {
-        instruction: None,
-        mnemonic: Span { start: 0, end: 0 },
-        arguments: Arguments::new(),
-    };
-
-    #[inline]
-    pub fn statement(&self) -> Option<Statement<'_>> {
-        let Arguments {
-            operands,
-            modifiers,
-        } = &self.arguments;
-        Some(Statement::new(self.instruction?, operands.items()).with_modifiers(modifiers.items()))
-    }
-
-    /// Reads the instruction whose mnemonic, `word`, the cursor has just passed.
-    #[inline]
-    fn read(&mut self, word: &str, cursor: &mut Cursor<'_>) -> Parsed<()> {
-        let start = cursor.position - word.len();
-        self.mnemonic = cursor.span_from(start);
-        self.arguments.clear();
-        self.instruction = Instruction::named(word).or_else(|| named_in_any_case(word));
-        match self.instruction {
-            Some(instruction) if !instruction.is_modelled() => Ok(()),
-            Some(instruction) => self.arguments.read(cursor, instruction),
-            None if word.is_empty() => cursor.fail_at_token(|found| Problem::Expected {
-                what: "an instruction",
-                found,
-            }),
-            None => cursor.fail(start, Problem::UnknownMnemonic),
-        }
-    }
-}
-
-#[cold]
-fn named_in_any_case(word: &str) -> Option<Instruction> {
-    Instruction::named(lower_case(word, &mut [0; LONGEST_NAME])?)
-}
+use super::parsed::ParsedLine;
+use super::problem::Problem;
+use crate::Verdict;
 
 /// Checks a file of assembly, a line at a time.
 ///
@@ -64,9 +15,8 @@ fn named_in_any_case(word: &str) -> Option<Instruction> {
 /// macro, in a few kilobytes that do not grow.
 #[derive(Clone, Debug)]
 pub struct LineChecker {
-    target: Target,
     file: FileState,
-    components: [Component; 2],
+    parsed: ParsedLine,
     /// The open comment is in the middle of an instruction.
     is_split: bool,
 }
@@ -75,16 +25,15 @@ impl LineChecker {
     /// A checker at the start of a file.
     pub fn new(target: Target) -> Self {
         Self {
-            target,
             file: FileState::default(),
-            components: [Component::EMPTY; 2],
+            parsed: ParsedLine::new(target),
             is_split: false,
         }
     }
 
     /// Checks the next line of the file. `None` if it holds no instruction.
     pub fn check<'a>(&'a mut self, text: &'a str) -> Option<CheckedLine<'a>> {
-        let mut cursor = Cursor::new(text, self.target);
+        let mut cursor = Cursor::new(text, self.parsed.target);
         if !self.file.start_line(&mut cursor) {
             return None;
         }
@@ -97,25 +46,21 @@ impl LineChecker {
         self.file.end_line(&mut cursor);
         self.is_split &= self.file.is_in_comment();
 
-        let is_well_formed = is_well_formed?;
-        if cursor.in_comment
-            && text
-                .rsplit_once("/*")
-                .is_some_and(|(code, _)| code.trim_ascii_end().ends_with(','))
-        {
-            self.is_split = true;
-            cursor.problem = Some((Problem::SplitByComment, self.components[0].mnemonic));
-        } else if !is_well_formed {
-            if self.components[0].instruction.is_none() && is_disassembler_heading(text) {
+        if !is_well_formed? {
+            if self.parsed.components[0].instruction.is_none() && is_disassembler_heading(text) {
                 return None;
             }
-            cursor.problem = cursor
+            self.parsed.problem = cursor
                 .problem
                 .map(|(problem, span)| (self.excused(problem, span, text), span));
         }
+        if cursor.in_comment && is_split_by_comment(text) {
+            self.is_split = true;
+            self.parsed.problem = Some((Problem::SplitByComment, cursor.span_from(text.len())));
+        }
         Some(CheckedLine::new(
-            &cursor,
-            &self.components,
+            text,
+            &self.parsed,
             self.file.is_conditional(),
         ))
     }
@@ -166,8 +111,7 @@ impl LineChecker {
 
     #[inline]
     fn read_instruction(&mut self, word: &str, cursor: &mut Cursor<'_>) -> Parsed<()> {
-        let [first, second] = &mut self.components;
-        (first.instruction, second.instruction) = (None, None);
+        self.parsed.clear();
         let start = cursor.position - word.len();
         if self.file.is_in_macro() {
             return cursor.fail(
@@ -180,18 +124,7 @@ impl LineChecker {
                 Problem::Macro("this is a macro, which is not expanded"),
             );
         }
-        first.read(word, cursor)?;
-        if !cursor.bytes().starts_with(b"::") {
-            return Ok(());
-        }
-        cursor.position += 2;
-        cursor.peek();
-        second.read(cursor.word(), cursor)?;
-        if cursor.bytes().starts_with(b"::") {
-            return cursor
-                .fail_at_token(|_| Problem::Malformed("`::` joins two instructions, not three"));
-        }
-        Ok(())
+        self.parsed.read(word, cursor)
     }
 
     /// What looks like a mistake may be a macro or one of its arguments.
@@ -201,7 +134,7 @@ impl LineChecker {
             problem,
             Problem::UnknownMnemonic | Problem::UnknownName { .. }
         );
-        let mut cursor = Cursor::new(text, self.target);
+        let mut cursor = Cursor::new(text, self.parsed.target);
         cursor.position = span.start;
         if problem.verdict() != Verdict::Error {
             problem
@@ -218,4 +151,10 @@ impl LineChecker {
             problem
         }
     }
+}
+
+/// Whether the comment that a line leaves open comes between two operands.
+fn is_split_by_comment(text: &str) -> bool {
+    text.rsplit_once("/*")
+        .is_some_and(|(code, _)| code.trim_ascii_end().ends_with(','))
 }

@@ -30,6 +30,7 @@ mod line;
 mod macros;
 mod modifier;
 mod operand;
+mod parsed;
 mod problem;
 mod swizzle;
 
