@@ -10,8 +10,8 @@ use object::LittleEndian as LE;
 use object::elf::{ELFCLASS32, ELFMAG};
 use object::read::elf::FileHeader;
 
-use crate::elf;
 use crate::error::{ErrorKind, ObjectError, Place, Result};
+use crate::{Kernel, elf, pairing};
 
 const ELFOSABI_AMDGPU_HSA: u8 = 64;
 
@@ -89,6 +89,35 @@ impl<'a> CodeObject<'a> {
     /// The code object version.
     pub fn version(&self) -> CodeObjectVersion {
         self.version
+    }
+
+    /// Every kernel: those of the metadata in its order, then any that have only a descriptor.
+    ///
+    /// Only notes, symbols and descriptors are read, and names are borrowed from the file.
+    ///
+    /// # Errors
+    ///
+    /// The ELF file or a metadata note is damaged, or passes one of the [`limits`](crate::limits).
+    pub fn kernels(&self) -> Result<Vec<Kernel<'a>>, ObjectError> {
+        pairing::kernels(self).map_err(|error| error.at(self.place))
+    }
+
+    /// The kernel with this name, mangled if it is C++. To find several, search [`kernels`](Self::kernels).
+    ///
+    /// # Errors
+    ///
+    /// There is none, or the kernels cannot be read.
+    pub fn kernel(&self, name: &str) -> Result<Kernel<'a>, ObjectError> {
+        let found = self
+            .kernels()?
+            .into_iter()
+            .find(|kernel| kernel.name() == name);
+        found.ok_or_else(|| {
+            ObjectError::from(ErrorKind::NoSuchKernel {
+                name: name.to_owned(),
+            })
+            .at(self.place)
+        })
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use amdgpu_abi::Violation;
 use amdgpu_targets::TargetError;
 
 /// Longer bundle entry IDs are cut in messages.
@@ -58,6 +59,11 @@ pub enum ErrorKind {
     #[error("no kernel is named `{}`", name.escape_debug())]
     #[non_exhaustive]
     NoSuchKernel { name: String },
+    #[error("the kernel has no descriptor")]
+    MissingDescriptor,
+    /// The descriptor contradicts itself.
+    #[error(transparent)]
+    Descriptor(Violation),
     /// The processor or the code object version is unknown.
     #[error(transparent)]
     Target(TargetError),

@@ -1,4 +1,27 @@
 //! Find and lint AMD GPU kernels in ELF files and offload bundles.
+//!
+//! ```
+//! use amdgpu_object::{ArgKind, CodeObject, Severity};
+//!
+//! # let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/fixtures/demo-gfx942.co");
+//! let file = std::fs::read(path)?;
+//! let kernel = CodeObject::parse(&file)?.kernel("saxpy")?;
+//!
+//! assert_eq!(kernel.target().to_string(), "gfx942");
+//! assert_eq!(kernel.args()[0].kind(), ArgKind::GlobalBuffer);
+//! assert_eq!(kernel.entry_layout()?.user_sgpr_count(), 2);
+//! assert_eq!(kernel.occupancy()?.waves_per_simd(), 8);
+//! assert!(kernel.lint().iter().all(|finding| finding.severity() < Severity::Error));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! A file holds [`bundles`], a [`Bundle`] holds one [`CodeObject`] for each target, and a code
+//! object holds [`Kernel`]s. Each kernel pairs the descriptor that the hardware reads with the
+//! [`Metadata`] that the runtime reads, and [`Kernel::lint`] holds one against the other.
+//!
+//! The crate reads from a slice and does no I/O. It touches only headers, notes, symbols and
+//! descriptors, so a large library is best mapped. No input makes it panic, and what a file may
+//! declare is bounded by [`limits`].
 
 #![forbid(unsafe_code)]
 
@@ -7,9 +30,20 @@ mod bytes;
 mod code_object;
 mod elf;
 mod error;
+mod kernel;
 pub mod limits;
+mod lint;
+mod metadata;
+mod pairing;
+mod usage;
 
-pub use amdgpu_targets::{CodeObjectVersion, TargetError, TargetId};
+pub use amdgpu_abi::{ArgKind, EntryLayout, HiddenArg, KernelArg, KernelDescriptor, Violation};
+pub use amdgpu_regs::budget::BudgetError;
+pub use amdgpu_regs::occupancy::{Occupancy, Usage};
+pub use amdgpu_targets::{CodeObjectVersion, Target, TargetError, TargetId, WorkgroupMode};
 pub use bundle::{Bundle, bundles};
 pub use code_object::CodeObject;
 pub use error::{ErrorKind, ObjectError};
+pub use kernel::Kernel;
+pub use lint::{Finding, Severity};
+pub use metadata::Metadata;

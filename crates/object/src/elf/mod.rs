@@ -2,6 +2,9 @@
 //!
 //! Code objects and their hosts are 64-bit and little-endian.
 
+mod image;
+mod segments;
+
 use std::ops::Range;
 
 use object::LittleEndian as LE;
@@ -10,6 +13,7 @@ use object::read::elf::{FileHeader, SectionHeader, SectionTable};
 
 use crate::bytes::range;
 use crate::error::{ErrorKind, ObjectError, Result};
+pub(crate) use image::{DESCRIPTOR_SUFFIX, DescriptorSymbol, Image, SymbolTable};
 
 pub(crate) type Header = FileHeader64<LE>;
 type Sections<'a> = SectionTable<'a, Header>;

@@ -1,0 +1,148 @@
+//! A kernel: a descriptor for the hardware, and metadata for the runtime.
+
+use amdgpu_abi::{EntryLayout, KernelArg, KernelDescriptor};
+use amdgpu_regs::budget::{Budget, BudgetError};
+use amdgpu_regs::occupancy::{Occupancy, Usage};
+use amdgpu_targets::{CodeObjectVersion, Target, WaveSize};
+
+use crate::elf::DescriptorSymbol;
+use crate::error::{ErrorKind, ObjectError};
+use crate::{CodeObject, Metadata, usage};
+
+/// One kernel of a code object. It has a descriptor, metadata, or as a rule both.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Kernel<'a> {
+    name: &'a str,
+    target: Target,
+    version: CodeObjectVersion,
+    metadata: Option<Metadata<'a>>,
+    descriptor: Option<KernelDescriptor>,
+    /// An address once linked, and before that an offset in a section.
+    pub(crate) symbol_value: u64,
+    is_linked: bool,
+}
+
+impl<'a> Kernel<'a> {
+    pub(crate) fn new(
+        object: &CodeObject<'a>,
+        name: &'a str,
+        metadata: Option<Metadata<'a>>,
+        symbol: Option<&DescriptorSymbol<'a>>,
+        is_linked: bool,
+    ) -> Self {
+        let descriptor = symbol.map(|symbol| symbol.descriptor);
+        let target = match descriptor {
+            Some(descriptor) => descriptor.target(object.target_id()),
+            None => stated_target(object.target_id().into(), metadata.as_ref()),
+        };
+        let symbol_value = symbol.map_or(0, |symbol| symbol.value);
+        Self {
+            name,
+            target,
+            version: object.version(),
+            metadata,
+            descriptor,
+            symbol_value,
+            is_linked,
+        }
+    }
+
+    /// The name, mangled if it is C++.
+    pub fn name(&self) -> &'a str {
+        self.name
+    }
+
+    /// The code object's target ID, with this kernel's wave size and workgroup mode.
+    pub fn target(&self) -> Target {
+        self.target
+    }
+
+    /// The version of its code object.
+    pub fn version(&self) -> CodeObjectVersion {
+        self.version
+    }
+
+    /// The descriptor, unless its symbol is missing.
+    pub fn descriptor(&self) -> Option<&KernelDescriptor> {
+        self.descriptor.as_ref()
+    }
+
+    /// Its entry in the metadata note, if it has one.
+    pub fn metadata(&self) -> Option<&Metadata<'a>> {
+        self.metadata.as_ref()
+    }
+
+    /// The arguments, hidden ones included. There are none without metadata.
+    pub fn args(&self) -> &[KernelArg] {
+        self.metadata().map_or(&[], Metadata::args)
+    }
+
+    /// The size of the kernarg segment: the metadata's, or else the descriptor's if that states one.
+    pub fn kernarg_bytes(&self) -> Option<u32> {
+        let described = self.metadata().and_then(Metadata::kernarg_bytes);
+        described.or(self
+            .descriptor()
+            .map(KernelDescriptor::kernarg_bytes)
+            .filter(|&bytes| bytes != 0))
+    }
+
+    /// A work-item's scratch: the descriptor's, or else the metadata's.
+    pub fn scratch_bytes(&self) -> Option<u32> {
+        self.descriptor()
+            .map(KernelDescriptor::scratch_bytes)
+            .or(self.metadata().and_then(Metadata::scratch_bytes))
+    }
+
+    /// The descriptor's address from the load address, which is what a dispatch packet names.
+    /// There is none until the object is linked.
+    #[doc(alias = "kernel_object")]
+    pub fn descriptor_address(&self) -> Option<u64> {
+        (self.is_linked && self.descriptor.is_some()).then_some(self.symbol_value)
+    }
+
+    /// The first instruction's address from the load address. There is none until the object is linked.
+    pub fn entry_address(&self) -> Option<u64> {
+        self.descriptor_address()?
+            .checked_add_signed(self.descriptor()?.entry_offset_bytes())
+    }
+
+    /// What each register holds when a wave starts.
+    ///
+    /// # Errors
+    ///
+    /// The descriptor is missing or contradicts itself.
+    pub fn entry_layout(&self) -> Result<EntryLayout, ObjectError> {
+        let descriptor = self.descriptor().ok_or(ErrorKind::MissingDescriptor)?;
+        Ok(EntryLayout::from_descriptor(descriptor, self.target).map_err(ErrorKind::Descriptor)?)
+    }
+
+    /// The registers and LDS that the kernel takes, and the largest workgroup that it allows.
+    ///
+    /// The descriptor decides. It counts registers in blocks and may ask for spare ones, so the
+    /// metadata's exact counts are given where they fit in it and give the same occupancy.
+    pub fn usage(&self) -> Usage {
+        usage::of(self)
+    }
+
+    /// The waves per SIMD at that [`usage`](Self::usage), before any LDS that a dispatch adds.
+    ///
+    /// # Errors
+    ///
+    /// The usage does not fit the processor.
+    pub fn occupancy(&self) -> Result<Occupancy, BudgetError> {
+        Budget::new(self.target).occupancy(self.usage())
+    }
+}
+
+/// With no descriptor, the modes are the metadata's, as far as the processor has them.
+fn stated_target(target: Target, metadata: Option<&Metadata<'_>>) -> Target {
+    let wave_size = metadata
+        .and_then(Metadata::wave_lanes)
+        .and_then(WaveSize::from_lanes);
+    let target = wave_size
+        .and_then(|size| target.with_wave_size(size).ok())
+        .unwrap_or(target);
+    let mode = metadata.and_then(Metadata::workgroup_mode);
+    mode.and_then(|mode| target.with_workgroup_mode(mode).ok())
+        .unwrap_or(target)
+}

@@ -1,0 +1,66 @@
+//! Holding a kernel's descriptor against its metadata and its processor: one function a rule.
+
+mod agreement;
+mod arguments;
+mod finding;
+mod registers;
+
+use amdgpu_abi::KernelDescriptor;
+use amdgpu_targets::Target;
+
+use crate::{Kernel, Metadata};
+pub use finding::{Finding, Severity};
+
+/// A kernel's two accounts of itself.
+#[derive(Clone, Copy)]
+struct Pair<'a> {
+    descriptor: &'a KernelDescriptor,
+    metadata: &'a Metadata<'a>,
+    target: Target,
+}
+
+type PairRule = fn(Pair<'_>) -> Option<Finding>;
+
+impl Kernel<'_> {
+    /// Everything that is wrong or odd about the kernel, the most severe first.
+    pub fn lint(&self) -> Vec<Finding> {
+        let (mut findings, target) = (Vec::new(), self.target());
+        match self.descriptor() {
+            Some(descriptor) => {
+                findings.extend(descriptor.violations(target).map(Finding::Descriptor));
+                findings.extend(descriptor_alignment(self.symbol_value));
+            }
+            None => findings.push(Finding::MissingDescriptor),
+        }
+        match self.metadata() {
+            Some(metadata) => {
+                findings.extend(
+                    metadata
+                        .missing_keys()
+                        .map(|key| Finding::MissingKey { key }),
+                );
+                findings.extend(registers::workgroup_size(metadata, target));
+                arguments::check(self, metadata, &mut findings);
+            }
+            None => findings.push(Finding::MissingMetadata),
+        }
+        if let (Some(descriptor), Some(metadata)) = (self.descriptor(), self.metadata()) {
+            let rules = agreement::RULES.iter().chain(registers::RULES);
+            findings.extend(rules.filter_map(|rule| {
+                rule(Pair {
+                    descriptor,
+                    metadata,
+                    target,
+                })
+            }));
+        }
+        findings.extend(registers::workgroup_fit(self));
+        findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity()));
+        findings
+    }
+}
+
+fn descriptor_alignment(address: u64) -> Option<Finding> {
+    (address % KernelDescriptor::SIZE_BYTES as u64 != 0)
+        .then_some(Finding::DescriptorAlignment { address })
+}

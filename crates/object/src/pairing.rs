@@ -1,0 +1,93 @@
+//! Pairing each kernel's metadata with its descriptor.
+//!
+//! A note's `.symbol` names the descriptor. A linker joins notes by putting one after another, so
+//! an object may have many, and a weak kernel may be in several.
+
+use std::collections::HashMap;
+
+use crate::elf::{DESCRIPTOR_SUFFIX, DescriptorSymbol, Image, SymbolTable};
+use crate::error::{ObjectError, Result};
+use crate::metadata::{self, Metadata};
+use crate::{CodeObject, Kernel};
+
+/// The kernels of the notes in their order, then those that have only a descriptor, by address.
+pub(crate) fn kernels<'a>(object: &CodeObject<'a>) -> Result<Vec<Kernel<'a>>> {
+    let image = Image::parse(object.bytes())?;
+    let mut described = Vec::new();
+    for note in image.metadata_notes()? {
+        metadata::read_note(note, &mut described)?;
+    }
+    let (symbols, partners) = find_descriptors(&image, &described)?;
+
+    let mut kernels: Vec<Kernel<'a>> = Vec::with_capacity(described.len());
+    let mut owners: Vec<Option<usize>> = vec![None; symbols.len()];
+    for (metadata, partner) in described.into_iter().zip(partners) {
+        if let Some(partner) = partner {
+            let owner = *owners[partner].get_or_insert(kernels.len());
+            if kernels
+                .get(owner)
+                .is_some_and(|first| first.metadata() == Some(&metadata))
+            {
+                continue;
+            }
+        }
+        let symbol = partner.map(|index| &symbols[index]);
+        kernels.push(Kernel::new(
+            object,
+            metadata.name(),
+            Some(metadata),
+            symbol,
+            image.is_linked,
+        ));
+    }
+
+    let mut alone: Vec<_> = symbols
+        .iter()
+        .zip(owners)
+        .filter(|(_, owner)| owner.is_none())
+        .collect();
+    alone.sort_by_key(|(symbol, _)| symbol.value);
+    for (symbol, _) in alone {
+        let name = str::from_utf8(stem(symbol))
+            .map_err(|_| ObjectError::damaged("ELF file", "a kernel's name is not UTF-8"))?;
+        kernels.push(Kernel::new(
+            object,
+            name,
+            None,
+            Some(symbol),
+            image.is_linked,
+        ));
+    }
+    Ok(kernels)
+}
+
+/// The descriptor symbols, and which of them each kernel of the notes names.
+///
+/// The dynamic symbols lie beside the notes, so the others are read only if those do not suffice.
+fn find_descriptors<'a>(
+    image: &Image<'a>,
+    described: &[Metadata<'a>],
+) -> Result<(Vec<DescriptorSymbol<'a>>, Vec<Option<usize>>)> {
+    let dynamic = image.descriptors(SymbolTable::Dynamic)?;
+    let partners = partners_in(&dynamic, described);
+    if dynamic.is_empty() || partners.contains(&None) {
+        let full = image.descriptors(SymbolTable::Full)?;
+        if full.len() > dynamic.len() {
+            let partners = partners_in(&full, described);
+            return Ok((full, partners));
+        }
+    }
+    Ok((dynamic, partners))
+}
+
+fn partners_in(symbols: &[DescriptorSymbol<'_>], described: &[Metadata<'_>]) -> Vec<Option<usize>> {
+    let by_name: HashMap<&[u8], usize> = symbols.iter().map(stem).zip(0..).collect();
+    described
+        .iter()
+        .map(|metadata| by_name.get(metadata.symbol_stem().as_bytes()).copied())
+        .collect()
+}
+
+fn stem<'a>(symbol: &DescriptorSymbol<'a>) -> &'a [u8] {
+    &symbol.name[..symbol.name.len() - DESCRIPTOR_SUFFIX.len()]
+}
