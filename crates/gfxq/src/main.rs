@@ -4,6 +4,7 @@ mod commands;
 mod map;
 mod options;
 mod output;
+mod scan;
 mod signature;
 
 use std::io::{self, Write};

@@ -1,0 +1,129 @@
+//! `gfxq inspect`: the kernels in files and folders, as a table, maps, a summary or JSON.
+
+mod detail;
+mod json;
+mod resources;
+mod summary;
+mod table;
+
+use std::io::{self, Write};
+
+use amdgpu_object::Kernel;
+use anyhow::Result;
+
+use super::Status;
+use crate::output::Output;
+use crate::scan::{Selection, Tally};
+use detail::Detail;
+use resources::SortBy;
+use summary::{Item, Summary};
+
+/// About the size of a kernel's JSON, so that an object's lines are seldom moved as they grow.
+const JSON_LINE_BYTES: usize = 1500;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    selection: Selection,
+    /// Put the most costly first: the largest figure, or the lowest occupancy
+    #[arg(long, value_name = "BY", ignore_case = true)]
+    sort: Option<SortBy>,
+    /// With --kernel, print the table and not each kernel's map
+    #[arg(long)]
+    table: bool,
+    /// For each target, a histogram of occupancy and the kernels that spill or use scratch
+    #[arg(long, conflicts_with_all = ["sort", "table"])]
+    summary: bool,
+}
+
+pub fn run(args: &Args, output: &mut Output) -> Result<Status> {
+    let tally = if args.summary {
+        args.print_summary(output)
+    } else if output.wants_json() {
+        args.print_json(output)
+    } else if args.selection.names_kernel() && !args.table {
+        args.print_details(output)
+    } else {
+        args.print_table(output)
+    };
+    Ok(tally?.status())
+}
+
+impl Args {
+    fn print_summary(&self, output: &mut Output) -> Result<Tally> {
+        let mut summary = Summary::default();
+        let tally = self.each(output, Item::new, |_, item| {
+            summary.add(item);
+            Ok(())
+        })?;
+        summary.print(output)?;
+        Ok(tally)
+    }
+
+    fn print_json(&self, output: &mut Output) -> Result<Tally> {
+        let lines = |file: &str, kernels: &[Kernel<'_>]| {
+            let mut lines = Vec::with_capacity(kernels.len() * JSON_LINE_BYTES);
+            kernels
+                .iter()
+                .for_each(|kernel| json::append(&mut lines, file, kernel));
+            lines
+        };
+        if self.sort.is_none() {
+            return self
+                .selection
+                .scan(output, lines, |output, lines| output.write_all(&lines));
+        }
+        let line = |file: &str, kernel: &Kernel<'_>| {
+            Box::<[u8]>::from(&lines(file, std::slice::from_ref(kernel))[..])
+        };
+        self.each(output, line, |output, line| output.write_all(&line))
+    }
+
+    fn print_details(&self, output: &mut Output) -> Result<Tally> {
+        let mut gap = "";
+        self.each(output, Detail::new, |output, detail| {
+            write!(output, "{}", std::mem::replace(&mut gap, "\n"))?;
+            detail.print(output)
+        })
+    }
+
+    fn print_table(&self, output: &mut Output) -> Result<Tally> {
+        let mut rows = Vec::new();
+        let tally = self.each(output, table::row, |_, row| {
+            rows.push(row);
+            Ok(())
+        })?;
+        table::print(output, rows)?;
+        Ok(tally)
+    }
+
+    /// Gives `take` a `view` of each kernel: as it is read, or at the end if they are to be sorted.
+    fn each<T: Send>(
+        &self,
+        output: &mut Output,
+        view: impl Fn(&str, &Kernel<'_>) -> T + Sync,
+        mut take: impl FnMut(&mut Output, T) -> io::Result<()>,
+    ) -> Result<Tally> {
+        let views = |file: &str, kernels: &[Kernel<'_>]| {
+            Vec::from_iter(
+                kernels
+                    .iter()
+                    .map(|kernel| (self.sort.map(|by| by.key(kernel)), view(file, kernel))),
+            )
+        };
+        let mut held = Vec::new();
+        let tally = self.selection.scan(output, views, |output, views| {
+            if self.sort.is_none() {
+                return views
+                    .into_iter()
+                    .try_for_each(|(_, view)| take(output, view));
+            }
+            held.extend(views);
+            Ok(())
+        })?;
+        held.sort_by(|(first, _), (second, _)| first.cmp(second));
+        held.into_iter()
+            .try_for_each(|(_, view)| take(output, view))?;
+        Ok(tally)
+    }
+}

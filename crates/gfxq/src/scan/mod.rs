@@ -1,0 +1,219 @@
+//! Going through the kernels of files and folders, for `inspect` and `lint`.
+//!
+//! The code objects of one batch are read on all cores while the results of the batch before are
+//! printed. So output has the order of the files, and memory does not grow with their size.
+
+mod batch;
+mod files;
+mod names;
+mod progress;
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use amdgpu_object::{CodeObject, Kernel, ObjectError, TargetId};
+use rayon::prelude::*;
+
+use crate::commands::Status;
+use crate::output::{self, Output};
+use batch::Unit;
+use files::Source;
+pub use names::demangled;
+use progress::Progress;
+
+/// How many files are mapped at a time.
+const OPEN_FILES: usize = 256;
+/// More threads would only wait for the one that prints, and each takes memory.
+const MOST_THREADS: usize = 8;
+
+/// Which kernels to read.
+#[derive(clap::Args)]
+pub struct Selection {
+    /// Code objects, offload bundles, host libraries, or folders of them
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// Only code that can run on this target, such as gfx1100 or gfx90a:xnack-
+    #[arg(short, long, value_name = "ID")]
+    target: Option<TargetId>,
+    /// Only kernels whose mangled or demangled name contains this; ^ and $ mark its start and end
+    #[arg(short, long, value_name = "PATTERN")]
+    kernel: Option<names::Pattern>,
+}
+
+/// What came of one code object.
+enum Outcome<T> {
+    Read {
+        kernels: usize,
+        selected: usize,
+        result: T,
+    },
+    OtherTarget,
+    Failed(String),
+}
+
+/// What a scan has met.
+#[derive(Default)]
+pub struct Tally {
+    /// The kernels that were selected.
+    pub kernels: usize,
+    has_left_out: bool,
+    has_failed: bool,
+}
+
+impl Tally {
+    pub fn status(&self) -> Status {
+        if self.has_failed {
+            Status::BadInput
+        } else {
+            Status::Fine
+        }
+    }
+
+    fn take<T>(&mut self, outcome: Outcome<T>, output: &mut Output) -> io::Result<Option<T>> {
+        match outcome {
+            Outcome::Read {
+                kernels,
+                selected,
+                result,
+            } => {
+                self.kernels += selected;
+                self.has_left_out |= selected < kernels;
+                return Ok(Some(result));
+            }
+            Outcome::OtherTarget => self.has_left_out = true,
+            Outcome::Failed(message) => {
+                self.has_failed = true;
+                output.flush()?;
+                output::complain(message);
+            }
+        }
+        Ok(None)
+    }
+
+    /// Says why there is no output, unless an error has.
+    fn explain_silence(&self) {
+        if self.kernels == 0 && !self.has_failed {
+            let cause = if self.has_left_out {
+                "no kernel matches --target and --kernel"
+            } else {
+                "no kernel was found"
+            };
+            // With standard error closed there is nowhere left to report to.
+            let _ = writeln!(io::stderr(), "note: {cause}");
+        }
+    }
+}
+
+impl Selection {
+    pub fn names_kernel(&self) -> bool {
+        self.kernel.is_some()
+    }
+
+    /// Gives `work` the file name and the selected kernels of each code object, on any thread, and
+    /// gives `take` the results in order. What cannot be read is reported, and the scan goes on.
+    pub fn scan<T: Send>(
+        &self,
+        output: &mut Output,
+        work: impl Fn(&str, &[Kernel<'_>]) -> T + Sync,
+        mut take: impl FnMut(&mut Output, T) -> io::Result<()>,
+    ) -> anyhow::Result<Tally> {
+        let threads = std::thread::available_parallelism()?
+            .get()
+            .min(MOST_THREADS);
+        let pool = rayon::ThreadPoolBuilder::new()
+            .num_threads(threads)
+            .build()?;
+        let sources = files::list(&self.paths);
+        let total_bytes =
+            |sources: &[Source]| sources.iter().map(|source| source.bytes).sum::<u64>();
+        let (mut progress, mut done_bytes) = (Progress::new(total_bytes(&sources)), 0);
+
+        let mut tally = Tally::default();
+        let mut deliver = |outcomes: Vec<Outcome<T>>| {
+            for outcome in outcomes {
+                if let Some(result) = tally.take(outcome, output)? {
+                    take(output, result)?;
+                }
+            }
+            output.flush()
+        };
+        let mut ready = Vec::new();
+        for sources in sources.chunks(OPEN_FILES) {
+            let maps: Vec<_> = sources.iter().map(Source::map).collect();
+            let units = sources
+                .iter()
+                .zip(&maps)
+                .flat_map(|(source, map)| batch::units(source, map));
+            let mut position = done_bytes;
+            for batch in batch::batches(units) {
+                position += batch.stored_bytes;
+                let earlier = std::mem::take(&mut ready);
+                pool.in_place_scope(|scope| {
+                    scope.spawn(|_| {
+                        ready = batch
+                            .units
+                            .into_par_iter()
+                            .flat_map_iter(|unit| self.read_unit(unit, &work))
+                            .collect()
+                    });
+                    progress.aside(|| deliver(earlier))
+                })?;
+                progress.reach(position);
+            }
+            done_bytes += total_bytes(sources);
+            progress.reach(done_bytes);
+        }
+        drop(progress);
+        deliver(ready)?;
+        tally.explain_silence();
+        Ok(tally)
+    }
+
+    fn read_unit<T: Send>(
+        &self,
+        unit: Unit<'_>,
+        work: &(impl Fn(&str, &[Kernel<'_>]) -> T + Sync),
+    ) -> Vec<Outcome<T>> {
+        let file = &unit.source.name;
+        let failed = |cause: &dyn std::fmt::Display| Outcome::Failed(format!("{file}: {cause}"));
+        let objects: Vec<_> = match &unit.bundle {
+            Ok(bundle) => bundle.code_objects().collect(),
+            Err(cause) => return vec![failed(cause)],
+        };
+        let read = |object: Result<CodeObject<'_>, ObjectError>| {
+            self.read_object(&object?, |kernels| work(file, kernels))
+        };
+        objects
+            .into_par_iter()
+            .map(|object| read(object).unwrap_or_else(|error| failed(&error)))
+            .collect()
+    }
+
+    fn read_object<T>(
+        &self,
+        object: &CodeObject<'_>,
+        work: impl Fn(&[Kernel<'_>]) -> T,
+    ) -> Result<Outcome<T>, ObjectError> {
+        if self
+            .target
+            .is_some_and(|device| !object.target_id().may_run_on(device))
+        {
+            return Ok(Outcome::OtherTarget);
+        }
+        let mut selected = object.kernels()?;
+        let kernels = selected.len();
+        if let Some(pattern) = &self.kernel {
+            selected.retain(|kernel| pattern.matches(kernel.name()));
+        }
+        Ok(Outcome::Read {
+            kernels,
+            selected: selected.len(),
+            result: work(&selected),
+        })
+    }
+}
+
+/// `1 kernel`, `2 kernels`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
