@@ -110,7 +110,7 @@ fn refined(
     let is_equivalent = |usage: &Usage| waves(*usage) == allocated_waves;
 
     let (asked, accum_offset) = (descriptor.vgprs(target), descriptor.accum_offset(target));
-    let counts_agprs = metadata.agprs().is_some() || !target.has(Features::MAI);
+    let counts_agprs = metadata.agprs().is_some() || !target.has(Features::MAI_INSTS);
     let fits = |usage: &Usage| {
         let is_whole =
             |combined| counts_agprs || same_blocks(combined, asked, budget.vgpr_encoding_granule());
