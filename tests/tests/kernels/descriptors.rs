@@ -1,8 +1,8 @@
 //! Building, reading and printing descriptors.
 
 use amdgpu_abi::{
-    DescriptorField as Field, ExtraSgprs, Input, KernelDescriptor, KernelProperties, Resources,
-    UserSgprs, WaveSize,
+    DescriptorField as Field, ExtraSgprs, Input, KernelDescriptor, KernelProperties, RegSet,
+    Resources, UserSgprs, WaveSize,
 };
 
 use crate::{layout, needing, target};
@@ -39,6 +39,19 @@ fn registers_are_counted_in_encoding_granules() {
     assert_eq!(field("gfx900", sgprs, Field::SgprBlocks), 4);
     assert_eq!(built("gfx802", sgprs).sgprs(target("gfx802")), Some(96));
     assert_eq!(built("gfx1030", sgprs).sgprs(target("gfx1030")), None);
+}
+
+#[test]
+fn a_set_counts_up_to_its_highest_register_in_each_bank() {
+    let names = ["v2", "v9.h", "s[4:7]", "vcc", "ttmp9"];
+    let used = names
+        .iter()
+        .fold(RegSet::new(), |set, name| set.with(name.parse().unwrap()));
+    let counted = Resources::new().with_vgprs(10).with_numbered_sgprs(8);
+    assert_eq!(
+        Resources::new().with_agprs(3).with_registers(&used),
+        counted
+    );
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Writing the descriptor that starts a kernel with given entry registers and resources.
 
 use amdgpu_regs::budget::{Budget, BudgetError, ExtraSgprs};
+use amdgpu_regs::{Bank, Reg, RegSet};
 use amdgpu_targets::{Features, Setting, Target, WaveSize, WorkgroupMode};
 
 use super::{ACCUM_GRANULE, DescriptorError, DescriptorField as Field, KernelDescriptor};
@@ -61,6 +62,23 @@ impl Resources {
     #[doc(alias = "next_free_sgpr")]
     pub const fn with_numbered_sgprs(self, sgprs: u32) -> Self {
         Self { sgprs, ..self }
+    }
+
+    /// The VGPR, AGPR and numbered SGPR counts that reach the highest of each in `used`.
+    pub fn with_registers(self, used: &RegSet) -> Self {
+        let count = |bank| {
+            let indices = used
+                .iter()
+                .filter(|reg| reg.bank() == bank)
+                .filter_map(Reg::index);
+            indices.max().map_or(0, |highest| highest + 1)
+        };
+        Self {
+            vgprs: count(Bank::Vgpr),
+            agprs: count(Bank::Agpr),
+            sgprs: count(Bank::Sgpr),
+            ..self
+        }
     }
 
     /// The special registers in use. `xnack_mask` is added wherever the target allows XNACK.
