@@ -223,6 +223,7 @@ impl OffsetKind {
 pub enum OffsetError {
     /// The processor has no instructions of this kind.
     #[error("{processor} has no {kind} instructions")]
+    #[non_exhaustive]
     NotOnProcessor {
         kind: OffsetKind,
         processor: Processor,
@@ -232,6 +233,7 @@ pub enum OffsetError {
         "offset {offset} is out of range: {kind} offsets on {processor} go from {least} to {greatest}{}",
         match kind.unit_bytes(processor.target()) { Some(1) => " bytes", Some(_) => " dwords", None => " elements" }
     )]
+    #[non_exhaustive]
     OutOfRange {
         kind: OffsetKind,
         offset: i64,

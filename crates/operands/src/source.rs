@@ -176,15 +176,19 @@ impl fmt::Display for Source {
 pub enum SourceError {
     /// The code has more than nine bits.
     #[error("source codes go from 0 to 511, not to {code}")]
+    #[non_exhaustive]
     TooWide { code: u16 },
     /// The code means nothing on the processor.
     #[error("source code {code} is reserved on {processor}")]
+    #[non_exhaustive]
     Reserved { code: u16, processor: Processor },
     /// The processor lacks the source.
     #[error("{what} is not a source on {processor}")]
+    #[non_exhaustive]
     NotOnProcessor { what: Source, processor: Processor },
     /// The register cannot be a source of this width.
     #[error("{reg} cannot be the {}-bit source that type {ty} needs", ty.bit_width())]
+    #[non_exhaustive]
     WrongWidth { reg: Reg, ty: ValueType },
     /// The register does not exist or is misaligned.
     #[error(transparent)]

@@ -137,77 +137,27 @@ fn a_block_left_open_is_reported() {
     }
 }
 
+/// A line for gfx900, the rule that it breaks, what is underlined, and part of the message.
+#[rustfmt::skip]
+const FINDINGS: [(&str, &str, &str, &str); 13] = [
+    ("s_mov_b64 s[5:6], 0", "alignment", "s[5:6]", "use s[4:5] or s[6:7]"),
+    ("v_add_f23 v0, v1, v2", "unknown-mnemonic", "v_add_f23", "v_add_f32"),
+    ("v_add_f32 v0, |v1, v2", "syntax", ",", "expected `|`, found `,`"),
+    ("v_add_f32 v0, neg(v1  ; x", "syntax", "", "expected `)`, found the end of the line"),
+    ("v_add_f32 v0, abs(-v1), v2", "syntax", "-v1", "the order is neg(abs(x))"),
+    ("v_add_f32 v0,\u{a0}v1, v2", "syntax", "\u{a0}", "the character U+00A0"),
+    ("v_add_f32 v0, V1, v2", "symbol", "V1", "lower case: v1"),
+    ("v_add_f32 v0, v1, v2 CLAMP", "syntax", "CLAMP", "lower case: clamp"),
+    ("s_waitcnt lgkmcnt(16)", "field", "16", "lgkmcnt goes from 0 to 15 on gfx900"),
+    ("s_getreg_b32 s0, hwreg(HW_REG_XCC_ID)", "field", "HW_REG_XCC_ID", "does not exist on gfx900"),
+    ("v_mov_b32_sdwa v0, v1 dst_sel:WORD_2", "syntax", "WORD_2", "WORD_1 or DWORD"),
+    ("ds_read_b32 v0, v1 offset:65536 // x", "offset", "offset:65536", "0 to 65535"),
+    ("s_mov_b32 s0, 1/(2-2)", "syntax", "/(2-2)", "divides by zero"),
+];
+
 #[test]
 fn a_finding_underlines_its_cause() {
-    for (line, rule, underlined, message) in [
-        (
-            "s_mov_b64 s[5:6], 0",
-            "alignment",
-            "s[5:6]",
-            "use s[4:5] or s[6:7]",
-        ),
-        (
-            "v_add_f23 v0, v1, v2",
-            "unknown-mnemonic",
-            "v_add_f23",
-            "v_add_f32",
-        ),
-        (
-            "v_add_f32 v0, |v1, v2",
-            "syntax",
-            ",",
-            "expected `|`, found `,`",
-        ),
-        (
-            "v_add_f32 v0, neg(v1  ; x",
-            "syntax",
-            "",
-            "expected `)`, found the end of the line",
-        ),
-        (
-            "v_add_f32 v0,\u{a0}v1, v2",
-            "syntax",
-            "\u{a0}",
-            "the character U+00A0",
-        ),
-        ("v_add_f32 v0, V1, v2", "symbol", "V1", "lower case: v1"),
-        (
-            "v_add_f32 v0, v1, v2 CLAMP",
-            "syntax",
-            "CLAMP",
-            "lower case: clamp",
-        ),
-        (
-            "s_waitcnt lgkmcnt(16)",
-            "field",
-            "16",
-            "lgkmcnt goes from 0 to 15 on gfx900",
-        ),
-        (
-            "s_getreg_b32 s0, hwreg(HW_REG_XCC_ID)",
-            "field",
-            "HW_REG_XCC_ID",
-            "does not exist on gfx900",
-        ),
-        (
-            "v_mov_b32_sdwa v0, v1 dst_sel:WORD_2",
-            "syntax",
-            "WORD_2",
-            "WORD_1 or DWORD",
-        ),
-        (
-            "ds_read_b32 v0, v1 offset:65536 // x",
-            "offset",
-            "offset:65536",
-            "0 to 65535",
-        ),
-        (
-            "s_mov_b32 s0, 1/(2-2)",
-            "syntax",
-            "/(2-2)",
-            "divides by zero",
-        ),
-    ] {
+    for (line, rule, underlined, message) in FINDINGS {
         let found = finding(Gfx900, line);
         assert_eq!((found.0, found.1), (rule, underlined), "{line}");
         assert!(found.2.contains(message), "{line}: {}", found.2);
@@ -231,6 +181,23 @@ fn a_value_too_wide_for_its_field_is_an_error() {
             )
             .1,
             modifier
+        );
+    }
+}
+
+#[test]
+fn trailing_blanks_do_not_move_a_finding() {
+    for line in ["s_nop 0 ::", "s_nop 0 ::  \t"] {
+        let mut checker = LineChecker::new(Gfx1100.target());
+        assert_eq!(
+            checker
+                .check(line)
+                .unwrap()
+                .findings()
+                .next()
+                .unwrap()
+                .span(),
+            10..10
         );
     }
 }

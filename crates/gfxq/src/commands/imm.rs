@@ -17,7 +17,7 @@ pub struct Args {
     #[command(flatten)]
     target: TargetOptions,
     /// The operand's type: i16 f16 bf16 i32 f32 i64 u64 f64 v2i16 v2f16 v2bf16 v2i32 v2f32, or
-    /// v2f16-splat for v_pk_fmac_f16
+    /// v2f16-splat, whose float constants fill both halves from gfx11 on
     #[arg(long = "type", value_name = "T")]
     ty: ValueType,
     /// The encoding has no room for a 64-bit literal, as VOP3 on gfx1250

@@ -224,7 +224,7 @@ impl Cursor<'_> {
                 let value = self.primary(depth + 1)?;
                 self.finish_prefix(prefix, value, depth + 1)
             }
-            (_, &[b'\'', character @ (b' '..b'\\' | b']'..=b'~'), b'\'', ..]) => {
+            (_, &[b'\'', character @ (b' '..=b'[' | b']'..=b'~'), b'\'', ..]) => {
                 self.position += 3;
                 Ok(character.into())
             }

@@ -15,23 +15,27 @@ pub enum ConstantError {
     #[error(
         "`{text}` is not a number of at most 64 bits; write one as -3, 0xff, 0b101, 0.5 or 1e-3"
     )]
+    #[non_exhaustive]
     NotANumber { text: Excerpt },
     /// The text is not the name of a [`ValueType`].
     #[error("`{text}` is not a type; the types are{}", TypeNames)]
+    #[non_exhaustive]
     UnknownType { text: Excerpt },
     /// The text is not the name of an [`OperandType`](crate::OperandType).
     #[error("`{text}` is not an operand type, such as `reg-or-imm f32` or `inline-only f16`")]
+    #[non_exhaustive]
     UnknownOperandType { text: Excerpt },
     /// An integer has too many bits for the type, or a float overflows or underflows it.
     #[error(fmt = out_of_range)]
+    #[non_exhaustive]
     OutOfRange { number: Number, ty: ValueType },
     /// A float that is not inline stands in a 64-bit integer operand.
-    #[error(
-        "{number} is not inline, and a float cannot be the literal of an {ty} operand; write its bits"
-    )]
+    #[error("{number} is not inline, and a float cannot be a literal of type {ty}; write its bits")]
+    #[non_exhaustive]
     FloatOnInteger { number: Number, ty: ValueType },
     /// Only a 64-bit literal holds the value, and there is no room for one.
-    #[error("{number} needs a 64-bit literal in an {ty} operand, and {}", NoRoom(*processor))]
+    #[error("{number} needs a 64-bit literal as type {ty}, and {}", NoRoom(*processor))]
+    #[non_exhaustive]
     Needs64Bits {
         number: Number,
         ty: ValueType,
@@ -39,11 +43,13 @@ pub enum ConstantError {
     },
     /// `lit64()` stands where there is no room for it.
     #[error("lit64() asks for a 64-bit literal, and {}", NoRoom(*processor))]
+    #[non_exhaustive]
     NoRoomFor64Bits { processor: Processor },
     /// Assembly without 64-bit literals spells an `f64` literal by its high half alone.
     #[error(
         "{high_half:#x}00000000 is a 64-bit literal, and {processor} has none; write the high half, {high_half:#x}"
     )]
+    #[non_exhaustive]
     WholeDouble {
         high_half: u32,
         processor: Processor,
@@ -52,6 +58,7 @@ pub enum ConstantError {
     #[error(
         "{immediate} is not an inline {ty} constant on {processor}, and this operand takes no literal"
     )]
+    #[non_exhaustive]
     NotInline {
         immediate: Immediate,
         ty: ValueType,

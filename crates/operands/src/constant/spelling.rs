@@ -8,6 +8,7 @@ use crate::{ConstantError, Number};
 
 impl Number {
     /// The length of the number that `text` starts with, valid or not. There is no sign.
+    #[cfg(feature = "instructions")]
     #[inline]
     pub(crate) fn token_len(text: &[u8]) -> usize {
         let exponent = if matches!(text, [b'0', b'x' | b'X', ..]) {

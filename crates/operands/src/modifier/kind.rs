@@ -82,6 +82,7 @@ macro_rules! modifier_kinds {
 
             /// The first kind that has this name.
             #[allow(unreachable_patterns, reason = "`offset` and `th` each spell several kinds")]
+            #[cfg(feature = "instructions")]
             #[inline]
             pub(crate) fn named(name: &str) -> Option<Self> {
                 match name {

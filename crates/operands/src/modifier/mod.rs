@@ -138,12 +138,14 @@ impl fmt::Display for Modifier {
 pub enum ModifierError {
     /// The processor has no such modifier.
     #[error("{kind} does not exist on {processor}{}", Counterpart(*kind, *processor))]
+    #[non_exhaustive]
     NotOnProcessor {
         kind: ModifierKind,
         processor: Processor,
     },
     /// The modifier does not take this value.
     #[error("{kind} takes {}, not {value}", kind.values())]
+    #[non_exhaustive]
     BadValue { kind: ModifierKind, value: i64 },
 }
 
