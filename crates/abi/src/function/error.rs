@@ -22,4 +22,13 @@ pub enum FunctionError {
         "passing `ptr addrspace(9)`, or a vector of `ptr addrspace(7)`, to or from a function is not modelled"
     )]
     BufferPointer,
+    /// LLVM loses bits of such a vector, so there is no convention to follow.
+    #[error(
+        "passing a vector of i{element_bits} is not modelled; above 32 bits, an element's width must be a power of two"
+    )]
+    #[non_exhaustive]
+    OddVector {
+        /// The width of an element.
+        element_bits: u32,
+    },
 }

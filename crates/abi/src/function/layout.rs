@@ -54,7 +54,7 @@ impl FunctionLayout {
     ///
     /// # Errors
     ///
-    /// The arguments overflow a lane's scratch, or a type is a buffer pointer that is not modelled.
+    /// The arguments overflow a lane's scratch, or a type is one that LLVM cannot pass either.
     pub fn new(
         target: Target,
         signature: &Signature,

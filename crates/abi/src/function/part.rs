@@ -98,6 +98,8 @@ impl<F: FnMut(Piece) -> Result<(), FunctionError>> Splitter<F> {
         let bits = scalar_bits(element);
         if element.address_space() == Some(AddressSpace::BufferFatPointer) {
             Err(FunctionError::BufferPointer)
+        } else if bits > 32 && !bits.is_power_of_two() {
+            Err(FunctionError::OddVector { element_bits: bits })
         } else if bits == 16 && self.target.has(Features::INSTS_16_BIT) {
             dwords(offset_bits, len * bits).try_for_each(&mut self.take)
         } else {
