@@ -49,7 +49,7 @@ pub fn assemble(lines: &[impl AsRef<str>], target: Target) -> Result<Vec<Assembl
     assembled.with_context(|| format!("llvm-mc did not answer every line on {target}"))
 }
 
-fn refusal(diagnostic: &str) -> Option<(usize, &str)> {
+pub fn refusal(diagnostic: &str) -> Option<(usize, &str)> {
     let (place, message) = diagnostic
         .strip_prefix("<stdin>:")?
         .split_once(": error: ")?;

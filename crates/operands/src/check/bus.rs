@@ -3,11 +3,11 @@
 //! A value that several operands read is carried once.
 
 use amdgpu_regs::{Reg, Special};
-use amdgpu_targets::Generation;
+use amdgpu_targets::{Features, Generation};
 
 use super::problem::Scalar;
 use super::{Findings, Flow, Place, Placed, Problem, Reading};
-use crate::instruction::{Holds, Role, vcc};
+use crate::instruction::{Holds, Role};
 use crate::{Constant, EncodedConstant, Immediate};
 
 /// The literal that follows the instruction.
@@ -38,7 +38,7 @@ impl Bus {
     pub fn start(&mut self, reading: &Reading, findings: &mut Findings) -> Flow {
         let signature = reading.signature;
         let implicit = if signature.reads_vcc() {
-            vcc(reading.target.wave_size())
+            Special::Vcc.reg()
         } else if signature.reads_m0() {
             Special::M0.reg()
         } else {
@@ -157,11 +157,11 @@ fn is_free(reading: &Reading, placed: Placed, reg: Reg) -> bool {
     }
 }
 
-/// The 64-bit shifts keep the old limit.
+/// The 64-bit shifts keep the old limit; on gfx1250, only the left shift does.
 fn carries_two(reading: &Reading) -> bool {
-    reading.target.generation() >= Generation::Gfx10
-        && !matches!(
-            reading.mnemonic(),
-            "v_lshlrev_b64" | "v_lshrrev_b64" | "v_ashrrev_i64"
-        )
+    match reading.mnemonic() {
+        "v_lshlrev_b64" => false,
+        "v_lshrrev_b64" | "v_ashrrev_i64" => reading.target.has(Features::GFX1250_INSTS),
+        _ => reading.target.generation() >= Generation::Gfx10,
+    }
 }

@@ -31,12 +31,8 @@ pub(super) fn check(
     let Some(ty) = placed.slot.operand_type() else {
         return Ok(());
     };
-    let (room, folded) = (room(reading), operands::folded(placed));
-    let written = if folded.is_empty() {
-        written
-    } else {
-        written.fold(folded, ty.value_type())
-    };
+    let room = room(reading);
+    let written = if placed.operand.modifiers().is_empty() { written } else { written.fold(operands::folded(reading, placed), ty.value_type()) };
     let encoded = match written.encode(ty, room.unwrap_or(LiteralWidth::Bits32), reading.target) {
         Ok(encoded) => encoded,
         Err(ConstantError::NotInline { .. }) => {
@@ -97,7 +93,8 @@ pub(super) fn field(
     let greatest = (1 << bits) - 1;
     let least = if may_be_negative { -1 << (bits - 1) } else { 0 };
     match found.number() {
-        Number::Int(value) if (least..=greatest).contains(&value) => Ok(()),
+        _ if found.forced_literal().is_some() && bits < 32 => operands::wrong_kind(placed, findings),
+Number::Int(value) if (least..=greatest).contains(&value) => Ok(()),
         Number::Float(_) if bits == 32 && found.number().bits(ValueType::F32).is_ok() => Ok(()),
         _ => findings.add(
             placed.place(),

@@ -6,7 +6,7 @@ use amdgpu_targets::Features;
 use super::{Findings, Flow, Place, Problem, Reading, memory};
 use crate::ModifierKind::{self, *};
 use crate::instruction::{Kinds, Role};
-use crate::{InstructionEncoding, Modifier};
+use crate::{InstructionEncoding, Modifier, ModifierError};
 
 /// The value of `th` that skips the caches; see [`ModifierKind::ThLoad`].
 const BYPASS: i64 = 11;
@@ -36,10 +36,10 @@ pub(super) fn check(reading: &Reading, findings: &mut Findings) -> Flow {
 }
 
 fn check_each(reading: &Reading, findings: &mut Findings) -> Flow {
-    let mut fields = Kinds::default();
+    let (mut fields, mut previous) = (Kinds::default(), None);
     for (index, &modifier) in reading.statement.modifiers.iter().enumerate() {
         let (place, kind) = (Place::Modifier(index), modifier.kind());
-        if let Err(error) = modifier.validate(reading.target) {
+        if let Some(error) = invalid(reading, modifier) {
             findings.add(place, Problem::BadModifier(error))?;
         } else if !is_taken(reading, modifier) {
             findings.add(place, not_taken(reading, modifier))?;
@@ -47,10 +47,18 @@ fn check_each(reading: &Reading, findings: &mut Findings) -> Flow {
             repeated(reading, index, findings)?;
         } else {
             fields = fields.with(field(kind));
+            order(reading, previous.replace(modifier), place, modifier, findings)?;
             value(reading, place, modifier, findings)?;
         }
     }
     Ok(())
+}
+
+/// A few instructions have `gds` or `fi` on processors where the rest do not.
+#[inline]
+fn invalid(reading: &Reading, modifier: Modifier) -> Option<ModifierError> {
+    let is_own = || matches!((modifier.kind(), modifier.value()), (Gds | Fi, 0 | 1)) && is_taken(reading, modifier);
+    modifier.validate(reading.target).err().filter(|_| !is_own())
 }
 
 /// The first of the kinds that set the same field as this one.
@@ -65,6 +73,89 @@ fn field(kind: ModifierKind) -> ModifierKind {
     }
 }
 
+/// Where a modifier stands among the others. Those of equal rank stand in any order.
+#[inline]
+fn rank(kind: ModifierKind) -> u8 {
+    const ORDER: &[&[ModifierKind]] = &[
+        &[Format, Dfmt, Nfmt],
+        &[Idxen],
+        &[Offen, Addr64],
+        &[Offset, Swizzle, Offset0],
+        &[Offset1],
+        &[
+            Glc,
+            Slc,
+            Dlc,
+            Scc,
+            Sc0,
+            Sc1,
+            Nt,
+            Nv,
+            ScaleOffset,
+            ThLoad,
+            ThStore,
+            ThAtomic,
+            Scope,
+        ],
+        &[Lds, Tfe, Gds],
+        &[Bitop3],
+        &[OpSel],
+        &[OpSelHi],
+        &[IndexKey],
+        &[Cbsz],
+        &[Abid],
+        &[Blgp, Neg],
+        &[MatrixAFmt],
+        &[MatrixBFmt],
+        &[MatrixAScale],
+        &[MatrixBScale],
+        &[MatrixAScaleFmt],
+        &[MatrixBScaleFmt],
+        &[MatrixAReuse],
+        &[MatrixBReuse],
+        &[NegLo],
+        &[NegHi],
+        &[ByteSel, ScaleSel], &[Clamp], &[Mul, Div],
+        &[DstSel],
+        &[DstUnused],
+        &[Src0Sel],
+        &[Src1Sel],
+        &[Dpp8],
+        &[RowMask],
+        &[BankMask],
+        &[BoundCtrl],
+        &[Fi],
+    ];
+    static RANKS: [u8; 128] = {
+        let (mut ranks, mut rank) = ([0; 128], 0);
+        while rank < ORDER.len() {
+            let mut kinds = ORDER[rank];
+            while let [kind, rest @ ..] = kinds {
+                (ranks[*kind as usize], kinds) = (rank as u8, rest);
+            }
+            rank += 1;
+        }
+        ranks
+    };
+    RANKS[field(kind) as usize]
+}
+
+#[inline]
+fn order(reading: &Reading, previous: Option<Modifier>,
+    place: Place,
+    second: Modifier,
+    findings: &mut Findings,
+) -> Flow {
+    // One instruction has `lds` before its cache policy.
+    let rank = |kind| if kind == Lds && reading.mnemonic() == "buffer_store_lds_dword" { rank(Offset1) } else { rank(kind) };
+match previous {
+        Some(first) if rank(first.kind()) > rank(second.kind()) => {
+            findings.add(place, Problem::ModifierOrder { first, second })
+        }
+        _ => Ok(()),
+    }
+}
+
 #[inline]
 fn is_taken(reading: &Reading, modifier: Modifier) -> bool {
     let taken = reading.signature.modifier_facts().taken;
@@ -73,9 +164,14 @@ fn is_taken(reading: &Reading, modifier: Modifier) -> bool {
             Dfmt | Nfmt => taken.contains(Format),
             // Zero is every access's default, whatever it is called.
             ThLoad | ThStore | ThAtomic => modifier.value() == 0 && taken.contains(Scope),
-            Glc | Sc0 => modifier.value() == 0 && (taken.contains(Slc) || taken.contains(Sc1)),
-            _ => false,
-        }
+            kind => modifier.value() == 0 && Some(kind) == return_flag(reading),
+            } }
+
+/// The flag that makes this instruction return the old value, if it is an atomic that has one.
+fn return_flag(reading: &Reading) -> Option<ModifierKind> {
+    let is_scalar = reading.signature.encoding() == InstructionEncoding::Smem;
+    let flag = if reading.target.has(Features::GFX940_INSTS) && !is_scalar { Sc0 } else { Glc };
+    (reading.mnemonic().contains("atomic") && reading.signature.encoding() != InstructionEncoding::Ds).then_some(flag)
 }
 
 #[cold]
@@ -85,9 +181,7 @@ fn not_taken(reading: &Reading, modifier: Modifier) -> Problem {
         ThLoad | ThStore | ThAtomic if taken.contains(Scope) => {
             Problem::CachePolicy(modifier, "is for another kind of access")
         }
-        Glc | Sc0
-            if reading.mnemonic().contains("atomic")
-                && (taken.contains(Slc) || taken.contains(Sc1)) =>
+        kind if Some(kind) == return_flag(reading) =>
         {
             returns_nothing(modifier)
         }
@@ -130,7 +224,8 @@ fn value(reading: &Reading, place: Place, modifier: Modifier, findings: &mut Fin
         NegLo => list_elements(reading, modifier, 1),
         NegHi => list_elements(reading, modifier, 2),
         ThLoad | ThStore => bypass_scope(reading, modifier),
-        ThAtomic => atomic_return(reading, modifier),
+        ThAtomic => atomic_return(reading, modifier).or_else(|| bypass_scope(reading, modifier)),
+IndexKey => list_elements(reading, modifier, 3).map(|_| Problem::ModifierValue(modifier, "is past the last part of the index")),
         _ => None,
     };
     problem.map_or(Ok(()), |problem| findings.add(place, problem))

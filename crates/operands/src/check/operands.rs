@@ -5,7 +5,7 @@ use super::bus::Bus;
 use super::problem::Misfit;
 use super::{Findings, Flow, Place, Placed, Problem, Reading, constants, memory, registers};
 use crate::instruction::Holds;
-use crate::{OperandValue, SourceModifiers};
+use crate::{InstructionEncoding, OperandValue, SourceModifiers};
 
 #[cold]
 pub(super) fn count(reading: &Reading, findings: &mut Findings) -> Flow {
@@ -52,7 +52,7 @@ pub(super) fn check(reading: &Reading, bus: &mut Bus, findings: &mut Findings) -
             _ => wrong_kind(placed, findings)?,
         }
         if !placed.operand.modifiers().is_empty() {
-            source_modifiers(placed, findings)?;
+            source_modifiers(reading, placed, findings)?;
         }
     }
     Ok(())
@@ -68,8 +68,8 @@ pub(super) fn wrong_kind(placed: Placed, findings: &mut Findings) -> Flow {
     findings.add(placed.place(), Problem::Class(misfit))
 }
 
-fn source_modifiers(placed: Placed, findings: &mut Findings) -> Flow {
-    let modifiers = placed.operand.modifiers() - placed.slot.source_modifiers() - folded(placed);
+fn source_modifiers(reading: &Reading, placed: Placed, findings: &mut Findings) -> Flow {
+    let modifiers = placed.operand.modifiers() - placed.slot.source_modifiers() - folded(reading, placed);
     if modifiers.is_empty() {
         return Ok(());
     }
@@ -82,18 +82,15 @@ fn source_modifiers(placed: Placed, findings: &mut Findings) -> Flow {
     )
 }
 
-/// Where the encoding has no bits for them, `neg` and `abs` become part of a float constant.
-#[inline]
-pub(super) fn folded(placed: Placed) -> SourceModifiers {
-    let folds = matches!(placed.operand.value(), OperandValue::Imm(_))
-        && placed.slot.source_modifiers().is_empty()
-        && placed
-            .slot
-            .operand_type()
-            .is_some_and(|ty| ty.is_floating() && !ty.is_kimm());
-    if folds {
-        placed.operand.modifiers() - SourceModifiers::SEXT
-    } else {
-        SourceModifiers::empty()
+/// In a short encoding, `neg` and `abs` become part of a constant if a longer one has bits for them.
+pub(super) fn folded(reading: &Reading, placed: Placed) -> SourceModifiers {
+    use InstructionEncoding::*;
+    if !matches!(placed.operand.value(), OperandValue::Imm(_)) || !matches!(reading.signature.encoding(), Vop1 | Vop2 | Vopc | Vopd) {
+        return SourceModifiers::empty();
     }
+    let signatures = reading.statement.instruction.without_suffix().signatures(reading.target);
+    let longer = signatures.filter(|signature| matches!(signature.encoding(), Vop3 | Vopd3));
+    let alike = longer.flat_map(|signature| signature.operands()).filter(|slot| slot.role == placed.slot.role);
+    let available: SourceModifiers = alike.map(|slot| slot.source_modifiers()).collect();
+    (placed.operand.modifiers() & available) - SourceModifiers::SEXT
 }

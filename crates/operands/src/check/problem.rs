@@ -123,6 +123,7 @@ pub(super) enum Problem {
     BadModifier(ModifierError),
     ModifierNotTaken(Modifier),
     ModifierMissing(ModifierKind),
+HighLaneOfScalar { reg: Reg, source: usize },
     DppControlMissing,
     ModifierRepeated {
         first: Modifier,
@@ -171,7 +172,7 @@ impl Problem {
             VopdBank { .. } => Rule::VopdBank,
             VopdDestinations { .. } => Rule::VopdParity,
             Offset(_) => Rule::Offset,
-            BadModifier(_) | ModifierNotTaken(_) | ModifierMissing(_) | DppControlMissing => {
+            BadModifier(_) | ModifierNotTaken(_) | ModifierMissing(_) | HighLaneOfScalar { .. } | DppControlMissing => {
                 Rule::Modifier
             }
             ModifierRepeated { .. }

@@ -7,7 +7,7 @@ use super::bus::Bus;
 use super::problem::Misfit;
 use super::{Findings, Flow, Placed, Problem, Reading, vector};
 use crate::OperandSlot;
-use crate::instruction::vcc;
+use crate::instruction::{Role, vcc};
 
 /// An operand field has eight bits for a VGPR's number.
 const VGPRS_IN_REACH: u32 = 256;
@@ -37,20 +37,23 @@ pub(super) fn check(
 #[inline]
 fn resolve(slot: &OperandSlot, reg: Reg, target: Target) -> Option<Reg> {
     match slot.class(target.wave_size()) {
-        Some(class) => class
-            .resolve(reg)
-            .or_else(|| takes_inline_value(slot, class, reg).then_some(reg)),
-        None => slot
-            .fixed_register(target.wave_size())
-            .filter(|&fixed| fixed == reg),
+        Some(class) if reg.is_inline_value() => resolve_inline_value(slot, class, reg),
+        Some(class) => class.contains(reg).then_some(reg),
+        None => slot.fixed_register(target.wave_size()).filter(|&fixed| fixed == reg),
     }
 }
 
-/// Values such as `src_scc` have source codes of their own, so they go wherever a constant does.
-fn takes_inline_value(slot: &OperandSlot, class: RegClass, reg: Reg) -> bool {
-    reg.is_inline_value()
-        && class.has_bank(Bank::Sgpr)
-        && (slot.operand_type().is_some() || slot.is_lane_mask())
+/// Values such as `src_scc` have codes from 128 on, like the inline constants, so they go wherever
+/// those do and fit no 7-bit field. `null` has a code below 128, and any width.
+fn resolve_inline_value(slot: &OperandSlot, class: RegClass, reg: Reg) -> Option<Reg> {
+    let is_source = matches!(slot.role, Role::Src0 | Role::Src1 | Role::Src2) && !slot.is_output();
+    if slot.operand_type().is_some() || is_source && slot.is_lane_mask() {
+        class.resolve(reg).or(Some(reg))
+    } else if reg.at_bit_width(32) == Some(Special::Null.reg()) {
+        class.resolve(reg).or(matches!(class, RegClass::SReg96 | RegClass::SReg512).then_some(reg))
+    } else {
+        (is_source && class.contains(reg)).then_some(reg)
+    }
 }
 
 #[inline]

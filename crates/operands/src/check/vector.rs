@@ -4,7 +4,7 @@ use amdgpu_targets::Features;
 
 use super::{Findings, Flow, Placed, Problem, Reading, matrix};
 use crate::InstructionEncoding::*;
-use crate::OperandValue;
+use crate::{ModifierKind, OperandValue, ValueType};
 use crate::instruction::Role;
 
 #[inline]
@@ -13,7 +13,7 @@ pub(super) fn check(reading: &Reading, findings: &mut Findings) -> Flow {
         Sdwa => sdwa_sources(reading, findings),
         Vop3Dpp | Vop3Dpp8 => dpp_second_source(reading, findings),
         Vop3 if reading.signature.reads_m0() => relative_source(reading, findings),
-        Vop3p => accumulator_source(reading, findings),
+        Vop3p => accumulator_source(reading, findings).and_then(|()| packed_scalar(reading, findings)),
         Mfma | Wmma => matrix::check(reading, findings),
         _ => Ok(()),
     }
@@ -74,6 +74,22 @@ fn accumulator_source(reading: &Reading, findings: &mut Findings) -> Flow {
         }
         _ => Ok(()),
     }
+}
+
+/// gfx1250 reads only the low dword of a scalar source of packed `f32`s, so both lanes must select it.
+fn packed_scalar(reading: &Reading, findings: &mut Findings) -> Flow {
+    if !reading.target.has(Features::GFX1250_INSTS) {
+        return Ok(());
+    }
+    let bits = |kind, default| reading.modifier(kind).map_or(default, |(_, bits)| bits);
+    let high = bits(ModifierKind::OpSel, 0) | bits(ModifierKind::OpSelHi, !0);
+    for (source, placed) in reading.operands().skip(1).enumerate() {
+        let is_packed = placed.slot.operand_type().is_some_and(|ty| ty.value_type() == ValueType::V2F32);
+        if let Some(reg) = placed.reg().filter(|reg| is_packed && !reg.is_vector() && !reg.is_inline_value() && high >> source & 1 == 1) {
+            findings.add(placed.place(), Problem::HighLaneOfScalar { reg, source })?;
+        }
+    }
+    Ok(())
 }
 
 /// `lds_direct` is a code of the first source field. A `rev` instruction swaps its sources.

@@ -103,7 +103,7 @@ impl Instruction {
     pub fn signatures(self, target: Target) -> impl Iterator<Item = &'static Signature> + Clone {
         self.all_signatures(target.processor())
             .filter(move |signature| {
-                self.suffix.allows(signature.encoding()) && signature.runs_in(target.wave_size())
+                self.suffix.allows(signature.encoding()) && (self.suffix == Suffix::None || !signature.is_vopd_y()) && signature.runs_in(target.wave_size())
             })
     }
 

@@ -65,7 +65,7 @@ impl Kinds {
 pub(crate) struct Modifiers {
     pub taken: Kinds,
     pub required: Kinds,
-    /// The elements of `op_sel`, `neg_lo` and `neg_hi` that may be 1, in four bits each.
+    /// The bits of `op_sel`, `neg_lo`, `neg_hi` and `index_key` that may be set, four for each.
     pub list_bits: u16,
 }
 

@@ -68,7 +68,7 @@ fn meanings(
 ) -> Result<BTreeMap<String, Meaning>> {
     let mut signatures = context.signatures(family)?;
     signatures.extend(mnemonics::unmodelled(family, context.opcodes)?);
-    let aliases = mnemonics::aliases(family, candidates, &signatures)?;
+    let aliases = mnemonics::aliases(family, context.opcodes, candidates, &signatures)?;
     let signatures = signatures
         .into_iter()
         .map(|(name, list)| (name, Meaning::Signatures(list)));
@@ -107,7 +107,7 @@ pub fn extract(emitter: &mut Emitter) -> Result<()> {
     let mut forms = Shared::new("signatures, in the order to try them");
     let mut signatures = Shared::new("encoding\toperands\ttraits\tmodifiers");
     let mut modifiers =
-        Shared::new("taken\trequired\tbits of op_sel, neg_lo and neg_hi that may be set");
+        Shared::new("taken\trequired\tbits of op_sel, neg_lo, neg_hi and index_key that may be set");
     for (name, meanings) in rows {
         let mut meanings: Vec<_> = meanings
             .into_iter()

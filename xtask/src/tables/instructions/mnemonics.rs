@@ -50,7 +50,7 @@ pub fn alias_candidates(opcodes: &[Opcode]) -> String {
 /// Each alias of the family, and the mnemonic in `signatures` that it stands for.
 pub fn aliases(
     family: &Family,
-    candidates: &str,
+    opcodes: &[Opcode], candidates: &str,
     signatures: &BTreeMap<String, Vec<Signature>>,
 ) -> Result<BTreeMap<String, String>> {
     let renames = reference::aliases(family.processors[0], candidates)?;
@@ -67,7 +67,9 @@ pub fn aliases(
     for sample in samples {
         let (written, operands) = sample.line.split_once(' ').unwrap_or_default();
         let name = without_suffix(written);
-        if let Some(alias) = squashed(name) {
+        let own = opcodes[sample.opcode].name.to_lowercase();
+ let older = own.split_once("_gfx940").map(|(stem, _)| stem.to_owned()).filter(|_| name.contains("mfma"));
+ for alias in squashed(name).into_iter().chain(older) {
             lines.push(format!("{alias} {operands}"));
             tried.push((alias, name.to_owned(), sample.opcode));
         }

@@ -251,7 +251,9 @@ pub fn slots(words: &Words, sample: &Sample, opcode: &Opcode, names: &Names) -> 
             word.as_str(),
         ) {
             (Some(operand), _) => operand.register(mnemonic),
-            (_, "vcc" | "vcc_lo") if place < 2 => Slot {
+            // LLVM gives it a pair, to keep it even.
+(_, "v0") if mnemonic.starts_with("ds_gws_") => Slot::new("data0", "AV_32"),
+(_, "vcc" | "vcc_lo") if place < 2 => Slot {
                 details: vec!["out".to_owned()],
                 ..Slot::new("sdst", "vcc")
             },

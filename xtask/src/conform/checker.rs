@@ -1,7 +1,0 @@
-//! Compares checker.
-
-use super::{Args, Report};
-
-pub fn compare(_: &Args) -> anyhow::Result<Report> {
-    anyhow::bail!("this comparison is not written")
-}
