@@ -1,6 +1,7 @@
 //! `cargo xtask bench`: our crates and LLVM on the same inputs, in one run.
 
 mod footprint;
+mod inspect;
 mod latency;
 mod queries;
 mod timing;
@@ -23,6 +24,7 @@ type Benchmark = fn() -> Result<()>;
 
 const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("queries", queries::run),
+    ("inspect", inspect::run),
     ("latency", latency::run),
     ("footprint", footprint::run),
 ];
