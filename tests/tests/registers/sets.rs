@@ -94,7 +94,7 @@ fn it_prints_runs() {
 #[test]
 fn a_processor_allocates_its_numbered_registers() {
     let cases = [
-        ("gfx600", "s[0:99], v[0:255]"),
+        ("gfx600", "s[0:101], v[0:255]"),
         ("gfx700", "s[0:99], v[0:255]"),
         ("gfx802", "s[0:89], v[0:255]"),
         ("gfx90a", "s[0:101], v[0:255], a[0:255]"),

@@ -1,6 +1,6 @@
 //! Which registers a program may use as it likes, and picking one of them.
 
-use amdgpu_targets::Target;
+use amdgpu_targets::{Features, Target};
 
 use super::{RegSet, place};
 use crate::budget::{Budget, ExtraSgprs};
@@ -9,7 +9,12 @@ use crate::{Bank, Reg, RegClass, special};
 /// Where a wave's SGPRs are few, `vcc` and `flat_scratch` are stored in the last of them.
 const fn allocatable_sgprs(target: Target) -> u32 {
     let budget = Budget::new(target);
-    let unshared = budget.sgprs_per_wave() - budget.extra_sgprs(ExtraSgprs::all());
+    let extra = if target.has(Features::FLAT_ADDRESS_SPACE) {
+        ExtraSgprs::all()
+    } else {
+        ExtraSgprs::VCC
+    };
+    let unshared = budget.sgprs_per_wave() - budget.extra_sgprs(extra);
     let addressable = budget.addressable_sgprs();
     if unshared < addressable {
         unshared

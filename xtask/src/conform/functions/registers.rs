@@ -4,7 +4,7 @@
 //! writing any: the machine verifier complains of all but the reserved ones.
 
 use amdgpu_abi::{CallingConvention, Reg, RegSet, Target};
-use amdgpu_regs::Bank;
+use amdgpu_regs::{Bank, Generation, Processor, reg};
 use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
 
@@ -18,6 +18,8 @@ define void @f() \"amdgpu-flat-work-group-size\"=\"1,1\" {
   ret void
 }
 ";
+
+const FLAT_SCRATCH_ROOM: &str = "no-room-for-flat-scratch";
 
 pub fn compare(args: &Args) -> Result<Report> {
     let targets: Vec<_> = Target::all().collect();
@@ -62,11 +64,13 @@ fn compare_target(target: Target) -> Result<(Report, String)> {
     });
 
     let reserved = reserved(target, &listing)?;
-    report.compare(
-        ours.reserved().intersection(&numbered(target)),
-        reserved,
-        || format!("reserved registers of {target}"),
-    );
+    let our_reserved = ours.reserved().intersection(&numbered(target));
+    match exception(our_reserved, reserved, target) {
+        Some(name) => report.exception(name),
+        None => report.compare(our_reserved, reserved, || {
+            format!("reserved registers of {target}")
+        }),
+    }
 
     let call = listing
         .instructions()
@@ -91,6 +95,19 @@ fn compare_target(target: Target) -> Result<(Report, String)> {
     let our_step = CallingConvention::STACK_ALIGN_BYTES * ours.stack_pointer_scale();
     report.compare(our_step, step, || format!("the smallest frame on {target}"));
     Ok((report, format!("{target}\t{saved}\t{reserved}\t{step}\n")))
+}
+
+fn exception(ours: RegSet, llvm: RegSet, target: Target) -> Option<&'static str> {
+    match target.processor() {
+        Processor::Gfx908 => (ours.with(reg!(v[255])) == llvm).then_some("agpr-copy-register"),
+        Processor::Gfx802 | Processor::Gfx805 => {
+            (ours == llvm.with(reg!(s[90:91])).with(reg!(s[92:93]))).then_some(FLAT_SCRATCH_ROOM)
+        }
+        _ if target.generation() == Generation::Gfx7 => {
+            (ours == llvm.with(reg!(s[100:101]))).then_some(FLAT_SCRATCH_ROOM)
+        }
+        _ => None,
+    }
 }
 
 fn reserved(target: Target, listing: &Listing<'_>) -> Result<RegSet> {
