@@ -29,7 +29,11 @@ impl Jit {
         let statement = Statement::new(mnemonic.parse()?, operands);
         let report = statement.check(self.target);
         if report.verdict() != Verdict::Ok {
-            return Err(report.violations().map(|violation| format!("{statement}: {violation}\n")).collect::<String>().into());
+            return Err(report
+                .violations()
+                .map(|violation| format!("{statement}: {violation}\n"))
+                .collect::<String>()
+                .into());
         }
         self.code.push(statement.to_string());
         Ok(())
@@ -49,18 +53,33 @@ impl Jit {
 
     fn compile(&mut self, layout: &KernelLayout) -> Result<()> {
         let mut input = |input| -> Result<Operand> {
-            let reg = layout.entry().inputs().get(input).and_then(|at| at.as_reg()).ok_or("no such input")?;
+            let reg = layout
+                .entry()
+                .inputs()
+                .get(input)
+                .and_then(|at| at.as_reg())
+                .ok_or("no such input")?;
             self.free.remove(reg);
             Ok(reg.into())
         };
-        let (kernarg, group, item) = (input(Input::KernargSegmentPtr)?, input(Input::WorkgroupIdX)?, input(Input::WorkitemIdX)?);
+        let (kernarg, group, item) = (
+            input(Input::KernargSegmentPtr)?,
+            input(Input::WorkgroupIdX)?,
+            input(Input::WorkitemIdX)?,
+        );
         let data = self.allocate(Bank::Sgpr, 64)?.into();
         let offset = self.allocate(Bank::Vgpr, 32)?.into();
         let value = self.allocate(Bank::Vgpr, 32)?.into();
         let (scale, bias) = (self.constant(2.5)?, self.constant(0.5)?);
 
-        self.emit("s_load_dwordx2", &[data, kernarg, layout.args()[0].offset_bytes().into()])?;
-        self.emit("v_lshl_add_u32", &[offset, group, WORKGROUP_SIZE.ilog2().into(), item])?;
+        self.emit(
+            "s_load_dwordx2",
+            &[data, kernarg, layout.args()[0].offset_bytes().into()],
+        )?;
+        self.emit(
+            "v_lshl_add_u32",
+            &[offset, group, WORKGROUP_SIZE.ilog2().into(), item],
+        )?;
         self.emit("v_lshlrev_b32", &[offset, 2.into(), offset])?;
         self.emit("s_waitcnt", &[0.into()])?;
         self.emit("global_load_dword", &[value, offset, data])?;
@@ -72,31 +91,56 @@ impl Jit {
 }
 
 fn main() -> Result<()> {
-    let target: Target = std::env::args().nth(1).as_deref().unwrap_or("gfx942").parse()?;
+    let target: Target = std::env::args()
+        .nth(1)
+        .as_deref()
+        .unwrap_or("gfx942")
+        .parse()?;
     let needs = Needs::WORKGROUP_ID_X | Needs::WORKITEM_ID_X;
-    let layout = KernelLayout::new(target, &"ptr addrspace(1)".parse()?, KernelOptions::new().with_needs(needs))?;
+    let layout = KernelLayout::new(
+        target,
+        &"ptr addrspace(1)".parse()?,
+        KernelOptions::new().with_needs(needs),
+    )?;
 
-    let mut jit = Jit { target, free: RegSet::allocatable(target), code: Vec::new() };
+    let mut jit = Jit {
+        target,
+        free: RegSet::allocatable(target),
+        code: Vec::new(),
+    };
     jit.compile(&layout)?;
     let used = RegSet::allocatable(target) - jit.free;
     let descriptor = layout.descriptor(&Resources::new().with_registers(&used))?;
 
-    println!(".text\n.globl scale\n.p2align 8\n.type scale,@function\nscale:\n  {}", jit.code.join("\n  "));
-    println!(".rodata\n.p2align 6\n{}", descriptor.directives("scale", target)?);
+    println!(
+        ".text\n.globl scale\n.p2align 8\n.type scale,@function\nscale:\n  {}",
+        jit.code.join("\n  ")
+    );
+    println!(
+        ".rodata\n.p2align 6\n{}",
+        descriptor.directives("scale", target)?
+    );
     print_metadata(&layout, &descriptor, target);
     Ok(())
 }
 
 /// The note from which a runtime learns the kernel's arguments.
 fn print_metadata(layout: &KernelLayout, descriptor: &KernelDescriptor, target: Target) {
-    println!(".amdgpu_metadata\namdhsa.version: [1, 2]\namdhsa.kernels:\n- .name: scale\n  .symbol: scale.kd");
+    println!(
+        ".amdgpu_metadata\namdhsa.version: [1, 2]\namdhsa.kernels:\n- .name: scale\n  .symbol: scale.kd"
+    );
     for (key, value) in [
         ("kernarg_segment_size", layout.kernarg_bytes()),
         ("kernarg_segment_align", layout.kernarg_align_bytes()),
         ("group_segment_fixed_size", descriptor.lds_bytes()),
         ("private_segment_fixed_size", descriptor.scratch_bytes()),
         ("wavefront_size", target.wave_size().lanes()),
-        ("sgpr_count", descriptor.sgprs(target).unwrap_or(layout.entry().sgpr_count())),
+        (
+            "sgpr_count",
+            descriptor
+                .sgprs(target)
+                .unwrap_or(layout.entry().sgpr_count()),
+        ),
         ("vgpr_count", descriptor.vgprs(target)),
         ("max_flat_workgroup_size", WORKGROUP_SIZE),
     ] {
@@ -104,7 +148,12 @@ fn print_metadata(layout: &KernelLayout, descriptor: &KernelDescriptor, target: 
     }
     println!("  .args:");
     for arg in layout.args() {
-        println!("  - {{.value_kind: {}, .offset: {}, .size: {}}}", arg.kind(), arg.offset_bytes(), arg.size_bytes());
+        println!(
+            "  - {{.value_kind: {}, .offset: {}, .size: {}}}",
+            arg.kind(),
+            arg.offset_bytes(),
+            arg.size_bytes()
+        );
     }
     println!(".end_amdgpu_metadata");
 }

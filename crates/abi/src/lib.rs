@@ -29,10 +29,10 @@
 //! | pass the special inputs on to a callee | [`CallPlan`] |
 //! | fill a kernarg buffer, and size LDS and scratch | [`KernargWriter`], [`DispatchMemory`] |
 //! | give a wave its initial register values | [`Launch`] |
-//! | read or write MIR's `argumentInfo` | [`ArgumentInfo`], [`MirFunction`] |
+//! | read or write MIR's `argumentInfo` | [`ArgumentInfo`], `MirFunction` |
 //!
 //! The crate is `no_std`. Types, signatures and the two layouts made from them need the default
-//! `alloc` feature; nothing else allocates. The `serde` feature stores the small value types, and
+//! `alloc` feature, and reading MIR the default `mir` feature; nothing else allocates. The `serde` feature stores the small value types, and
 //! the `proptest` feature exports strategies.
 
 #![no_std]
@@ -81,4 +81,5 @@ pub use launch::{
     ArgValue, Dispatch, DispatchMemory, KernargWriter, Launch, LaunchError, RuntimeValues,
     WaveState,
 };
+#[cfg(feature = "mir")]
 pub use mir::{MirError, MirErrorKind, MirFunction};

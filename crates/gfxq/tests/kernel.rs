@@ -102,7 +102,7 @@ fn the_map_shows_registers_and_bytes() {
     let expected = "\
 gfx942, wave64, code object v6: 6 user SGPRs, 20 bytes of arguments
 
-Register  Holds
+register  holds
 s[0:1]    kernargSegmentPtr
 s2        kernarg bytes 0-3
 s3        kernarg bytes 4-7
@@ -111,7 +111,7 @@ s5        kernarg bytes 12-15
 s6        workGroupIDX
 v0        workItemIDX
 
-Offset  Size  Kind           Argument   Preloaded
+offset  size  kind           argument   preloaded
 0       2     by_value       i16 inreg  s2[15:0]
 2       6     (unused)
 8       8     global_buffer  ptr inreg  s4-s5

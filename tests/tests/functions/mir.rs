@@ -46,16 +46,22 @@ fn a_file_may_be_saved_in_other_ways() {
         FILE.replace('\n', "\r\n"),
         format!("\u{feff}{FILE}"),
         FILE.replace('\n', "  \n\n"),
-        FILE.replace(" }\n", " } # Note: {\n# A comment.\n"),
+        FILE.replace(" }\n", " } # Note: {\n  # A comment.\n"),
         FILE.replace(": {", ":\t{").replace('\'', "\""),
         FILE.replace("\n  - ", "\n- "),
         FILE.trim_end_matches(['.', '\n']).to_owned(),
     ] {
         assert_eq!(read(&saved), read(FILE));
     }
-    assert!(
-        message(read(&FILE.replace("\n  ", "\n\t")))
-            .ends_with("YAML is indented with spaces, not tabs")
+    assert!(message(read(&FILE.replace("\n  ", "\n\t"))).contains("tab"));
+}
+
+#[test]
+fn a_name_is_read_without_its_escapes() {
+    let functions = read("name: 'it''s'\n---\nname: \"\\x01f\"\n").unwrap();
+    assert_eq!(
+        [functions[0].name(), functions[1].name()],
+        ["it's", "\u{1}f"]
     );
 }
 
@@ -129,7 +135,7 @@ fn an_error_names_the_line_and_the_key() {
         ),
         (
             "workItemIDX: { offset: -4 }",
-            "line 1: expected a number below 2^32, found `-4 }`",
+            "line 1: expected a number below 2^32, found `-4`",
         ),
         (
             "workItemIDX: { offset: 4, offset: 8 }",
@@ -141,7 +147,7 @@ fn an_error_names_the_line_and_the_key() {
         ),
         (
             "queuePtr: {offset: 0}\n  dispatchPtr: {offset: 8}",
-            "line 2: expected a key that lines up",
+            "line 2: malformed YAML: ",
         ),
         (
             "waveID: { reg: '$ttmp8' }",
@@ -151,10 +157,7 @@ fn an_error_names_the_line_and_the_key() {
             "queuePtr: { register: s4 }",
             "line 1: `register` is not a key of queuePtr",
         ),
-        (
-            "queuePtr: { offset: 0",
-            "line 1: expected `,` or `}`, but the text ends",
-        ),
+        ("queuePtr: { offset: 0", "line 1: malformed YAML: "),
         (
             "\u{1b}[2J",
             "line 1: expected a key and `:`, found `\\u{1b}[2J`",

@@ -10,7 +10,9 @@ pub fn compare(_: &Args) -> Result<Report> {
     let shell = Shell::new()?;
     shell.change_dir(files::workspace(""));
     // As `cargo test` builds them, so that nothing is built twice.
-    cmd!(shell, "cargo build --quiet --workspace --examples --bins").quiet().run()?;
+    cmd!(shell, "cargo build --quiet --workspace --examples --bins")
+        .quiet()
+        .run()?;
     let built = std::env::current_exe()?.with_file_name("../debug");
     let gfxq = built.join("gfxq");
 
@@ -18,24 +20,40 @@ pub fn compare(_: &Args) -> Result<Report> {
     for name in ["emulator", "runtime", "tuner"] {
         let example = built.join("examples").join(name);
         let printed = cmd!(shell, "{example}").read()?;
-        report.compare(printed.is_empty(), false, || format!("the {name} example prints nothing"));
+        report.compare(printed.is_empty(), false, || {
+            format!("the {name} example prints nothing")
+        });
     }
     for processor in ["gfx942", "gfx1100"] {
-        let (jit, assembler, linker) = (built.join("examples/jit"), llvm::tool("llvm-mc"), llvm::tool("ld.lld"));
-        let [source, object, linked] = ["s", "o", "hsaco"].map(|ending| format!("target/xtask/jit/{processor}.{ending}"));
+        let (jit, assembler, linker) = (
+            built.join("examples/jit"),
+            llvm::tool("llvm-mc"),
+            llvm::tool("ld.lld"),
+        );
+        let [source, object, linked] =
+            ["s", "o", "hsaco"].map(|ending| format!("target/xtask/jit/{processor}.{ending}"));
         shell.write_file(&source, cmd!(shell, "{jit} {processor}").read()? + "\n")?;
         for step in [
             cmd!(shell, "{gfxq} check -t {processor} {source}"),
-            cmd!(shell, "{assembler} -triple=amdgcn-amd-amdhsa -mcpu={processor} -filetype=obj {source} -o {object}"),
+            cmd!(
+                shell,
+                "{assembler} -triple=amdgcn-amd-amdhsa -mcpu={processor} -filetype=obj {source} -o {object}"
+            ),
             cmd!(shell, "{linker} -shared {object} -o {linked}"),
         ] {
             step.read()?;
             report.agree();
         }
         let kernels = cmd!(shell, "{gfxq} inspect --json {linked}").read()?;
-        report.compare(kernels.lines().count(), 1, || format!("kernels that the JIT made for {processor}"));
-        let findings = cmd!(shell, "{gfxq} lint --json {linked}").ignore_status().read()?;
-        report.compare(findings.as_str(), "", || format!("lint findings for the JIT on {processor}"));
+        report.compare(kernels.lines().count(), 1, || {
+            format!("kernels that the JIT made for {processor}")
+        });
+        let findings = cmd!(shell, "{gfxq} lint --json {linked}")
+            .ignore_status()
+            .read()?;
+        report.compare(findings.as_str(), "", || {
+            format!("lint findings for the JIT on {processor}")
+        });
     }
     Ok(report)
 }

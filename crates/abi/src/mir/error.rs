@@ -1,12 +1,14 @@
 //! Why MIR text is refused, and on which line.
 
+use alloc::string::String;
+
 use amdgpu_regs::RegError;
 use amdgpu_targets::Excerpt;
 
 use crate::{Input, InputError};
 
 /// MIR text that cannot be read.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("line {line}: {kind}")]
 pub struct MirError {
     pub(super) line: usize,
@@ -26,21 +28,19 @@ impl MirError {
 }
 
 /// What is wrong with a line of MIR.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message shows what the fields mean")]
 pub enum MirErrorKind {
+    #[error("malformed YAML: {reason}")]
+    #[non_exhaustive]
+    Yaml { reason: String },
     #[error("expected {expected}, found `{found}`")]
     #[non_exhaustive]
-    Syntax {
+    Unexpected {
         expected: &'static str,
         found: Excerpt,
     },
-    #[error("expected {expected}, but the text ends")]
-    #[non_exhaustive]
-    Truncated { expected: &'static str },
-    #[error("YAML is indented with spaces, not tabs")]
-    Tab,
     #[error("`{key}` is not a key of {within}")]
     #[non_exhaustive]
     UnknownKey { key: Excerpt, within: &'static str },

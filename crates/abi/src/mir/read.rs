@@ -1,11 +1,13 @@
 //! Reads `argumentInfo` from a block or from a whole file.
 
+use alloc::borrow::Cow;
 use core::iter;
 
 use amdgpu_regs::Reg;
 use amdgpu_targets::Excerpt;
+use saphyr_parser::{Event, ScalarStyle};
 
-use super::yaml::{Read, Reader, Scope};
+use super::yaml::{Read, Reader};
 use super::{MirError, MirErrorKind};
 use crate::{ArgumentInfo, Input, Location};
 
@@ -32,22 +34,20 @@ impl ArgumentInfo {
     #[doc(alias = "parseMachineFunctionInfo")]
     pub fn from_mir(block: &str) -> Result<Self, MirError> {
         let (mut reader, mut info) = (Reader::new(block), Self::EMPTY);
-        reader.map(Scope::Document, |reader, key, scope| match key {
-            BLOCK => reader.block(scope, &mut info),
-            _ => reader.entry(key, scope, &mut info),
-        })?;
-        if reader.is_at_end() {
-            Ok(info)
-        } else {
-            Err(reader.expected("the end of the block"))
+        while let Some(start) = reader.next_document()? {
+            reader.map_from(start, |reader, key| match key {
+                BLOCK => reader.block(&mut info),
+                _ => reader.entry(key, &mut info),
+            })?;
         }
+        Ok(info)
     }
 }
 
 /// One function of a `.mir` file.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct MirFunction<'a> {
-    name: &'a str,
+    name: Cow<'a, str>,
     argument_info: ArgumentInfo,
 }
 
@@ -67,7 +67,7 @@ impl<'a> MirFunction<'a> {
     /// }
     /// # Ok::<(), amdgpu_abi::MirError>(())
     /// ```
-    pub fn read_all(text: &'a str) -> impl Iterator<Item = Result<Self, MirError>> + Clone {
+    pub fn read_all(text: &'a str) -> impl Iterator<Item = Result<Self, MirError>> {
         let mut unread = Some(Reader::new(text));
         iter::from_fn(move || {
             let mut reader = unread.take()?;
@@ -77,10 +77,10 @@ impl<'a> MirFunction<'a> {
         })
     }
 
-    /// Its name as written, without any quotes.
+    /// Its name.
     #[inline]
-    pub const fn name(&self) -> &'a str {
-        self.name
+    pub fn name(&self) -> &str {
+        &self.name
     }
 
     /// The slots that its `argumentInfo` fills; none if it has no such block.
@@ -92,28 +92,27 @@ impl<'a> MirFunction<'a> {
 
 impl<'a> Reader<'a> {
     fn next_function(&mut self) -> Read<Option<MirFunction<'a>>> {
-        while !self.is_at_end() {
-            if self.accept('|') {
-                self.skip(Scope::Document)?;
-            } else if !self.accept_marker() {
-                return self.function().map(Some);
+        while let Some(start) = self.next_document()? {
+            // The IR module is a block of text.
+            if !matches!(start, Event::Scalar(_, ScalarStyle::Literal, ..)) {
+                return self.function(start).map(Some);
             }
         }
         Ok(None)
     }
 
-    fn function(&mut self) -> Read<MirFunction<'a>> {
+    fn function(&mut self, start: Event<'a>) -> Read<MirFunction<'a>> {
         let (mut name, mut argument_info) = (None, ArgumentInfo::EMPTY);
-        self.map(Scope::Document, |reader, key, scope| match key {
+        self.map_from(start, |reader, key| match key {
             "name" => {
-                let text = reader.scalar(scope, "a name")?;
+                let text = reader.scalar("a name")?;
                 reader.set_once(&mut name, key, text)
             }
-            "machineFunctionInfo" => reader.map(scope, |reader, key, scope| match key {
-                BLOCK => reader.block(scope, &mut argument_info),
-                _ => reader.skip_unless_misplaced(key, scope, "machineFunctionInfo"),
+            "machineFunctionInfo" => reader.map(|reader, key| match key {
+                BLOCK => reader.block(&mut argument_info),
+                _ => reader.skip_unless_misplaced(key, "machineFunctionInfo"),
             }),
-            _ => reader.skip_unless_misplaced(key, scope, "a function"),
+            _ => reader.skip_unless_misplaced(key, "a function"),
         })?;
         let name = name.ok_or_else(|| self.error(MirErrorKind::NoName))?;
         Ok(MirFunction {
@@ -123,22 +122,22 @@ impl<'a> Reader<'a> {
     }
 
     /// Other keys are LLVM's to judge, but ours at the wrong depth or in the wrong case would be lost unseen.
-    fn skip_unless_misplaced(&mut self, key: &str, scope: Scope, within: &'static str) -> Read<()> {
+    fn skip_unless_misplaced(&mut self, key: &str, within: &'static str) -> Read<()> {
         let is_ours = [BLOCK, "machineFunctionInfo"]
             .iter()
             .any(|ours| ours.eq_ignore_ascii_case(key));
         if is_ours || key.parse::<Input>().is_ok() {
             Err(self.unknown(key, within))
         } else {
-            self.skip(scope)
+            self.skip()
         }
     }
 
-    fn block(&mut self, scope: Scope, info: &mut ArgumentInfo) -> Read<()> {
-        self.map(scope, |reader, key, scope| reader.entry(key, scope, info))
+    fn block(&mut self, info: &mut ArgumentInfo) -> Read<()> {
+        self.map(|reader, key| reader.entry(key, info))
     }
 
-    fn entry(&mut self, key: &str, scope: Scope, info: &mut ArgumentInfo) -> Read<()> {
+    fn entry(&mut self, key: &str, info: &mut ArgumentInfo) -> Read<()> {
         let input = key.parse().ok().filter(|input: &Input| input.is_in_mir());
         let input = input.ok_or_else(|| self.unknown(key, BLOCK))?;
         if info.get(input).is_some() {
@@ -146,24 +145,24 @@ impl<'a> Reader<'a> {
                 key: Excerpt::new(key),
             }));
         }
-        let (place, mask) = self.location(input, scope)?;
+        let (place, mask) = self.location(input)?;
         let placed = place
             .with_mask(mask.unwrap_or(u32::MAX))
             .and_then(|location| info.set(input, location));
         placed.map_err(|error| self.error(MirErrorKind::Location { input, error }))
     }
 
-    fn location(&mut self, input: Input, scope: Scope) -> Read<(Location, Option<u32>)> {
+    fn location(&mut self, input: Input) -> Read<(Location, Option<u32>)> {
         let (mut reg, mut offset, mut mask) = (None, None, None);
-        self.map(scope, |reader, key, scope| match key {
+        self.map(|reader, key| match key {
             "reg" => reader
-                .reg(input, scope)
+                .reg(input)
                 .and_then(|value| reader.set_once(&mut reg, key, value)),
             "offset" => reader
-                .number(scope)
+                .number()
                 .and_then(|value| reader.set_once(&mut offset, key, value)),
             "mask" => reader
-                .number(scope)
+                .number()
                 .and_then(|value| reader.set_once(&mut mask, key, value)),
             _ => Err(reader.unknown(key, input.name())),
         })?;
@@ -174,11 +173,8 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn reg(&mut self, input: Input, scope: Scope) -> Read<Reg> {
-        match self
-            .scalar(scope, "a register such as '$sgpr4_sgpr5'")?
-            .parse()
-        {
+    fn reg(&mut self, input: Input) -> Read<Reg> {
+        match self.scalar("a register such as '$sgpr4_sgpr5'")?.parse() {
             Ok(reg) if input.class().contains(reg) => Ok(reg),
             Ok(reg) => Err(self.error(MirErrorKind::WrongClass { input, reg })),
             Err(error) => Err(self.error(MirErrorKind::Register { input, error })),
@@ -186,18 +182,17 @@ impl<'a> Reader<'a> {
     }
 
     /// As in LLVM, a leading 0 means octal.
-    fn number(&mut self, scope: Scope) -> Read<u32> {
+    fn number(&mut self) -> Read<u32> {
         const EXPECTED: &str = "a number below 2^32";
-        let start = self.clone();
-        let text = self.scalar(scope, EXPECTED)?;
+        let text = self.scalar(EXPECTED)?;
         let (digits, radix) = match text.as_bytes() {
             [b'0', b'x' | b'X', ..] => (&text[2..], 16),
             [b'0', b'b' | b'B', ..] => (&text[2..], 2),
             [b'0', b'o', ..] => (&text[2..], 8),
-            [b'0', ..] => (text, 8),
-            _ => (text, 10),
+            [b'0', ..] => (&text[..], 8),
+            _ => (&text[..], 10),
         };
-        u32::from_str_radix(digits, radix).map_err(|_| start.expected(EXPECTED))
+        u32::from_str_radix(digits, radix).map_err(|_| self.expected(EXPECTED, &text))
     }
 
     fn set_once<T>(&self, slot: &mut Option<T>, key: &str, value: T) -> Read<()> {

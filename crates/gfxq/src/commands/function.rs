@@ -130,7 +130,7 @@ fn print_values(
     if rows.is_empty() {
         return writeln!(output, "No arguments and no result.\n");
     }
-    output.table(&["Value", "Place", "Type"], &rows)?;
+    output.table(&["value", "place", "type"], &rows)?;
     writeln!(output)
 }
 
@@ -157,7 +157,7 @@ fn print_registers(layout: &FunctionLayout, output: &mut Output) -> io::Result<(
         row("callee-saved", convention.callee_saved()),
         row("reserved", convention.reserved()),
     ];
-    output.table(&["Role", "Registers"], &rows)
+    output.table(&["role", "registers"], &rows)
 }
 
 /// The parts' places, with neighbours as a range: `s28-s29, v0`.

@@ -44,11 +44,11 @@ pub fn print_kernel(
     };
     output.table(
         &[
-            "Offset",
-            "Size",
-            "Kind",
-            heading("Argument", 3),
-            heading("Preloaded", 4),
+            "offset",
+            "size",
+            "kind",
+            heading("argument", 3),
+            heading("preloaded", 4),
         ],
         &rows,
     )
@@ -62,7 +62,7 @@ pub fn print_inputs(output: &mut Output, inputs: &ArgumentInfo) -> io::Result<()
 fn print_registers(output: &mut Output, mut rows: Vec<RegisterRow>) -> io::Result<()> {
     rows.sort();
     let rows: Vec<_> = rows.into_iter().map(|(_, row)| row).collect();
-    output.table(&["Register", "Holds"], &rows)
+    output.table(&["register", "holds"], &rows)
 }
 
 fn register_row(location: Location, holds: String) -> RegisterRow {
