@@ -4,6 +4,19 @@ use std::path::{Path, PathBuf};
 
 use proptest::test_runner::{Config, RngSeed};
 
+/// The pages that have Rust blocks, so that those run as doctests.
+#[cfg(doctest)]
+mod manual {
+    #[doc = include_str!("../../README.md")]
+    mod readme {}
+    #[doc = include_str!("../../docs/registers.md")]
+    mod registers {}
+    #[doc = include_str!("../../docs/operands.md")]
+    mod operands {}
+    #[doc = include_str!("../../docs/kernels.md")]
+    mod kernels {}
+}
+
 /// A property-test configuration that tries the same `cases` inputs on every run.
 pub fn seeded(cases: u32) -> Config {
     Config {
