@@ -2,6 +2,8 @@
 //
 //   opcodes                  each real opcode: name, mnemonic, flags, implicit reads, operand names
 //   predicates CPU           the opcodes that each of LLVM's predicates holds for
+//   vopd-family CPU          the number of its family of dual-issue opcodes
+//   vopd-halves CPU          for each half of each such opcode: can be X, can be Y, has a mandatory literal
 //   samples CPU FEATURES     a line that assembles to each opcode that the processor has
 //   assemble CPU FEATURES    for each input line, the opcode that it assembles to, or `!` and why not
 //   aliases CPU              for each input word that is an alias, what it stands for
@@ -44,11 +46,23 @@ bool isMAC(unsigned);
 bool isPermlane16(unsigned);
 bool isCvt_F32_Fp8_Bf8_e64(unsigned);
 bool isVOPD(unsigned);
+bool hasVOPD(const MCSubtargetInfo &);
 bool isGenericAtomic(unsigned);
 unsigned getVOPDEncodingFamily(const MCSubtargetInfo &);
-int getVOPDFull(unsigned, unsigned, unsigned, bool);
+struct CanBeVOPD {
+  bool x, y;
+};
+CanBeVOPD getCanBeVOPD(unsigned, unsigned, bool);
 std::pair<unsigned, unsigned> getVOPDComponents(unsigned);
 bool hasAny64BitVGPROperands(const MCInstrDesc &, const MCInstrInfo &, const MCSubtargetInfo &);
+namespace VOPD {
+// Only the first two fields are read; the rest is room for the constructor.
+struct ComponentProps {
+  unsigned sources, mandatoryLiteralIndex = ~0u;
+  char rest[64];
+  ComponentProps(const MCInstrDesc &, bool);
+};
+} // namespace VOPD
 } // namespace llvm::AMDGPU
 
 // Keeps the opcode of the last instruction, and nothing else.
@@ -296,6 +310,27 @@ static void printPredicates(Assembler &llvm) {
         outs() << name << '\t' << opcode << '\n';
 }
 
+// The halves of each pair are operations, which are opcodes too.
+static void printVopdHalves(Assembler &llvm) {
+  if (!AMDGPU::hasVOPD(*llvm.subtarget))
+    return;
+  unsigned family = AMDGPU::getVOPDEncodingFamily(*llvm.subtarget);
+  for (unsigned opcode = 0; opcode < llvm.instructions->getNumOpcodes(); ++opcode) {
+    const MCInstrDesc &desc = llvm.instructions->get(opcode);
+    if (desc.isPseudo() || !AMDGPU::isVOPD(opcode))
+      continue;
+    bool vopd3 = desc.TSFlags >> 30 & 1;
+    auto [x, y] = AMDGPU::getVOPDComponents(opcode);
+    outs() << opcode;
+    for (unsigned half : {x, y}) {
+      AMDGPU::CanBeVOPD can = AMDGPU::getCanBeVOPD(half, family, vopd3);
+      AMDGPU::VOPD::ComponentProps props(llvm.instructions->get(half), vopd3);
+      outs() << '\t' << can.x << '\t' << can.y << '\t' << (props.mandatoryLiteralIndex != ~0u);
+    }
+    outs() << '\n';
+  }
+}
+
 static void printAliases(Assembler &llvm) {
   for (std::string word; std::getline(std::cin, word);) {
     std::string line = word + "\n", token;
@@ -316,6 +351,10 @@ int main(int count, char **arguments) {
     printOpcodes(llvm);
   else if (mode == "predicates")
     printPredicates(llvm);
+  else if (mode == "vopd-family")
+    outs() << (AMDGPU::hasVOPD(*llvm.subtarget) ? utostr(AMDGPU::getVOPDEncodingFamily(*llvm.subtarget)) : "none");
+  else if (mode == "vopd-halves")
+    printVopdHalves(llvm);
   else if (mode == "samples")
     printSamples(llvm);
   else if (mode == "aliases")

@@ -58,8 +58,8 @@ pub use constant::{
 };
 #[cfg(feature = "instructions")]
 pub use instruction::{
-    GenericAtomic, Instruction, InstructionEncoding, OperandSlot, Signature, UnknownMnemonic,
-    VopdFamily,
+    GenericAtomic, Instruction, InstructionEncoding, InstructionSignature, OperandSlot,
+    UnknownMnemonic, VopdFamily,
 };
 pub use modifier::{Modifier, ModifierError, ModifierKind};
 pub use offset::{EncodedOffset, OffsetError, OffsetKind};

@@ -3,8 +3,8 @@
 use amdgpu_operands::InstructionEncoding::{self, *};
 use amdgpu_operands::asm::LineChecker;
 use amdgpu_operands::{
-    Constant, EncodedOffset, LiteralWidth, Number, OffsetKind, OperandValue, Processor, Signature,
-    Statement, Target,
+    Constant, EncodedOffset, InstructionSignature, LiteralWidth, Number, OffsetKind, OperandValue,
+    Processor, Statement, Target,
 };
 use amdgpu_targets::Generation;
 
@@ -106,7 +106,12 @@ impl Encoded<'_> {
         );
     }
 
-    fn has_operands(&mut self, statement: Statement<'_>, signature: &Signature, component: usize) {
+    fn has_operands(
+        &mut self,
+        statement: Statement<'_>,
+        signature: &InstructionSignature,
+        component: usize,
+    ) {
         let (encoding, target) = (signature.encoding(), self.case.target);
         let is_short = matches!(encoding, Sop1 | Sop2 | Vop1 | Vop2 | Vopc);
         for (slot, operand) in signature.operands().zip(statement.operands()) {

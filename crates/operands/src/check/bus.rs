@@ -82,7 +82,7 @@ impl Bus {
         let is_wide = placed
             .slot
             .operand_type()
-            .is_some_and(|ty| ty.value_type().bit_width() == 64);
+            .is_some_and(|ty| ty.constant_bit_width() == 64);
         let new = Literal {
             written,
             encoded,

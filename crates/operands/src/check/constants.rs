@@ -32,7 +32,11 @@ pub(super) fn check(
         return Ok(());
     };
     let room = room(reading);
-    let written = if placed.operand.modifiers().is_empty() { written } else { written.fold(operands::folded(reading, placed), ty.value_type()) };
+    let written = if placed.operand.modifiers().is_empty() {
+        written
+    } else {
+        written.fold(operands::folded(reading, placed), ty.value_type())
+    };
     let encoded = match written.encode(ty, room.unwrap_or(LiteralWidth::Bits32), reading.target) {
         Ok(encoded) => encoded,
         Err(ConstantError::NotInline { .. }) => {
@@ -93,8 +97,7 @@ pub(super) fn field(
     let greatest = (1 << bits) - 1;
     let least = if may_be_negative { -1 << (bits - 1) } else { 0 };
     match found.number() {
-        _ if found.forced_literal().is_some() && bits < 32 => operands::wrong_kind(placed, findings),
-Number::Int(value) if (least..=greatest).contains(&value) => Ok(()),
+        Number::Int(value) if (least..=greatest).contains(&value) => Ok(()),
         Number::Float(_) if bits == 32 && found.number().bits(ValueType::F32).is_ok() => Ok(()),
         _ => findings.add(
             placed.place(),

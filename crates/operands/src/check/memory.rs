@@ -77,7 +77,7 @@ pub(super) fn offset_operand(
     findings: &mut Findings,
 ) -> Flow {
     match immediate.number() {
-        Number::Int(value) if immediate.forced_literal().is_none() => offset(
+        Number::Int(value) => offset(
             reading,
             placed.place(),
             ModifierKind::Offset,

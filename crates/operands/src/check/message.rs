@@ -299,8 +299,11 @@ impl Violation {
                 "{subject} takes no {} with these operands on {processor}",
                 modifier.kind()
             ),
-            HighLaneOfScalar { reg, source } => write!(f, "{processor} reads only the low dword of {reg} here; clear element {source} of op_sel and op_sel_hi"),
-ModifierMissing(kind) => write!(f, "{subject} needs {kind} with these operands"),
+            HighLaneOfScalar { reg, source } => write!(
+                f,
+                "{processor} reads only the low dword of {reg} here; clear element {source} of op_sel and op_sel_hi"
+            ),
+            ModifierMissing(kind) => write!(f, "{subject} needs {kind} with these operands"),
             DppControlMissing => {
                 write!(f, "{subject} needs ").and_then(|()| write_choices(f, controls))
             }

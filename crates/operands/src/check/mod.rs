@@ -28,7 +28,9 @@ pub use report::{Report, Verdict};
 pub use violation::{Place, Rule, Violation};
 
 use crate::instruction::{Kinds, Role};
-use crate::{Instruction, Modifier, ModifierKind, Operand, OperandSlot, OperandValue, Signature};
+use crate::{
+    Instruction, InstructionSignature, Modifier, ModifierKind, Operand, OperandSlot, OperandValue,
+};
 use findings::{Findings, Flow};
 use problem::Problem;
 
@@ -134,7 +136,7 @@ impl core::fmt::Display for Statement<'_> {
 #[derive(Clone, Copy)]
 struct Reading<'a> {
     statement: &'a Statement<'a>,
-    signature: &'static Signature,
+    signature: &'static InstructionSignature,
     target: Target,
 }
 

@@ -47,7 +47,13 @@ fn check_each(reading: &Reading, findings: &mut Findings) -> Flow {
             repeated(reading, index, findings)?;
         } else {
             fields = fields.with(field(kind));
-            order(reading, previous.replace(modifier), place, modifier, findings)?;
+            order(
+                reading,
+                previous.replace(modifier),
+                place,
+                modifier,
+                findings,
+            )?;
             value(reading, place, modifier, findings)?;
         }
     }
@@ -57,8 +63,14 @@ fn check_each(reading: &Reading, findings: &mut Findings) -> Flow {
 /// A few instructions have `gds` or `fi` on processors where the rest do not.
 #[inline]
 fn invalid(reading: &Reading, modifier: Modifier) -> Option<ModifierError> {
-    let is_own = || matches!((modifier.kind(), modifier.value()), (Gds | Fi, 0 | 1)) && is_taken(reading, modifier);
-    modifier.validate(reading.target).err().filter(|_| !is_own())
+    let is_own = || {
+        matches!((modifier.kind(), modifier.value()), (Gds | Fi, 0 | 1))
+            && is_taken(reading, modifier)
+    };
+    modifier
+        .validate(reading.target)
+        .err()
+        .filter(|_| !is_own())
 }
 
 /// The first of the kinds that set the same field as this one.
@@ -115,7 +127,9 @@ fn rank(kind: ModifierKind) -> u8 {
         &[MatrixBReuse],
         &[NegLo],
         &[NegHi],
-        &[ByteSel, ScaleSel], &[Clamp], &[Mul, Div],
+        &[ByteSel, ScaleSel],
+        &[Clamp],
+        &[Mul, Div],
         &[DstSel],
         &[DstUnused],
         &[Src0Sel],
@@ -141,14 +155,22 @@ fn rank(kind: ModifierKind) -> u8 {
 }
 
 #[inline]
-fn order(reading: &Reading, previous: Option<Modifier>,
+fn order(
+    reading: &Reading,
+    previous: Option<Modifier>,
     place: Place,
     second: Modifier,
     findings: &mut Findings,
 ) -> Flow {
     // One instruction has `lds` before its cache policy.
-    let rank = |kind| if kind == Lds && reading.mnemonic() == "buffer_store_lds_dword" { rank(Offset1) } else { rank(kind) };
-match previous {
+    let rank = |kind| {
+        if kind == Lds && reading.mnemonic() == "buffer_store_lds_dword" {
+            rank(Offset1)
+        } else {
+            rank(kind)
+        }
+    };
+    match previous {
         Some(first) if rank(first.kind()) > rank(second.kind()) => {
             findings.add(place, Problem::ModifierOrder { first, second })
         }
@@ -165,13 +187,20 @@ fn is_taken(reading: &Reading, modifier: Modifier) -> bool {
             // Zero is every access's default, whatever it is called.
             ThLoad | ThStore | ThAtomic => modifier.value() == 0 && taken.contains(Scope),
             kind => modifier.value() == 0 && Some(kind) == return_flag(reading),
-            } }
+        }
+}
 
 /// The flag that makes this instruction return the old value, if it is an atomic that has one.
 fn return_flag(reading: &Reading) -> Option<ModifierKind> {
     let is_scalar = reading.signature.encoding() == InstructionEncoding::Smem;
-    let flag = if reading.target.has(Features::GFX940_INSTS) && !is_scalar { Sc0 } else { Glc };
-    (reading.mnemonic().contains("atomic") && reading.signature.encoding() != InstructionEncoding::Ds).then_some(flag)
+    let flag = if reading.target.has(Features::GFX940_INSTS) && !is_scalar {
+        Sc0
+    } else {
+        Glc
+    };
+    (reading.mnemonic().contains("atomic")
+        && reading.signature.encoding() != InstructionEncoding::Ds)
+        .then_some(flag)
 }
 
 #[cold]
@@ -181,10 +210,7 @@ fn not_taken(reading: &Reading, modifier: Modifier) -> Problem {
         ThLoad | ThStore | ThAtomic if taken.contains(Scope) => {
             Problem::CachePolicy(modifier, "is for another kind of access")
         }
-        kind if Some(kind) == return_flag(reading) =>
-        {
-            returns_nothing(modifier)
-        }
+        kind if Some(kind) == return_flag(reading) => returns_nothing(modifier),
         _ => Problem::ModifierNotTaken(modifier),
     }
 }
@@ -225,7 +251,8 @@ fn value(reading: &Reading, place: Place, modifier: Modifier, findings: &mut Fin
         NegHi => list_elements(reading, modifier, 2),
         ThLoad | ThStore => bypass_scope(reading, modifier),
         ThAtomic => atomic_return(reading, modifier).or_else(|| bypass_scope(reading, modifier)),
-IndexKey => list_elements(reading, modifier, 3).map(|_| Problem::ModifierValue(modifier, "is past the last part of the index")),
+        IndexKey => list_elements(reading, modifier, 3)
+            .map(|_| Problem::ModifierValue(modifier, "is past the last part of the index")),
         _ => None,
     };
     problem.map_or(Ok(()), |problem| findings.add(place, problem))
@@ -241,6 +268,7 @@ fn list_elements(reading: &Reading, list: Modifier, column: u32) -> Option<Probl
 }
 
 /// A register that is named by its half needs no `op_sel`, and must not contradict one.
+/// All zeros is the default, which says nothing.
 fn selected_halves(reading: &Reading, list: Modifier) -> Option<Problem> {
     let sources = reading
         .operands()
@@ -248,7 +276,8 @@ fn selected_halves(reading: &Reading, list: Modifier) -> Option<Problem> {
     let halves = sources.chain(reading.operand(Role::Vdst)).enumerate();
     let mut halves =
         halves.filter_map(|(bit, placed)| Some((bit, placed.reg().filter(|reg| reg.is_16_bit())?)));
-    let conflicts = reading.target.has(Features::TRUE16)
+    let conflicts = list.value() != 0
+        && reading.target.has(Features::TRUE16)
         && halves.any(|(bit, reg)| reg.is_hi16() != (list.value() >> bit & 1 == 1));
     conflicts.then_some(Problem::ModifierValue(
         list,

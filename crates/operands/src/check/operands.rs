@@ -30,6 +30,11 @@ pub(super) fn check(reading: &Reading, bus: &mut Bus, findings: &mut Findings) -
             (OperandValue::Imm(immediate), _) if placed.slot.operand_type().is_some() => {
                 constants::check(reading, placed, immediate, bus, findings)?;
             }
+            (OperandValue::Imm(immediate), _)
+                if immediate.forced_literal().is_some() && has_own_syntax(reading, placed) =>
+            {
+                wrong_kind(placed, findings)?
+            }
             (
                 OperandValue::Imm(immediate),
                 Holds::Field {
@@ -58,6 +63,18 @@ pub(super) fn check(reading: &Reading, bus: &mut Bus, findings: &mut Findings) -
     Ok(())
 }
 
+/// Assemblers pass over a `lit()` around a plain field, but not around these.
+fn has_own_syntax(reading: &Reading, placed: Placed) -> bool {
+    matches!(
+        placed.slot.holds,
+        Holds::Branch
+            | Holds::Field {
+                control: Some(_),
+                ..
+            }
+    ) || reading.mnemonic() == "s_endpgm"
+}
+
 #[cold]
 pub(super) fn wrong_kind(placed: Placed, findings: &mut Findings) -> Flow {
     let misfit = Misfit {
@@ -69,7 +86,8 @@ pub(super) fn wrong_kind(placed: Placed, findings: &mut Findings) -> Flow {
 }
 
 fn source_modifiers(reading: &Reading, placed: Placed, findings: &mut Findings) -> Flow {
-    let modifiers = placed.operand.modifiers() - placed.slot.source_modifiers() - folded(reading, placed);
+    let modifiers =
+        placed.operand.modifiers() - placed.slot.source_modifiers() - folded(reading, placed);
     if modifiers.is_empty() {
         return Ok(());
     }
@@ -85,12 +103,20 @@ fn source_modifiers(reading: &Reading, placed: Placed, findings: &mut Findings) 
 /// In a short encoding, `neg` and `abs` become part of a constant if a longer one has bits for them.
 pub(super) fn folded(reading: &Reading, placed: Placed) -> SourceModifiers {
     use InstructionEncoding::*;
-    if !matches!(placed.operand.value(), OperandValue::Imm(_)) || !matches!(reading.signature.encoding(), Vop1 | Vop2 | Vopc | Vopd) {
+    if !matches!(placed.operand.value(), OperandValue::Imm(_))
+        || !matches!(reading.signature.encoding(), Vop1 | Vop2 | Vopc | Vopd)
+    {
         return SourceModifiers::empty();
     }
-    let signatures = reading.statement.instruction.without_suffix().signatures(reading.target);
+    let signatures = reading
+        .statement
+        .instruction
+        .without_suffix()
+        .signatures(reading.target);
     let longer = signatures.filter(|signature| matches!(signature.encoding(), Vop3 | Vopd3));
-    let alike = longer.flat_map(|signature| signature.operands()).filter(|slot| slot.role == placed.slot.role);
+    let alike = longer
+        .flat_map(|signature| signature.operands())
+        .filter(|slot| slot.role == placed.slot.role);
     let available: SourceModifiers = alike.map(|slot| slot.source_modifiers()).collect();
     (placed.operand.modifiers() & available) - SourceModifiers::SEXT
 }

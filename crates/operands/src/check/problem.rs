@@ -123,7 +123,10 @@ pub(super) enum Problem {
     BadModifier(ModifierError),
     ModifierNotTaken(Modifier),
     ModifierMissing(ModifierKind),
-HighLaneOfScalar { reg: Reg, source: usize },
+    HighLaneOfScalar {
+        reg: Reg,
+        source: usize,
+    },
     DppControlMissing,
     ModifierRepeated {
         first: Modifier,
@@ -172,9 +175,11 @@ impl Problem {
             VopdBank { .. } => Rule::VopdBank,
             VopdDestinations { .. } => Rule::VopdParity,
             Offset(_) => Rule::Offset,
-            BadModifier(_) | ModifierNotTaken(_) | ModifierMissing(_) | HighLaneOfScalar { .. } | DppControlMissing => {
-                Rule::Modifier
-            }
+            BadModifier(_)
+            | ModifierNotTaken(_)
+            | ModifierMissing(_)
+            | HighLaneOfScalar { .. }
+            | DppControlMissing => Rule::Modifier,
             ModifierRepeated { .. }
             | ModifierOrder { .. }
             | ListElement { .. }

@@ -39,7 +39,9 @@ fn resolve(slot: &OperandSlot, reg: Reg, target: Target) -> Option<Reg> {
     match slot.class(target.wave_size()) {
         Some(class) if reg.is_inline_value() => resolve_inline_value(slot, class, reg),
         Some(class) => class.contains(reg).then_some(reg),
-        None => slot.fixed_register(target.wave_size()).filter(|&fixed| fixed == reg),
+        None => slot
+            .fixed_register(target.wave_size())
+            .filter(|&fixed| fixed == reg),
     }
 }
 
@@ -50,7 +52,9 @@ fn resolve_inline_value(slot: &OperandSlot, class: RegClass, reg: Reg) -> Option
     if slot.operand_type().is_some() || is_source && slot.is_lane_mask() {
         class.resolve(reg).or(Some(reg))
     } else if reg.at_bit_width(32) == Some(Special::Null.reg()) {
-        class.resolve(reg).or(matches!(class, RegClass::SReg96 | RegClass::SReg512).then_some(reg))
+        class
+            .resolve(reg)
+            .or(matches!(class, RegClass::SReg96 | RegClass::SReg512).then_some(reg))
     } else {
         (is_source && class.contains(reg)).then_some(reg)
     }
@@ -107,8 +111,10 @@ fn alignment(slot: &OperandSlot, reg: Reg, target: Target) -> Option<Problem> {
 
 fn lane_mask(slot: &'static OperandSlot, reg: Reg, target: Target) -> Option<Problem> {
     let wave_size = target.wave_size();
-    let is_other_wave =
-        slot.is_lane_mask() && reg.is_scalar() && reg.bit_width() != wave_size.lanes();
+    let is_other_wave = slot.is_lane_mask()
+        && reg.is_scalar()
+        && !reg.is_inline_value()
+        && reg.bit_width() != wave_size.lanes();
     let neighbours = [
         resized(reg, wave_size.lanes() / 32, target),
         Some(vcc(wave_size)),
@@ -119,7 +125,7 @@ fn lane_mask(slot: &'static OperandSlot, reg: Reg, target: Target) -> Option<Pro
 fn width(slot: &'static OperandSlot, reg: Reg, target: Target) -> Option<Problem> {
     let class = slot
         .class(target.wave_size())
-        .filter(|class| class.has_bank(reg.bank()))?;
+        .filter(|class| class.has_bank(reg.bank()) && !reg.is_inline_value())?;
     let bit_width = if reg.is_vector() {
         class.bit_width()
     } else {

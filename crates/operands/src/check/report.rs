@@ -5,7 +5,7 @@ use amdgpu_targets::Target;
 use super::findings::{Findings, Until};
 use super::search::{self, Fit};
 use super::{Statement, Violation};
-use crate::Signature;
+use crate::InstructionSignature;
 
 /// What the checker makes of an instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display, strum::IntoStaticStr)]
@@ -61,13 +61,13 @@ impl<'a> Report<'a> {
     /// The first signature that fits, or else the one that comes nearest. Of a dual-issue
     /// instruction, that of the first half. `None` if the target has none to try.
     #[inline]
-    pub const fn signature(&self) -> Option<&'static Signature> {
+    pub const fn signature(&self) -> Option<&'static InstructionSignature> {
         self.fit.x
     }
 
     /// The same for the second half of a dual-issue instruction.
     #[inline]
-    pub const fn dual_signature(&self) -> Option<&'static Signature> {
+    pub const fn dual_signature(&self) -> Option<&'static InstructionSignature> {
         self.fit.y
     }
 
@@ -123,6 +123,6 @@ impl<'a> Report<'a> {
         report
             .signature()
             .filter(|_| report.verdict == Verdict::Ok)
-            .map(Signature::encoding)
+            .map(InstructionSignature::encoding)
     }
 }

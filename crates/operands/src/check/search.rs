@@ -5,13 +5,13 @@ use amdgpu_targets::Target;
 use super::bus::Bus;
 use super::findings::{Findings, Flow, Until};
 use super::{Place, Problem, Reading, Statement, Verdict, dual};
-use crate::Signature;
+use crate::InstructionSignature;
 
 /// The signatures that a statement, or the halves of a pair, are read as.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Fit {
-    pub x: Option<&'static Signature>,
-    pub y: Option<&'static Signature>,
+    pub x: Option<&'static InstructionSignature>,
+    pub y: Option<&'static InstructionSignature>,
 }
 
 impl Fit {
@@ -150,8 +150,12 @@ fn availability(
             _ if in_this_wave.next().is_none() => Problem::OtherWaveSize,
             _ if signatures.clone().next().is_none() => Problem::NoSuchEncoding,
             (None, _) => Problem::LoneHalf,
-            (Some(_), 0) if !signatures.any(Signature::is_vopd_x) => Problem::NotThisHalf,
-            (Some(_), 1) if !signatures.any(Signature::is_vopd_y) => Problem::NotThisHalf,
+            (Some(_), 0) if !signatures.any(InstructionSignature::is_vopd_x) => {
+                Problem::NotThisHalf
+            }
+            (Some(_), 1) if !signatures.any(InstructionSignature::is_vopd_y) => {
+                Problem::NotThisHalf
+            }
             (Some(_), 1) if !is_explained => Problem::NoSharedEncoding(x.instruction),
             _ => continue,
         };

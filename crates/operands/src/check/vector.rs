@@ -4,8 +4,8 @@ use amdgpu_targets::Features;
 
 use super::{Findings, Flow, Placed, Problem, Reading, matrix};
 use crate::InstructionEncoding::*;
-use crate::{ModifierKind, OperandValue, ValueType};
 use crate::instruction::Role;
+use crate::{ModifierKind, OperandValue, ValueType};
 
 #[inline]
 pub(super) fn check(reading: &Reading, findings: &mut Findings) -> Flow {
@@ -13,7 +13,9 @@ pub(super) fn check(reading: &Reading, findings: &mut Findings) -> Flow {
         Sdwa => sdwa_sources(reading, findings),
         Vop3Dpp | Vop3Dpp8 => dpp_second_source(reading, findings),
         Vop3 if reading.signature.reads_m0() => relative_source(reading, findings),
-        Vop3p => accumulator_source(reading, findings).and_then(|()| packed_scalar(reading, findings)),
+        Vop3p => {
+            accumulator_source(reading, findings).and_then(|()| packed_scalar(reading, findings))
+        }
         Mfma | Wmma => matrix::check(reading, findings),
         _ => Ok(()),
     }
@@ -84,8 +86,13 @@ fn packed_scalar(reading: &Reading, findings: &mut Findings) -> Flow {
     let bits = |kind, default| reading.modifier(kind).map_or(default, |(_, bits)| bits);
     let high = bits(ModifierKind::OpSel, 0) | bits(ModifierKind::OpSelHi, !0);
     for (source, placed) in reading.operands().skip(1).enumerate() {
-        let is_packed = placed.slot.operand_type().is_some_and(|ty| ty.value_type() == ValueType::V2F32);
-        if let Some(reg) = placed.reg().filter(|reg| is_packed && !reg.is_vector() && !reg.is_inline_value() && high >> source & 1 == 1) {
+        let is_packed = placed
+            .slot
+            .operand_type()
+            .is_some_and(|ty| ty.value_type() == ValueType::V2F32);
+        if let Some(reg) = placed.reg().filter(|reg| {
+            is_packed && !reg.is_vector() && !reg.is_inline_value() && high >> source & 1 == 1
+        }) {
             findings.add(placed.place(), Problem::HighLaneOfScalar { reg, source })?;
         }
     }

@@ -3,7 +3,7 @@
 use amdgpu_targets::Target;
 
 use super::{Problem, Verdict};
-use crate::{Instruction, InstructionEncoding, Operand, Signature};
+use crate::{Instruction, InstructionEncoding, InstructionSignature, Operand};
 
 /// A rule of the checker. Prints as its [name](Self::name).
 #[derive(
@@ -102,7 +102,7 @@ pub struct Violation {
     pub(super) place: Place,
     pub(super) component: usize,
     pub(super) instruction: Instruction,
-    pub(super) signature: Option<&'static Signature>,
+    pub(super) signature: Option<&'static InstructionSignature>,
     pub(super) target: Target,
     pub(super) legal_encoding: Option<InstructionEncoding>,
 }

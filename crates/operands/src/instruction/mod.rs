@@ -19,8 +19,8 @@ use amdgpu_targets::{Processor, Target};
 pub use atomic::GenericAtomic;
 pub use encoding::InstructionEncoding;
 pub(crate) use encoding::Suffix;
+pub use signature::{InstructionSignature, VopdFamily};
 pub(crate) use signature::{Kinds, Modifiers, Traits};
-pub use signature::{Signature, VopdFamily};
 pub use slot::OperandSlot;
 pub(crate) use slot::{Holds, Role, vcc};
 pub use unknown::UnknownMnemonic;
@@ -100,10 +100,15 @@ impl Instruction {
     ///
     /// Where assembly may leave out `vcc` or a last immediate, that spelling has a signature too.
     #[inline]
-    pub fn signatures(self, target: Target) -> impl Iterator<Item = &'static Signature> + Clone {
+    pub fn signatures(
+        self,
+        target: Target,
+    ) -> impl Iterator<Item = &'static InstructionSignature> + Clone {
         self.all_signatures(target.processor())
             .filter(move |signature| {
-                self.suffix.allows(signature.encoding()) && (self.suffix == Suffix::None || !signature.is_vopd_y()) && signature.runs_in(target.wave_size())
+                self.suffix.allows(signature.encoding())
+                    && (self.suffix == Suffix::None || !signature.is_vopd_y())
+                    && signature.runs_in(target.wave_size())
             })
     }
 
@@ -127,7 +132,7 @@ impl Instruction {
     pub(crate) fn all_signatures(
         self,
         processor: Processor,
-    ) -> impl Iterator<Item = &'static Signature> + Clone {
+    ) -> impl Iterator<Item = &'static InstructionSignature> + Clone {
         let numbers = MNEMONICS
             .forms(self.number, processor)
             .map_or(&[][..], |forms| FORMS[usize::from(forms)]);
@@ -154,7 +159,7 @@ impl Instruction {
     }
 
     #[inline]
-    fn first_signature(self) -> &'static Signature {
+    fn first_signature(self) -> &'static InstructionSignature {
         &SIGNATURES[usize::from(FORMS[usize::from(MNEMONICS.first_forms(self.number))][0])]
     }
 }

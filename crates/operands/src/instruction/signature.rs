@@ -2,7 +2,7 @@
 
 use core::fmt;
 
-use amdgpu_regs::Bank;
+use amdgpu_regs::RegClass;
 use amdgpu_targets::{Features, Generation, Target, WaveSize};
 
 use super::{Holds, InstructionEncoding, OperandSlot, Role};
@@ -84,7 +84,7 @@ impl Modifiers {
 /// Prints as its encoding and operand names, such as `VOP2 vdst, src0, src1`.
 #[derive(PartialEq, Eq)]
 #[doc(alias = "MCInstrDesc")]
-pub struct Signature {
+pub struct InstructionSignature {
     encoding: InstructionEncoding,
     operand_count: u8,
     slots: [u16; MOST_OPERANDS],
@@ -92,7 +92,7 @@ pub struct Signature {
     modifiers: u16,
 }
 
-impl Signature {
+impl InstructionSignature {
     /// The binary format.
     #[inline]
     pub const fn encoding(&self) -> InstructionEncoding {
@@ -185,16 +185,15 @@ impl Signature {
             .any(|slot| slot.operand_type().is_some_and(|ty| ty.is_kimm()))
     }
 
-    /// Whether `vdst`, `src0`, `src1` or `src2` takes a pair of VGPRs, and no AGPRs instead.
+    /// Whether `vdst`, `src0`, `src1` or `src2` takes a pair of VGPRs and no other registers, which
+    /// marks the 64-bit DPP instructions. As in LLVM, it holds for no half of a dual-issue instruction.
     #[doc(alias = "hasAny64BitVGPROperands")]
     pub fn has_64_bit_vgpr_operands(&self) -> bool {
-        let is_pair = |class: amdgpu_regs::RegClass| {
-            class.bit_width() == 64 && class.has_bank(Bank::Vgpr) && !class.has_bank(Bank::Agpr)
-        };
-        self.operands().any(|slot| {
+        let is_pair = |slot: &OperandSlot| {
             matches!(slot.role, Role::Vdst | Role::Src0 | Role::Src1 | Role::Src2)
-                && matches!(slot.holds, Holds::Class(class) if is_pair(class))
-        })
+                && slot.holds == Holds::Class(RegClass::VReg64)
+        };
+        !self.is_vopd() && self.operands().any(is_pair)
     }
 
     pub(crate) const fn new(
@@ -240,7 +239,7 @@ impl Signature {
     }
 }
 
-impl fmt::Display for Signature {
+impl fmt::Display for InstructionSignature {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}", self.encoding)?;
         for (place, slot) in self.operands().enumerate() {
@@ -252,7 +251,7 @@ impl fmt::Display for Signature {
     }
 }
 
-impl fmt::Debug for Signature {
+impl fmt::Debug for InstructionSignature {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, f)
     }

@@ -61,7 +61,7 @@ pub(crate) enum Holds {
     Offset,
 }
 
-/// One written operand of a [`Signature`](crate::Signature).
+/// One written operand of a [`InstructionSignature`](crate::InstructionSignature).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[doc(alias = "MCOperandInfo")]
 pub struct OperandSlot {

@@ -1,8 +1,8 @@
 //! The ways to change one thing in a legal line.
 
 use amdgpu_operands::{
-    Immediate, Instruction, InstructionEncoding, LiteralWidth, Modifier, ModifierKind, Operand,
-    Signature, SourceModifiers,
+    Immediate, Instruction, InstructionEncoding, InstructionSignature, LiteralWidth, Modifier,
+    ModifierKind, Operand, SourceModifiers,
 };
 use amdgpu_regs::{Bank, Reg, Special, reg};
 use fastrand::Rng;
@@ -62,11 +62,18 @@ const OFFSETS: [i64; 12] = [
 ];
 
 /// Makes one random change. The line may stay legal.
-pub fn change(half: &mut Half, signature: &Signature, rng: &mut Rng) {
+pub fn change(half: &mut Half, signature: &InstructionSignature, rng: &mut Rng) {
     let count = half.operands.len();
     match rng.u32(0..100) {
-        0..10 if half.operands.iter().any(|it| register(*it).is_some_and(Reg::is_16_bit)) => high_halves(half, rng),
-0..52 if count > 0 => {
+        0..10
+            if half
+                .operands
+                .iter()
+                .any(|it| register(*it).is_some_and(Reg::is_16_bit)) =>
+        {
+            high_halves(half, rng)
+        }
+        0..52 if count > 0 => {
             let place = rng.usize(..count);
             half.operands[place] = swapped(half.operands[place], signature, rng);
         }
@@ -78,7 +85,7 @@ pub fn change(half: &mut Half, signature: &Signature, rng: &mut Rng) {
         ),
         71..75 => half.instruction = suffixed(half.instruction, rng),
         75..77 if !half.modifiers.is_empty() => {
-            drop(half.modifiers.remove(rng.usize(..half.modifiers.len())))
+            half.modifiers.remove(rng.usize(..half.modifiers.len()));
         }
         77..81 => add_modifier(half, ModifierKind::iter().collect(), rng),
         _ => (0..rng.u32(1..=2))
@@ -99,22 +106,21 @@ fn suffixed(instruction: Instruction, rng: &mut Rng) -> Instruction {
     instruction.with_encoding(pick(rng, &[Vop1, Vop3, Sdwa, Dpp, Vop3Dpp]))
 }
 
-fn swapped(old: Operand, signature: &Signature, rng: &mut Rng) -> Operand {
+fn swapped(old: Operand, signature: &InstructionSignature, rng: &mut Rng) -> Operand {
     let modifiers = [
         SourceModifiers::NEG,
         SourceModifiers::ABS,
         SourceModifiers::SEXT,
     ];
     match rng.u32(0..20) {
-        0..7 => other_register(register(old).unwrap_or(reg!(v[8])), rng)
-            .map_or(old, Into::into),
+        0..7 => other_register(register(old).unwrap_or(reg!(v[8])), rng).map_or(old, Into::into),
         7..12 => pick(rng, &SPECIALS).into(),
         12..15 => pick(rng, &INTEGERS).into(),
         15 => pick(rng, &FLOATS).into(),
         // Elsewhere the assembler reads `off` as a symbol.
-16 if signature.position("vaddr").is_some() => Operand::OFF,
-16 => Immediate::from(1).as_literal(LiteralWidth::Bits32).into(),
-17 if signature.is_vopd() => pick(rng, &FLOATS).into(),
+        16 if signature.position("vaddr").is_some() => Operand::OFF,
+        16 => Immediate::from(1).as_literal(LiteralWidth::Bits32).into(),
+        17 if signature.is_vopd() => pick(rng, &FLOATS).into(),
         17 => Operand::from(pick(rng, &FLOATS)).with_modifiers(pick(rng, &modifiers[..2])),
         _ if register(old).is_some() => old.with_modifiers(pick(rng, &modifiers)),
         _ => Operand::from(reg!(s[8])).with_modifiers(pick(rng, &modifiers)),
@@ -155,7 +161,9 @@ fn other_register(old: Reg, rng: &mut Rng) -> Option<Reg> {
         _ => {
             return if old.is_16_bit() {
                 pick(rng, &[Some(old.whole()), old.whole().hi16()])
-            } else { old.lo16().filter(|half| half.bank() == Bank::Vgpr) };
+            } else {
+                old.lo16().filter(|half| half.bank() == Bank::Vgpr)
+            };
         }
     };
     let new = new.ok()?;
@@ -169,10 +177,18 @@ fn other_register(old: Reg, rng: &mut Rng) -> Option<Reg> {
 /// Picks halves by name and by `op_sel`, which may or may not agree.
 fn high_halves(half: &mut Half, rng: &mut Rng) {
     for operand in &mut half.operands {
-        let high = register(*operand).filter(|reg| reg.is_16_bit() && rng.bool()).and_then(|reg| reg.whole().hi16());
+        let high = register(*operand)
+            .filter(|reg| reg.is_16_bit() && rng.bool())
+            .and_then(|reg| reg.whole().hi16());
         *operand = high.map_or(*operand, Into::into);
     }
-    half.modifiers.insert(0, Modifier::new(ModifierKind::OpSel, rng.i64(0..1 << half.operands.len().min(4))));
+    half.modifiers.insert(
+        0,
+        Modifier::new(
+            ModifierKind::OpSel,
+            rng.i64(0..1 << half.operands.len().min(4)),
+        ),
+    );
 }
 
 /// Puts scalars in several operands at once, some of them equal.

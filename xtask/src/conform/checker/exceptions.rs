@@ -1,11 +1,13 @@
 //! Where the assembler is wrong. `docs/llvm-differences.md` gives the evidence for each.
 
+use amdgpu_operands::InstructionEncoding::*;
 use amdgpu_operands::{
-    Immediate, InstructionEncoding, ModifierKind, Number, Operand, OperandValue, Place, Report, Rule, Special, VopdFamily, Verdict,
-    Violation,
+    Immediate, InstructionSignature, Modifier, ModifierKind, Number, Operand, OperandSlot,
+    OperandValue, Place, Report, Rule, Special, ValueType, Verdict, Violation, VopdFamily,
 };
-use amdgpu_regs::Bank;
+use amdgpu_regs::{Bank, Reg};
 use amdgpu_targets::{Generation, Target};
+use anyhow::Result;
 
 use super::line::{Half, Line, register};
 
@@ -23,82 +25,258 @@ fn immediate(operand: Operand) -> Option<Immediate> {
     }
 }
 
+fn integer(operand: Operand) -> Option<i64> {
+    match immediate(operand)?.number() {
+        Number::Int(value) => Some(value),
+        _ => None,
+    }
+}
+
 fn is_forced_literal(operand: Operand) -> bool {
     immediate(operand).is_some_and(|it| it.forced_literal().is_some())
+}
+
+fn has_type(slot: &OperandSlot, ty: ValueType) -> bool {
+    slot.operand_type().is_some_and(|it| it.value_type() == ty)
+}
+
+fn first_that_holds<const N: usize>(names: [(&'static str, bool); N]) -> Option<&'static str> {
+    names
+        .into_iter()
+        .find(|(_, holds)| *holds)
+        .map(|(name, _)| name)
 }
 
 impl Disagreement<'_> {
     /// The exception under which the assembler refuses, with this message, what we take.
     pub fn wrongly_refused(&self, message: &str) -> Option<&'static str> {
-        let has = |test: &dyn Fn(Operand) -> bool| self.line.operands().any(test);
-        let is_syntax = matches!(message, "failed parsing operand." | "not a valid operand." | "invalid operand for instruction");
-        let is_unsigned_inline = |it| immediate(it).is_some_and(|it| it.number() == Number::Int(0xffff));
-        let is_ttmp_triple = |it| register(it).is_some_and(|reg| reg.bank() == Bank::Ttmp && reg.dwords() == 3);
-        let exceptions = [
-            ("i16-unsigned-inline", has(&is_unsigned_inline) && (is_syntax || message.starts_with("literal") || message.contains("literal operand") || message.contains("constant bus"))),
-            ("ttmp-triple", has(&is_ttmp_triple) && message.contains("register size")),
-            ("gfx12-vopd-same-vgpr", self.shares_a_vgpr() && message.contains("different VGPR banks")),
-            ("gfx1250-dual-dot2acc", self.is_gfx1250_dot2acc()),
-            ("parsed-for-another-form", is_syntax && self.is_parsed_for_another_form()),
-        ];
-        exceptions.into_iter().find(|(_, holds)| *holds).map(|(name, _)| name)
-    }
-
-    /// The exception under which the assembler takes what we refuse. `printed` is its listing of the
-    /// line. Every violation must be explained.
-    pub fn wrongly_taken(&self, printed: &str) -> Option<&'static str> {
-        let errors = self.ours.violations().filter(|it| it.verdict() == Verdict::Error);
-        let names: Option<Vec<_>> = errors.map(|violation| self.overlooked(violation, printed)).collect();
-        names?.first().copied()
-    }
-
-    fn overlooked(&self, violation: Violation, printed: &str) -> Option<&'static str> {
-        let half = &self.line.0[violation.component()];
-        let (operand, modifier) = match violation.place() {
-            Place::Operand(index) => (half.operands.get(index).copied(), None),
-            Place::Modifier(index) => (None, Some(half.modifiers[index].kind())),
-            Place::Mnemonic => (None, None),
+        let (half, signature) = (&self.line.0[0], self.ours.signature()?);
+        let has = |test: &dyn Fn(&OperandSlot, Operand) -> bool| {
+            signature
+                .operands()
+                .zip(&half.operands)
+                .any(|(slot, &it)| test(slot, it))
         };
-        let (mnemonic, reg) = (half.instruction.mnemonic(), operand.and_then(register));
-        let encoding = self.ours.signature()?.encoding();
-        let is_constant = operand.and_then(immediate).is_some();
-        Some(match violation.rule() {
-            Rule::Offset if mnemonic.contains("buffer_") && !mnemonic.starts_with("s_") && self.target.generation() < Generation::Gfx12 => "buffer-offset-truncated",
-            Rule::Constant if mnemonic.starts_with("s_") && violation.to_string().contains("takes an integer") => "field-truncated",
-            Rule::LiteralPlacement | Rule::OperandClass if operand.is_some_and(is_forced_literal) => "literal-not-emitted",
-            Rule::LiteralPlacement if mnemonic.starts_with("v_dot2") && encoding != InstructionEncoding::Vop3p => "literal-not-emitted",
-            Rule::OneLiteral | Rule::ConstantBus if self.line.operands().any(is_forced_literal) => "forced-literal-not-counted",
-            Rule::CachePolicy if modifier == Some(ModifierKind::ThAtomic) && violation.to_string().contains("no destination") => "atomic-return-without-destination",
-            Rule::OperandClass | Rule::OperandWidth | Rule::Alignment if printed.contains("/*Invalid register") => "invalid-register-encoded",
-            Rule::OperandClass if mnemonic.contains("barrier") && (is_constant || reg.is_some()) => "barrier-operand-garbled",
-            Rule::OperandClass if reg.is_some_and(|reg| reg.is_inline_value()) && !mnemonic.starts_with("v_mfma") => "source-code-truncated",
-            Rule::Register if reg == Some(Special::LdsDirect.reg()) && self.line.0.len() == 2 => "vopd-lds-direct",
+        let is_mismatch = message == "invalid operand for instruction";
+        let is_syntax =
+            is_mismatch || matches!(message, "failed parsing operand." | "not a valid operand.");
+        let is_taken_for_literal =
+            is_mismatch || message.contains("literal") || message.contains("constant bus");
+        let is_bank_conflict = message.contains("different VGPR banks");
+        let is_ttmp_triple = |reg: Reg| reg.bank() == Bank::Ttmp && reg.dwords() == 3;
+        first_that_holds([
+            (
+                "unsigned-spelling-of-negative-i16",
+                is_taken_for_literal
+                    && has(&|slot, it| {
+                        has_type(slot, ValueType::I16)
+                            && matches!(integer(it), Some(0xfff0..=0xffff))
+                    }),
+            ),
+            (
+                "f16-source-parsed-as-integer",
+                is_mismatch && has(&|slot, it| is_f16_parsed_as_integer(half, signature, slot, it)),
+            ),
+            (
+                "ttmp-triple",
+                message.contains("register size")
+                    && has(&|_, it| register(it).is_some_and(is_ttmp_triple)),
+            ),
+            (
+                "gfx12-vopd-same-vgpr",
+                is_bank_conflict && self.shares_a_vgpr_on_gfx12(),
+            ),
+            (
+                "gfx1250-dual-dot2acc",
+                is_bank_conflict && self.is_gfx1250_dot2acc(),
+            ),
+            (
+                "parsed-for-another-form",
+                is_syntax && is_parsed_for_another_form(half),
+            ),
+        ])
+    }
+
+    /// The exception under which the assembler takes what we refuse. Every error must be explained.
+    /// `listing` asks how the assembler prints the line, which is slow.
+    pub fn wrongly_taken(
+        &self,
+        listing: impl FnOnce() -> Result<String>,
+    ) -> Result<Option<&'static str>> {
+        let errors = || {
+            self.ours
+                .violations()
+                .filter(|it| it.verdict() == Verdict::Error)
+        };
+        let names: Vec<_> = errors().map(|error| self.overlooked(error)).collect();
+        if names.iter().all(Option::is_some) {
+            return Ok(names.first().copied().flatten());
+        }
+        let is_misfit = |(error, name): (Violation, &Option<_>)| {
+            name.is_some()
+                || matches!(
+                    error.rule(),
+                    Rule::OperandClass | Rule::OperandWidth | Rule::Alignment
+                )
+        };
+        let is_admitted = errors().zip(&names).all(is_misfit) && listing()?.contains("/*Invalid ");
+        Ok(is_admitted.then_some("invalid-operand-encoded"))
+    }
+
+    fn overlooked(&self, error: Violation) -> Option<&'static str> {
+        let half = &self.line.0[error.component()];
+        let signature = [self.ours.signature(), self.ours.dual_signature()][error.component()]?;
+        match (error.rule(), error.place()) {
+            (Rule::OneLiteral | Rule::ConstantBus, _)
+                if self.line.operands().any(is_forced_literal) =>
+            {
+                Some("lit-not-counted")
+            }
+            (Rule::VopdBank | Rule::VopdParity | Rule::LiteralPlacement, _)
+                if self.is_gfx1250_dot2acc() =>
+            {
+                Some("gfx1250-dual-dot2acc")
+            }
+            (rule, Place::Operand(index)) => {
+                let slot = signature.operands().nth(index)?;
+                self.overlooked_operand(rule, half, signature, slot, half.operands[index])
+            }
+            (rule, Place::Modifier(index)) => {
+                self.overlooked_modifier(rule, half, signature, half.modifiers[index])
+            }
+            (_, Place::Mnemonic) => None,
+        }
+    }
+
+    fn overlooked_operand(
+        &self,
+        rule: Rule,
+        half: &Half,
+        signature: &InstructionSignature,
+        slot: &OperandSlot,
+        operand: Operand,
+    ) -> Option<&'static str> {
+        let (mnemonic, encoding) = (half.instruction.mnemonic(), signature.encoding());
+        let reg = register(operand);
+        let is_inline_value = reg.is_some_and(Reg::is_inline_value);
+        let is_barrier_id = mnemonic.contains("barrier") && slot.name() == "src0";
+        let is_barrier_state = mnemonic == "s_get_barrier_state" && slot.is_output();
+        let is_packed_math = mnemonic.starts_with("v_dot2") || mnemonic.starts_with("v_fma_mix");
+        let is_scale = slot.name().starts_with("scale_src");
+        Some(match rule {
+            Rule::Constant if slot.operand_type().is_none() && mnemonic.starts_with("s_") => {
+                "field-truncated"
+            }
+            Rule::Constant if is_f16_parsed_as_integer(half, signature, slot, operand) => {
+                "f16-source-parsed-as-integer"
+            }
+            Rule::LiteralPlacement if is_forced_literal(operand) => "lit-without-room",
+            Rule::LiteralPlacement if is_packed_math && matches!(encoding, Vop3Dpp | Vop3Dpp8) => {
+                "literal-with-dpp"
+            }
+            Rule::OperandClass
+                if is_barrier_id && is_inline_value || is_barrier_state && reg.is_none() =>
+            {
+                "barrier-operand-garbled"
+            }
+            Rule::OperandClass
+                if is_inline_value
+                    && slot.operand_type().is_none()
+                    && reg != Some(Special::Null.reg()) =>
+            {
+                "read-only-value-as-register"
+            }
+            Rule::Register
+                if reg == Some(Special::LdsDirect.reg()) && (signature.is_vopd() || is_scale) =>
+            {
+                "lds-direct-unseen"
+            }
+            Rule::ConstantBus if encoding == Sdwa && self.starts_with_vcc_source(signature) => {
+                "sdwa-vcc-source"
+            }
             Rule::MatrixOverlap if mnemonic.ends_with("f8f6f4") => "f8f6f4-overlap",
-            Rule::Modifier if mnemonic.ends_with("f8f6f4") && violation.to_string().contains("names no format") => "f8f6f4-unknown-format",
-            Rule::VopdBank if self.is_gfx1250_dot2acc() => "gfx1250-dual-dot2acc",
+            Rule::Modifier if has_type(slot, ValueType::V2F32) && reg?.bank() == Bank::Ttmp => {
+                "ttmp-high-lane"
+            }
             _ => return None,
         })
     }
 
-    fn shares_a_vgpr(&self) -> bool {
-        let [x, y] = &self.line.0[..] else { return false };
-        let is_shared = |(x, y): (&Operand, &Operand)| x == y && register(*x).is_some_and(|reg| reg.is_vector());
-        VopdFamily::of(self.target) == Some(VopdFamily::Gfx12) && x.operands.iter().zip(&y.operands).any(is_shared)
+    fn overlooked_modifier(
+        &self,
+        rule: Rule,
+        half: &Half,
+        signature: &InstructionSignature,
+        modifier: Modifier,
+    ) -> Option<&'static str> {
+        use ModifierKind::{Blgp, Cbsz, Offset, ThAtomic};
+
+        let is_old_buffer = matches!(signature.encoding(), Buffer | TypedBuffer)
+            && self.target.generation() < Generation::Gfx12;
+        let returns = signature.required_modifiers().any(|kind| kind == ThAtomic);
+        Some(match (rule, modifier.kind(), modifier.value()) {
+            (Rule::Offset, Offset, 4096..=65535) if is_old_buffer => "buffer-offset-wraps",
+            (Rule::CachePolicy, ThAtomic, 1 | 3) if !returns => "atomic-return-without-destination",
+            (Rule::Modifier, Cbsz | Blgp, 5..=7)
+                if half.instruction.mnemonic().ends_with("f8f6f4") =>
+            {
+                "f8f6f4-unknown-format"
+            }
+            _ => return None,
+        })
+    }
+
+    /// The carry is left out, and the assembler takes the first source for it.
+    fn starts_with_vcc_source(&self, signature: &InstructionSignature) -> bool {
+        let second = self.line.operands().nth(1).and_then(register);
+        signature.position("src0") == Some(1)
+            && second.is_some_and(|reg| reg.overlaps(Special::Vcc.reg()))
+    }
+
+    fn shares_a_vgpr_on_gfx12(&self) -> bool {
+        let [x, y] = &self.line.0[..] else {
+            return false;
+        };
+        let is_shared =
+            |(x, y): (&Operand, &Operand)| x == y && register(*x).is_some_and(Reg::is_vector);
+        VopdFamily::of(self.target) == Some(VopdFamily::Gfx12)
+            && x.operands.iter().zip(&y.operands).any(is_shared)
     }
 
     fn is_gfx1250_dot2acc(&self) -> bool {
         let is_dot = |half: &Half| half.instruction.mnemonic().starts_with("v_dual_dot2acc");
         VopdFamily::of(self.target) == Some(VopdFamily::Gfx1250) && self.line.0.iter().any(is_dot)
     }
+}
 
-    /// The assembler picks an operand's parser by its position among all forms of the mnemonic.
-    fn is_parsed_for_another_form(&self) -> bool {
-        let half = &self.line.0[0];
-        let mnemonic = half.instruction.mnemonic();
-        let is_wrapped = |operand: &Operand| is_forced_literal(*operand) || immediate(*operand).is_some() && !operand.modifiers().is_empty();
-        let is_bare_control = |kind| matches!(kind, ModifierKind::RowMirror | ModifierKind::RowHalfMirror);
-        let is_short_compare = mnemonic.starts_with("v_cmp") && half.operands.len() == 2;
-        is_short_compare && (half.operands.iter().any(is_wrapped) || half.modifiers.iter().any(|it| is_bare_control(it.kind())))
-            || (mnemonic.contains("dot2") || mnemonic == "v_pk_fmac_f16") && half.operands.iter().any(is_wrapped)
-    }
+/// The second source of these is encoded as an `f16`, but in SDWA and DPP it is parsed as an integer.
+fn is_f16_parsed_as_integer(
+    half: &Half,
+    signature: &InstructionSignature,
+    slot: &OperandSlot,
+    operand: Operand,
+) -> bool {
+    let mnemonic = half.instruction.mnemonic();
+    (mnemonic.ends_with("class_f16") || matches!(mnemonic, "v_ldexp_f16" | "v_dot2_f16_f16"))
+        && matches!(signature.encoding(), Sdwa | Vop3Dpp | Vop3Dpp8)
+        && slot.name() == "src1"
+        && integer(operand).is_some_and(|value| value > 64)
+}
+
+/// The assembler picks an operand's parser by its position among all forms of the mnemonic.
+fn is_parsed_for_another_form(half: &Half) -> bool {
+    let mnemonic = half.instruction.mnemonic();
+    let is_wrapped = |&it: &Operand| {
+        is_forced_literal(it) || immediate(it).is_some() && !it.modifiers().is_empty()
+    };
+    let is_bare = |it: &Modifier| {
+        matches!(
+            it.kind(),
+            ModifierKind::RowMirror | ModifierKind::RowHalfMirror
+        )
+    };
+    let is_short_compare = mnemonic.starts_with("v_cmp") && half.operands.len() == 2;
+    let is_packed_mac = mnemonic.contains("dot2") || mnemonic == "v_pk_fmac_f16";
+    is_short_compare && half.modifiers.iter().any(is_bare)
+        || (is_short_compare || is_packed_mac) && half.operands.iter().any(is_wrapped)
 }

@@ -3,8 +3,8 @@
 use std::fmt;
 
 use amdgpu_operands::{
-    Instruction, InstructionEncoding, Modifier, ModifierKind, Operand, OperandSlot, OperandValue,
-    Report, Signature, Statement,
+    Instruction, InstructionEncoding, InstructionSignature, Modifier, ModifierKind, Operand,
+    OperandSlot, OperandValue, Report, Statement,
 };
 use amdgpu_regs::{Bank, Reg};
 use amdgpu_targets::Target;
@@ -29,7 +29,7 @@ impl Half {
     /// Operands that are all different, and far apart. `shift` moves the vector registers up.
     pub fn legal(
         instruction: Instruction,
-        signature: &Signature,
+        signature: &InstructionSignature,
         shift: u32,
         target: Target,
     ) -> Self {

@@ -106,8 +106,9 @@ pub fn extract(emitter: &mut Emitter) -> Result<()> {
     let mut sets = Shared::new("processors");
     let mut forms = Shared::new("signatures, in the order to try them");
     let mut signatures = Shared::new("encoding\toperands\ttraits\tmodifiers");
-    let mut modifiers =
-        Shared::new("taken\trequired\tbits of op_sel, neg_lo, neg_hi and index_key that may be set");
+    let mut modifiers = Shared::new(
+        "taken\trequired\tbits of op_sel, neg_lo, neg_hi and index_key that may be set",
+    );
     for (name, meanings) in rows {
         let mut meanings: Vec<_> = meanings
             .into_iter()

@@ -7,9 +7,6 @@ use anyhow::Result;
 use super::reference::{self, Family, Opcode, without_suffix};
 use super::signatures::Signature;
 
-/// Aliases that are not the start of any opcode's name. The assembler says where each holds.
-const MORE_ALIASES: &str = "";
-
 /// Parts of LLVM's own names for opcodes. It takes them as mnemonics, by accident.
 const INTERNAL: [&str; 5] = ["_fake16", "_t16", "_gfx", "_pseudo", "_op_sel"];
 
@@ -22,7 +19,7 @@ fn squashed(mnemonic: &str) -> Option<String> {
 
 /// Every word that might be an alias, one a line.
 pub fn alias_candidates(opcodes: &[Opcode]) -> String {
-    let mut words: BTreeSet<_> = MORE_ALIASES.split_whitespace().map(str::to_owned).collect();
+    let mut words = BTreeSet::new();
     for opcode in opcodes {
         let name = opcode.name.to_lowercase();
         let ends = name
@@ -50,7 +47,8 @@ pub fn alias_candidates(opcodes: &[Opcode]) -> String {
 /// Each alias of the family, and the mnemonic in `signatures` that it stands for.
 pub fn aliases(
     family: &Family,
-    opcodes: &[Opcode], candidates: &str,
+    opcodes: &[Opcode],
+    candidates: &str,
     signatures: &BTreeMap<String, Vec<Signature>>,
 ) -> Result<BTreeMap<String, String>> {
     let renames = reference::aliases(family.processors[0], candidates)?;
@@ -68,8 +66,11 @@ pub fn aliases(
         let (written, operands) = sample.line.split_once(' ').unwrap_or_default();
         let name = without_suffix(written);
         let own = opcodes[sample.opcode].name.to_lowercase();
- let older = own.split_once("_gfx940").map(|(stem, _)| stem.to_owned()).filter(|_| name.contains("mfma"));
- for alias in squashed(name).into_iter().chain(older) {
+        let older = own
+            .split_once("_gfx940")
+            .map(|(stem, _)| stem.to_owned())
+            .filter(|_| name.contains("mfma"));
+        for alias in squashed(name).into_iter().chain(older) {
             lines.push(format!("{alias} {operands}"));
             tried.push((alias, name.to_owned(), sample.opcode));
         }

@@ -252,8 +252,8 @@ pub fn slots(words: &Words, sample: &Sample, opcode: &Opcode, names: &Names) -> 
         ) {
             (Some(operand), _) => operand.register(mnemonic),
             // LLVM gives it a pair, to keep it even.
-(_, "v0") if mnemonic.starts_with("ds_gws_") => Slot::new("data0", "AV_32"),
-(_, "vcc" | "vcc_lo") if place < 2 => Slot {
+            (_, "v0") if mnemonic.starts_with("ds_gws_") => Slot::new("data0", "AV_32"),
+            (_, "vcc" | "vcc_lo") if place < 2 => Slot {
                 details: vec!["out".to_owned()],
                 ..Slot::new("sdst", "vcc")
             },

@@ -162,8 +162,6 @@ impl Mode {
     }
 
     fn ask(self, question: &str, input: &str) -> Result<String> {
-        if question == "samples" { let p = format!("/tmp/ck/cache/{}{}", self.processor, self.features()); if let Ok(t) = std::fs::read_to_string(&p) { return Ok(t); } let t = llvm::ask(PROBE, &[question, self.processor.llvm_name(), &self.features()], input)?; std::fs::write(p, &t)?; return Ok(t); } // TEMP
-
         llvm::ask(
             PROBE,
             &[question, self.processor.llvm_name(), &self.features()],

@@ -67,8 +67,11 @@ impl Subject<'_> {
             Finding::DoesWithout(kind) => drop(self.signature.required.remove(kind)),
             Finding::ListBit(bit) => self.signature.list_bits |= 1 << bit,
             Finding::Operand(place, detail) => self.slots[place].details.push(detail.to_owned()),
-            Finding::Literal(place) => { let ty = &mut self.slots[place].details[0]; *ty = ty.replace("REG_INLINE_C", "REG_IMM"); }
-Finding::Short => self.has_short_spelling = true,
+            Finding::Literal(place) => {
+                let ty = &mut self.slots[place].details[0];
+                *ty = ty.replace("REG_INLINE_C", "REG_IMM");
+            }
+            Finding::Short => self.has_short_spelling = true,
         }
     }
 

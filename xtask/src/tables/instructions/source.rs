@@ -130,7 +130,7 @@ fn signatures(forms: &str) -> Result<String> {
         )?;
         let traits = slice(row[3], |name| Ok(format!("Traits::{name}")))?;
         Ok(format!(
-            "Signature::new({}, {operands}, {traits}, {})",
+            "InstructionSignature::new({}, {operands}, {traits}, {})",
             row[1],
             modifier_labels.number(row[4])?
         ))
@@ -138,7 +138,7 @@ fn signatures(forms: &str) -> Result<String> {
     let form = |row: Vec<_>| slice(row[1], |label| signature_labels.number(label));
     let imports = "use amdgpu_regs::{RegClass, Special};
 
-        use crate::instruction::{Holds::*, InstructionEncoding::*, Modifiers, OperandSlot, Role, Signature, Traits};
+        use crate::instruction::{Holds::*, InstructionEncoding::*, Modifiers, OperandSlot, Role, InstructionSignature, Traits};
         use crate::{Control, ModifierKind as Kind, OperandKind::*, SourceModifiers as Source, ValueType::*};\n\n";
     Ok([
         imports.to_owned(),
@@ -159,7 +159,7 @@ fn signatures(forms: &str) -> Result<String> {
         ),
         table(
             "SIGNATURES",
-            "Signature",
+            "InstructionSignature",
             &files::rows(&signatures)
                 .map(signature)
                 .collect::<Result<Vec<_>>>()?,

@@ -14,8 +14,8 @@ pub enum Finding {
     /// This operand takes a source modifier, or a negative number.
     Operand(usize, &'static str),
     /// This operand takes a literal, whatever its type says.
-Literal(usize),
-/// Its `vcc` operands, or an immediate that has a default, can be left out.
+    Literal(usize),
+    /// Its `vcc` operands, or an immediate that has a default, can be left out.
     Short,
 }
 
@@ -123,18 +123,29 @@ fn modifier_trials(words: &Words, encoding: &str) -> Vec<(Finding, Words)> {
         }
     }
     if encoding == "Wmma" {
- for (bit, key) in [(12, "index_key:1"), (13, "index_key:2")] { trials.extend(with_modifier(words, key).map(|changed| (Finding::ListBit(bit), changed))); }
- }
-if candidates(encoding).any(|(kind, _)| kind == "OpSel") {
+        for (bit, key) in [(12, "index_key:1"), (13, "index_key:2")] {
+            trials
+                .extend(with_modifier(words, key).map(|changed| (Finding::ListBit(bit), changed)));
+        }
+    }
+    if candidates(encoding).any(|(kind, _)| kind == "OpSel") {
         for bit in 0..12 {
             let list = ["[1,0,0,0]", "[0,1,0,0]", "[0,0,1,0]", "[0,0,0,1]"][bit % 4];
             let modifier = format!("{}:{list}", ["op_sel", "neg_lo", "neg_hi"][bit / 4]);
             // `op_sel` must agree with the halves that the operands name.
- let halves = (0..words.operands.len()).filter(|&place| bit < 4 && words.operands[place].ends_with(".l"));
- let raised = halves.map(|place| { let mut changed = words.clone(); changed.operands[place] = words.operands[place].replace(".l", ".h"); changed });
- for words in raised.chain([words.clone()]) {
- trials.extend(with_modifier(&words, &modifier).map(|changed| (Finding::ListBit(bit as u32), changed)));
- }
+            let halves = (0..words.operands.len())
+                .filter(|&place| bit < 4 && words.operands[place].ends_with(".l"));
+            let raised = halves.map(|place| {
+                let mut changed = words.clone();
+                changed.operands[place] = words.operands[place].replace(".l", ".h");
+                changed
+            });
+            for words in raised.chain([words.clone()]) {
+                trials.extend(
+                    with_modifier(&words, &modifier)
+                        .map(|changed| (Finding::ListBit(bit as u32), changed)),
+                );
+            }
         }
     }
     trials
@@ -177,13 +188,21 @@ pub fn is_omissible(slots: &[Slot], place: usize) -> bool {
 pub fn trials(words: &Words, slots: &[Slot], encoding: &str) -> Vec<(Finding, Words)> {
     let mut trials = modifier_trials(words, encoding);
     trials.extend(operand_trials(words, slots));
- for (place, slot) in slots.iter().enumerate().filter(|_| matches!(encoding, "Vop3" | "Vop3p")) {
-   if slot.details.iter().any(|detail| detail.starts_with("REG_INLINE_C")) {
-     let mut changed = words.clone();
-     changed.operands[place] = "0x1234".to_owned();
-     trials.push((Finding::Literal(place), changed));
-   }
- }
+    for (place, slot) in slots
+        .iter()
+        .enumerate()
+        .filter(|_| matches!(encoding, "Vop3" | "Vop3p"))
+    {
+        if slot
+            .details
+            .iter()
+            .any(|detail| detail.starts_with("REG_INLINE_C"))
+        {
+            let mut changed = words.clone();
+            changed.operands[place] = "0x1234".to_owned();
+            trials.push((Finding::Literal(place), changed));
+        }
+    }
     let kept = (0..slots.len()).filter(|&place| !is_omissible(slots, place));
     let operands: Vec<_> = kept.map(|place| words.operands[place].clone()).collect();
     if operands.len() < slots.len() {
