@@ -28,6 +28,8 @@ pub fn run() -> Result<()> {
     }
     tools.compile("gfx90a:xnack-", 4, "demo-gfx90a.o")?;
     tools.keep("demo-gfx90a.o")?;
+    tools.compile("gfx11-generic", 6, "generic.o")?;
+    tools.keep("generic.o")?;
     tools.assemble("gemm", "gfx942", 5)?;
     tools.link("gemm.o", "gemm-gfx942.co")?;
     tools.keep("gemm-gfx942.co")?;

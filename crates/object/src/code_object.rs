@@ -66,8 +66,9 @@ impl<'a> CodeObject<'a> {
             .into());
         }
         // The version comes first: older ones lay out the flags differently.
-        let version = CodeObjectVersion::from_elf_abi_version(ident.abi_version)?;
-        let target_id = TargetId::from_elf_flags(header.e_flags(LE))?;
+        let version = CodeObjectVersion::from_elf_abi_version(ident.abi_version)
+            .map_err(ErrorKind::Target)?;
+        let target_id = TargetId::from_elf_flags(header.e_flags(LE)).map_err(ErrorKind::Target)?;
         Ok(Self {
             bytes,
             target_id,

@@ -100,12 +100,6 @@ impl From<ErrorKind> for ObjectError {
     }
 }
 
-impl From<TargetError> for ObjectError {
-    fn from(error: TargetError) -> Self {
-        ErrorKind::Target(error).into()
-    }
-}
-
 pub(crate) type Result<T, E = ObjectError> = std::result::Result<T, E>;
 
 /// Where in a file something lies. A bare code object has no place.

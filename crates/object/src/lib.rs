@@ -38,6 +38,7 @@ mod pairing;
 mod usage;
 
 pub use amdgpu_abi::{ArgKind, EntryLayout, HiddenArg, KernelArg, KernelDescriptor, Violation};
+pub use amdgpu_regs::Bank;
 pub use amdgpu_regs::budget::BudgetError;
 pub use amdgpu_regs::occupancy::{Occupancy, Usage};
 pub use amdgpu_targets::{CodeObjectVersion, Target, TargetError, TargetId, WorkgroupMode};

@@ -8,14 +8,14 @@ use std::collections::HashMap;
 use crate::elf::{DESCRIPTOR_SUFFIX, DescriptorSymbol, Image, SymbolTable};
 use crate::error::{ObjectError, Result};
 use crate::metadata::{self, Metadata};
-use crate::{CodeObject, Kernel};
+use crate::{CodeObject, Kernel, limits};
 
 /// The kernels of the notes in their order, then those that have only a descriptor, by address.
 pub(crate) fn kernels<'a>(object: &CodeObject<'a>) -> Result<Vec<Kernel<'a>>> {
     let image = Image::parse(object.bytes())?;
     let mut described = Vec::new();
     for note in image.metadata_notes()? {
-        metadata::read_note(note, &mut described)?;
+        metadata::read_note(note, &mut described, limits::kernels_in(object.bytes()))?;
     }
     let (symbols, partners) = find_descriptors(&image, &described)?;
 

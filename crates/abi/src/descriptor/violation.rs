@@ -5,7 +5,9 @@ use amdgpu_targets::Processor;
 use super::DescriptorField;
 
 /// One way in which a descriptor contradicts itself or its processor.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error, strum::IntoStaticStr)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, thiserror::Error, strum::IntoStaticStr, strum::VariantNames,
+)]
 #[strum(serialize_all = "kebab-case")]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message names its fields")]

@@ -9,7 +9,7 @@ use std::io::{self, Read};
 use flate2::bufread::ZlibDecoder;
 use zstd::zstd_safe;
 
-use super::plain;
+use super::{plain, walk};
 use crate::bytes::{Fields, range};
 use crate::error::{ErrorKind, ObjectError, Result, within};
 use crate::limits;
@@ -89,6 +89,18 @@ impl<'a> Compressed<'a> {
                 format_args!("its total size, {end}, is less than its header"),
             )
         })?;
+        let allowed =
+            (end as u64 * limits::UNPACKED_RATIO).max(limits::UNPACKED_BYTES_AT_ANY_RATIO);
+        within(
+            "unpacked bytes for a bundle of its size",
+            unpacked_bytes,
+            allowed,
+        )?;
+        // A zlib stream is measured by unpacking it, so only if a bundle seems to start inside.
+        let is_suspect = || walk::search(&bytes[start..]).is_some_and(|at| at < stream.len());
+        if matches!(method, Method::Zstd) || is_suspect() {
+            method.check_extent(stream, unpacked_bytes)?;
+        }
         Ok(Self {
             method,
             stream,
@@ -162,6 +174,14 @@ impl<'a> Compressed<'a> {
 }
 
 impl Method {
+    /// Refuses a total size that reaches past the stream, since it would hide the next bundle.
+    fn check_extent(self, mut stream: &[u8], unpacked_bytes: u64) -> Result<()> {
+        while !stream.is_empty() {
+            stream = &stream[self.stream_length(stream, unpacked_bytes)?..];
+        }
+        Ok(())
+    }
+
     /// The length of the stream that `bytes` starts with.
     fn stream_length(self, bytes: &[u8], unpacked_bytes: u64) -> Result<usize> {
         match self {

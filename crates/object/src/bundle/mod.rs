@@ -39,14 +39,11 @@ impl Bundle<'_> {
             Storage::Plain(table) => objects_in(table, self.place),
             Storage::Compressed(compressed, unpacked) => {
                 let unpacked = unpacked.get_or_init(|| compressed.unpack());
-                match unpacked
+                let objects = unpacked
                     .as_deref()
                     .map_err(Clone::clone)
-                    .and_then(Table::parse)
-                {
-                    Ok(table) => objects_in(&table, self.place),
-                    Err(error) => vec![Err(error.at(self.place))],
-                }
+                    .and_then(|bytes| objects_in_whole(bytes, self.place));
+                objects.unwrap_or_else(|error| vec![Err(error.at(self.place))])
             }
         };
         objects.into_iter()
@@ -68,6 +65,23 @@ impl Bundle<'_> {
             _ => self.stored_bytes(),
         }
     }
+}
+
+/// The objects of the plain bundle that `bytes` should be, with nothing after it.
+fn objects_in_whole<'a>(
+    bytes: &'a [u8],
+    place: Place<'static>,
+) -> Result<Vec<Result<CodeObject<'a>>>> {
+    let table = Table::parse(bytes)?;
+    let mut objects = objects_in(&table, place);
+    if table.is_whole() && bytes[table.end..].iter().any(|&byte| byte != 0) {
+        objects.push(Err(ObjectError::damaged(
+            "bundle",
+            "it goes on after its last entry",
+        )
+        .at(place)));
+    }
+    Ok(objects)
 }
 
 fn objects_in<'a>(table: &Table<'a>, place: Place<'static>) -> Vec<Result<CodeObject<'a>>> {

@@ -20,10 +20,11 @@ impl Entry<'_> {
     /// Whether this is, or should have been, a code object. The host's entry, and bitcode or
     /// SPIR-V that is yet to be compiled, are not.
     pub fn is_code_object(&self) -> bool {
-        let names_amdgcn = memchr::memmem::find(self.id, b"-amdgcn-").is_some();
+        let is_garbled = !self.id.iter().all(u8::is_ascii_graphic);
+        let may_be_amdgcn = is_garbled || memchr::memmem::find(self.id, b"-amdgcn-").is_some();
         match self.contents {
             Ok(bytes) if elf::is_amdgpu(bytes) => true,
-            Ok(bytes) => names_amdgcn && !bytes.is_empty() && !bytes.starts_with(BITCODE_MAGIC),
+            Ok(bytes) => may_be_amdgcn && !bytes.is_empty() && !bytes.starts_with(BITCODE_MAGIC),
             Err(_) => true,
         }
     }

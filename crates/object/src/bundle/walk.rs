@@ -172,7 +172,7 @@ impl<'a> Iterator for Walk<'a> {
 }
 
 /// The offset of the first bundle of either kind.
-fn search(bytes: &[u8]) -> Option<usize> {
+pub(super) fn search(bytes: &[u8]) -> Option<usize> {
     // Window by window, so that one kind is not sought to the end for each bundle of the other.
     const WINDOW: usize = 1 << 14;
     (0..bytes.len()).step_by(WINDOW).find_map(|start| {

@@ -115,7 +115,7 @@ impl<'a> Image<'a> {
                 within(
                     "kernels in a code object",
                     found.len() as u64 + 1,
-                    limits::KERNELS,
+                    limits::kernels_in(self.bytes),
                 )?;
                 found.push(DescriptorSymbol {
                     name,

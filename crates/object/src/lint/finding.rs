@@ -1,6 +1,7 @@
 //! What the lint rules find, and how much each finding matters.
 
 use amdgpu_abi::{ArgKind, HiddenArg, Violation};
+use amdgpu_regs::Bank;
 use amdgpu_regs::budget::BudgetError;
 use amdgpu_targets::{CodeObjectVersion, WorkgroupMode};
 
@@ -19,7 +20,9 @@ pub enum Severity {
 }
 
 /// One broken rule, with the values that break it. Arguments are numbered from 0.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error, strum::IntoStaticStr)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, thiserror::Error, strum::IntoStaticStr, strum::VariantNames,
+)]
 #[strum(serialize_all = "kebab-case")]
 #[non_exhaustive]
 #[allow(
@@ -29,6 +32,7 @@ pub enum Severity {
 pub enum Finding {
     /// The descriptor contradicts itself or its processor.
     #[error(transparent)]
+    #[strum(transparent)]
     Descriptor(Violation),
     #[error("the metadata describes this kernel, but the object defines no descriptor for it")]
     MissingDescriptor,
@@ -82,32 +86,35 @@ pub enum Finding {
     #[non_exhaustive]
     SgprBlocks { descriptor: u32, metadata: u32 },
     #[error(
-        "accum_offset {accum_offset} leaves room for {room} {bank}, but the metadata uses {metadata}"
+        "accum_offset {accum_offset} leaves room for {room} {bank}s, but the metadata uses {metadata}"
     )]
     #[non_exhaustive]
     AccumOffset {
         accum_offset: u32,
-        bank: &'static str,
+        bank: Bank,
         room: u32,
         metadata: u32,
     },
-    #[error("the descriptor asks for {descriptor} {bank}, where the metadata uses {metadata}")]
+    #[error("the descriptor asks for {descriptor} {bank}s, where the metadata uses {metadata}")]
     #[non_exhaustive]
     SpareRegisters {
-        bank: &'static str,
+        bank: Bank,
         descriptor: u32,
         metadata: u32,
     },
     #[error("{entry} SGPRs are set at entry, but the metadata counts {metadata}")]
     #[non_exhaustive]
     EntrySgprs { entry: u32, metadata: u32 },
-    #[error("a workgroup of {work_items} work-items is not between 1 and {limit}, {limit_from}")]
+    #[error(
+        "a workgroup of {work_items} work-items is not between 1 and the processor's limit of {limit}"
+    )]
     #[non_exhaustive]
-    WorkgroupSize {
-        work_items: u32,
-        limit: u32,
-        limit_from: &'static str,
-    },
+    WorkgroupSize { work_items: u32, limit: u32 },
+    #[error(
+        "the required workgroup of {work_items} work-items is not between 1 and the kernel's limit of {limit}"
+    )]
+    #[non_exhaustive]
+    RequiredWorkgroupSize { work_items: u32, limit: u32 },
     /// The registers leave no room for a workgroup of the size that the metadata allows.
     #[error(transparent)]
     WorkgroupFit(BudgetError),
@@ -193,10 +200,7 @@ pub enum Finding {
 impl Finding {
     /// The rule's name, in kebab case: `lds-size`.
     pub fn rule(&self) -> &'static str {
-        match self {
-            Self::Descriptor(violation) => violation.rule(),
-            _ => self.into(),
-        }
+        self.into()
     }
 
     /// How much it matters. All findings of one rule matter equally.

@@ -40,6 +40,7 @@ impl Kernel<'_> {
                         .map(|key| Finding::MissingKey { key }),
                 );
                 findings.extend(registers::workgroup_size(metadata, target));
+                findings.extend(registers::required_workgroup_size(metadata, target));
                 arguments::check(self, metadata, &mut findings);
             }
             None => findings.push(Finding::MissingMetadata),
@@ -61,6 +62,6 @@ impl Kernel<'_> {
 }
 
 fn descriptor_alignment(address: u64) -> Option<Finding> {
-    (address % KernelDescriptor::SIZE_BYTES as u64 != 0)
+    (!address.is_multiple_of(KernelDescriptor::SIZE_BYTES as u64))
         .then_some(Finding::DescriptorAlignment { address })
 }

@@ -3,6 +3,7 @@
 //! Code that names a register past its allocation reads zeros or another wave's values.
 
 use amdgpu_abi::EntryLayout;
+use amdgpu_regs::Bank;
 use amdgpu_regs::budget::{Budget, BudgetError};
 use amdgpu_targets::Target;
 
@@ -57,7 +58,10 @@ fn accum_offset(pair: Pair<'_>) -> Option<Finding> {
         .vgprs(pair.target)
         .checked_sub(accum_offset)?;
     let vgprs = pair.metadata.vgprs()?.saturating_sub(agprs);
-    let sides = [("VGPRs", accum_offset, vgprs), ("AGPRs", above, agprs)];
+    let sides = [
+        (Bank::Vgpr, accum_offset, vgprs),
+        (Bank::Agpr, above, agprs),
+    ];
     let (bank, room, metadata) = sides.into_iter().find(|(_, room, used)| room < used)?;
     Some(Finding::AccumOffset {
         accum_offset,
@@ -70,7 +74,7 @@ fn accum_offset(pair: Pair<'_>) -> Option<Finding> {
 fn spare_vgprs(pair: Pair<'_>) -> Option<Finding> {
     let granule = Budget::new(pair.target).vgpr_encoding_granule();
     spare(
-        "vector registers",
+        Bank::Vgpr,
         pair.descriptor.vgprs(pair.target),
         used_vgprs(pair.metadata)?,
         granule,
@@ -80,14 +84,14 @@ fn spare_vgprs(pair: Pair<'_>) -> Option<Finding> {
 fn spare_sgprs(pair: Pair<'_>) -> Option<Finding> {
     let granule = Budget::new(pair.target).sgpr_encoding_granule();
     spare(
-        "SGPRs",
+        Bank::Sgpr,
         pair.descriptor.sgprs(pair.target)?,
         pair.metadata.sgprs()?,
         granule,
     )
 }
 
-fn spare(bank: &'static str, descriptor: u32, metadata: u32, granule: u32) -> Option<Finding> {
+fn spare(bank: Bank, descriptor: u32, metadata: u32, granule: u32) -> Option<Finding> {
     let is_spare = descriptor > metadata && !same_blocks(metadata, descriptor, granule);
     is_spare.then_some(Finding::SpareRegisters {
         bank,
@@ -105,21 +109,17 @@ fn entry_sgprs(pair: Pair<'_>) -> Option<Finding> {
 }
 
 pub(super) fn workgroup_size(metadata: &Metadata<'_>, target: Target) -> Option<Finding> {
-    let outside = |work_items: u32, (limit, limit_from)| {
-        (work_items == 0 || work_items > limit).then_some(Finding::WorkgroupSize {
-            work_items,
-            limit,
-            limit_from,
-        })
-    };
-    let hardware = (target.max_workgroup_size(), "the processor's limit");
-    let stated = metadata.max_workgroup_size();
-    stated.and_then(|size| outside(size, hardware)).or_else(|| {
-        let limit = stated.map_or(hardware, |size| {
-            (size, "the kernel's .max_flat_workgroup_size")
-        });
-        outside(work_items(metadata.required_workgroup_size()?), limit)
-    })
+    let (work_items, limit) = (metadata.max_workgroup_size()?, target.max_workgroup_size());
+    (!(1..=limit).contains(&work_items)).then_some(Finding::WorkgroupSize { work_items, limit })
+}
+
+pub(super) fn required_workgroup_size(metadata: &Metadata<'_>, target: Target) -> Option<Finding> {
+    let work_items = work_items(metadata.required_workgroup_size()?);
+    let limit = metadata
+        .max_workgroup_size()
+        .unwrap_or(target.max_workgroup_size());
+    (!(1..=limit).contains(&work_items))
+        .then_some(Finding::RequiredWorkgroupSize { work_items, limit })
 }
 
 pub(super) fn workgroup_fit(kernel: &Kernel<'_>) -> Option<Finding> {

@@ -27,7 +27,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Short strings and small numbers are nearly all of a note, so they are read in line.
-    #[inline]
+    #[inline(always)]
     pub fn token(&mut self) -> Result<Token<'a>> {
         match Marker::from_u8(self.take(1)?[0]) {
             Marker::FixStr(length) => Ok(Token::Text(self.take(length.into())?)),
@@ -106,7 +106,7 @@ impl<'a> Reader<'a> {
     }
 
     /// The next entry of a map that lies at `depth`. A key that is not a string is given as empty.
-    #[inline]
+    #[inline(always)]
     pub fn entry(&mut self, depth: u64) -> Result<Entry<'a>> {
         let key = match self.token()? {
             Token::Text(key) => key,
@@ -155,7 +155,7 @@ pub(super) struct Entry<'a> {
 }
 
 impl<'a> Entry<'a> {
-    #[inline]
+    #[inline(always)]
     pub fn number(self) -> Result<u32> {
         match self.value {
             Token::Unsigned(value) if value <= u32::MAX.into() => Ok(value as u32),
@@ -172,7 +172,7 @@ impl<'a> Entry<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn text(self) -> Result<&'a str> {
         let text = match self.value {
             Token::Text(bytes) => str::from_utf8(bytes).ok(),

@@ -5,7 +5,7 @@
 
 use amdgpu_abi::{ArgKind, KernelArg};
 
-use super::msgpack::{Entry, Reader, damaged};
+use super::msgpack::{Entry, Reader, Token, damaged};
 use super::{ArgLabel, Metadata};
 use crate::error::{Result, within};
 use crate::limits;
@@ -16,8 +16,12 @@ const ARG_DEPTH: u64 = 5;
 /// Room is made ahead for at most so many arguments, whatever the note declares.
 const RESERVED_ARGS: u64 = 64;
 
-/// Adds the kernels of one note to `kernels`.
-pub(crate) fn read_note<'a>(note: &'a [u8], kernels: &mut Vec<Metadata<'a>>) -> Result<()> {
+/// Adds the kernels of one note to `kernels`, which may grow to `limit`.
+pub(crate) fn read_note<'a>(
+    note: &'a [u8],
+    kernels: &mut Vec<Metadata<'a>>,
+    limit: u64,
+) -> Result<()> {
     let mut reader = Reader::new(note);
     for _ in 0..reader.element("the note")?.map_length()? {
         let entry = reader.entry(NOTE_DEPTH)?;
@@ -29,7 +33,7 @@ pub(crate) fn read_note<'a>(note: &'a [u8], kernels: &mut Vec<Metadata<'a>>) -> 
         within(
             "kernels in a code object",
             kernels.len() as u64 + count,
-            limits::KERNELS,
+            limit,
         )?;
         for _ in 0..count {
             kernels.push(read_kernel(&mut reader)?);
@@ -106,7 +110,7 @@ fn read_arg<'a>(reader: &mut Reader<'a>) -> Result<(KernelArg, ArgLabel<'a>)> {
     for _ in 0..reader.element("an argument")?.map_length()? {
         let entry = reader.entry(ARG_DEPTH)?;
         match entry.key {
-            b".value_kind" => kind = Some(entry.text()?),
+            b".value_kind" => kind = Some(read_kind(entry)?),
             b".offset" => offset = Some(entry.number()?),
             b".size" => size = Some(entry.number()?),
             // Nothing depends on these, and YAML makes a boolean of an argument named `n` or `y`.
@@ -117,10 +121,20 @@ fn read_arg<'a>(reader: &mut Reader<'a>) -> Result<(KernelArg, ArgLabel<'a>)> {
         reader.skip(entry.value, ARG_DEPTH)?;
     }
     let lacks = |key: &str| damaged(format_args!("an argument has no {key}"));
-    let kind = ArgKind::from_name(kind.ok_or_else(|| lacks(".value_kind"))?);
+    let kind = kind.ok_or_else(|| lacks(".value_kind"))?;
     let (offset, size) = (
         offset.ok_or_else(|| lacks(".offset"))?,
         size.ok_or_else(|| lacks(".size"))?,
     );
     Ok((KernelArg::new(kind, offset, size), label))
+}
+
+/// Two kinds make up most arguments, and are known without a look at their encoding.
+#[inline(always)]
+fn read_kind(entry: Entry<'_>) -> Result<ArgKind> {
+    Ok(match entry.value {
+        Token::Text(b"by_value") => ArgKind::ByValue,
+        Token::Text(b"global_buffer") => ArgKind::GlobalBuffer,
+        _ => ArgKind::from_name(entry.text()?),
+    })
 }

@@ -1,0 +1,118 @@
+//! Each lint rule has a fixture that trips it, and a line in the manual.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use amdgpu_object::{CodeObject, Finding, Severity, Violation};
+use strum::VariantNames;
+
+use crate::fixture;
+
+/// The values that each kernel's finding must show, from `tests/fixtures/src/lint-*.s`.
+const VALUES: &str = include_str!("lint.tsv");
+
+fn rules() -> BTreeSet<&'static str> {
+    let names = Finding::VARIANTS.iter().chain(Violation::VARIANTS);
+    names
+        .copied()
+        .filter(|&name| name != "descriptor")
+        .collect()
+}
+
+fn lint(name: &str) -> Vec<(String, Vec<Finding>)> {
+    let file = fixture(name);
+    let kernels = CodeObject::parse(&file).unwrap().kernels().unwrap();
+    kernels
+        .iter()
+        .map(|it| (it.name().to_owned(), it.lint()))
+        .collect()
+}
+
+/// The worst finding of each kernel that is meant to have one.
+fn tripped() -> BTreeMap<String, Finding> {
+    let kernels = ["lint-gfx90a.o", "lint-gfx1100.o", "lint-gfx802.o"]
+        .into_iter()
+        .flat_map(lint);
+    let worst = kernels.filter_map(|(name, findings)| {
+        assert_eq!(findings.is_empty(), name == "clean", "{name}: {findings:?}");
+        let (first, others) = findings.split_first()?;
+        assert!(
+            others.iter().all(|it| it.severity() < first.severity()),
+            "{name}: {findings:?}"
+        );
+        Some((name, *first))
+    });
+    worst.collect()
+}
+
+#[test]
+fn each_rule_is_tripped_by_the_kernel_that_is_named_after_it() {
+    let tripped = tripped();
+    for (name, finding) in &tripped {
+        assert_eq!(
+            finding.rule(),
+            name.split("__").next().unwrap().replace('_', "-")
+        );
+    }
+    assert_eq!(
+        BTreeSet::from_iter(tripped.values().map(Finding::rule)),
+        rules()
+    );
+}
+
+#[test]
+fn each_finding_shows_its_values() {
+    let rows = VALUES.lines().filter_map(|line| line.split_once('\t'));
+    let values: BTreeMap<_, _> = rows.collect();
+    for (name, finding) in tripped() {
+        let message = finding.to_string();
+        let mut words = message.split([' ', ',', ';', '`']);
+        for value in values[&name[..]].split(' ') {
+            assert!(
+                words.any(|word| word == value),
+                "{name}: {value} in `{message}`"
+            );
+        }
+    }
+}
+
+#[test]
+fn the_manual_lists_each_rule_with_its_severity() {
+    let (_, section) = include_str!("../../../docs/objects.md")
+        .split_once("### Rules")
+        .unwrap();
+    let rows = section
+        .split("\n#")
+        .next()
+        .unwrap()
+        .lines()
+        .filter(|line| line.starts_with("| `"));
+    let listed = rows.map(|row| {
+        let cells: Vec<_> = row
+            .split('|')
+            .map(|it| it.trim_matches([' ', '`']))
+            .collect();
+        (cells[1], cells[2].to_owned())
+    });
+    let found = tripped()
+        .into_values()
+        .map(|it| (it.rule(), it.severity().to_string()));
+    assert_eq!(BTreeSet::from_iter(listed), BTreeSet::from_iter(found));
+}
+
+#[test]
+fn working_kernels_get_notes_at_most() {
+    for name in [
+        "demo-gfx90a.o",
+        "demo-gfx942.co",
+        "demo-gfx1100.co",
+        "demo-gfx1200.co",
+        "gemm-gfx942.co",
+    ] {
+        for (kernel, findings) in lint(name) {
+            assert!(
+                findings.iter().all(|it| it.severity() == Severity::Note),
+                "{kernel}: {findings:?}"
+            );
+        }
+    }
+}
