@@ -5,6 +5,7 @@ use std::io::{self, BufWriter, StdoutLock, Write};
 
 use anstyle::{AnsiColor, Style};
 use serde::Serialize;
+use serde_json::ser::{Formatter, Serializer};
 
 pub const HEADING: Style = Style::new().bold();
 pub const ERROR: Style = AnsiColor::Red.on_default().bold();
@@ -44,7 +45,8 @@ impl Output {
 
     /// Prints one JSON object on a line.
     pub fn json_line(&mut self, object: &impl Serialize) -> io::Result<()> {
-        write_json_line(&mut self.stream, object)
+        write_json(&mut self.stream, object)?;
+        self.stream.write_all(b"\n")
     }
 
     /// Prints rows under a heading, each column as wide as its widest cell.
@@ -83,10 +85,34 @@ impl Write for Output {
     }
 }
 
-/// Writes one JSON object and a newline.
-pub fn write_json_line(writer: &mut impl Write, object: &impl Serialize) -> io::Result<()> {
-    serde_json::to_writer(&mut *writer, object)?;
-    writer.write_all(b"\n")
+/// Writes one JSON value.
+#[inline]
+pub fn write_json(writer: &mut impl Write, value: &impl Serialize) -> io::Result<()> {
+    Ok(value.serialize(&mut Serializer::with_formatter(writer, NoControlCodes))?)
+}
+
+/// JSON allows DEL and the C1 codes as they are, but a terminal acts on them.
+struct NoControlCodes;
+
+impl Formatter for NoControlCodes {
+    #[inline]
+    fn write_string_fragment<W: ?Sized + Write>(
+        &mut self,
+        writer: &mut W,
+        text: &str,
+    ) -> io::Result<()> {
+        // In UTF-8, each C1 code starts with 0xc2.
+        if memchr::memchr2(0x7f, 0xc2, text.as_bytes()).is_none() {
+            return writer.write_all(text.as_bytes());
+        }
+        text.chars().try_for_each(|character| {
+            if character.is_control() {
+                write!(writer, "\\u{:04x}", u32::from(character))
+            } else {
+                write!(writer, "{character}")
+            }
+        })
+    }
 }
 
 /// Prints an error on standard error.

@@ -1,52 +1,33 @@
 //! One JSON object for each kernel.
+//!
+//! A large library gives a hundred megabytes of these, mostly keys. Writing the keys as they are,
+//! where a derived serialiser would search each for characters to escape, saves a third of a run.
 
-use amdgpu_object::{EntryLayout, Kernel, Metadata};
+use amdgpu_object::{ArgKind, EntryLayout, Kernel, KernelArg, Metadata};
 use serde::Serialize;
 
 use super::resources::Resources;
 use crate::map;
-use crate::output::write_json_line;
+use crate::output::write_json;
 
-#[derive(Serialize)]
-struct Json<'a> {
-    file: &'a str,
-    target: String,
-    code_object_version: u32,
-    name: &'a str,
-    wave_size: u32,
-    vgprs: u32,
-    agprs: u32,
-    sgprs: Option<u32>,
-    descriptor_vgprs: Option<u32>,
-    descriptor_sgprs: Option<u32>,
-    accum_offset: Option<u32>,
-    lds: u32,
-    scratch: u32,
-    dynamic_stack: bool,
-    vgpr_spills: u32,
-    sgpr_spills: u32,
-    workgroup: Option<u32>,
-    occupancy: Option<u32>,
-    limited_by: Vec<&'static str>,
-    user_sgpr_count: Option<u32>,
-    inputs: Option<map::Inputs<'a>>,
-    preload: Option<map::Preloaded>,
-    kernarg_size: Option<u32>,
-    kernarg_align: Option<u32>,
-    args: map::Args<'a>,
+/// Appends `"key":value,` for each pair.
+macro_rules! fields {
+    ($line:ident, $($key:ident: $value:expr,)+) => {$(
+        $line.extend_from_slice(concat!("\"", stringify!($key), "\":").as_bytes());
+        append_value($line, &$value);
+        $line.push(b',');
+    )+};
 }
 
 /// Appends the kernel's line to `lines`.
 pub fn append(lines: &mut Vec<u8>, file: &str, kernel: &Kernel<'_>) {
-    let (target, resources, entry) = (
-        kernel.target(),
-        Resources::of(kernel),
-        kernel.entry_layout().ok(),
-    );
-    let descriptor = kernel.descriptor();
-    let json = Json {
-        file,
-        target: target.id().to_string(),
+    let (target, descriptor) = (kernel.target(), kernel.descriptor());
+    let (resources, entry) = (Resources::of(kernel), kernel.entry_layout().ok());
+    lines.push(b'{');
+    fields! {
+        lines,
+        file: file,
+        target: format_args!("{}", target.id()),
         code_object_version: kernel.version().number(),
         name: kernel.name(),
         wave_size: target.wave_size().lanes(),
@@ -66,13 +47,41 @@ pub fn append(lines: &mut Vec<u8>, file: &str, kernel: &Kernel<'_>) {
         limited_by: resources.limited_by(),
         user_sgpr_count: descriptor.map(|descriptor| descriptor.user_sgpr_count(target)),
         inputs: entry.as_ref().map(|entry| map::Inputs(entry.inputs())),
-        preload: entry
-            .as_ref()
-            .and_then(EntryLayout::preload)
-            .map(Into::into),
+        preload: entry.as_ref().and_then(EntryLayout::preload).map(map::Preloaded::from),
         kernarg_size: kernel.kernarg_bytes(),
         kernarg_align: kernel.metadata().and_then(Metadata::kernarg_align_bytes),
-        args: map::Args(kernel.args()),
-    };
-    write_json_line(lines, &json).expect("every key is a string, and memory takes every write");
+    }
+    lines.extend_from_slice(br#""args":["#);
+    for (index, arg) in kernel.args().iter().enumerate() {
+        if index > 0 {
+            lines.push(b',');
+        }
+        append_arg(lines, arg);
+    }
+    lines.extend_from_slice(b"]}\n");
+}
+
+/// As [`map::Args`] writes it.
+fn append_arg(line: &mut Vec<u8>, arg: &KernelArg) {
+    match arg.kind() {
+        kind @ ArgKind::Unknown(_) => {
+            line.extend_from_slice(br#"{"kind":"#);
+            append_value(line, &kind.name());
+        }
+        kind => {
+            line.extend_from_slice(br#"{"kind":""#);
+            line.extend_from_slice(kind.name().as_bytes());
+            line.push(b'"');
+        }
+    }
+    line.extend_from_slice(br#","offset":"#);
+    append_value(line, &arg.offset_bytes());
+    line.extend_from_slice(br#","size":"#);
+    append_value(line, &arg.size_bytes());
+    line.push(b'}');
+}
+
+#[inline]
+fn append_value(line: &mut Vec<u8>, value: &impl Serialize) {
+    write_json(line, value).expect("every key is a string, and memory takes every write");
 }

@@ -93,7 +93,7 @@ impl Args {
             rows.push(row);
             Ok(())
         })?;
-        table::print(output, rows)?;
+        table::print(output, rows, self.sort.is_some())?;
         Ok(tally)
     }
 

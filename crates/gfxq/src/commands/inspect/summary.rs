@@ -138,7 +138,7 @@ impl TargetSummary {
             ]
         };
         output.table(
-            &["Occupancy", "Kernels", ""],
+            &["occupancy", "kernels", ""],
             &self.bars().map(row).collect::<Vec<_>>(),
         )
     }
@@ -158,7 +158,7 @@ impl TargetSummary {
         };
         writeln!(output)?;
         output.table(
-            &["Scratch", "VGPR spills", "SGPR spills", "Kernel"],
+            &["scratch", "vgpr spills", "sgpr spills", "kernel"],
             &self.spilling.iter().map(row).collect::<Vec<_>>(),
         )
     }

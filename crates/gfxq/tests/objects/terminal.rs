@@ -1,0 +1,77 @@
+//! Pipes, colour, and text from files that a terminal would act on.
+
+use std::io::Read;
+use std::process::{Command, Stdio};
+
+use crate::common::{fixture, gfxq};
+use crate::{fixture_bytes, folder, path_in};
+
+#[test]
+fn a_closed_pipe_ends_it_quietly() {
+    for flags in [&["inspect"][..], &["inspect", "--json"], &["lint"]] {
+        let mut child = Command::new(env!("CARGO_BIN_EXE_gfxq"))
+            .args(flags)
+            // Far more output than a pipe holds.
+            .args(vec![fixture("lint-gfx90a.o"); 200])
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
+        child.stdout.take().unwrap().read_exact(&mut [0]).unwrap();
+        let output = child.wait_with_output().unwrap();
+        assert_eq!((output.status.code(), output.stderr), (Some(0), vec![]));
+    }
+}
+
+#[test]
+fn no_color_outranks_a_wish_for_colour() {
+    for command in ["inspect", "lint"] {
+        for (no_color, is_coloured) in [("", true), ("1", false)] {
+            let output = Command::new(env!("CARGO_BIN_EXE_gfxq"))
+                .args([command, &fixture("lint-gfx802.o"), &fixture("absent")])
+                .envs([("CLICOLOR_FORCE", "1"), ("NO_COLOR", no_color)])
+                .output()
+                .unwrap();
+            assert_eq!(output.stdout.contains(&0x1b), is_coloured);
+            assert_eq!(output.stderr.contains(&0x1b), is_coloured);
+        }
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn no_control_code_from_a_file_is_printed() {
+    const CODES: &str = "\x1b\u{9b}\x7f";
+    let spoil = |name| {
+        let mut file = fixture_bytes(name);
+        for word in [b"gemm", b"rows", b"floa", b"by_v", b"hipv"] {
+            while let Some(at) = file.windows(4).position(|it| it == word) {
+                file[at..][..4].copy_from_slice(CODES.as_bytes());
+            }
+        }
+        file
+    };
+    let (object, bundle) = (spoil("gemm-gfx942.co"), spoil("demo.hipfb"));
+    let folder = folder(&[(CODES, &object), ("\x1bcut", &bundle[..15_000])]);
+    let path = path_in(&folder, "");
+    for flags in [
+        &["inspect"][..],
+        &["inspect", "--sort=lds"],
+        &["inspect", "--kernel="],
+        &["inspect", "--summary"],
+        &["lint"],
+    ] {
+        for json in [&[][..], &["--json"]] {
+            let run = gfxq(&[flags, json, &[&path]].concat());
+            assert!(run.stdout.contains("1b"), "{flags:?}: {}", run.stdout);
+            let printed = (run.stdout + &run.stderr).replace('\n', "");
+            assert!(
+                !printed.contains(char::is_control),
+                "{flags:?}: {printed:?}"
+            );
+        }
+    }
+    let kernel = &gfxq(&["inspect", "--json", &path_in(&folder, CODES)]).json()[0];
+    assert_eq!(kernel["name"], CODES);
+    assert_eq!(kernel["args"][1]["kind"], format!("{CODES}alue"));
+}
