@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use strum::IntoEnumIterator;
 use walkdir::WalkDir;
 use xshell::{Shell, cmd};
 
@@ -18,6 +19,17 @@ pub enum Package {
 }
 
 impl Package {
+    /// Downloads the missing packages side by side, since each spends much of its time waiting.
+    pub fn download_all() -> Result<()> {
+        std::thread::scope(|scope| {
+            let downloads =
+                Vec::from_iter(Self::iter().map(|package| scope.spawn(move || package.folder())));
+            downloads
+                .into_iter()
+                .try_for_each(|download| download.join().expect("a download panicked").map(drop))
+        })
+    }
+
     /// The folder that holds the unpacked package.
     pub fn folder(self) -> Result<PathBuf> {
         let corpus = files::scratch("corpus")?;
@@ -59,9 +71,11 @@ impl Package {
 }
 
 fn unpack_debian(shell: &Shell, package: &str) -> Result<()> {
-    cmd!(shell, "apt-get download -qq {package}").run()?;
+    cmd!(shell, "apt-get download -qq {package}")
+        .quiet()
+        .run()?;
     let archive = shell.read_dir(".")?;
-    Ok(cmd!(shell, "dpkg -x {archive...} unpacked").run()?)
+    Ok(cmd!(shell, "dpkg -x {archive...} unpacked").quiet().run()?)
 }
 
 fn unpack_wheel(shell: &Shell, requirement: &str, platform: &str) -> Result<()> {
@@ -69,7 +83,12 @@ fn unpack_wheel(shell: &Shell, requirement: &str, platform: &str) -> Result<()> 
         shell,
         "python3 -m pip download --quiet --no-deps --only-binary=:all: --python-version 3.12 --platform {platform} {requirement}"
     )
+    .quiet()
     .run()?;
     let archive = shell.read_dir(".")?;
-    Ok(cmd!(shell, "python3 -m zipfile --extract {archive...} unpacked").run()?)
+    Ok(
+        cmd!(shell, "python3 -m zipfile --extract {archive...} unpacked")
+            .quiet()
+            .run()?,
+    )
 }

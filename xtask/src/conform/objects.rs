@@ -30,7 +30,7 @@ const FIXTURES: [&str; 4] = [
     "demo-gfx1200.co",
 ];
 /// Our JSON key, and the metadata's key for the same figure.
-const FIGURES: [(&str, &str); 7] = [
+const FIGURES: [(&str, &str); 10] = [
     ("wave_size", ".wavefront_size"),
     ("lds", ".group_segment_fixed_size"),
     ("scratch", ".private_segment_fixed_size"),
@@ -38,26 +38,31 @@ const FIGURES: [(&str, &str); 7] = [
     ("vgpr_spills", ".vgpr_spill_count"),
     ("kernarg_size", ".kernarg_segment_size"),
     ("kernarg_align", ".kernarg_segment_align"),
+    ("workgroup", ".max_flat_workgroup_size"),
+    ("sgprs", ".sgpr_count"),
+    ("vgprs", ".vgpr_count"),
 ];
 
 pub fn compare(args: &Args) -> Result<Report> {
     let mut report = Report::default();
     let folder = tempfile::tempdir()?;
+    Package::download_all()?;
+    let gfxq = build_gfxq()?;
 
     let objects = extract_with_llvm(&Package::Rocrand.libraries()?[0], folder.path())?;
     report.compare(objects.len(), ROCRAND_OBJECTS, || {
         "code objects of rocrand".to_owned()
     });
-    compare_listing(&Package::Rocrand.folder()?, &objects, &mut report)?;
+    compare_listing(&gfxq, &Package::Rocrand.folder()?, &objects, &mut report)?;
 
     // LLVM's tools mis-extract compressed libraries, so it reads the objects that we unpack.
     let objects = extract_ourselves(Package::Jax, folder.path())?;
-    compare_listing(&Package::Jax.folder()?, &objects, &mut report)?;
+    compare_listing(&gfxq, &Package::Jax.folder()?, &objects, &mut report)?;
 
     let mut recorded = String::new();
     for name in FIXTURES {
         let path = files::workspace("tests/fixtures").join(name);
-        for row in compare_listing(&path, std::slice::from_ref(&path), &mut report)? {
+        for row in compare_listing(&gfxq, &path, std::slice::from_ref(&path), &mut report)? {
             writeln!(recorded, "{name}\t{row}")?;
         }
     }
@@ -71,6 +76,16 @@ pub fn compare(args: &Args) -> Result<Report> {
         lint_package(package, kernels, &mut report)?;
     }
     Ok(report)
+}
+
+/// As `cargo test` builds it, so that nothing is built twice.
+fn build_gfxq() -> Result<PathBuf> {
+    let shell = Shell::new()?;
+    shell.change_dir(files::workspace(""));
+    cmd!(shell, "cargo build --quiet --workspace --examples --bins")
+        .quiet()
+        .run()?;
+    Ok(std::env::current_exe()?.with_file_name("../debug/gfxq"))
 }
 
 fn extract_with_llvm(library: &Path, folder: &Path) -> Result<Vec<PathBuf>> {
@@ -111,8 +126,13 @@ fn bundles(library: &[u8]) -> Result<Vec<amdgpu_object::Bundle<'_>>> {
 }
 
 /// Compares our rows for `path` with LLVM's for the `objects` in it, and gives LLVM's.
-fn compare_listing(path: &Path, objects: &[PathBuf], report: &mut Report) -> Result<Vec<String>> {
-    let (mut ours, mut theirs) = (our_rows(path)?, llvm_rows(objects)?);
+fn compare_listing(
+    gfxq: &Path,
+    path: &Path,
+    objects: &[PathBuf],
+    report: &mut Report,
+) -> Result<Vec<String>> {
+    let (mut ours, mut theirs) = (our_rows(gfxq, path)?, llvm_rows(objects)?);
     ours.sort();
     theirs.sort();
     report.compare(ours.len(), theirs.len(), || {
@@ -124,9 +144,8 @@ fn compare_listing(path: &Path, objects: &[PathBuf], report: &mut Report) -> Res
     Ok(theirs)
 }
 
-fn our_rows(path: &Path) -> Result<Vec<String>> {
+fn our_rows(gfxq: &Path, path: &Path) -> Result<Vec<String>> {
     let shell = Shell::new()?;
-    shell.change_dir(files::workspace(""));
     let text = |value: &Value| {
         value
             .as_str()
@@ -143,14 +162,11 @@ fn our_rows(path: &Path) -> Result<Vec<String>> {
             args,
         ))
     };
-    cmd!(
-        shell,
-        "cargo run --quiet --package gfxq -- inspect --json {path}"
-    )
-    .read()?
-    .lines()
-    .map(row)
-    .collect()
+    cmd!(shell, "{gfxq} inspect --json {path}")
+        .read()?
+        .lines()
+        .map(row)
+        .collect()
 }
 
 fn llvm_rows(objects: &[PathBuf]) -> Result<Vec<String>> {
