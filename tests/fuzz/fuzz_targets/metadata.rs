@@ -10,7 +10,10 @@ const NOTE: usize = 532;
 
 libfuzzer_sys::fuzz_target!(|note: &[u8]| {
     assert_eq!(&OBJECT[NOTE - 8..NOTE], b"AMDGPU\0\0");
-    let room = usize::from(u16::from_le_bytes([OBJECT[NOTE_SIZE], OBJECT[NOTE_SIZE + 1]]));
+    let room = usize::from(u16::from_le_bytes([
+        OBJECT[NOTE_SIZE],
+        OBJECT[NOTE_SIZE + 1],
+    ]));
     let (mut file, note) = (OBJECT.to_vec(), &note[..note.len().min(room)]);
     file[NOTE..][..room].fill(0);
     file[NOTE..][..note.len()].copy_from_slice(note);

@@ -6,7 +6,10 @@ use amdgpu_abi::{FunctionLayout, KernelLayout, KernelOptions, Needs, Signature};
 libfuzzer_sys::fuzz_target!(|text: &str| {
     match text.parse::<Signature>() {
         Ok(signature) => {
-            assert_eq!(signature.to_string().parse::<Signature>().ok().as_ref(), Some(&signature));
+            assert_eq!(
+                signature.to_string().parse::<Signature>().ok().as_ref(),
+                Some(&signature)
+            );
             let target = amdgpu_fuzz::target_for(text);
             let _ = KernelLayout::new(target, &signature, KernelOptions::new());
             let _ = FunctionLayout::new(target, &signature, Needs::all());
