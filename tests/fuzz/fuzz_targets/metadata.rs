@@ -4,18 +4,16 @@
 use amdgpu_object::CodeObject;
 
 const OBJECT: &[u8] = include_bytes!("../../fixtures/demo-gfx942.co");
-/// The note's size is at 516, and its contents start at 532.
-const NOTE_SIZE: usize = 516;
-const NOTE: usize = 532;
+/// A note's header has its size, its type and this, and its contents follow.
+const OWNER: &[u8] = b"AMDGPU\0\0";
 
 libfuzzer_sys::fuzz_target!(|note: &[u8]| {
-    assert_eq!(&OBJECT[NOTE - 8..NOTE], b"AMDGPU\0\0");
-    let room = usize::from(u16::from_le_bytes([
-        OBJECT[NOTE_SIZE],
-        OBJECT[NOTE_SIZE + 1],
-    ]));
+    let owner = OBJECT.windows(OWNER.len()).position(|it| it == OWNER);
+    let owner = owner.expect("the fixture has a note");
+    let room = usize::from(u16::from_le_bytes([OBJECT[owner - 8], OBJECT[owner - 7]]));
     let (mut file, note) = (OBJECT.to_vec(), &note[..note.len().min(room)]);
-    file[NOTE..][..room].fill(0);
-    file[NOTE..][..note.len()].copy_from_slice(note);
+    let contents = &mut file[owner + OWNER.len()..][..room];
+    contents.fill(0);
+    contents[..note.len()].copy_from_slice(note);
     amdgpu_fuzz::read_kernels(&CodeObject::parse(&file).expect("the header is untouched"));
 });
