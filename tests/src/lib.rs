@@ -15,6 +15,8 @@ mod manual {
     mod operands {}
     #[doc = include_str!("../../docs/kernels.md")]
     mod kernels {}
+    #[doc = include_str!("../../docs/objects.md")]
+    mod objects {}
 }
 
 /// A property-test configuration that tries the same `cases` inputs on every run.

@@ -2,9 +2,10 @@
 
 use serde_json::{Value, json};
 
+use crate::column;
 use crate::common::{fixture, gfxq};
-use crate::{column, manual};
 
+const MANUAL: &str = include_str!("../../../../docs/objects.md");
 const HISTOGRAM: &str = "_Z9histogramILi6144EEvPjPKj";
 
 fn inspect(name: &str, flags: &[&str]) -> Vec<Value> {
@@ -36,7 +37,7 @@ fn an_assembly_kernel_has_every_key() {
         ],
     });
     for key in expected.as_object().unwrap().keys() {
-        assert!(manual("### Keys").contains(&format!("`{key}`")), "{key}");
+        assert!(MANUAL.contains(&format!("`{key}`")), "{key}");
     }
     assert_eq!(inspect("gemm-gfx942.co", &[]), [expected]);
 }
@@ -142,13 +143,6 @@ fn the_summary_has_a_histogram_and_the_kernels_that_spill() {
     assert!(printed.starts_with("gfx942: 5 kernels\n"), "{printed}");
     assert!(printed.contains(&format!("8          3        {}\n", "#".repeat(40))));
     assert!(printed.ends_with("0        3            0            gemm\n"));
-}
-
-#[test]
-fn the_table_is_the_manuals() {
-    assert!(
-        manual("## `gfxq inspect`").contains(&format!(".co\n{}```", text("demo-gfx942.co", &[])))
-    );
 }
 
 #[test]

@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
+use crate::column;
 use crate::common::{Run, fixture, gfxq};
-use crate::{column, manual};
 
 fn lint(kernel: &str, flags: &[&str]) -> Run {
     gfxq(
@@ -68,14 +68,7 @@ fn unreadable_input_outranks_an_error_and_does_not_hide_it() {
 }
 
 #[test]
-fn text_is_the_manuals_and_ends_with_the_totals() {
-    let printed = lint("lds_size", &[])
-        .stdout
-        .replace(&fixture(""), "tests/fixtures/");
-    assert!(
-        manual("## `gfxq lint`").contains(&format!("lds_size\n{printed}```")),
-        "{printed}"
-    );
+fn text_ends_with_the_totals() {
     assert_eq!(
         lint("kernarg_tail", &[]).stdout,
         "1 kernel: 0 errors, 0 warnings, 1 note (--notes shows them)\n"

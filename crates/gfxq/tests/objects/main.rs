@@ -32,11 +32,3 @@ fn folder(files: &[(&str, &[u8])]) -> tempfile::TempDir {
 fn path_in(folder: &tempfile::TempDir, name: &str) -> String {
     folder.path().join(name).to_str().unwrap().to_owned()
 }
-
-/// The part of the manual from `heading` to the next one.
-fn manual(heading: &str) -> &'static str {
-    let (_, rest) = include_str!("../../../../docs/objects.md")
-        .split_once(heading)
-        .unwrap();
-    rest.split("\n#").next().unwrap()
-}

@@ -8,6 +8,7 @@ use amdgpu_object::{Kernel, TargetId};
 use serde::Serialize;
 
 use super::resources::{Resources, or_dash};
+use super::table::print_fitted;
 use crate::output::{HEADING, Output, Printable};
 use crate::scan::{counted, demangled};
 
@@ -157,9 +158,8 @@ impl TargetSummary {
             ]
         };
         writeln!(output)?;
-        output.table(
-            &["scratch", "vgpr spills", "sgpr spills", "kernel"],
-            &self.spilling.iter().map(row).collect::<Vec<_>>(),
-        )
+        let heading = ["scratch", "vgpr spills", "sgpr spills", "kernel"];
+        let mut rows = Vec::from_iter(self.spilling.iter().map(row));
+        print_fitted(output, &heading, &mut rows).map(drop)
     }
 }

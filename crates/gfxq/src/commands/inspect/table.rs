@@ -74,10 +74,7 @@ pub fn print(output: &mut Output, mut rows: Vec<Row>, is_sorted: bool) -> io::Re
                 rows.iter_mut().for_each(|row| drop(row.remove(column)));
             }
         }
-        if let Some((_, columns)) = console::Term::stdout().size_checked() {
-            has_cut |= fit(&heading, rows, columns.into());
-        }
-        output.table(&heading, rows)?;
+        has_cut |= print_fitted(output, &heading, rows)?;
         writeln!(output)?;
     }
     writeln!(
@@ -89,6 +86,14 @@ pub fn print(output: &mut Output, mut rows: Vec<Row>, is_sorted: bool) -> io::Re
         writeln!(output, "Names are cut to fit. A pipe gets them whole.")?;
     }
     Ok(())
+}
+
+/// Prints a table whose last column holds names, and says whether a terminal's width cut any.
+pub fn print_fitted(output: &mut Output, heading: &[&str], rows: &mut [Row]) -> io::Result<bool> {
+    let size = console::Term::stdout().size_checked();
+    let has_cut = size.is_some_and(|(_, columns)| fit(heading, rows, columns.into()));
+    output.table(heading, rows)?;
+    Ok(has_cut)
 }
 
 /// Cuts the names to what the other columns leave of a line, and says whether any needed it.
