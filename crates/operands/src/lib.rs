@@ -3,11 +3,26 @@
 //! ```
 //! use amdgpu_operands::{Constant, LiteralWidth, Number, Processor, ValueType};
 //!
-//! let target = Processor::Gfx1100.target();
+//! # fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! let target = Processor::Gfx942.target();
 //! let encode = |value, ty| Number::Float(value).encode(ty, LiteralWidth::Bits32, target);
 //! assert_eq!(encode(4.0, ValueType::F16)?.constant().code(), 246);
 //! assert_eq!(encode(2.5, ValueType::Bf16)?.constant(), Constant::Literal32(0x4020));
-//! # Ok::<(), amdgpu_operands::ConstantError>(())
+//!
+//! # #[cfg(feature = "instructions")] {
+//! use amdgpu_operands::{Rule, Statement, reg};
+//!
+//! let operands = [reg!(v[0]).into(), reg!(s[4]).into(), reg!(s[5]).into(), 4.0.into()];
+//! let report = Statement::new("v_fma_f32".parse()?, &operands).check(target);
+//! let violation = report.violations().next().unwrap();
+//! assert_eq!(violation.rule(), Rule::ConstantBus);
+//! assert_eq!(
+//!     violation.to_string(),
+//!     "v_fma_f32 can read one scalar value on gfx942, and s5 is a second after s4; \
+//!      move one to a VGPR"
+//! );
+//! # }
+//! # Ok(()) }
 //! ```
 //!
 //! | Question | Start at |
@@ -16,9 +31,9 @@
 //! | How is this number encoded, and is it then the same number? | [`Number::encode`], [`Immediate::encode`] |
 //! | What does this source field name? | [`Source`] |
 //! | Does this offset fit? | [`OffsetKind`] |
-//! | What operands does this instruction take? | `Instruction` |
-//! | Are these operands legal, and if not, why? | `Statement` |
-//! | Is this line of assembly legal? | `asm::LineChecker` |
+//! | What operands does this instruction take? | [`Instruction`] |
+//! | Are these operands legal, and if not, why? | [`Statement`] |
+//! | Is this line of assembly legal? | [`asm::LineChecker`] |
 //!
 //! The crate is `no_std` and never allocates. The last three rows need the default feature
 //! `instructions`, which holds the instruction tables. The `serde` feature stores types and numbers
@@ -26,6 +41,7 @@
 
 #![no_std]
 #![forbid(unsafe_code)]
+#![cfg_attr(not(feature = "instructions"), allow(rustdoc::broken_intra_doc_links))]
 
 #[cfg(feature = "std")]
 extern crate std;

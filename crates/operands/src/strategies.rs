@@ -1,4 +1,4 @@
-//! `proptest` strategies for operand types, constants and offsets.
+//! `proptest` strategies for operand types, constants, offsets and instructions.
 
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -52,4 +52,11 @@ pub fn immediate() -> impl Strategy<Value = Immediate> + Clone {
 /// Any kind of offset.
 pub fn offset_kind() -> impl Strategy<Value = OffsetKind> + Clone {
     select(OffsetKind::VARIANTS)
+}
+
+/// Any instruction of `target`, by any of its names.
+#[cfg(feature = "instructions")]
+pub fn instruction(target: Target) -> impl Strategy<Value = crate::Instruction> + Clone {
+    let present = crate::Instruction::iter().filter(|it| it.signatures(target).next().is_some());
+    select(present.collect::<Vec<_>>())
 }

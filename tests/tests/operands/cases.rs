@@ -4,7 +4,7 @@ use amdgpu_operands::InstructionEncoding::{self, *};
 use amdgpu_operands::asm::LineChecker;
 use amdgpu_operands::{
     Constant, EncodedOffset, InstructionSignature, LiteralWidth, Number, OffsetKind, OperandValue,
-    Processor, Statement, Target,
+    Statement, Target,
 };
 use amdgpu_targets::Generation;
 
@@ -23,12 +23,7 @@ fn cases() -> impl Iterator<Item = Case> {
         else {
             panic!("malformed row: {row}");
         };
-        let target = processor
-            .parse::<Processor>()
-            .unwrap()
-            .target()
-            .with_wave_size(wave.parse().unwrap())
-            .unwrap();
+        let target = crate::target(processor, wave);
         let byte = |index: usize| u8::from_str_radix(&hex[2 * index..][..2], 16).unwrap();
         Case {
             id,

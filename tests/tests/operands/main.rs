@@ -1,8 +1,21 @@
-//! Operand types, constants, offsets and assembly text.
+//! Operand types, constants, offsets, instructions, the checker and assembly text.
 
 mod cases;
 mod constants;
 mod offsets;
+mod rules;
+mod signatures;
 mod sources;
 mod text;
 mod types;
+
+use amdgpu_operands::{Processor, Target};
+
+/// The target in two columns of a table.
+fn target(processor: &str, wave: &str) -> Target {
+    let processor: Processor = processor.parse().unwrap();
+    processor
+        .target()
+        .with_wave_size(wave.parse().unwrap())
+        .unwrap()
+}

@@ -6,6 +6,7 @@
 //! nothing is stored and nothing is allocated.
 
 mod bus;
+mod cache;
 mod constants;
 mod dual;
 mod findings;
@@ -14,6 +15,8 @@ mod memory;
 mod message;
 mod modifiers;
 mod operands;
+mod order;
+mod phrases;
 mod problem;
 mod registers;
 mod report;

@@ -22,7 +22,7 @@ pub(super) fn check(
 ) -> Flow {
     let (slot, target) = (placed.slot, reading.target);
     let Some(reg) = resolve(slot, reg, target).filter(|&reg| is_usable(reg, target)) else {
-        return explain(placed, reg, target, findings);
+        return explain(reading, placed, reg, findings);
     };
     if reg.is_vector() {
         Ok(())
@@ -76,8 +76,8 @@ pub(super) fn admits(slot: &OperandSlot, reg: Reg, target: Target) -> bool {
 }
 
 #[cold]
-fn explain(placed: Placed, reg: Reg, target: Target, findings: &mut Findings) -> Flow {
-    let slot = placed.slot;
+fn explain(reading: &Reading, placed: Placed, reg: Reg, findings: &mut Findings) -> Flow {
+    let (slot, target) = (placed.slot, reading.target);
     if let Some(problem) = existence(slot, reg, target) {
         return findings.add(placed.place(), problem);
     }
@@ -88,7 +88,18 @@ fn explain(placed: Placed, reg: Reg, target: Target, findings: &mut Findings) ->
             .unwrap_or_else(|| class(slot, reg, target));
         return findings.add(placed.place(), problem);
     }
-    alignment(slot, reg, target).map_or(Ok(()), |problem| findings.add(placed.place(), problem))
+    alignment(slot, reg, target)
+        .filter(|_| !may_be_odd(reading, slot))
+        .map_or(Ok(()), |problem| findings.add(placed.place(), problem))
+}
+
+/// The transposing loads of 6-bit elements write three dwords anywhere, so that two fill six in a row.
+fn may_be_odd(reading: &Reading, slot: &OperandSlot) -> bool {
+    slot.is_output()
+        && matches!(
+            reading.mnemonic(),
+            "ds_read_b96_tr_b6" | "ds_load_tr6_b96" | "global_load_tr6_b96"
+        )
 }
 
 fn existence(slot: &OperandSlot, reg: Reg, target: Target) -> Option<Problem> {

@@ -1,5 +1,6 @@
 //! What some vector instructions refuse although an operand's class has it.
 
+use amdgpu_regs::{Reg, Special};
 use amdgpu_targets::Features;
 
 use super::{Findings, Flow, Placed, Problem, Reading, matrix};
@@ -84,6 +85,7 @@ fn packed_scalar(reading: &Reading, findings: &mut Findings) -> Flow {
         return Ok(());
     }
     let bits = |kind, default| reading.modifier(kind).map_or(default, |(_, bits)| bits);
+    let is_null = |reg: Reg| matches!(reg.special(), Some(Special::Null | Special::Null64));
     let high = bits(ModifierKind::OpSel, 0) | bits(ModifierKind::OpSelHi, !0);
     for (source, placed) in reading.operands().skip(1).enumerate() {
         let is_packed = placed
@@ -91,7 +93,7 @@ fn packed_scalar(reading: &Reading, findings: &mut Findings) -> Flow {
             .operand_type()
             .is_some_and(|ty| ty.value_type() == ValueType::V2F32);
         if let Some(reg) = placed.reg().filter(|reg| {
-            is_packed && !reg.is_vector() && !reg.is_inline_value() && high >> source & 1 == 1
+            is_packed && !reg.is_vector() && !is_null(*reg) && high >> source & 1 == 1
         }) {
             findings.add(placed.place(), Problem::HighLaneOfScalar { reg, source })?;
         }

@@ -53,7 +53,7 @@ impl Instruction {
     /// The instruction with this lower-case mnemonic. Parsing also takes capitals, and says what
     /// is wrong.
     #[inline]
-    pub fn named(mnemonic: &str) -> Option<Self> {
+    pub(crate) fn named(mnemonic: &str) -> Option<Self> {
         let (stem, suffix) = Suffix::split(mnemonic);
         index::find(stem).map(|number| Self { number, suffix })
     }
@@ -121,8 +121,12 @@ impl Instruction {
 
     /// Whether the last operand is where to branch to.
     #[inline]
-    pub fn is_branch(self) -> bool {
-        self.first_signature()
+    pub(crate) fn is_branch(self) -> bool {
+        let signature = self.first_signature();
+        matches!(
+            signature.encoding(),
+            InstructionEncoding::Sopp | InstructionEncoding::Sopk
+        ) && signature
             .operands()
             .any(|slot| matches!(slot.holds, Holds::Branch))
     }

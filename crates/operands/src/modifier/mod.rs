@@ -97,13 +97,6 @@ fn name_of(value: i64, names: &[&'static str]) -> Option<&'static str> {
         .filter(|name| !name.is_empty())
 }
 
-impl From<ModifierKind> for Modifier {
-    #[inline]
-    fn from(kind: ModifierKind) -> Self {
-        Self::flag(kind)
-    }
-}
-
 /// As in assembly.
 impl fmt::Display for Modifier {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -48,9 +48,7 @@ pub fn examples(targets: &[Target]) -> Vec<Half> {
 }
 
 pub fn on(target: Target, examples: &[Half]) -> Vec<Case> {
-    let seed = target.processor() as u64 * 100
-        + u64::from(target.wave_size().lanes())
-        + std::env::var("SEED").map_or(0, |s| s.parse::<u64>().unwrap()) * 10000; // TEMP
+    let seed = target.processor() as u64 * 100 + u64::from(target.wave_size().lanes());
     let mut lines = Lines {
         target,
         rng: Rng::with_seed(seed),

@@ -228,7 +228,7 @@ fn add_modifier(half: &mut Half, mut kinds: Vec<ModifierKind>, rng: &mut Rng) {
         Scope => pick(rng, &[0, 1, 3, 3]),
         OpSel | OpSelHi | NegLo | NegHi => pick(rng, &[0, 1, 2, 3, 4, 7, 8]),
         Cbsz | Blgp | MatrixAFmt | MatrixBFmt | IndexKey | ByteSel | ScaleSel => rng.i64(0..6),
-        Glc | Sc0 => pick(rng, &[0, 1, 1]),
+        Glc | Slc | Sc0 | Nt => pick(rng, &[0, 1, 1]),
         _ => usual_modifier(kind).value(),
     };
     // The modifier mostly takes the place of one of its kind, and sometimes repeats it.

@@ -75,7 +75,13 @@ impl Disagreement<'_> {
             ),
             (
                 "f16-source-parsed-as-integer",
-                is_mismatch && has(&|slot, it| is_f16_parsed_as_integer(half, signature, slot, it)),
+                is_taken_for_literal && has(&|slot, it| is_f16_parsed_as_integer(half, slot, it)),
+            ),
+            (
+                "pk-fmac-sdwa-unreached",
+                message.contains("literal")
+                    && signature.encoding() == Sdwa
+                    && half.instruction.to_string() == "v_pk_fmac_f16",
             ),
             (
                 "ttmp-triple",
@@ -88,7 +94,7 @@ impl Disagreement<'_> {
             ),
             (
                 "gfx1250-dual-dot2acc",
-                is_bank_conflict && self.is_gfx1250_dot2acc(),
+                (is_bank_conflict || is_mismatch) && self.is_gfx1250_dot2acc(),
             ),
             (
                 "parsed-for-another-form",
@@ -161,17 +167,19 @@ impl Disagreement<'_> {
         let is_inline_value = reg.is_some_and(Reg::is_inline_value);
         let is_barrier_id = mnemonic.contains("barrier") && slot.name() == "src0";
         let is_barrier_state = mnemonic == "s_get_barrier_state" && slot.is_output();
-        let is_packed_math = mnemonic.starts_with("v_dot2") || mnemonic.starts_with("v_fma_mix");
+        let is_lax_in_dpp = ["v_dot2", "v_fma_mix", "v_cndmask_b16"]
+            .iter()
+            .any(|stem| mnemonic.starts_with(stem));
         let is_scale = slot.name().starts_with("scale_src");
         Some(match rule {
             Rule::Constant if slot.operand_type().is_none() && mnemonic.starts_with("s_") => {
                 "field-truncated"
             }
-            Rule::Constant if is_f16_parsed_as_integer(half, signature, slot, operand) => {
+            Rule::Constant if is_f16_parsed_as_integer(half, slot, operand) => {
                 "f16-source-parsed-as-integer"
             }
             Rule::LiteralPlacement if is_forced_literal(operand) => "lit-without-room",
-            Rule::LiteralPlacement if is_packed_math && matches!(encoding, Vop3Dpp | Vop3Dpp8) => {
+            Rule::LiteralPlacement if is_lax_in_dpp && matches!(encoding, Vop3Dpp | Vop3Dpp8) => {
                 "literal-with-dpp"
             }
             Rule::OperandClass
@@ -209,13 +217,19 @@ impl Disagreement<'_> {
         signature: &InstructionSignature,
         modifier: Modifier,
     ) -> Option<&'static str> {
-        use ModifierKind::{Blgp, Cbsz, Offset, ThAtomic};
+        use ModifierKind::{Blgp, Cbsz, Offset, Scc, ThAtomic};
 
         let is_old_buffer = matches!(signature.encoding(), Buffer | TypedBuffer)
             && self.target.generation() < Generation::Gfx12;
         let returns = signature.required_modifiers().any(|kind| kind == ThAtomic);
         Some(match (rule, modifier.kind(), modifier.value()) {
             (Rule::Offset, Offset, 4096..=65535) if is_old_buffer => "buffer-offset-wraps",
+            // The assembler takes the flag for the register, as the offset.
+            (Rule::Modifier, Scc, 1)
+                if signature.encoding() == Smem && half.operands.len() <= 2 =>
+            {
+                "read-only-value-as-register"
+            }
             (Rule::CachePolicy, ThAtomic, 1 | 3) if !returns => "atomic-return-without-destination",
             (Rule::Modifier, Cbsz | Blgp, 5..=7)
                 if half.instruction.mnemonic().ends_with("f8f6f4") =>
@@ -249,18 +263,15 @@ impl Disagreement<'_> {
     }
 }
 
-/// The second source of these is encoded as an `f16`, but in SDWA and DPP it is parsed as an integer.
-fn is_f16_parsed_as_integer(
-    half: &Half,
-    signature: &InstructionSignature,
-    slot: &OperandSlot,
-    operand: Operand,
-) -> bool {
-    let mnemonic = half.instruction.mnemonic();
-    (mnemonic.ends_with("class_f16") || matches!(mnemonic, "v_ldexp_f16" | "v_dot2_f16_f16"))
-        && matches!(signature.encoding(), Sdwa | Vop3Dpp | Vop3Dpp8)
-        && slot.name() == "src1"
-        && integer(operand).is_some_and(|value| value > 64)
+/// These sources are encoded as 16-bit floats, but in some encodings they are parsed as integers.
+fn is_f16_parsed_as_integer(half: &Half, slot: &OperandSlot, operand: Operand) -> bool {
+    let source = match half.instruction.mnemonic() {
+        "v_cmp_class_f16" | "v_cmpx_class_f16" | "v_ldexp_f16" | "v_dot2_f16_f16" => "src1",
+
+        name if name.starts_with("v_cvt_scalef32_sr_") && name.ends_with("f16") => "src0",
+        _ => return false,
+    };
+    slot.name() == source && integer(operand).is_some_and(|value| !(-16..=64).contains(&value))
 }
 
 /// The assembler picks an operand's parser by its position among all forms of the mnemonic.
