@@ -13,6 +13,8 @@ mod manual {
     mod registers {}
     #[doc = include_str!("../../docs/operands.md")]
     mod operands {}
+    #[doc = include_str!("../../docs/checker.md")]
+    mod checker {}
     #[doc = include_str!("../../docs/kernels.md")]
     mod kernels {}
     #[doc = include_str!("../../docs/objects.md")]

@@ -29,6 +29,7 @@ const CASES: &[(Rule, Processor, &str, Fix)] = &[
     (Availability, Gfx1100, "«v_add_f32_sdwa» v0, v1, v2", Text("v_add_f32")),
     (NotModelled, Gfx900, "«image_load»", Text("s_endpgm")),
     (OperandCount, Gfx900, "«v_fma_f32» v0, v1, v2", Text("v_mul_f32")),
+    (OperandCount, Gfx90a, "«global_load_dword» v0, v[0:1]", Text("v_cvt_f32_f64")),
     (Register, Gfx900, "s_mov_b32 s0, «s102»", Text("s101")),
     (Register, Gfx1250, "v_mov_b32 v0, «v257»", Neighbour("v1")),
     (OperandClass, Gfx900, "s_mov_b32 s0, «v1»", Text("s1")),
@@ -39,8 +40,9 @@ const CASES: &[(Rule, Processor, &str, Fix)] = &[
     (OperandWidth, Gfx900, "global_load_dwordx4 «v[4:5]», v[0:1], off", Neighbour("v[4:7]")),
     (Alignment, Gfx90a, "v_mul_f64 v[2:3], v[4:5], «v[7:8]»", Neighbour("v[6:7]")),
     (Alignment, Gfx90a, "ds_gws_init «v3» gds", Neighbour("v2")),
+    (Alignment, Gfx900, "s_load_dwordx4 «s[6:9]», s[0:1], 0", Neighbour("s[4:7]")),
     (Alignment, Gfx1250, "global_load_tr6_b96 v[1:3], «v[5:6]», off", Neighbour("v[4:5]")),
-    (LaneMask, Gfx1100, "v_cmp_eq_u32_e64 «s[4:5]», v0, v1", Neighbour("s4")),
+    (LaneMask, Gfx1100, "v_cmp_eq_u32 «s[4:5]», v0, v1", Neighbour("s4")),
     (LaneMask, Gfx900, "v_cndmask_b32_e32 v0, v1, v2, «vcc_lo»", Neighbour("vcc")),
     (SourceModifier, Gfx900, "v_and_b32_e64 v0, «-v1», v2", Text("v1")),
     (Constant, Gfx900, "v_add_f16 v0, «0x12345», v1", Text("0x1234")),
@@ -113,6 +115,19 @@ fn each_case_breaks_its_rule_alone_and_its_fix_is_legal() {
         .filter(|(found, wanted)| found != wanted)
         .collect();
     assert!(wrong.is_empty(), "{wrong:?}");
+}
+
+#[test]
+fn a_buffer_address_without_its_modifier_asks_for_offen() {
+    let mut checker = LineChecker::new(Gfx90a.target());
+    let checked = checker
+        .check("buffer_load_dword v0, v1, s[0:3], 0")
+        .unwrap();
+    let messages: Vec<_> = checked.findings().map(|it| it.to_string()).collect();
+    assert_eq!(
+        messages,
+        ["buffer_load_dword needs offen with these operands"]
+    );
 }
 
 #[test]
@@ -217,5 +232,28 @@ proptest! {
                 prop_assert!(messages.iter().all(|it| it.starts_with(|first| first != ';')), "{:?}", messages);
             }
         }
+    }
+}
+
+#[test]
+fn the_manual_has_a_true_example_of_every_rule() {
+    let manual = include_str!("../../../docs/checker.md");
+    for rule in Rule::iter() {
+        let row = manual
+            .lines()
+            .find(|row| row.starts_with(&format!("| `{rule}` |")));
+        let cells: Vec<_> = row
+            .expect(rule.name())
+            .split('|')
+            .map(|cell| cell.trim_matches([' ', '`']))
+            .collect();
+        let mut checker = LineChecker::new(cells[4].parse().unwrap());
+        let broken: Vec<_> = checker
+            .check(cells[3])
+            .unwrap()
+            .findings()
+            .map(|it| it.rule())
+            .collect();
+        assert_eq!(broken, [rule.name()], "{cells:?}");
     }
 }

@@ -139,7 +139,7 @@ impl Finding<'_> {
     /// A legal operand that is near the one written.
     pub fn neighbour(&self) -> Option<Operand> {
         match &self.cause {
-            Cause::Syntax(_) => None,
+            Cause::Syntax(problem) => problem.neighbour().map(Into::into),
             Cause::Rule(violation) => violation.neighbour(),
         }
     }

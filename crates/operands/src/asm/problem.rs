@@ -92,6 +92,22 @@ impl Problem {
         }
     }
 
+    /// A misaligned scalar tuple is no register, so the parser finds it and not the checker.
+    pub fn neighbour(&self) -> Option<Reg> {
+        let Self::Register(RegError::MisalignedScalar {
+            bank,
+            index,
+            dwords,
+            ..
+        }) = *self
+        else {
+            return None;
+        };
+        (index.saturating_sub(3)..index)
+            .rev()
+            .find_map(|start| Reg::new(bank, start, dwords).ok())
+    }
+
     /// `text` is what the problem's span covers.
     pub fn describe(&self, text: &str, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {

@@ -201,6 +201,9 @@ impl Problem {
         match *self {
             ValueChanged { .. } => 0,
             OperandCount { found, wanted } => 100 + found.abs_diff(wanted).min(10) as u32,
+            // A forgotten `off` is likelier than a load into LDS, and a forgotten `offen` than a stray address.
+            ModifierMissing(ModifierKind::Lds) => 200,
+            ModifierMissing(ModifierKind::Offen) => 9,
             ModifierNotTaken(_) | ModifierMissing(_) | DppControlMissing => 12,
             Class(_) | Agpr(_) | SourceModifier { .. } => 10,
             Width(_) | LaneMask(_) | ReturnMissing(_) => 8,

@@ -122,7 +122,9 @@ fn alignment(slot: &OperandSlot, reg: Reg, target: Target) -> Option<Problem> {
 
 fn lane_mask(slot: &'static OperandSlot, reg: Reg, target: Target) -> Option<Problem> {
     let wave_size = target.wave_size();
+    let is_candidate = slot.fixed_register(wave_size).is_none() || reg.overlaps(Special::Vcc.reg());
     let is_other_wave = slot.is_lane_mask()
+        && is_candidate
         && reg.is_scalar()
         && !reg.is_inline_value()
         && reg.bit_width() != wave_size.lanes();
