@@ -243,7 +243,7 @@ fn the_manual_has_a_true_example_of_every_rule() {
             .lines()
             .find(|row| row.starts_with(&format!("| `{rule}` |")));
         let cells: Vec<_> = row
-            .expect(rule.name())
+            .unwrap_or_else(|| panic!("{rule} has no row"))
             .split('|')
             .map(|cell| cell.trim_matches([' ', '`']))
             .collect();
