@@ -12,7 +12,8 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
             );
             let target = amdgpu_fuzz::target_for(text);
             let _ = KernelLayout::new(target, &signature, KernelOptions::new());
-            let _ = FunctionLayout::new(target, &signature, Needs::all());
+            let returns = signature.params().first().map(|param| param.ty());
+            let _ = FunctionLayout::new(target, &signature, returns, Needs::all());
         }
         Err(error) => drop(error.to_string()),
     }
