@@ -15,6 +15,7 @@ const DATA_LIMIT_MIB: u32 = 256;
 const ROUNDS: usize = 3;
 /// The kernels in the smaller of two generated objects. The larger has ten times as many.
 const FEW_KERNELS: usize = 5_000;
+const DENSE_FILES: usize = 100;
 /// How often a library's compressed bundles are repeated, so that together they far pass the limit.
 const REPEATS: usize = 50;
 
@@ -22,6 +23,7 @@ pub fn run() -> Result<()> {
     let gfxq = super::gfxq()?;
     beside_llvm(&gfxq)?;
     scaling(&gfxq)?;
+    dense(&gfxq)?;
     compressed(&gfxq)
 }
 
@@ -126,6 +128,20 @@ fn scaling(gfxq: &Path) -> Result<()> {
         "one object of {FEW_KERNELS} kernels: {few:.3} s; of ten times as many: {many:.3} s, {:.1} times as long",
         many / few
     );
+    Ok(())
+}
+
+/// Kernels with no code print more than they take in their files, which is the worst case for memory.
+fn dense(gfxq: &Path) -> Result<()> {
+    let (folder, object) = (tempfile::tempdir()?, object_with(FEW_KERNELS)?);
+    for index in 0..DENSE_FILES {
+        fs::write(folder.path().join(index.to_string()), &object)?;
+    }
+    let [seconds] = medians(
+        ROUNDS,
+        [&mut || run_silently(&mut inspect(gfxq, folder.path()))],
+    )?;
+    println!("{DENSE_FILES} objects of {FEW_KERNELS} kernels: {seconds:.2} s under the same limit");
     Ok(())
 }
 

@@ -7,8 +7,9 @@ use memmap2::Mmap;
 
 use super::files::Source;
 
-/// The most unpacked bytes in a batch, unless one bundle alone is larger.
-const BATCH_BYTES: u64 = 64 << 20;
+/// The most unpacked bytes in a batch, unless one bundle alone is larger. The output of two
+/// batches is held at once, and for small kernels it is larger than they are.
+const BATCH_BYTES: u64 = 24 << 20;
 
 /// A bundle, or why there is none to read.
 pub struct Unit<'a> {

@@ -10,6 +10,10 @@ use super::resources::Resources;
 use crate::map;
 use crate::output::write_json;
 
+/// About the size of a line without its names and arguments, and of an argument.
+const LINE_BYTES: usize = 750;
+const ARG_BYTES: usize = 56;
+
 /// Appends `"key":value,` for each pair.
 macro_rules! fields {
     ($line:ident, $($key:ident: $value:expr,)+) => {$(
@@ -19,8 +23,19 @@ macro_rules! fields {
     )+};
 }
 
-/// Appends the kernel's line to `lines`.
-pub fn append(lines: &mut Vec<u8>, file: &str, kernel: &Kernel<'_>) {
+/// A line for each kernel.
+pub fn lines(file: &str, kernels: &[Kernel<'_>]) -> Box<[u8]> {
+    let likely_bytes = |kernel: &Kernel<'_>| {
+        LINE_BYTES + file.len() + kernel.name().len() + kernel.args().len() * ARG_BYTES
+    };
+    let mut lines = Vec::with_capacity(kernels.iter().map(likely_bytes).sum());
+    kernels
+        .iter()
+        .for_each(|kernel| append(&mut lines, file, kernel));
+    lines.into()
+}
+
+fn append(lines: &mut Vec<u8>, file: &str, kernel: &Kernel<'_>) {
     let (target, descriptor) = (kernel.target(), kernel.descriptor());
     let (resources, entry) = (Resources::of(kernel), kernel.entry_layout().ok());
     lines.push(b'{');

@@ -18,9 +18,6 @@ use detail::Detail;
 use resources::SortBy;
 use summary::{Item, Summary};
 
-/// About the size of a kernel's JSON, so that an object's lines are seldom moved as they grow.
-const JSON_LINE_BYTES: usize = 1500;
-
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
@@ -61,22 +58,13 @@ impl Args {
     }
 
     fn print_json(&self, output: &mut Output) -> Result<Tally> {
-        let lines = |file: &str, kernels: &[Kernel<'_>]| {
-            let mut lines = Vec::with_capacity(kernels.len() * JSON_LINE_BYTES);
-            kernels
-                .iter()
-                .for_each(|kernel| json::append(&mut lines, file, kernel));
-            lines
-        };
+        let print = |output: &mut Output, lines: Box<[u8]>| output.write_all(&lines);
         if self.sort.is_none() {
-            return self
-                .selection
-                .scan(output, lines, |output, lines| output.write_all(&lines));
+            return self.selection.scan(output, json::lines, print);
         }
-        let line = |file: &str, kernel: &Kernel<'_>| {
-            Box::<[u8]>::from(&lines(file, std::slice::from_ref(kernel))[..])
-        };
-        self.each(output, line, |output, line| output.write_all(&line))
+        let line =
+            |file: &str, kernel: &Kernel<'_>| json::lines(file, std::slice::from_ref(kernel));
+        self.each(output, line, print)
     }
 
     fn print_details(&self, output: &mut Output) -> Result<Tally> {
