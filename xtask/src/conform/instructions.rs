@@ -51,7 +51,7 @@ pub fn compare(args: &Args) -> Result<Report> {
         .collect();
     let mut report: Report = parts.into_iter().map(|part| part.report).collect();
     report.note(format!(
-        "{} opcodes, on {} families of processors",
+        "{} opcodes that some line assembles to, on {} families of processors",
         reached.len(),
         families.len()
     ));

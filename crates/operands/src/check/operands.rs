@@ -25,6 +25,14 @@ pub(super) fn count(reading: &Reading, findings: &mut Findings) -> Flow {
 pub(super) fn check(reading: &Reading, bus: &mut Bus, findings: &mut Findings) -> Flow {
     bus.start(reading, findings)?;
     for placed in reading.operands() {
+        // Most operands are plain vector registers, and a branch is foreseen better than a jump table.
+        if placed.operand.modifiers().is_empty()
+            && placed
+                .reg()
+                .is_some_and(|reg| registers::is_legal_vector(placed.slot, reg, reading.target))
+        {
+            continue;
+        }
         match (placed.operand.value(), placed.slot.holds) {
             (OperandValue::Reg(reg), _) => registers::check(reading, placed, reg, bus, findings)?,
             (OperandValue::Imm(immediate), _) if placed.slot.operand_type().is_some() => {

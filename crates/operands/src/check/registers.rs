@@ -7,7 +7,7 @@ use super::bus::Bus;
 use super::problem::Misfit;
 use super::{Findings, Flow, Placed, Problem, Reading, vector};
 use crate::OperandSlot;
-use crate::instruction::{Role, vcc};
+use crate::instruction::{Holds, Role, vcc};
 
 /// An operand field has eight bits for a VGPR's number.
 const VGPRS_IN_REACH: u32 = 256;
@@ -31,6 +31,14 @@ pub(super) fn check(
     } else {
         bus.read_register(reading, placed, reg, findings)
     }
+}
+
+/// Whether `reg` is a vector register that [`check`] would find nothing to say about.
+#[inline]
+pub(super) fn is_legal_vector(slot: &OperandSlot, reg: Reg, target: Target) -> bool {
+    reg.is_vector()
+        && matches!(slot.holds, Holds::Class(class) if class.contains(reg))
+        && is_usable(reg, target)
 }
 
 /// The register that this name stands for in `slot`, if the slot takes it.

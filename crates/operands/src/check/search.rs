@@ -52,34 +52,30 @@ pub(super) fn best(x: &Statement, y: Option<&Statement>, target: Target) -> (Fit
 /// The path of a legal instruction, which passes over a signature at the first sign of a misfit.
 #[inline]
 fn first_legal(statement: &Statement, target: Target) -> Option<(Fit, Verdict)> {
-    let kinds = statement.kinds();
-    statement
-        .instruction
-        .signatures(target)
-        .find_map(|signature| {
-            let is_candidate = signature.operands().len() == statement.operands.len()
-                && signature.modifier_facts().required.is_within(kinds)
-                && signature.encoding().is_modelled()
-                && !signature.is_vopd();
-            if !is_candidate {
-                return None;
-            }
-            let mut findings = Findings::new(Until::FirstError);
-            Reading {
-                statement,
-                signature,
-                target,
-            }
-            .apply_rules(&mut Bus::new(), &mut findings)
-            .ok()?;
-            Some((
+    let (kinds, instruction) = (statement.kinds(), statement.instruction);
+    for signature in instruction.all_signatures(target.processor()) {
+        let is_candidate = signature.operands().len() == statement.operands.len()
+            && instruction.allows(signature, target)
+            && signature.modifier_facts().required.is_within(kinds)
+            && signature.encoding().is_modelled()
+            && !signature.is_vopd();
+        let mut findings = Findings::new(Until::FirstError);
+        let reading = Reading {
+            statement,
+            signature,
+            target,
+        };
+        if is_candidate && reading.apply_rules(&mut Bus::new(), &mut findings).is_ok() {
+            return Some((
                 Fit {
                     x: Some(signature),
                     y: None,
                 },
                 findings.verdict,
-            ))
-        })
+            ));
+        }
+    }
+    None
 }
 
 fn singles(statement: &Statement, target: Target) -> impl Iterator<Item = Fit> {

@@ -105,11 +105,15 @@ impl Instruction {
         target: Target,
     ) -> impl Iterator<Item = &'static InstructionSignature> + Clone {
         self.all_signatures(target.processor())
-            .filter(move |signature| {
-                self.suffix.allows(signature.encoding())
-                    && (self.suffix == Suffix::None || !signature.is_vopd_y())
-                    && signature.runs_in(target.wave_size())
-            })
+            .filter(move |signature| self.allows(signature, target))
+    }
+
+    /// Whether the suffix and the wave size allow one of the processor's signatures.
+    #[inline]
+    pub(crate) fn allows(self, signature: &InstructionSignature, target: Target) -> bool {
+        self.suffix.allows(signature.encoding())
+            && (self.suffix == Suffix::None || !signature.is_vopd_y())
+            && signature.runs_in(target.wave_size())
     }
 
     /// Whether the checker models the operands. It does not for image, export and interpolation
