@@ -285,3 +285,10 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn an_unmodelled_instruction_may_have_a_syntax_of_its_own() {
+    let text =
+        "image_load v0, [v1, v9], s[0:7] dmask:0xf /* open\nv_bad */\nimage_load v0, v1\ns_endpgm";
+    assert_eq!(verdicts(text), [(1, Unchecked), (3, Unchecked), (4, Ok)]);
+}

@@ -74,7 +74,16 @@ impl Arguments {
     #[inline]
     pub fn read(&mut self, cursor: &mut Cursor<'_>, instruction: Instruction) -> Parsed<()> {
         let (mut uses_commas, mut follows_comma) = (false, false);
-        while let Some(first) = cursor.peek() {
+        loop {
+            if self.modifiers.len == 0
+                && let Some((reg, start)) = cursor.single_register()
+            {
+                self.operands.push(reg.into(), start, cursor)?;
+                follows_comma = cursor.eat_comma();
+                uses_commas |= follows_comma;
+                continue;
+            }
+            let Some(first) = cursor.peek() else { break };
             let start = cursor.position;
             // Among operands that are set apart by commas, a word without one is a modifier.
             let is_trailing = uses_commas && !follows_comma;

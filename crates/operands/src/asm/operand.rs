@@ -1,12 +1,38 @@
 //! One operand: a register or a number, inside `sext()`, or `neg()`, `abs()` and `lit()` in that order.
 
-use amdgpu_regs::{Reg, RegError};
+use amdgpu_regs::{Bank, Reg, RegError};
 
 use super::cursor::{Cursor, Parsed};
 use super::problem::Problem;
 use crate::{Immediate, LiteralWidth, Number, Operand, SourceModifiers};
 
 impl Cursor<'_> {
+    /// Takes a register such as `v12` or `s3`, after at most one space, and gives where it starts.
+    /// Most operands are such, and [`register`](Self::register) is slower over them.
+    #[inline]
+    pub(super) fn single_register(&mut self) -> Option<(Reg, usize)> {
+        let bytes = self.text.as_bytes();
+        let start = self.position + usize::from(bytes.get(self.position) == Some(&b' '));
+        let digit = |place: usize| {
+            bytes
+                .get(place)
+                .map(|byte| byte.wrapping_sub(b'0'))
+                .filter(|&it| it < 10)
+                .map(u32::from)
+        };
+        let (mut index, mut end) = (digit(start + 1)?, start + 2);
+        while let Some(next) = digit(end).filter(|_| (1..100).contains(&index)) {
+            (index, end) = (index * 10 + next, end + 1);
+        }
+        let reg = match (bytes[start], bytes.get(end)) {
+            (b'v', None | Some(b',' | b' ')) => Reg::new(Bank::Vgpr, index, 1).ok()?,
+            (b's', None | Some(b',' | b' ')) => Reg::new(Bank::Sgpr, index, 1).ok()?,
+            _ => return None,
+        };
+        self.position = end;
+        Some((reg, start))
+    }
+
     /// Takes the register that starts right here, if one does.
     #[inline]
     pub(super) fn register(&mut self) -> Parsed<Option<Reg>> {

@@ -95,8 +95,16 @@ impl Component {
         self.arguments.clear();
         self.instruction = Instruction::named(word).or_else(|| named_in_any_case(word));
         match self.instruction {
-            Some(instruction) if !instruction.is_modelled() => Ok(()),
-            Some(instruction) => self.arguments.read(cursor, instruction),
+            Some(instruction) => match self.arguments.read(cursor, instruction) {
+                // Such an instruction has a syntax of its own.
+                Err(_) if !instruction.is_modelled() => {
+                    self.arguments.clear();
+                    cursor.position = self.mnemonic.end;
+                    cursor.pass_line();
+                    Ok(())
+                }
+                result => result,
+            },
             None if word.is_empty() => cursor.fail_at_token(|found| Problem::Expected {
                 what: "an instruction",
                 found,

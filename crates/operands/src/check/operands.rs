@@ -25,48 +25,52 @@ pub(super) fn count(reading: &Reading, findings: &mut Findings) -> Flow {
 pub(super) fn check(reading: &Reading, bus: &mut Bus, findings: &mut Findings) -> Flow {
     bus.start(reading, findings)?;
     for placed in reading.operands() {
-        // Most operands are plain vector registers, and a branch is foreseen better than a jump table.
-        if placed.operand.modifiers().is_empty()
+        // Most operands are plain VGPRs, and this loop is fast while it is small.
+        let is_plain = placed.operand.modifiers().is_empty()
             && placed
                 .reg()
-                .is_some_and(|reg| registers::is_legal_vector(placed.slot, reg, reading.target))
+                .is_some_and(|reg| registers::is_plain_vgpr(placed.slot, reg));
+        if !is_plain {
+            check_one(reading, placed, bus, findings)?;
+        }
+    }
+    Ok(())
+}
+
+#[inline(never)]
+fn check_one(reading: &Reading, placed: Placed, bus: &mut Bus, findings: &mut Findings) -> Flow {
+    match (placed.operand.value(), placed.slot.holds) {
+        (OperandValue::Reg(reg), _) => registers::check(reading, placed, reg, bus, findings)?,
+        (OperandValue::Imm(immediate), _) if placed.slot.operand_type().is_some() => {
+            constants::check(reading, placed, immediate, bus, findings)?;
+        }
+        (OperandValue::Imm(immediate), _)
+            if immediate.forced_literal().is_some() && has_own_syntax(reading, placed) =>
         {
-            continue;
+            wrong_kind(placed, findings)?
         }
-        match (placed.operand.value(), placed.slot.holds) {
-            (OperandValue::Reg(reg), _) => registers::check(reading, placed, reg, bus, findings)?,
-            (OperandValue::Imm(immediate), _) if placed.slot.operand_type().is_some() => {
-                constants::check(reading, placed, immediate, bus, findings)?;
-            }
-            (OperandValue::Imm(immediate), _)
-                if immediate.forced_literal().is_some() && has_own_syntax(reading, placed) =>
-            {
-                wrong_kind(placed, findings)?
-            }
-            (
-                OperandValue::Imm(immediate),
-                Holds::Field {
-                    bits,
-                    may_be_negative,
-                    ..
-                },
-            ) => {
-                constants::field(placed, immediate, bits, may_be_negative, findings)?;
-            }
-            (OperandValue::Imm(immediate), Holds::Branch) => {
-                constants::field(placed, immediate, 16, true, findings)?
-            }
-            (OperandValue::Imm(immediate), Holds::Offset) => {
-                memory::offset_operand(reading, placed, immediate, findings)?
-            }
-            (OperandValue::Control(found), Holds::Field { control, .. })
-                if control == Some(found) => {}
-            (OperandValue::Off, Holds::Off) => {}
-            _ => wrong_kind(placed, findings)?,
+        (
+            OperandValue::Imm(immediate),
+            Holds::Field {
+                bits,
+                may_be_negative,
+                ..
+            },
+        ) => {
+            constants::field(placed, immediate, bits, may_be_negative, findings)?;
         }
-        if !placed.operand.modifiers().is_empty() {
-            source_modifiers(reading, placed, findings)?;
+        (OperandValue::Imm(immediate), Holds::Branch) => {
+            constants::field(placed, immediate, 16, true, findings)?
         }
+        (OperandValue::Imm(immediate), Holds::Offset) => {
+            memory::offset_operand(reading, placed, immediate, findings)?
+        }
+        (OperandValue::Control(found), Holds::Field { control, .. }) if control == Some(found) => {}
+        (OperandValue::Off, Holds::Off) => {}
+        _ => wrong_kind(placed, findings)?,
+    }
+    if !placed.operand.modifiers().is_empty() {
+        source_modifiers(reading, placed, findings)?;
     }
     Ok(())
 }

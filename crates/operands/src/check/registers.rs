@@ -33,12 +33,13 @@ pub(super) fn check(
     }
 }
 
-/// Whether `reg` is a vector register that [`check`] would find nothing to say about.
+/// Whether `reg` is one whole VGPR that the slot takes. Every processor has all that are in reach.
 #[inline]
-pub(super) fn is_legal_vector(slot: &OperandSlot, reg: Reg, target: Target) -> bool {
-    reg.is_vector()
+pub(super) fn is_plain_vgpr(slot: &OperandSlot, reg: Reg) -> bool {
+    reg.bank() == Bank::Vgpr
+        && reg.bit_width() == 32
+        && is_in_reach(reg)
         && matches!(slot.holds, Holds::Class(class) if class.contains(reg))
-        && is_usable(reg, target)
 }
 
 /// The register that this name stands for in `slot`, if the slot takes it.

@@ -60,6 +60,11 @@ fn build() -> bool {
 #[inline]
 pub(super) fn find(name: &str) -> Option<u16> {
     IS_BUILT.get_or_init(build);
-    let mut numbers = probes(name).map_while(|bucket| bucket.load(Relaxed).checked_sub(1));
-    numbers.find(|&number| MNEMONICS.bytes(number) == name.as_bytes())
+    for bucket in probes(name) {
+        let number = bucket.load(Relaxed).checked_sub(1)?;
+        if MNEMONICS.bytes(number) == name.as_bytes() {
+            return Some(number);
+        }
+    }
+    None
 }
