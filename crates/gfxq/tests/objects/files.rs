@@ -43,6 +43,7 @@ fn order_is_that_of_the_files_however_the_work_is_shared() {
             .is_sorted_by_key(|kernel| kernel["file"].to_string())
     );
     assert!(first.stdout == second.stdout);
+    assert_eq!(first.stderr, "", "a pipe gets no progress bar");
 }
 
 #[test]
