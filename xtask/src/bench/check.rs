@@ -12,7 +12,7 @@ use crate::{assembler, files, llvm, shipped};
 
 const PROCESSOR: Processor = Processor::Gfx90a;
 const LEAST_LINES: usize = 100_000;
-const ROUNDS: usize = 11;
+const ROUNDS: usize = 21;
 
 pub fn run() -> Result<()> {
     let gfxq = super::gfxq()?;
