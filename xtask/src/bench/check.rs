@@ -1,4 +1,7 @@
 //! `gfxq check` beside `llvm-mc`, on every distinct instruction that ships for one processor.
+//!
+//! Both use one thread. On a virtual machine a 30 ms run can take half as long again when it is free
+//! to move between cores, so pin the benchmark: `taskset -c 0 cargo xtask bench check`.
 
 use std::path::Path;
 use std::process::Command;
