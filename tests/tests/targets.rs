@@ -134,7 +134,13 @@ fn ids_parse_as_people_and_tools_write_them() {
 #[test]
 fn refusals_name_the_failing_part() {
     for (text, part) in [
-        ("gfx9010", "unknown processor `gfx9010`"),
+        (
+            "gfx9010",
+            "unknown processor `gfx9010`; the nearest is gfx90a",
+        ),
+        ("gfx9012", "the nearest is gfx90c"),
+        ("mi300", "unknown processor `mi300`; give its gfx name"),
+        ("rx7900", "give its gfx name"),
         ("gfx1104", "the nearest is gfx110"),
         ("90a", "the nearest is gfx90a"),
         ("fijii", "the nearest is fiji"),

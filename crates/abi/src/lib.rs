@@ -59,8 +59,10 @@ pub mod strategies;
 
 pub use amdgpu_operands::Constant;
 pub use amdgpu_regs::budget::{BudgetError, ExtraSgprs};
-pub use amdgpu_regs::{Reg, RegClass, RegError, RegSet};
-pub use amdgpu_targets::{CodeObjectVersion, Excerpt, Processor, Target, TargetId, WaveSize};
+pub use amdgpu_regs::{Bank, Reg, RegClass, RegError, RegSet};
+pub use amdgpu_targets::{
+    CodeObjectVersion, Excerpt, Features, Processor, Target, TargetError, TargetId, WaveSize,
+};
 
 pub use descriptor::{
     DescriptorError, DescriptorField, KernelDescriptor, KernelProperties, Resources, Violation,

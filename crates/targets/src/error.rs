@@ -2,6 +2,8 @@
 
 use crate::{Excerpt, Processor, TargetFeature, WaveSize, WorkgroupMode};
 
+const NAMES_HINT: &str = "give its gfx name, such as gfx90a or gfx1100, which rocminfo prints";
+
 /// Why a processor, target ID, mode or ELF header is refused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
@@ -9,11 +11,11 @@ use crate::{Excerpt, Processor, TargetFeature, WaveSize, WorkgroupMode};
 pub enum TargetError {
     #[error("no processor is named; a target ID looks like gfx1100 or gfx90a:xnack-")]
     MissingProcessor,
-    #[error("unknown processor `{name}`; the nearest is {nearest}")]
+    #[error("unknown processor `{name}`; {}{}", if nearest.is_some() { "the nearest is " } else { NAMES_HINT }, nearest.unwrap_or_default())]
     #[non_exhaustive]
     UnknownProcessor {
         name: Excerpt,
-        nearest: &'static str,
+        nearest: Option<&'static str>,
     },
     #[error("`{text}` is not a triple and a processor, as in amdgcn-amd-amdhsa--gfx90a")]
     #[non_exhaustive]

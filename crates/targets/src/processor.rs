@@ -147,7 +147,7 @@ impl Processor {
         }
     }
 
-    fn spellings(self) -> impl Iterator<Item = &'static str> {
+    pub(crate) fn spellings(self) -> impl Iterator<Item = &'static str> {
         core::iter::once(self.name()).chain(self.aliases().iter().copied())
     }
 }
@@ -175,8 +175,7 @@ impl FromStr for Processor {
             })
             .ok_or_else(|| {
                 let name = Excerpt::new(name);
-                let nearest =
-                    suggest::nearest(name.as_str(), Self::iter().flat_map(Self::spellings));
+                let nearest = suggest::nearest(name.as_str());
                 TargetError::UnknownProcessor { name, nearest }
             })
     }
