@@ -19,6 +19,10 @@ const CONSTANTS: &str = r#"
     let number: amdgpu_operands::Number = args[3].parse().unwrap();
     println!("{:?}", amdgpu_operands::InlineConstant::encode(args.len() as u64, args[4].parse().unwrap(), target));
     println!("{number}");"#;
+const CHECKER: &str = r#"
+    let operands = [reg.into(), number.into()];
+    let report = amdgpu_operands::Statement::new(args[5].parse().unwrap(), &operands).check(target);
+    report.violations().for_each(|violation| println!("{violation}"));"#;
 
 pub fn run() -> Result<()> {
     let shell = Shell::new()?;
@@ -41,6 +45,7 @@ pub fn run() -> Result<()> {
         ("a program with neither", BASE),
         ("amdgpu-regs", REGS),
         ("amdgpu-operands, constants", CONSTANTS),
+        ("amdgpu-operands, the checker", CHECKER),
     ] {
         body += calls;
         write_user(&shell, &["regs", "operands"], &body)?;
