@@ -63,11 +63,13 @@ impl Args {
 }
 
 pub fn run(args: &Args) -> Result<()> {
+    let differences = files::read(&files::workspace("docs/llvm-differences.md"))?;
     let mut failed = Vec::new();
     for (name, compare) in AREAS {
         if args.areas.is_empty() || args.areas.iter().any(|area| area == name) {
             let start = Instant::now();
-            let report = compare(args).with_context(|| format!("cannot compare {name}"))?;
+            let mut report = compare(args).with_context(|| format!("cannot compare {name}"))?;
+            report.require_explanations(&differences);
             print!("{name} ({:.0} s): {report}", start.elapsed().as_secs_f64());
             if !report.passed() {
                 failed.push(name);

@@ -64,6 +64,15 @@ impl Report {
         self.notes.extend(other.notes);
     }
 
+    /// Makes a disagreement of each exception that `page` does not explain.
+    pub fn require_explanations(&mut self, page: &str) {
+        for name in self.exceptions.clone().into_keys() {
+            if !page.contains(&format!("`{name}`")) {
+                self.disagree(format!("docs/llvm-differences.md does not explain {name}"));
+            }
+        }
+    }
+
     /// An area that compared nothing has not passed.
     pub fn passed(&self) -> bool {
         self.cases > 0 && self.disagreements == 0
