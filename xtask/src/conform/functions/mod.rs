@@ -68,6 +68,17 @@ pub fn compare(args: &Args) -> Result<Report> {
     Ok(report)
 }
 
+/// Joins the tallies, and the rows to record.
+fn on_each_target(compare: fn(Target) -> Result<(Report, String)>) -> Result<(Report, String)> {
+    let targets: Vec<_> = Target::all().collect();
+    let compared = targets
+        .par_iter()
+        .map(|&target| compare(target).with_context(|| format!("on {target}")));
+    let (reports, rows): (Vec<Report>, String) =
+        compared.collect::<Result<Vec<_>>>()?.into_iter().unzip();
+    Ok((Report::from_iter(reports), rows))
+}
+
 /// Also gives the first function's row for the recorded answers.
 fn compare_module(
     cases: &[Case],

@@ -6,7 +6,6 @@
 use amdgpu_abi::{CallingConvention, Reg, RegSet, Target};
 use amdgpu_regs::{Bank, Generation, Processor, reg};
 use anyhow::{Context, Result, ensure};
-use rayon::prelude::*;
 
 use super::listing::{Listing, llc, number_after};
 use crate::conform::{Args, Report};
@@ -22,18 +21,13 @@ define void @f() \"amdgpu-flat-work-group-size\"=\"1,1\" {
 const FLAT_SCRATCH_ROOM: &str = "no-room-for-flat-scratch";
 
 pub fn compare(args: &Args) -> Result<Report> {
-    let targets: Vec<_> = Target::all().collect();
-    let compared = targets
-        .par_iter()
-        .map(|&target| compare_target(target).with_context(|| format!("on {target}")));
-    let (reports, rows): (Vec<Report>, String) =
-        compared.collect::<Result<Vec<_>>>()?.into_iter().unzip();
+    let (report, rows) = super::on_each_target(compare_target)?;
     args.record(
         "function_registers.tsv",
         "target\tcallee-saved\treserved\tstack pointer's step for 16 bytes",
         &rows,
     )?;
-    Ok(Report::from_iter(reports))
+    Ok(report)
 }
 
 fn compare_target(target: Target) -> Result<(Report, String)> {

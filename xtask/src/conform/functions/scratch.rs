@@ -5,7 +5,6 @@
 
 use amdgpu_abi::{DescriptorField, Dispatch, DispatchMemory, KernelDescriptor, Target, WaveSize};
 use anyhow::{Context, Result};
-use rayon::prelude::*;
 
 use super::listing::{llc, number_after};
 use crate::conform::{Args, Report};
@@ -16,18 +15,13 @@ const TMPRING_SIZE: &str = ".long\t47200\n\t.long\t";
 const WAVESIZE_SHIFT: u32 = 12;
 
 pub fn compare(args: &Args) -> Result<Report> {
-    let targets: Vec<_> = Target::all().collect();
-    let compared = targets
-        .par_iter()
-        .map(|&target| compare_target(target).with_context(|| format!("on {target}")));
-    let (reports, rows): (Vec<Report>, String) =
-        compared.collect::<Result<Vec<_>>>()?.into_iter().unzip();
+    let (report, rows) = super::on_each_target(compare_target)?;
     args.record(
         "scratch.tsv",
         "target\tmost bytes for a lane\tthen bytes for a lane:blocks for a wave",
         &rows,
     )?;
-    Ok(Report::from_iter(reports))
+    Ok(report)
 }
 
 fn compare_target(target: Target) -> Result<(Report, String)> {
