@@ -11,8 +11,6 @@ mod manual {
     mod readme {}
     #[doc = include_str!("../../docs/registers.md")]
     mod registers {}
-    #[doc = include_str!("../../docs/operands.md")]
-    mod operands {}
     #[doc = include_str!("../../docs/checker.md")]
     mod checker {}
     #[doc = include_str!("../../docs/kernels.md")]
