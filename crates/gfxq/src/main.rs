@@ -12,8 +12,8 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-use commands::{Command, Status};
-use output::{Output, Printable};
+use commands::Command;
+use output::{Output, Printable, Status};
 
 /// Ask about AMD GPU registers, operands, occupancy and kernel arguments
 #[derive(Parser)]
@@ -37,16 +37,15 @@ fn main() -> ExitCode {
     let mut output = Output::new(cli.json);
     let result = cli.command.run(&mut output);
     let flushed = output.flush();
-    match result.and_then(|status| Ok(flushed.map(|()| status)?)) {
-        Ok(status) => ExitCode::from(status as u8),
-        Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
-        Err(error) => {
+    match result.and_then(|()| Ok(flushed?)) {
+        Err(error) if !is_closed_pipe(&error) => {
             match error.downcast_ref::<signature::Malformed>() {
                 Some(malformed) => malformed.point_at(),
                 None => output::complain(format_args!("{error:#}")),
             }
             ExitCode::from(Status::BadInput as u8)
         }
+        _ => ExitCode::from(output.status() as u8),
     }
 }
 

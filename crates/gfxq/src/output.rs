@@ -10,11 +10,20 @@ use serde_json::ser::{Formatter, Serializer};
 pub const HEADING: Style = Style::new().bold();
 pub const ERROR: Style = AnsiColor::Red.on_default().bold();
 
-/// Buffered standard output.
+/// The exit status. The greatest of several is the one to report.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Status {
+    Fine = 0,
+    Illegal = 1,
+    BadInput = 2,
+}
+
+/// Buffered standard output, and the exit status so far.
 pub struct Output {
     stream: BufWriter<StdoutLock<'static>>,
     json: bool,
     coloured: bool,
+    status: Status,
 }
 
 impl Output {
@@ -25,7 +34,17 @@ impl Output {
             stream: BufWriter::with_capacity(1 << 16, stdout.lock()),
             json,
             coloured,
+            status: Status::Fine,
         }
+    }
+
+    /// Call this before printing the cause, since a closed pipe ends the run there.
+    pub fn raise_status(&mut self, status: Status) {
+        self.status = self.status.max(status);
+    }
+
+    pub fn status(&self) -> Status {
+        self.status
     }
 
     /// Whether `--json` was given.

@@ -5,7 +5,6 @@ use std::io::Write;
 use clap::CommandFactory;
 use clap_complete::Shell;
 
-use super::Status;
 use crate::Cli;
 use crate::output::Output;
 
@@ -16,7 +15,7 @@ pub struct Args {
     shell: Shell,
 }
 
-pub fn run(args: &Args, output: &mut Output) -> anyhow::Result<Status> {
+pub fn run(args: &Args, output: &mut Output) -> anyhow::Result<()> {
     // The generator panics if it cannot write, so it never sees the real output.
     let mut script = Vec::new();
     clap_complete::generate(args.shell, &mut Cli::command(), "gfxq", &mut script);
@@ -25,5 +24,5 @@ pub fn run(args: &Args, output: &mut Output) -> anyhow::Result<Status> {
     } else {
         output.write_all(&script)?;
     }
-    Ok(Status::Fine)
+    Ok(())
 }

@@ -7,7 +7,6 @@ use amdgpu_abi::{
 };
 use serde::Serialize;
 
-use super::Status;
 use crate::map;
 use crate::options::TargetOptions;
 use crate::output::Output;
@@ -48,7 +47,7 @@ struct JsonArg {
     parts: Vec<map::Place>,
 }
 
-pub fn run(args: &Args, output: &mut Output) -> anyhow::Result<Status> {
+pub fn run(args: &Args, output: &mut Output) -> anyhow::Result<()> {
     let (target, signature) = (args.target.target()?, args.signature.parse()?);
     let returns: Option<Type> = (args.returns.trim() != "void")
         .then(|| signature::parse(&args.returns))
@@ -74,7 +73,7 @@ pub fn run(args: &Args, output: &mut Output) -> anyhow::Result<Status> {
         print_values(&layout, &signature, returns.as_ref(), output)?;
         print_registers(&layout, output)?;
     }
-    Ok(Status::Fine)
+    Ok(())
 }
 
 fn json<'a>(layout: &'a FunctionLayout, signature: &Signature, mir: Option<String>) -> Json<'a> {

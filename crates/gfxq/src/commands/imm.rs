@@ -8,9 +8,8 @@ use amdgpu_operands::{
 };
 use serde_json::{Value, json};
 
-use super::Status;
 use crate::options::TargetOptions;
-use crate::output::{ERROR, Output, Printable};
+use crate::output::{ERROR, Output, Printable, Status};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -51,7 +50,7 @@ struct Answer<'a> {
     hint: Option<InlineHint>,
 }
 
-pub fn run(args: &Args, output: &mut Output) -> anyhow::Result<Status> {
+pub fn run(args: &Args, output: &mut Output) -> anyhow::Result<()> {
     let target = args.target.target()?;
     let room = if args.vop3 {
         LiteralWidth::Bits32
@@ -63,7 +62,6 @@ pub fn run(args: &Args, output: &mut Output) -> anyhow::Result<Status> {
         .clone()
         .map(str::parse)
         .collect::<Result<Vec<Number>, _>>()?;
-    let mut status = Status::Fine;
     for (text, number) in texts.zip(numbers) {
         let encoding = number.encode(args.ty, room, target);
         let answer = Answer {
@@ -73,7 +71,7 @@ pub fn run(args: &Args, output: &mut Output) -> anyhow::Result<Status> {
             hint: hint(number, args.ty, target),
         };
         if encoding.is_err() {
-            status = Status::Illegal;
+            output.raise_status(Status::Illegal);
         }
         if output.wants_json() {
             output.json_line(&answer.json())?;
@@ -81,7 +79,7 @@ pub fn run(args: &Args, output: &mut Output) -> anyhow::Result<Status> {
             answer.print(output)?;
         }
     }
-    Ok(status)
+    Ok(())
 }
 
 fn hint(number: Number, ty: ValueType, target: Target) -> Option<InlineHint> {

@@ -6,7 +6,6 @@ use amdgpu_abi::{CodeObjectVersion, HiddenArg, KernelLayout, KernelOptions, Sign
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde::Serialize;
 
-use super::Status;
 use crate::map;
 use crate::options::TargetOptions;
 use crate::output::Output;
@@ -72,7 +71,7 @@ struct Json<'a> {
     mir: Option<String>,
 }
 
-pub fn run(args: &Args, output: &mut Output) -> anyhow::Result<Status> {
+pub fn run(args: &Args, output: &mut Output) -> anyhow::Result<()> {
     let (target, signature) = (args.target.target()?, args.signature.parse()?);
     let layout = KernelLayout::new(target, &signature, args.options())?;
     let entry = layout.entry();
@@ -95,7 +94,7 @@ pub fn run(args: &Args, output: &mut Output) -> anyhow::Result<Status> {
     } else {
         print_map(&layout, &signature, output)?;
     }
-    Ok(Status::Fine)
+    Ok(())
 }
 
 fn print_map(

@@ -7,8 +7,7 @@ use amdgpu_object::{Finding, Kernel, Severity, TargetId};
 use anstyle::AnsiColor;
 use serde::Serialize;
 
-use super::Status;
-use crate::output::{ERROR, Output, Printable};
+use crate::output::{ERROR, Output, Printable, Status};
 use crate::scan::{Selection, counted, demangled};
 
 #[derive(clap::Args)]
@@ -40,17 +39,20 @@ struct Json<'a> {
 
 type Counts = BTreeMap<Severity, usize>;
 
-pub fn run(args: &Args, output: &mut Output) -> anyhow::Result<Status> {
+pub fn run(args: &Args, output: &mut Output) -> anyhow::Result<()> {
     let least = if args.notes {
         Severity::Note
     } else {
         Severity::Warning
     };
     let mut counts = Counts::new();
-    let tally = args.selection.scan(
+    let kernels = args.selection.scan(
         output,
         |file, kernels| lint(file, kernels, least),
         |output, (reports, found)| {
+            if found.contains_key(&Severity::Error) {
+                output.raise_status(Status::Illegal);
+            }
             found
                 .into_iter()
                 .for_each(|(severity, count)| *counts.entry(severity).or_default() += count);
@@ -58,7 +60,7 @@ pub fn run(args: &Args, output: &mut Output) -> anyhow::Result<Status> {
         },
     )?;
     let count = |severity| counts.get(&severity).copied().unwrap_or(0);
-    if !output.wants_json() && tally.kernels > 0 {
+    if !output.wants_json() && kernels > 0 {
         let totals = [Severity::Error, Severity::Warning, Severity::Note]
             .map(|severity| counted(count(severity), severity.into()));
         let hint = if args.notes || count(Severity::Note) == 0 {
@@ -69,15 +71,11 @@ pub fn run(args: &Args, output: &mut Output) -> anyhow::Result<Status> {
         writeln!(
             output,
             "{}: {}{hint}",
-            counted(tally.kernels, "kernel"),
+            counted(kernels, "kernel"),
             totals.join(", ")
         )?;
     }
-    Ok(tally.status().max(if count(Severity::Error) > 0 {
-        Status::Illegal
-    } else {
-        Status::Fine
-    }))
+    Ok(())
 }
 
 fn lint(file: &str, kernels: &[Kernel<'_>], least: Severity) -> (Vec<Report>, Counts) {

@@ -14,14 +14,6 @@ mod target;
 use crate::output::Output;
 pub use imm::shield_negative_values;
 
-/// The exit status. The greatest of several is the one to report.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Status {
-    Fine = 0,
-    Illegal = 1,
-    BadInput = 2,
-}
-
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// List the processors, or show one's features and limits
@@ -48,7 +40,7 @@ pub enum Command {
 
 impl Command {
     /// An `Err` is bad usage or unreadable input.
-    pub fn run(&self, output: &mut Output) -> anyhow::Result<Status> {
+    pub fn run(&self, output: &mut Output) -> anyhow::Result<()> {
         match self {
             Self::Target(args) => target::run(args, output),
             Self::Reg(args) => reg::run(args, output),

@@ -6,9 +6,8 @@ use amdgpu_regs::budget::{Budget, BudgetError, Resource};
 use amdgpu_regs::occupancy::{Occupancy, Usage};
 use serde_json::{Map, Value, json};
 
-use super::Status;
 use crate::options::TargetOptions;
-use crate::output::{self, HEADING, Output};
+use crate::output::{self, HEADING, Output, Status};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -76,7 +75,7 @@ fn changes(now: &Occupancy, next: &Occupancy) -> impl Iterator<Item = (Resource,
         .map(|((resource, old), (_, new))| (resource, old, new))
 }
 
-pub fn run(args: &Args, output: &mut Output) -> anyhow::Result<Status> {
+pub fn run(args: &Args, output: &mut Output) -> anyhow::Result<()> {
     let mut budget = Budget::new(args.target.target()?);
     if let Some(block_size) = args.dynamic_vgprs {
         budget = budget.with_dynamic_vgprs(block_size)?;
@@ -89,15 +88,16 @@ pub fn run(args: &Args, output: &mut Output) -> anyhow::Result<Status> {
         }
         Err(error) => return refuse(error, output),
     }
-    Ok(Status::Fine)
+    Ok(())
 }
 
-fn refuse(error: BudgetError, output: &mut Output) -> anyhow::Result<Status> {
+fn refuse(error: BudgetError, output: &mut Output) -> anyhow::Result<()> {
+    output.raise_status(Status::Illegal);
     if output.wants_json() {
         output.json_line(&json!({"error": error.to_string()}))?;
     }
     output::complain(error);
-    Ok(Status::Illegal)
+    Ok(())
 }
 
 fn to_json(budget: Budget, occupancy: &Occupancy) -> Value {

@@ -5,9 +5,8 @@ use std::io::{self, Write};
 use amdgpu_regs::{Encoding, Reg, RegClass, RegError, Target};
 use serde::Serialize;
 
-use super::Status;
 use crate::options::TargetOptions;
-use crate::output::{ERROR, HEADING, Output, Printable};
+use crate::output::{ERROR, HEADING, Output, Printable, Status};
 
 /// The width that the list of classes wraps at.
 const COLUMNS: usize = 80;
@@ -51,13 +50,12 @@ struct Description {
     dwarf: Option<u32>,
 }
 
-pub fn run(args: &Args, output: &mut Output) -> anyhow::Result<Status> {
+pub fn run(args: &Args, output: &mut Output) -> anyhow::Result<()> {
     let target = args.target.target()?;
-    let mut status = Status::Fine;
     for name in &args.names {
         let found = look_up(name, target);
         if found.is_err() {
-            status = Status::Illegal;
+            output.raise_status(Status::Illegal);
         }
         match found {
             _ if output.wants_json() => output.json_line(&Answer {
@@ -77,7 +75,7 @@ pub fn run(args: &Args, output: &mut Output) -> anyhow::Result<Status> {
             }
         }
     }
-    Ok(status)
+    Ok(())
 }
 
 /// The register with this name, if the processor has it, aligned or not.

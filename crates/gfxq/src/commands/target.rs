@@ -7,7 +7,6 @@ use amdgpu_regs::budget::Budget;
 use amdgpu_targets::{Processor, Target, TargetId, WaveSize};
 use serde::Serialize;
 
-use super::Status;
 use crate::options::ModeOptions;
 use crate::output::{HEADING, Output};
 
@@ -128,7 +127,7 @@ impl Limits {
     }
 }
 
-pub fn run(args: &Args, output: &mut Output) -> anyhow::Result<Status> {
+pub fn run(args: &Args, output: &mut Output) -> anyhow::Result<()> {
     let id = args.id.or(args.target);
     let descriptions: Vec<Description> = match id {
         Some(id) => vec![Description::new(args.modes.apply(id)?)],
@@ -157,7 +156,7 @@ pub fn run(args: &Args, output: &mut Output) -> anyhow::Result<Status> {
         ];
         output.table(&heading, &descriptions.iter().map(row).collect::<Vec<_>>())?;
     }
-    Ok(Status::Fine)
+    Ok(())
 }
 
 fn row(description: &Description) -> Vec<String> {

@@ -14,8 +14,7 @@ use std::path::PathBuf;
 use amdgpu_object::{CodeObject, Kernel, ObjectError, TargetId};
 use rayon::prelude::*;
 
-use crate::commands::Status;
-use crate::output::{self, Output};
+use crate::output::{self, Output, Status};
 use batch::Unit;
 use files::Source;
 pub use names::demangled;
@@ -53,22 +52,13 @@ enum Outcome<T> {
 
 /// What a scan has met.
 #[derive(Default)]
-pub struct Tally {
+struct Tally {
     /// The kernels that were selected.
-    pub kernels: usize,
+    kernels: usize,
     has_left_out: bool,
-    has_failed: bool,
 }
 
 impl Tally {
-    pub fn status(&self) -> Status {
-        if self.has_failed {
-            Status::BadInput
-        } else {
-            Status::Fine
-        }
-    }
-
     fn take<T>(&mut self, outcome: Outcome<T>, output: &mut Output) -> io::Result<Option<T>> {
         match outcome {
             Outcome::Read {
@@ -82,7 +72,7 @@ impl Tally {
             }
             Outcome::OtherTarget => self.has_left_out = true,
             Outcome::Failed(message) => {
-                self.has_failed = true;
+                output.raise_status(Status::BadInput);
                 output.flush()?;
                 output::complain(message);
             }
@@ -91,8 +81,8 @@ impl Tally {
     }
 
     /// Says why there is no output, unless an error has.
-    fn explain_silence(&self) {
-        if self.kernels == 0 && !self.has_failed {
+    fn explain_silence(&self, status: Status) {
+        if self.kernels == 0 && status == Status::Fine {
             let cause = if self.has_left_out {
                 "no kernel matches --target and --kernel"
             } else {
@@ -111,12 +101,13 @@ impl Selection {
 
     /// Gives `work` the file name and the selected kernels of each code object, on any thread, and
     /// gives `take` the results in order. What cannot be read is reported, and the scan goes on.
+    /// Returns how many kernels were selected.
     pub fn scan<T: Send>(
         &self,
         output: &mut Output,
         work: impl Fn(&str, &[Kernel<'_>]) -> T + Sync,
         mut take: impl FnMut(&mut Output, T) -> io::Result<()>,
-    ) -> anyhow::Result<Tally> {
+    ) -> anyhow::Result<usize> {
         let threads = std::thread::available_parallelism()?
             .get()
             .min(MOST_THREADS);
@@ -165,8 +156,8 @@ impl Selection {
         }
         drop(progress);
         deliver(ready)?;
-        tally.explain_silence();
-        Ok(tally)
+        tally.explain_silence(output.status());
+        Ok(tally.kernels)
     }
 
     fn read_unit<T: Send>(

@@ -7,19 +7,30 @@ use crate::common::{fixture, gfxq};
 use crate::{fixture_bytes, folder, path_in};
 
 #[test]
-fn a_closed_pipe_ends_it_quietly() {
-    for flags in [&["inspect"][..], &["inspect", "--json"], &["lint"]] {
+fn a_closed_pipe_ends_it_quietly_with_the_status_so_far() {
+    // Each prints far more than a pipe holds.
+    let objects = vec![fixture("lint-gfx90a.o"); 200];
+    let folder = folder(&[("bad.s", "v_mov_b32 s0, v0\n".repeat(5000).as_bytes())]);
+    let assembly = vec![path_in(&folder, "bad.s")];
+    for (flags, files, status) in [
+        (&["inspect"][..], &objects, 0),
+        (&["inspect", "--json"], &objects, 0),
+        (&["lint"], &objects, 1),
+        (&["check", "-t", "gfx90a"], &assembly, 1),
+    ] {
         let mut child = Command::new(env!("CARGO_BIN_EXE_gfxq"))
             .args(flags)
-            // Far more output than a pipe holds.
-            .args(vec![fixture("lint-gfx90a.o"); 200])
+            .args(files)
             .stdout(Stdio::piped())
             .stderr(Stdio::piped())
             .spawn()
             .unwrap();
         child.stdout.take().unwrap().read_exact(&mut [0]).unwrap();
         let output = child.wait_with_output().unwrap();
-        assert_eq!((output.status.code(), output.stderr), (Some(0), vec![]));
+        assert_eq!(
+            (output.status.code(), output.stderr),
+            (Some(status), vec![])
+        );
     }
 }
 

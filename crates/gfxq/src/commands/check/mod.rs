@@ -12,9 +12,8 @@ use amdgpu_operands::asm::{CheckedLine, Finding, LineChecker};
 use anyhow::Context;
 use serde::Serialize;
 
-use super::Status;
 use crate::options::TargetOptions;
-use crate::output::{Output, Printable};
+use crate::output::{Output, Printable, Status};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -46,7 +45,7 @@ impl Counts {
     }
 }
 
-pub fn run(args: &Args, output: &mut Output) -> anyhow::Result<Status> {
+pub fn run(args: &Args, output: &mut Output) -> anyhow::Result<()> {
     let mut checker = LineChecker::new(args.target.target()?);
     let is_stdin = args.file.as_os_str() == "-";
     let path = if is_stdin {
@@ -68,6 +67,9 @@ pub fn run(args: &Args, output: &mut Output) -> anyhow::Result<Status> {
         };
         let verdict = checked.verdict();
         counts.add(verdict);
+        if verdict == Verdict::Error {
+            output.raise_status(Status::Illegal);
+        }
         if output.wants_json() {
             print_json(&checked, line, text, output)?;
         } else if verdict != Verdict::Ok && !(args.hide_unchecked && verdict == Verdict::Unchecked)
@@ -97,12 +99,7 @@ pub fn run(args: &Args, output: &mut Output) -> anyhow::Result<Status> {
             "{ok} ok, {warning} warning, {error} error, {unchecked} unchecked"
         )?;
     }
-    checker.finish().with_context(unreadable)?;
-    Ok(if error > 0 {
-        Status::Illegal
-    } else {
-        Status::Fine
-    })
+    checker.finish().with_context(unreadable)
 }
 
 #[derive(Serialize)]

@@ -11,9 +11,8 @@ use std::io::{self, Write};
 use amdgpu_object::Kernel;
 use anyhow::Result;
 
-use super::Status;
 use crate::output::Output;
-use crate::scan::{Selection, Tally};
+use crate::scan::Selection;
 use detail::Detail;
 use resources::SortBy;
 use summary::{Item, Summary};
@@ -33,8 +32,8 @@ pub struct Args {
     summary: bool,
 }
 
-pub fn run(args: &Args, output: &mut Output) -> Result<Status> {
-    let tally = if args.summary {
+pub fn run(args: &Args, output: &mut Output) -> Result<()> {
+    if args.summary {
         args.print_summary(output)
     } else if output.wants_json() {
         args.print_json(output)
@@ -42,32 +41,30 @@ pub fn run(args: &Args, output: &mut Output) -> Result<Status> {
         args.print_details(output)
     } else {
         args.print_table(output)
-    };
-    Ok(tally?.status())
+    }
 }
 
 impl Args {
-    fn print_summary(&self, output: &mut Output) -> Result<Tally> {
+    fn print_summary(&self, output: &mut Output) -> Result<()> {
         let mut summary = Summary::default();
-        let tally = self.each(output, Item::new, |_, item| {
+        self.each(output, Item::new, |_, item| {
             summary.add(item);
             Ok(())
         })?;
-        summary.print(output)?;
-        Ok(tally)
+        Ok(summary.print(output)?)
     }
 
-    fn print_json(&self, output: &mut Output) -> Result<Tally> {
+    fn print_json(&self, output: &mut Output) -> Result<()> {
         let print = |output: &mut Output, lines: Box<[u8]>| output.write_all(&lines);
         if self.sort.is_none() {
-            return self.selection.scan(output, json::lines, print);
+            return self.selection.scan(output, json::lines, print).map(drop);
         }
         let line =
             |file: &str, kernel: &Kernel<'_>| json::lines(file, std::slice::from_ref(kernel));
         self.each(output, line, print)
     }
 
-    fn print_details(&self, output: &mut Output) -> Result<Tally> {
+    fn print_details(&self, output: &mut Output) -> Result<()> {
         let mut gap = "";
         self.each(output, Detail::new, |output, detail| {
             write!(output, "{}", std::mem::replace(&mut gap, "\n"))?;
@@ -75,14 +72,13 @@ impl Args {
         })
     }
 
-    fn print_table(&self, output: &mut Output) -> Result<Tally> {
+    fn print_table(&self, output: &mut Output) -> Result<()> {
         let mut rows = Vec::new();
-        let tally = self.each(output, table::row, |_, row| {
+        self.each(output, table::row, |_, row| {
             rows.push(row);
             Ok(())
         })?;
-        table::print(output, rows, self.sort.is_some())?;
-        Ok(tally)
+        Ok(table::print(output, rows, self.sort.is_some())?)
     }
 
     /// Gives `take` a `view` of each kernel: as it is read, or at the end if they are to be sorted.
@@ -91,7 +87,7 @@ impl Args {
         output: &mut Output,
         view: impl Fn(&str, &Kernel<'_>) -> T + Sync,
         mut take: impl FnMut(&mut Output, T) -> io::Result<()>,
-    ) -> Result<Tally> {
+    ) -> Result<()> {
         let views = |file: &str, kernels: &[Kernel<'_>]| {
             Vec::from_iter(
                 kernels
@@ -100,7 +96,7 @@ impl Args {
             )
         };
         let mut held = Vec::new();
-        let tally = self.selection.scan(output, views, |output, views| {
+        self.selection.scan(output, views, |output, views| {
             if self.sort.is_none() {
                 return views
                     .into_iter()
@@ -112,6 +108,6 @@ impl Args {
         held.sort_by(|(first, _), (second, _)| first.cmp(second));
         held.into_iter()
             .try_for_each(|(_, view)| take(output, view))?;
-        Ok(tally)
+        Ok(())
     }
 }
