@@ -68,6 +68,21 @@ fn agprs_have_their_own_file_only_on_gfx908() {
 }
 
 #[test]
+fn agprs_start_at_4_even_with_no_vgprs() {
+    let occupancy = |agprs| {
+        budget("gfx90a")
+            .occupancy(NOTHING.with_agprs(agprs))
+            .unwrap()
+    };
+    assert_eq!(
+        [60, 64, 128, 256].map(|agprs| occupancy(agprs).waves_per_simd()),
+        [8, 7, 3, 1]
+    );
+    // Three waves get 168 registers each.
+    assert_eq!(occupancy(200).next_step().unwrap().usage().agprs(), 164);
+}
+
+#[test]
 fn the_encoding_granule_is_not_the_allocation_granule() {
     let targets = ["gfx908", "gfx1100 wave64", "gfx90a", "gfx1100", "gfx1250"];
     assert_eq!(
@@ -131,6 +146,7 @@ fn dynamic_vgprs_come_in_eight_blocks() {
     assert!(
         budget("gfx1200").with_dynamic_vgprs(24).is_err()
             && budget("gfx1100").with_dynamic_vgprs(16).is_err()
+            && budget("gfx1200 wave64").with_dynamic_vgprs(16).is_err()
     );
 }
 

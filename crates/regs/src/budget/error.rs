@@ -70,6 +70,9 @@ pub enum BudgetError {
     #[error("{processor} has no dynamic VGPRs; they need gfx12")]
     #[non_exhaustive]
     NoDynamicVgprs { processor: Processor },
+    #[error("{processor} has dynamic VGPRs in wave32, not in wave64")]
+    #[non_exhaustive]
+    DynamicVgprsInWave64 { processor: Processor },
     #[error("dynamic VGPRs come in blocks of 16 or 32 on {processor}, not {block_size}")]
     #[non_exhaustive]
     DynamicVgprBlockSize {

@@ -82,17 +82,11 @@ impl VgprFile {
     /// The file of a gfx12 `target` in dynamic mode, if it has blocks of that size.
     pub const fn dynamic(target: Target, block_size: u32) -> Option<&'static Self> {
         Some(
-            match (
-                target.has(Features::ADDRESSABLE_VGPRS_1024),
-                target.wave_size(),
-                block_size,
-            ) {
-                (true, _, 16) => built!(EXTENDED, Wave32, 16),
-                (true, _, 32) => built!(EXTENDED, Wave32, 32),
-                (_, WaveSize::Wave32, 16) => built!(ENLARGED, Wave32, 16),
-                (_, WaveSize::Wave32, 32) => built!(ENLARGED, Wave32, 32),
-                (_, WaveSize::Wave64, 16) => built!(ENLARGED, Wave64, 16),
-                (_, WaveSize::Wave64, 32) => built!(ENLARGED, Wave64, 32),
+            match (target.has(Features::ADDRESSABLE_VGPRS_1024), block_size) {
+                (true, 16) => built!(EXTENDED, Wave32, 16),
+                (true, 32) => built!(EXTENDED, Wave32, 32),
+                (false, 16) => built!(ENLARGED, Wave32, 16),
+                (false, 32) => built!(ENLARGED, Wave32, 32),
                 _ => return None,
             },
         )

@@ -3,7 +3,7 @@
 //! gfx908 has a second file of the same size for AGPRs. From gfx90a on there is one file, and a
 //! wave's AGPRs follow its VGPRs at a multiple of four.
 
-use amdgpu_targets::{Features, Generation};
+use amdgpu_targets::{Features, Generation, WaveSize};
 
 use super::vgpr_file::VgprFile;
 use super::{Budget, BudgetError, Resource, attempt, blocks, max, min};
@@ -11,17 +11,26 @@ use crate::Bank;
 
 const ACCUM_OFFSET_GRANULE: u32 = 4;
 
+/// Where AGPRs start in a unified file. A descriptor cannot put them at 0, even with no VGPRs.
+#[inline]
+const fn first_agpr(vgprs: u32) -> u32 {
+    blocks(vgprs, ACCUM_OFFSET_GRANULE) * ACCUM_OFFSET_GRANULE
+}
+
 impl Budget {
     /// The budget of waves that take VGPRs as they run, in up to eight blocks of `block_size`.
     ///
     /// # Errors
     ///
-    /// The processor is older than gfx12, or the block size is not 16 or 32.
+    /// The processor is older than gfx12, the waves are of 64, or the block size is not 16 or 32.
     #[doc(alias = "getDynamicVGPRBlockSize")]
     pub const fn with_dynamic_vgprs(self, block_size: u32) -> Result<Self, BudgetError> {
         let processor = self.target.processor();
         if !processor.generation().is_at_least(Generation::Gfx12) {
             return Err(BudgetError::NoDynamicVgprs { processor });
+        }
+        if matches!(self.target.wave_size(), WaveSize::Wave64) {
+            return Err(BudgetError::DynamicVgprsInWave64 { processor });
         }
         match VgprFile::dynamic(self.target, block_size) {
             Some(vgprs) => Ok(Self { vgprs, ..self }),
@@ -77,9 +86,8 @@ impl Budget {
             vgprs,
             Bank::Vgpr.register_count(self.target)
         ));
-        let offset = blocks(vgprs, ACCUM_OFFSET_GRANULE) * ACCUM_OFFSET_GRANULE;
         Ok(if self.has_unified_vgpr_file() {
-            Some(offset)
+            Some(first_agpr(vgprs))
         } else {
             None
         })
@@ -103,7 +111,7 @@ impl Budget {
             Bank::Agpr.register_count(self.target)
         ));
         self.checked_vgprs(if self.has_unified_vgpr_file() && agprs > 0 {
-            vgprs.next_multiple_of(ACCUM_OFFSET_GRANULE) + agprs
+            first_agpr(vgprs) + agprs
         } else {
             max(vgprs, agprs)
         })
@@ -161,9 +169,6 @@ impl Budget {
         let left_for_vgprs =
             (room - min(agprs, room / 2)) / ACCUM_OFFSET_GRANULE * ACCUM_OFFSET_GRANULE;
         let vgprs = min(vgprs, left_for_vgprs);
-        (
-            vgprs,
-            min(agprs, room - vgprs.next_multiple_of(ACCUM_OFFSET_GRANULE)),
-        )
+        (vgprs, min(agprs, room - first_agpr(vgprs)))
     }
 }

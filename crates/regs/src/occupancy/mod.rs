@@ -133,10 +133,10 @@ impl Occupancy {
             .filter(move |&resource| this.waves_allowed_by(resource) == waves)
     }
 
-    /// The occupancy after giving up as little as gains a wave, or `None` if nothing does.
+    /// The occupancy after each limit comes down far enough to gain a wave, or `None` if none can.
     ///
-    /// Its [`usage`](Self::usage) differs from this one's in what has to change. Allocation is in
-    /// blocks, so it may gain several waves.
+    /// Its [`usage`](Self::usage) differs from this one's in what has to change. In a unified file
+    /// the larger of VGPRs and AGPRs gives way first. Allocation is in blocks, so it may gain several waves.
     pub fn next_step(&self) -> Option<Self> {
         let (budget, mut usage) = (self.budget, self.usage);
         let wanted = self.waves_per_simd() + 1;

@@ -15,6 +15,7 @@ const WORDS: usize = Bank::Special.address(Bank::Special.capacity()) as usize / 
 /// A fixed-size set of registers, of every bank.
 ///
 /// It holds storage, not names: after `s[0:1]` and `s[2:3]` go in, it contains `s1` and `s[0:3]`.
+/// An aperture such as `src_shared_base` has one place, which it shares with its `_lo` form.
 ///
 /// ```
 /// use amdgpu_regs::{Processor, RegClass, RegSet, reg};

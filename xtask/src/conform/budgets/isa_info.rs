@@ -1,5 +1,6 @@
 //! Each budget query beside the function of LLVM's `IsaInfo` that answers it.
 
+use std::cmp::Ordering;
 use std::fmt::Write;
 
 use amdgpu_regs::Bank;
@@ -10,8 +11,8 @@ use anyhow::{Result, ensure};
 use crate::conform::Report;
 use crate::llvm;
 
-/// A line for the probe, our answer, and the exception that lets ours be lower.
-struct Question(String, u32, Option<&'static str>);
+/// A line for the probe, our answer, and the exception that lets ours be lower or higher.
+struct Question(String, u32, Option<(&'static str, Ordering)>);
 
 #[derive(Default)]
 struct Questions(Vec<Question>);
@@ -54,7 +55,9 @@ pub fn compare(targets: &[Target]) -> Result<Report> {
             questions.0.into_iter().zip(answers.lines())
         {
             match (exception, answer.parse()?) {
-                (Some(name), theirs) if ours < theirs => report.exception(name),
+                (Some((name, order)), theirs) if ours.cmp(&theirs) == order => {
+                    report.exception(name)
+                }
                 (_, theirs) => report.compare(ours, theirs, || format!("{target}: {call}")),
             }
         }
@@ -118,9 +121,11 @@ fn ask_of_sgprs(budget: Budget, questions: &mut Questions) -> Result<()> {
             let exception = budget
                 .sgprs_per_simd()
                 .filter(|file| (ours + 16) * waves > file - 16 * waves);
-            questions
-                .0
-                .push(Question(call, ours, exception.map(|_| "sgpr-occupancy")));
+            questions.0.push(Question(
+                call,
+                ours,
+                exception.map(|_| ("sgpr-occupancy", Ordering::Less)),
+            ));
         }
     }
     Ok(())
@@ -166,10 +171,12 @@ fn ask_of_vgprs(budget: Budget, block_size: u32, questions: &mut Questions) -> R
     if target.has(Features::MAI_INSTS) {
         for (vgprs, agprs) in (0..=256).flat_map(|vgprs| (0..=256).map(move |agprs| (vgprs, agprs)))
         {
-            questions.add(
+            let is_agprs_alone = vgprs == 0 && budget.has_unified_vgpr_file();
+            questions.0.push(Question(
                 format!("combinedVGPRs {vgprs} {agprs}"),
                 budget.combined_vgprs(vgprs, agprs)?,
-            );
+                is_agprs_alone.then_some(("agprs-without-vgprs", Ordering::Greater)),
+            ));
         }
     }
     Ok(())
