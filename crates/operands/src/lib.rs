@@ -85,4 +85,4 @@ pub use source::{Source, SourceError};
 pub use value_type::ValueType;
 
 #[cfg(feature = "serde")]
-amdgpu_targets::serde_as_text!(ValueType, OperandType, Number);
+amdgpu_targets::serde_as_text!(ValueType, OperandType);

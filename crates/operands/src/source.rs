@@ -113,6 +113,7 @@ impl Source {
                     encoding
                         .decode(ty.bit_width(), target)
                         .is_ok_and(|read| read.overlaps(reg))
+                        && (!reg.is_16_bit() || ty.bit_width() == 16)
                         && (reg.dwords() == ty.bit_width().div_ceil(32)
                             || !reg.is_vector() && adapts(reg))
                 };

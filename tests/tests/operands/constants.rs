@@ -281,3 +281,18 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_64_bit_kimm_needs_64_bit_literals() {
+    use amdgpu_operands::{Immediate, OperandKind, OperandType};
+    let ty = OperandType::new(OperandKind::Kimm, F64);
+    let encode = |on: &str| Immediate::from(0.3).encode(ty, Bits64, on.parse().unwrap());
+    assert!(encode("gfx1250").is_ok() && encode("gfx900").is_err());
+}
+
+#[test]
+fn a_number_that_could_not_be_read_back_is_not_stored() {
+    for value in [f64::INFINITY, f64::NAN] {
+        assert!(serde_json::to_string(&Number::Float(value)).is_err());
+    }
+}

@@ -64,3 +64,11 @@ fn a_register_must_be_as_wide_as_the_type() {
     );
     assert!(Source::decode(3, U64, Gfx900.target()).is_err());
 }
+
+#[test]
+fn a_half_is_no_32_bit_source() {
+    let target = "gfx1100".parse().unwrap();
+    let low = Source::Reg("v1.l".parse().unwrap());
+    assert_eq!(low.encode(F16, target), Ok(257));
+    assert!(low.encode(F32, target).is_err());
+}

@@ -41,8 +41,8 @@ pub enum ConstantError {
         ty: ValueType,
         processor: Processor,
     },
-    /// `lit64()` stands where there is no room for it.
-    #[error("lit64() asks for a 64-bit literal, and {}", NoRoom(*processor))]
+    /// `lit64()` or a 64-bit KIMM stands where there is no room for it.
+    #[error("this asks for a 64-bit literal, and {}", NoRoom(*processor))]
     #[non_exhaustive]
     NoRoomFor64Bits { processor: Processor },
     /// Assembly without 64-bit literals spells an `f64` literal by its high half alone.

@@ -100,6 +100,9 @@ impl Immediate {
             (Some(LiteralWidth::Bits64), _) if room.on(target) == LiteralWidth::Bits32 => {
                 return Err(ConstantError::NoRoomFor64Bits { processor });
             }
+            (_, OperandKind::Kimm) if is_wide && !target.has(Features::LITERALS_64_BIT) => {
+                return Err(ConstantError::NoRoomFor64Bits { processor });
+            }
             (_, OperandKind::Kimm) if is_wide => Constant::Literal64(wanted.bits),
             (Some(LiteralWidth::Bits64), _) if is_wide => {
                 wanted.literal(room)?;

@@ -91,6 +91,26 @@ impl fmt::Display for Number {
     }
 }
 
+/// As its text. Assembly has no spelling for an infinity or a NaN, so those are refused.
+#[cfg(feature = "serde")]
+impl serde::Serialize for Number {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Self::Float(value) if !value.is_finite() => Err(serde::ser::Error::custom(
+                format_args!("{value} cannot be stored as a float; store its bits"),
+            )),
+            _ => serializer.collect_str(self),
+        }
+    }
+}
+
+#[cfg(feature = "serde")]
+impl<'de> serde::Deserialize<'de> for Number {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        amdgpu_targets::deserialize_text(deserializer)
+    }
+}
+
 macro_rules! number_from {
     ($($variant:ident($wide:ty): $($narrow:ty),+;)+) => {$($(
         impl From<$narrow> for Number {
