@@ -11,7 +11,7 @@ const TRIPLE: &str = "amdgcn-amd-amdhsa";
 /// The processor and code object version of each linked build of `demo.hip`.
 const DEMOS: [(&str, u32); 3] = [("gfx942", 6), ("gfx1100", 5), ("gfx1200", 6)];
 /// The processor and code object version of each `lint-*.s`.
-const LINTS: [(&str, u32); 3] = [("gfx90a", 5), ("gfx1100", 6), ("gfx802", 4)];
+const LINTS: [(&str, u32); 4] = [("gfx90a", 5), ("gfx1100", 6), ("gfx1200", 6), ("gfx802", 4)];
 
 pub fn run() -> Result<()> {
     let folder = tempfile::tempdir()?;

@@ -57,11 +57,12 @@ mod serde_forms;
 #[cfg(feature = "proptest")]
 pub mod strategies;
 
-pub use amdgpu_operands::Constant;
+pub use amdgpu_operands::{Constant, InlineConstant};
 pub use amdgpu_regs::budget::{BudgetError, ExtraSgprs};
 pub use amdgpu_regs::{Bank, Reg, RegClass, RegError, RegSet};
 pub use amdgpu_targets::{
     CodeObjectVersion, Excerpt, Features, Processor, Target, TargetError, TargetId, WaveSize,
+    WorkgroupMode,
 };
 
 pub use descriptor::{

@@ -37,9 +37,11 @@ mod metadata;
 mod pairing;
 mod usage;
 
-pub use amdgpu_abi::{ArgKind, EntryLayout, HiddenArg, KernelArg, KernelDescriptor, Violation};
+pub use amdgpu_abi::{
+    ArgKind, EntryLayout, HiddenArg, Input, KernelArg, KernelDescriptor, Violation,
+};
 pub use amdgpu_regs::Bank;
-pub use amdgpu_regs::budget::BudgetError;
+pub use amdgpu_regs::budget::{BudgetError, Resource};
 pub use amdgpu_regs::occupancy::{Occupancy, Usage};
 pub use amdgpu_targets::{CodeObjectVersion, Target, TargetError, TargetId, WorkgroupMode};
 pub use bundle::{Bundle, bundles};

@@ -81,15 +81,8 @@ fn with_stated_vgprs(
     let (count, agprs) = (metadata.vgprs()?, metadata.agprs().unwrap_or(0));
     // In a unified file the count takes in the AGPRs, unless it ends before they begin.
     let has_agprs = budget.has_unified_vgpr_file() && count > accum_offset.unwrap_or(agprs);
-    Some(
-        usage
-            .with_vgprs(if has_agprs {
-                count.saturating_sub(agprs)
-            } else {
-                count
-            })
-            .with_agprs(agprs),
-    )
+    let vgprs = count.checked_sub(agprs).filter(|_| has_agprs);
+    Some(usage.with_vgprs(vgprs.unwrap_or(count)).with_agprs(agprs))
 }
 
 /// Takes each of the metadata's counts that fits the allocation and gives the same occupancy.

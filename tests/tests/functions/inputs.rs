@@ -150,3 +150,10 @@ proptest! {
         prop_assert_eq!(from_value::<ArgumentInfo>(to_value(info).unwrap()).unwrap(), info);
     }
 }
+
+#[test]
+fn a_location_keeps_the_width_of_a_special_register() {
+    let location = Location::reg(amdgpu_regs::Special::Null64.reg());
+    let stored = serde_json::to_string(&location).unwrap();
+    assert_eq!(serde_json::from_str::<Location>(&stored).unwrap(), location);
+}

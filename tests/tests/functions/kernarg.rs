@@ -98,9 +98,7 @@ fn services_are_listed_until_they_are_given() {
             "hidden_novelty"
         ]
     );
-    assert!(
-        message(writer.with_service(HiddenArg::GridDims, 1)).contains("comes from the dispatch")
-    );
+    assert!(message(writer.with_service(HiddenArg::GridDims, 1)).contains("not a runtime service"));
     assert!(
         message(writer.with_service(HiddenArg::SharedBase, 1 << 32))
             .contains("4 bytes of hidden_shared_base")

@@ -71,6 +71,30 @@ fn ids_arrive_where_each_processor_puts_them() {
 }
 
 #[test]
+fn a_descriptor_of_another_processor_is_refused() {
+    let wave32 = descriptor(UserSgprs::new(target("gfx1030")), &IDS);
+    let dispatch = Dispatch::new(target("gfx900"), [64, 1, 1], [64, 1, 1]).unwrap();
+    let refusal = message(Launch::new(&wave32, &dispatch, &RuntimeValues::new()));
+    assert!(refusal.contains("gfx900 has no such field"), "{refusal}");
+}
+
+#[test]
+fn a_workgroup_must_fit_the_register_file() {
+    // Either kernel leaves room for one wave on each of four SIMDs.
+    for (on, agprs) in [("gfx900", 0), ("gfx90a", 256)] {
+        let entry = UserSgprs::new(target(on)).finish(IDS).unwrap();
+        let resources = Resources::new().with_vgprs(256).with_agprs(agprs);
+        let descriptor = KernelDescriptor::build(&entry, 0, &resources).unwrap();
+        let launch = |size| {
+            let dispatch = Dispatch::new(target(on), [1024, 1, 1], [size, 1, 1]).unwrap();
+            Launch::new(&descriptor, &dispatch, &RuntimeValues::new())
+        };
+        assert!(launch(256).is_ok());
+        assert!(message(launch(257)).starts_with("a workgroup of 257 needs 2 waves per SIMD"));
+    }
+}
+
+#[test]
 fn a_cluster_takes_the_workgroups_place() {
     let wave = last_wave("gfx1250", |dispatch| {
         dispatch.with_cluster_size([4, 3, 1]).unwrap()

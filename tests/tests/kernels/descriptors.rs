@@ -97,7 +97,12 @@ fn the_entry_offset_is_signed_and_little_endian() {
         [0, 255, 255, 255, 255, 255, 255, 255]
     );
     assert_eq!(descriptor.entry_offset_bytes(), -256);
-    assert!(KernelDescriptor::try_from(&[0; 63][..]).is_err());
+    assert_eq!(
+        KernelDescriptor::try_from(&[0; 63][..])
+            .unwrap_err()
+            .to_string(),
+        "a kernel descriptor has 64 bytes, not 63"
+    );
 }
 
 #[test]
@@ -119,7 +124,7 @@ fn what_does_not_fit_is_named() {
     );
     assert_eq!(
         refusal("gfx900", none.with_numbered_sgprs(103)),
-        "103 numbered SGPRs do not fit gfx900; the limit is 102"
+        "103 numbered SGPRs do not fit gfx900 beside 6 extra ones; the limit is 102"
     );
     assert!(
         refusal("gfx900", none.with_lds_bytes(65537))
@@ -243,4 +248,27 @@ fn a_block_that_would_not_assemble_to_the_descriptor_is_refused() {
         with(Field::Priority),
         "priority is 1, but it is set at dispatch and must be 0"
     );
+}
+
+#[test]
+fn every_allocatable_register_can_be_used_at_once() {
+    for target in amdgpu_abi::Target::all() {
+        let entry = UserSgprs::new(target).finish([]).unwrap();
+        let resources = Resources::new().with_registers(&RegSet::allocatable(target));
+        let built = KernelDescriptor::build(&entry, 0, &resources);
+        assert!(built.is_ok(), "{target}: {built:?}");
+    }
+}
+
+#[test]
+fn vcc_among_the_used_registers_is_counted() {
+    let target = "gfx900:xnack-".parse().unwrap();
+    let entry = UserSgprs::new(target).finish([]).unwrap();
+    for (used, sgprs) in [("s[0:7]", 8), ("s[0:7], vcc_lo", 16)] {
+        let resources = Resources::new()
+            .with_extra_sgprs(ExtraSgprs::empty())
+            .with_registers(&used.parse().unwrap());
+        let descriptor = KernelDescriptor::build(&entry, 0, &resources).unwrap();
+        assert_eq!(descriptor.sgprs(target), Some(sgprs));
+    }
 }

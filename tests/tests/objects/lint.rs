@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use amdgpu_object::{CodeObject, Finding, Severity, Violation};
 use strum::VariantNames;
 
+use crate::build::patched;
 use crate::fixture;
 
 /// The values that each kernel's finding must show, from `tests/fixtures/src/lint-*.s`.
@@ -29,9 +30,14 @@ fn lint(name: &str) -> Vec<(String, Vec<Finding>)> {
 
 /// The worst finding of each kernel that is meant to have one.
 fn tripped() -> BTreeMap<String, Finding> {
-    let kernels = ["lint-gfx90a.o", "lint-gfx1100.o", "lint-gfx802.o"]
-        .into_iter()
-        .flat_map(lint);
+    let kernels = [
+        "lint-gfx90a.o",
+        "lint-gfx1100.o",
+        "lint-gfx1200.o",
+        "lint-gfx802.o",
+    ]
+    .into_iter()
+    .flat_map(lint);
     let worst = kernels.filter_map(|(name, findings)| {
         assert_eq!(findings.is_empty(), name == "clean", "{name}: {findings:?}");
         let (first, others) = findings.split_first()?;
@@ -114,5 +120,24 @@ fn working_kernels_get_notes_at_most() {
                 "{kernel}: {findings:?}"
             );
         }
+    }
+}
+
+#[test]
+fn linked_code_must_start_at_a_multiple_of_256() {
+    let file = fixture("demo-gfx942.co");
+    let descriptor = *CodeObject::parse(&file).unwrap().kernels().unwrap()[0]
+        .descriptor()
+        .unwrap();
+    let start = file
+        .windows(64)
+        .position(|it| it == descriptor.to_bytes())
+        .unwrap();
+    for (skew, errors) in [(4, 1), (64, 1), (128, 1), (256, 0)] {
+        let offset = descriptor.entry_offset_bytes() + skew;
+        let file = patched(file.clone(), start + 16, &offset.to_le_bytes());
+        let findings = CodeObject::parse(&file).unwrap().kernels().unwrap()[0].lint();
+        let found = findings.iter().filter(|it| it.rule() == "entry-alignment");
+        assert_eq!(found.count(), errors, "{skew}");
     }
 }

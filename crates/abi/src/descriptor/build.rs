@@ -1,10 +1,12 @@
 //! Writing the descriptor that starts a kernel with given entry registers and resources.
 
-use amdgpu_regs::budget::{Budget, BudgetError, ExtraSgprs};
-use amdgpu_regs::{Bank, Reg, RegSet};
+use amdgpu_regs::budget::{Budget, ExtraSgprs};
+use amdgpu_regs::{Bank, Reg, RegSet, Special};
 use amdgpu_targets::{Features, Setting, Target, WaveSize, WorkgroupMode};
 
-use super::{ACCUM_GRANULE, DescriptorError, DescriptorField as Field, KernelDescriptor};
+use super::{
+    ACCUM_GRANULE, DescriptorError, DescriptorField as Field, KernelDescriptor, Violation,
+};
 use crate::Input;
 use crate::entry::EntryLayout;
 
@@ -65,6 +67,8 @@ impl Resources {
     }
 
     /// The VGPR, AGPR and numbered SGPR counts that reach the highest of each in `used`.
+    ///
+    /// `vcc` and `flat_scratch` join the extra SGPRs if `used` has any part of them.
     pub fn with_registers(self, used: &RegSet) -> Self {
         let count = |bank| {
             let indices = used
@@ -73,7 +77,17 @@ impl Resources {
                 .filter_map(Reg::index);
             indices.max().map_or(0, |highest| highest + 1)
         };
+        let mut extra_sgprs = self.extra_sgprs;
+        for (special, extra) in [
+            (Special::Vcc, ExtraSgprs::VCC),
+            (Special::FlatScratch, ExtraSgprs::FLAT_SCRATCH),
+        ] {
+            if used.overlaps(special.reg()) {
+                extra_sgprs |= extra;
+            }
+        }
         Self {
+            extra_sgprs,
             vgprs: count(Bank::Vgpr),
             agprs: count(Bank::Agpr),
             sgprs: count(Bank::Sgpr),
@@ -111,12 +125,11 @@ impl Resources {
     }
 
     /// The block counts that hold these registers and those that the hardware initialises.
-    fn register_fields(&self, entry: &EntryLayout) -> Result<[(Field, u32); 3], BudgetError> {
-        let (target, budget) = (entry.target(), Budget::new(entry.target()));
+    fn register_fields(&self, entry: &EntryLayout) -> Result<[(Field, u32); 3], DescriptorError> {
+        let budget = Budget::new(entry.target());
         let vgprs = self.vgprs.max(entry.vgpr_count());
         let accum_offset = budget.accum_offset(vgprs)?.unwrap_or(ACCUM_GRANULE);
-
-        let sgprs = self.sgprs.max(entry.sgpr_count()) + extra_sgprs(self.extra_sgprs, target);
+        let sgprs = self.total_sgprs(entry)?;
         Ok([
             (
                 Field::VgprBlocks,
@@ -125,6 +138,33 @@ impl Resources {
             (Field::AccumOffset, accum_offset / ACCUM_GRANULE - 1),
             (Field::SgprBlocks, budget.encoded_sgpr_blocks(sgprs)?),
         ])
+    }
+
+    fn total_sgprs(&self, entry: &EntryLayout) -> Result<u32, DescriptorError> {
+        let (target, budget) = (entry.target(), Budget::new(entry.target()));
+        let mut needed = self.extra_sgprs;
+        if !target.has(Features::FLAT_ADDRESS_SPACE) {
+            needed -= ExtraSgprs::FLAT_SCRATCH;
+        }
+        let (sgprs, extra) = (
+            self.sgprs.max(entry.sgpr_count()),
+            extra_sgprs(needed, target),
+        );
+        let limit = budget
+            .addressable_sgprs()
+            .min(budget.sgprs_per_wave() - extra);
+        if sgprs > limit {
+            return Err(DescriptorError::NumberedSgprs {
+                sgprs,
+                limit,
+                extra,
+                processor: target.processor(),
+            });
+        }
+        // The assembler counts `flat_scratch` even on gfx6, which has none. Follow it while there is room.
+        Ok(budget
+            .sgprs_per_wave()
+            .min(sgprs + extra_sgprs(self.extra_sgprs, target)))
     }
 }
 
@@ -150,14 +190,6 @@ impl KernelDescriptor {
         resources: &Resources,
     ) -> Result<Self, DescriptorError> {
         let target = entry.target();
-        let (limit, processor) = (Budget::new(target).addressable_sgprs(), target.processor());
-        if resources.sgprs > limit {
-            return Err(DescriptorError::NumberedSgprs {
-                sgprs: resources.sgprs,
-                limit,
-                processor,
-            });
-        }
         if entry.inputs().get(Input::ImplicitBufferPtr).is_some() {
             return Err(DescriptorError::ImplicitBufferPtr);
         }
@@ -192,11 +224,11 @@ impl KernelDescriptor {
     }
 
     /// Fails with the first violation that matters.
-    pub(super) fn check(&self, target: Target) -> Result<(), DescriptorError> {
+    pub(crate) fn check(&self, target: Target) -> Result<(), Violation> {
         let violation = self
             .violations(target)
             .find(|violation| !violation.is_harmless());
-        violation.map_or(Ok(()), |violation| Err(violation.into()))
+        violation.map_or(Ok(()), Err)
     }
 }
 

@@ -1,15 +1,19 @@
-//! Why a descriptor cannot be written.
+//! Why a descriptor cannot be read or written.
 
 use amdgpu_regs::budget::BudgetError;
 use amdgpu_targets::{Excerpt, Processor};
 
 use super::{DescriptorField, Violation};
 
-/// Why a descriptor cannot be written.
+/// Why a descriptor cannot be read or written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message names its fields")]
 pub enum DescriptorError {
+    /// The bytes are not one descriptor.
+    #[error("a kernel descriptor has 64 bytes, not {given_bytes}")]
+    #[non_exhaustive]
+    Length { given_bytes: usize },
     /// The processor's descriptors lack the field.
     #[error("a descriptor for {processor} has no {field} field")]
     #[non_exhaustive]
@@ -26,12 +30,15 @@ pub enum DescriptorError {
         max: u32,
         processor: Processor,
     },
-    /// The code names SGPRs that the processor lacks.
-    #[error("{sgprs} numbered SGPRs do not fit {processor}; the limit is {limit}")]
+    /// The code names SGPRs that the processor lacks, or that `vcc` and the like need.
+    #[error(
+        "{sgprs} numbered SGPRs do not fit {processor} beside {extra} extra ones; the limit is {limit}"
+    )]
     #[non_exhaustive]
     NumberedSgprs {
         sgprs: u32,
         limit: u32,
+        extra: u32,
         processor: Processor,
     },
     /// The kernel has scratch, but no way to find it.

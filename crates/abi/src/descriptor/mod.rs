@@ -10,8 +10,6 @@ mod field;
 mod validate;
 mod violation;
 
-use core::array::TryFromSliceError;
-
 use amdgpu_regs::budget::Budget;
 use amdgpu_targets::{Target, TargetId, WaveSize, WorkgroupMode};
 
@@ -233,10 +231,14 @@ impl KernelDescriptor {
 }
 
 impl TryFrom<&[u8]> for KernelDescriptor {
-    type Error = TryFromSliceError;
+    type Error = DescriptorError;
 
     /// Decodes a slice of exactly 64 bytes.
-    fn try_from(bytes: &[u8]) -> Result<Self, TryFromSliceError> {
-        bytes.try_into().map(Self::from_bytes)
+    fn try_from(bytes: &[u8]) -> Result<Self, DescriptorError> {
+        let given_bytes = bytes.len();
+        bytes
+            .try_into()
+            .map(Self::from_bytes)
+            .map_err(|_| DescriptorError::Length { given_bytes })
     }
 }

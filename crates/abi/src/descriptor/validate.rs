@@ -24,6 +24,7 @@ const RULES: &[Rule] = &[
     sgpr_count,
     accum_offset,
     shared_vgprs,
+    dynamic_vgprs,
     named_barriers,
     lds_limit,
     scratch_limit,
@@ -229,6 +230,13 @@ fn shared_vgprs(descriptor: &KernelDescriptor, target: Target) -> Option<Violati
         .then_some(Violation::SharedVgprs { shared })
 }
 
+fn dynamic_vgprs(descriptor: &KernelDescriptor, target: Target) -> Option<Violation> {
+    (descriptor.is_set(Field::DynamicVgprs, target) && target.wave_size() == WaveSize::Wave64)
+        .then_some(Violation::DynamicVgprs {
+            processor: target.processor(),
+        })
+}
+
 fn shared_vgpr_count(descriptor: &KernelDescriptor, target: Target) -> u32 {
     descriptor.value(Field::SharedVgprBlocks, target) * SHARED_VGPR_GRANULE
 }
@@ -253,9 +261,13 @@ fn scratch_limit(descriptor: &KernelDescriptor, target: Target) -> Option<Violat
 }
 
 fn scratch_enabled(descriptor: &KernelDescriptor, target: Target) -> Option<Violation> {
-    let scratch_bytes = descriptor.scratch_bytes();
-    (scratch_bytes != 0 && !descriptor.is_set(Field::PrivateSegment, target))
-        .then_some(Violation::ScratchDisabled { scratch_bytes })
+    let (scratch_bytes, dynamic_stack) =
+        (descriptor.scratch_bytes(), descriptor.uses_dynamic_stack());
+    ((scratch_bytes != 0 || dynamic_stack) && !descriptor.is_set(Field::PrivateSegment, target))
+        .then_some(Violation::ScratchDisabled {
+            scratch_bytes,
+            dynamic_stack,
+        })
 }
 
 fn entry_alignment(descriptor: &KernelDescriptor, _: Target) -> Option<Violation> {

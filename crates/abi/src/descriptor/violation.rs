@@ -112,6 +112,10 @@ pub enum Violation {
     #[error("the kernel asks for {shared} shared VGPRs, which only wave64 has")]
     #[non_exhaustive]
     SharedVgprs { shared: u32 },
+    /// Dynamic VGPRs are asked for in wave64.
+    #[error("the kernel asks for dynamic VGPRs in wave64, but {processor} has them only in wave32")]
+    #[non_exhaustive]
+    DynamicVgprs { processor: Processor },
     /// More LDS is asked for than a workgroup can address.
     #[error(
         "the kernel asks for {lds_bytes} bytes of LDS, but a workgroup on {processor} can have {limit}"
@@ -134,10 +138,14 @@ pub enum Violation {
     },
     /// The kernel has scratch, but does not have it set up.
     #[error(
-        "the kernel has {scratch_bytes} bytes of scratch, but its private segment is not enabled"
+        "the kernel has {scratch_bytes} bytes of scratch{}, but its private segment is not enabled",
+        if *.dynamic_stack { " and a dynamic stack" } else { "" }
     )]
     #[non_exhaustive]
-    ScratchDisabled { scratch_bytes: u32 },
+    ScratchDisabled {
+        scratch_bytes: u32,
+        dynamic_stack: bool,
+    },
     /// The code cannot be aligned if the descriptor is.
     #[error(
         "the code is {offset_bytes} bytes from the descriptor, so the two cannot be aligned to 256 and 64 bytes"

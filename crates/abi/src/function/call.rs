@@ -129,7 +129,7 @@ pub enum Transfer {
     },
     /// Move this 32-bit constant.
     Constant(Constant),
-    /// Shift a work-item ID left, and OR it with the others that are packed.
+    /// [Extract](Location::extract) a work-item ID, shift it left, and OR it with the others that are packed.
     Pack {
         /// Where the caller has the ID.
         from: Location,

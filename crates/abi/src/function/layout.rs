@@ -10,7 +10,7 @@ use core::ops::Range;
 use amdgpu_regs::{Reg, reg};
 use amdgpu_targets::Target;
 
-use super::part::{Piece, Splitter, dwords};
+use super::part::{Piece, dwords, split};
 use super::{CallingConvention, FunctionError, Part};
 use crate::{ArgumentInfo, DispatchMemory, Location, Needs, Param, Passing, Signature, Type};
 
@@ -121,20 +121,16 @@ impl FunctionLayout {
 
 /// The parts of a result, unless it is too large for registers.
 fn result_parts(ty: &Type, target: Target) -> Result<Option<Vec<Part>>, FunctionError> {
-    let (mut parts, mut vgprs, mut fits) =
-        (Vec::new(), (0..RESULT_VGPRS).flat_map(Reg::vgpr), true);
-    let take = |piece| {
-        match vgprs.next() {
-            Some(reg) => parts.push(Part {
-                location: reg.into(),
-                piece,
-            }),
-            None => fits = false,
-        }
-        Ok(())
-    };
-    Splitter { target, take }.split(ty, 0)?;
-    Ok(fits.then_some(parts))
+    let pieces = split(ty, target)?;
+    let fits = pieces.len() <= RESULT_VGPRS as usize;
+    let parts = pieces
+        .into_iter()
+        .zip((0..RESULT_VGPRS).flat_map(Reg::vgpr))
+        .map(|(piece, reg)| Part {
+            location: reg.into(),
+            piece,
+        });
+    Ok(fits.then(|| parts.collect()))
 }
 
 /// The places that are still free, and the parts that have one.
@@ -170,8 +166,9 @@ impl Places {
         if param.passing() == Passing::ByVal {
             self.copy_to_stack(param)?;
         } else {
-            let take = |piece| self.place(piece, param.is_inreg());
-            Splitter { target, take }.split(param.ty(), 0)?;
+            for piece in split(param.ty(), target)? {
+                self.place(piece, param.is_inreg())?;
+            }
         }
         Ok(start..self.parts.len())
     }

@@ -3,6 +3,8 @@
 //! An aggregate is passed as its fields, without padding, and a vector as its elements. Only 16-bit
 //! elements share a part, and only on processors with 16-bit instructions.
 
+use alloc::vec::Vec;
+
 use amdgpu_targets::{Features, Target};
 
 use super::FunctionError;
@@ -59,24 +61,44 @@ pub(super) fn dwords(offset_bits: u32, bits: u32) -> impl Iterator<Item = Piece>
     })
 }
 
-/// Hands each piece of a value to `take`, in the order in which they are assigned.
-pub(super) struct Splitter<F> {
-    pub target: Target,
-    pub take: F,
+/// The pieces of a value, in the order in which they are assigned.
+pub(super) fn split(ty: &Type, target: Target) -> Result<Vec<Piece>, FunctionError> {
+    let mut splitter = Splitter {
+        target,
+        pieces: Vec::new(),
+    };
+    splitter.split(ty, 0)?;
+    Ok(splitter.pieces)
 }
 
-impl<F: FnMut(Piece) -> Result<(), FunctionError>> Splitter<F> {
-    pub fn split(&mut self, ty: &Type, offset_bits: u32) -> Result<(), FunctionError> {
+struct Splitter {
+    target: Target,
+    pieces: Vec<Piece>,
+}
+
+impl Splitter {
+    fn split(&mut self, ty: &Type, offset_bits: u32) -> Result<(), FunctionError> {
         match ty.kind() {
             _ if ty.size_bytes() == 0 => Ok(()),
             TypeKind::Vector(len, element) => self.vector(*len, element, offset_bits),
-            TypeKind::Array(len, element) => (0..*len).try_for_each(|index| {
-                self.split(element, offset_bits + index * element.size_bytes() * 8)
-            }),
+            TypeKind::Array(len, element) => self.array(*len, element, offset_bits),
             TypeKind::Struct(fields) => self.fields(fields, Type::align_bytes, offset_bits),
             TypeKind::PackedStruct(fields) => self.fields(fields, |_| 1, offset_bits),
             _ => self.scalar(ty, offset_bits),
         }
+    }
+
+    /// The element is split once, since it may have any number of empty fields to walk through.
+    fn array(&mut self, len: u32, element: &Type, offset_bits: u32) -> Result<(), FunctionError> {
+        let pieces = split(element, self.target)?;
+        for index in 0..len {
+            let start_bits = offset_bits + index * element.size_bytes() * 8;
+            self.pieces.extend(pieces.iter().map(|&piece| Piece {
+                offset_bits: start_bits + piece.offset_bits,
+                ..piece
+            }));
+        }
+        Ok(())
     }
 
     fn fields(
@@ -101,7 +123,8 @@ impl<F: FnMut(Piece) -> Result<(), FunctionError>> Splitter<F> {
         } else if bits > 32 && !bits.is_power_of_two() {
             Err(FunctionError::OddVector { element_bits: bits })
         } else if bits == 16 && self.target.has(Features::INSTS_16_BIT) {
-            dwords(offset_bits, len * bits).try_for_each(&mut self.take)
+            self.pieces.extend(dwords(offset_bits, len * bits));
+            Ok(())
         } else {
             (0..len).try_for_each(|index| self.scalar(element, offset_bits + index * bits))
         }
@@ -110,21 +133,22 @@ impl<F: FnMut(Piece) -> Result<(), FunctionError>> Splitter<F> {
     fn scalar(&mut self, ty: &Type, offset_bits: u32) -> Result<(), FunctionError> {
         match ty.kind() {
             TypeKind::Half | TypeKind::BFloat if !self.target.has(Features::INSTS_16_BIT) => {
-                (self.take)(Piece {
+                self.pieces.push(Piece {
                     offset_bits,
                     bits: 16,
                     is_widened_float: true,
                 })
             }
             // The resource goes first, though the offset is the pointer's low dword.
-            TypeKind::Pointer(AddressSpace::BufferFatPointer) => dwords(offset_bits + 32, 128)
-                .chain(dwords(offset_bits, 32))
-                .try_for_each(&mut self.take),
+            TypeKind::Pointer(AddressSpace::BufferFatPointer) => self
+                .pieces
+                .extend(dwords(offset_bits + 32, 128).chain(dwords(offset_bits, 32))),
             TypeKind::Pointer(AddressSpace::BufferStridedPointer) => {
-                Err(FunctionError::BufferPointer)
+                return Err(FunctionError::BufferPointer);
             }
-            _ => dwords(offset_bits, scalar_bits(ty)).try_for_each(&mut self.take),
+            _ => self.pieces.extend(dwords(offset_bits, scalar_bits(ty))),
         }
+        Ok(())
     }
 }
 

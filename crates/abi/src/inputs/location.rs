@@ -147,7 +147,8 @@ impl From<Reg> for Location {
 impl fmt::Display for Location {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.place {
-            Place::Reg(reg) => write!(f, "{reg}")?,
+            // `Debug` keeps the width of a register such as `null`, so that it parses back.
+            Place::Reg(reg) => write!(f, "{reg:?}")?,
             Place::Stack(offset) => write!(f, "stack+{offset}")?,
         }
         match self.mask() {

@@ -88,7 +88,7 @@ pub enum LaunchError {
         given_bytes: usize,
         needed_bytes: u32,
     },
-    #[error("{arg} is not a runtime service: it comes from the dispatch")]
+    #[error("{arg} is not a runtime service, so no value can be given for it")]
     #[non_exhaustive]
     NotAService { arg: HiddenArg },
     #[error("{value:#x} does not fit the {} bytes of {arg}", arg.size_bytes())]
@@ -107,7 +107,7 @@ pub enum LaunchError {
     #[error("the kernel's stack has no fixed size, so the dispatch must state one")]
     UnknownStackSize,
     #[error(transparent)]
-    Lds(#[from] BudgetError),
+    Budget(#[from] BudgetError),
     #[error(transparent)]
     Descriptor(#[from] Violation),
 

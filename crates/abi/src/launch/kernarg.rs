@@ -83,7 +83,7 @@ impl<'a> KernargWriter<'a> {
     ///
     /// # Errors
     ///
-    /// `arg` comes from the dispatch, or `value` is too large for it.
+    /// `arg` is padding or comes from the dispatch, or `value` is too large for it.
     pub fn with_service(mut self, arg: HiddenArg, value: u64) -> Result<Self, LaunchError> {
         let index = service_index(arg).ok_or(LaunchError::NotAService { arg })?;
         if value.unbounded_shr(arg.size_bytes() * 8) != 0 {

@@ -3,6 +3,10 @@
 //! User SGPRs are the same for every wave, so they are worked out once. The rest follow from the
 //! wave's place in the grid. A launch without clusters is one of clusters of a single workgroup.
 
+use amdgpu_regs::Bank;
+use amdgpu_regs::budget::Budget;
+use amdgpu_regs::occupancy::Usage;
+
 use super::dispatch::volume;
 use super::{Dispatch, DispatchMemory, LaunchError, RuntimeValues, WaveState};
 use crate::{EntryLayout, Input, KernelDescriptor, Location};
@@ -44,13 +48,15 @@ impl Launch {
     ///
     /// # Errors
     ///
-    /// The descriptor contradicts itself, enables an input that `values` lacks or preloads more than
-    /// its kernarg bytes; the [memory](DispatchMemory::new) does not fit; or a workgroup ID outgrows its field.
+    /// The descriptor has a [violation](KernelDescriptor::violations) that is not harmless, enables an
+    /// input that `values` lacks or preloads more than its kernarg bytes; the [memory](DispatchMemory::new)
+    /// or a workgroup's registers do not fit; or a workgroup ID outgrows its field.
     pub fn new(
         descriptor: &KernelDescriptor,
         dispatch: &Dispatch,
         values: &RuntimeValues<'_>,
     ) -> Result<Self, LaunchError> {
+        descriptor.check(dispatch.target)?;
         let entry = EntryLayout::from_descriptor(descriptor, dispatch.target)?;
         let memory = DispatchMemory::new(descriptor, dispatch)?;
         let shared = WaveState::new(
@@ -63,6 +69,7 @@ impl Launch {
             memory,
             shared,
         };
+        launch.check_workgroup_fits(descriptor)?;
         launch.check_id_fields()?;
         launch.load_user_inputs(values)?;
         launch.preload(values.kernarg)?;
@@ -161,6 +168,19 @@ impl Launch {
             (Input::ClusterWorkgroupMaxIdZ, zs - 1),
             (Input::ClusterWorkgroupMaxFlatId, xs * ys * zs - 1),
         ]
+    }
+
+    /// All the waves of a workgroup must be resident at once.
+    fn check_workgroup_fits(&self, descriptor: &KernelDescriptor) -> Result<(), LaunchError> {
+        let target = self.entry.target();
+        let combined = descriptor.vgprs(target);
+        let vgprs = combined.min(Bank::Vgpr.register_count(target));
+        let usage = Usage::new()
+            .with_vgprs(vgprs)
+            .with_agprs(combined - vgprs)
+            .with_workgroup_size(volume(self.dispatch.size_of_workgroup([0; 3])?));
+        Budget::new(target).occupancy(usage)?;
+        Ok(())
     }
 
     fn check_id_fields(&self) -> Result<(), LaunchError> {

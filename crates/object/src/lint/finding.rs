@@ -44,6 +44,9 @@ pub enum Finding {
     #[error("the descriptor is at {address:#x}, which is not a multiple of 64")]
     #[non_exhaustive]
     DescriptorAlignment { address: u64 },
+    #[error("the code starts at {address:#x}, which is not a multiple of 256")]
+    #[non_exhaustive]
+    EntryAlignment { address: u64 },
 
     #[error("LDS is {descriptor} bytes in the descriptor and {metadata} in the metadata")]
     #[non_exhaustive]

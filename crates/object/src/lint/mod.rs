@@ -11,6 +11,8 @@ use amdgpu_targets::Target;
 use crate::{Kernel, Metadata};
 pub use finding::{Finding, Severity};
 
+const ENTRY_ALIGN_BYTES: u64 = 256;
+
 /// A kernel's two accounts of itself.
 #[derive(Clone, Copy)]
 struct Pair<'a> {
@@ -29,6 +31,7 @@ impl Kernel<'_> {
             Some(descriptor) => {
                 findings.extend(descriptor.violations(target).map(Finding::Descriptor));
                 findings.extend(descriptor_alignment(self.symbol_value));
+                findings.extend(entry_alignment(self, descriptor));
             }
             None => findings.push(Finding::MissingDescriptor),
         }
@@ -64,4 +67,12 @@ impl Kernel<'_> {
 fn descriptor_alignment(address: u64) -> Option<Finding> {
     (!address.is_multiple_of(KernelDescriptor::SIZE_BYTES as u64))
         .then_some(Finding::DescriptorAlignment { address })
+}
+
+/// The descriptor's own rule knows only the offset, and has reported one that is no multiple of 64.
+fn entry_alignment(kernel: &Kernel<'_>, descriptor: &KernelDescriptor) -> Option<Finding> {
+    let address = kernel.entry_address()?;
+    let is_reported = descriptor.entry_offset_bytes() % KernelDescriptor::SIZE_BYTES as i64 != 0;
+    (!is_reported && !address.is_multiple_of(ENTRY_ALIGN_BYTES))
+        .then_some(Finding::EntryAlignment { address })
 }

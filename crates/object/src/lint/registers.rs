@@ -37,7 +37,11 @@ fn vgpr_blocks(pair: Pair<'_>) -> Option<Finding> {
 }
 
 fn sgpr_blocks(pair: Pair<'_>) -> Option<Finding> {
-    let (descriptor, metadata) = (pair.descriptor.sgprs(pair.target)?, pair.metadata.sgprs()?);
+    let all = Budget::new(pair.target).sgprs_per_wave();
+    let (descriptor, metadata) = (
+        pair.descriptor.sgprs(pair.target).unwrap_or(all),
+        pair.metadata.sgprs()?,
+    );
     (descriptor < metadata).then_some(Finding::SgprBlocks {
         descriptor,
         metadata,
@@ -57,7 +61,9 @@ fn accum_offset(pair: Pair<'_>) -> Option<Finding> {
         .descriptor
         .vgprs(pair.target)
         .checked_sub(accum_offset)?;
-    let vgprs = pair.metadata.vgprs()?.saturating_sub(agprs);
+    // A count below that of the AGPRs cannot take them in.
+    let count = pair.metadata.vgprs()?;
+    let vgprs = count.checked_sub(agprs).unwrap_or(count);
     let sides = [
         (Bank::Vgpr, accum_offset, vgprs),
         (Bank::Agpr, above, agprs),
