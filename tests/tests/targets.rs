@@ -147,6 +147,7 @@ fn refusals_name_the_failing_part() {
         ("gfx11generic", "the nearest is gfx11-generic"),
         ("", "no processor"),
         ("amdgcn-amd", "not a triple"),
+        ("amdgcn-amd-amdpal--gfx942", "`amdpal` is not modelled"),
         ("gfx90a:xnack", "xnack needs a sign"),
         ("gfx90a:xnack+:xnack+", "set twice"),
         ("gfx90a:cumode+", "unknown target feature `cumode`"),

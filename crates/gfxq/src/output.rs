@@ -145,6 +145,11 @@ pub fn complain(message: impl Display) {
     );
 }
 
+/// Prints a remark of our own on standard error.
+pub fn note(message: impl Display) {
+    let _ = writeln!(io::stderr(), "note: {message}");
+}
+
 /// Text from a file or an argument, with control codes spelled out so that none reaches a terminal.
 pub struct Printable<'a>(pub &'a str);
 

@@ -10,7 +10,7 @@ use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 #[derive(clap::Args)]
 pub struct SignatureOptions {
     /// Inputs that the code reads: all, none, or suffixes of amdgpu-no-* attributes, such as
-    /// dispatch-ptr,workitem-id-y
+    /// dispatch-ptr,workitem-id-y. Hidden arguments, such as hostcall-ptr, also need implicitarg-ptr
     #[arg(long, value_name = "LIST", default_value = "all")]
     pub needs: Needs,
     /// Print the inputs as MIR's argumentInfo block

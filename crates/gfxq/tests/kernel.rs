@@ -161,3 +161,38 @@ fn bad_input_names_its_cause() {
         assert!(run.stderr.contains(cause), "{}", run.stderr);
     }
 }
+
+#[test]
+fn a_hidden_argument_that_is_not_preloaded_gets_a_note() {
+    for (target, hidden, signature, cause) in [
+        (
+            "gfx1100",
+            "hidden_group_size_x",
+            "i32 inreg",
+            "gfx1100 has no kernarg preload",
+        ),
+        ("gfx942", "hidden_block_count_x", "i32", "must be inreg"),
+        ("gfx942", "hidden_heap_v1", "i32 inreg", "the 16 user SGPRs"),
+    ] {
+        let run = gfxq(&[
+            "kernel",
+            "-t",
+            target,
+            "--preload-hidden",
+            hidden,
+            signature,
+        ]);
+        assert!(
+            run.status == 0 && run.stderr.contains(cause),
+            "{}",
+            run.stderr
+        );
+    }
+    kernel(&[
+        "-t",
+        "gfx942",
+        "--preload-hidden",
+        "hidden_block_count_x",
+        "i32 inreg",
+    ]);
+}

@@ -5,6 +5,7 @@
 //! registers, either to hold occupancy down or because LDS already does.
 
 use amdgpu_abi::KernelDescriptor;
+use amdgpu_regs::Bank;
 use amdgpu_regs::budget::Budget;
 use amdgpu_regs::occupancy::Usage;
 use amdgpu_targets::Features;
@@ -46,7 +47,7 @@ fn with_sgprs(usage: Usage, sgprs: Option<u32>) -> Usage {
 }
 
 /// What the descriptor asks for. Registers above `accum_offset` are AGPRs, unless they are known
-/// to be spare.
+/// to be spare. Padding can be more than either bank can name, and then the other takes the rest.
 fn with_allocated(
     usage: Usage,
     descriptor: &KernelDescriptor,
@@ -54,12 +55,18 @@ fn with_allocated(
     budget: Budget,
 ) -> Usage {
     let (target, asked) = (budget.target(), descriptor.vgprs(budget.target()));
-    let is_spare =
-        metadata.and_then(Metadata::agprs) == Some(0) && budget.combined_vgprs(asked, 0).is_ok();
-    let vgprs = descriptor
-        .accum_offset(target)
-        .filter(|_| !is_spare)
-        .map_or(asked, |offset| offset.min(asked));
+    let vgprs = descriptor.accum_offset(target).map_or(asked, |offset| {
+        let is_spare = metadata.and_then(Metadata::agprs) == Some(0);
+        let vgprs = if is_spare {
+            Bank::Vgpr.register_count(target)
+        } else {
+            offset
+        };
+        vgprs.clamp(
+            asked.saturating_sub(Bank::Agpr.register_count(target)),
+            asked,
+        )
+    });
     let usage = usage
         .with_vgprs(vgprs)
         .with_agprs(asked - vgprs)

@@ -20,6 +20,12 @@ pub enum TargetError {
     #[error("`{text}` is not a triple and a processor, as in amdgcn-amd-amdhsa--gfx90a")]
     #[non_exhaustive]
     MalformedTriple { text: Excerpt },
+    /// The triple names an ABI that is not modelled.
+    #[error(
+        "the ABI of `{os}` is not modelled, only that of amdhsa; for the hardware alone, leave out the triple"
+    )]
+    #[non_exhaustive]
+    OtherAbi { os: Excerpt },
     #[error("unknown target feature `{name}`; a target ID can set sramecc and xnack")]
     #[non_exhaustive]
     UnknownFeature { name: Excerpt },

@@ -191,7 +191,16 @@ fn without_triple(text: &str) -> Result<&str, TargetError> {
     let malformed = || TargetError::MalformedTriple {
         text: Excerpt::new(text),
     };
-    let after_os = rest.splitn(3, '-').nth(2).ok_or_else(malformed)?;
+    let (_vendor, rest) = rest.split_once('-').ok_or_else(malformed)?;
+    let (os, after_os) = rest.split_once('-').ok_or_else(malformed)?;
+    if !["amdhsa", "unknown", ""]
+        .iter()
+        .any(|known| os.eq_ignore_ascii_case(known))
+    {
+        return Err(TargetError::OtherAbi {
+            os: Excerpt::new(os),
+        });
+    }
     // Older bundles leave out the empty environment.
     if after_os
         .get(..3)

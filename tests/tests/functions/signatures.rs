@@ -119,3 +119,9 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn quoted_names_are_passed_over() {
+    let pasted: Signature = r#"ptr %"a, b.coerce", i32 %"""#.parse().unwrap();
+    assert_eq!(pasted, "ptr, i32".parse().unwrap());
+}

@@ -3,6 +3,7 @@
 use amdgpu_object::{CodeObject, ErrorKind, Kernel};
 use amdgpu_tests::recorded;
 
+use crate::build::patched;
 use crate::fixture;
 
 fn kernel<'a>(file: &'a [u8], name: &str) -> Kernel<'a> {
@@ -121,4 +122,33 @@ fn half_a_kernel_gives_what_it_has() {
         .kernel("absent")
         .unwrap_err();
     assert_eq!(error.to_string(), "no kernel is named `absent`");
+}
+
+/// LLVM pads a kernel that may run only one wave to 257 VGPRs, and leaves `accum_offset` low.
+#[test]
+fn spare_registers_count_however_the_file_is_divided() {
+    use amdgpu_abi::DescriptorField::{AccumOffset, VgprBlocks};
+    for (name, symbol) in [("gemm-gfx942.co", "gemm"), ("demo-gfx942.co", "saxpy")] {
+        let file = fixture(name);
+        let original = kernel(&file, symbol);
+        let (descriptor, target) = (original.descriptor().unwrap(), original.target());
+        let start = file
+            .windows(64)
+            .position(|it| it == descriptor.to_bytes())
+            .unwrap();
+        for (vgprs, accum_offset) in [(264, 4), (264, 8), (264, 256), (512, 4), (512, 256)] {
+            let padded = descriptor.with(VgprBlocks, vgprs / 8 - 1, target).unwrap();
+            let padded = padded
+                .with(AccumOffset, accum_offset / 4 - 1, target)
+                .unwrap();
+            let file = patched(file.clone(), start, &padded.to_bytes());
+            let usage = kernel(&file, symbol).usage().with_workgroup_size(64);
+            let occupancy = amdgpu_regs::budget::Budget::new(target).occupancy(usage);
+            assert_eq!(
+                occupancy.map(|it| it.waves_per_simd()),
+                Ok(1),
+                "{name} {vgprs} {accum_offset}"
+            );
+        }
+    }
 }

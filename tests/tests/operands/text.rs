@@ -65,13 +65,14 @@ fn a_disassemblers_headings_are_not_instructions() {
         0000000000001a00 <_Z1kPf>:\n\
         \ts_load_dword s0, s[4:5], 0x10    // 000000001A00: C0020002 00000010\n\
         \t\t0000000000000008:  R_AMDGPU_REL32_LO\tcallee+0x4\n\
-        <L0>:\n\
+        <L0>: // loop\n\
         abcdef0000001b00 <k(float*, std::pair<int, int>)>:\n\
         \ts_cbranch_scc1 L0                // 000000001A08: BF850006 <_Z1kPf+0x24>\n\
         \tv_mov_b32_e32 v0, v1/*Invalid register*/// 000000001A0C: 7E000301\n\
         \t.long 0xffffffff                 // 000000001A10: FFFFFFFF\n\
         \t\t...\n";
     assert_eq!(verdicts(text), [(8, Ok), (12, Ok), (13, Ok)]);
+    assert_eq!(verdicts("1000 <k>: s_mov_b32 s0, v1"), [(1, Error)]);
 }
 
 #[test]

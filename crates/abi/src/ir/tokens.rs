@@ -103,6 +103,9 @@ fn skip_blanks(mut text: &str) -> &str {
 }
 
 fn token_len(text: &str) -> usize {
+    if let Some(end) = text.strip_prefix("%\"").and_then(|name| name.find('"')) {
+        return end + r#"%"""#.len();
+    }
     let is_in_word = |c: char| c.is_alphanumeric() || matches!(c, '_' | '.' | '%' | '$' | '-');
     match text.chars().next() {
         Some(first) if !is_in_word(first) => first.len_utf8(),

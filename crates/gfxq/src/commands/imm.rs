@@ -37,7 +37,9 @@ pub fn shield_negative_values(
     arguments.map(move |argument| {
         is_imm |= argument == "imm";
         match argument.as_encoded_bytes() {
-            [b'-', b'0'..=b'9' | b'.', ..] if is_imm => format!(" {}", argument.display()).into(),
+            [b'-', b'0'..=b'9' | b'.', ..] | b"-inf" | b"-nan" if is_imm => {
+                format!(" {}", argument.display()).into()
+            }
             _ => argument,
         }
     })

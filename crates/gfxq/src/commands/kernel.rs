@@ -2,13 +2,13 @@
 
 use std::io::Write;
 
-use amdgpu_abi::{CodeObjectVersion, HiddenArg, KernelLayout, KernelOptions, Signature};
+use amdgpu_abi::{CodeObjectVersion, Features, HiddenArg, KernelLayout, KernelOptions, Signature};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde::Serialize;
 
 use crate::map;
 use crate::options::TargetOptions;
-use crate::output::Output;
+use crate::output::{self, Output};
 use crate::signature::SignatureOptions;
 
 #[derive(clap::Args)]
@@ -74,6 +74,9 @@ struct Json<'a> {
 pub fn run(args: &Args, output: &mut Output) -> anyhow::Result<()> {
     let (target, signature) = (args.target.target()?, args.signature.parse()?);
     let layout = KernelLayout::new(target, &signature, args.options())?;
+    if let Some(hidden) = args.preload_hidden {
+        note_if_not_preloaded(hidden, &layout);
+    }
     let entry = layout.entry();
     let mir = args.signature.mir.then(|| entry.inputs().mir().to_string());
     if output.wants_json() {
@@ -95,6 +98,23 @@ pub fn run(args: &Args, output: &mut Output) -> anyhow::Result<()> {
         print_map(&layout, &signature, output)?;
     }
     Ok(())
+}
+
+/// As in LLVM it is no error: the kernel reads the argument from memory.
+fn note_if_not_preloaded(hidden: HiddenArg, layout: &KernelLayout) {
+    let (entry, target) = (layout.entry(), layout.entry().target());
+    let preload = entry.preload().zip(layout.hidden_arg(hidden));
+    if !target.has(Features::KERNARG_PRELOAD) {
+        output::note(format_args!(
+            "{hidden} is not preloaded: {} has no kernarg preload",
+            target.processor()
+        ));
+    } else if !preload.is_some_and(|(preload, arg)| preload.holds(arg)) {
+        output::note(format_args!(
+            "{hidden} is not preloaded: every argument must be inreg and no aggregate, and all up to it must fit the {} user SGPRs",
+            target.max_user_sgprs()
+        ));
+    }
 }
 
 fn print_map(

@@ -55,7 +55,8 @@ enum Outcome<T> {
 struct Tally {
     /// The kernels that were selected.
     kernels: usize,
-    has_left_out: bool,
+    has_other_names: bool,
+    has_other_targets: bool,
 }
 
 impl Tally {
@@ -67,10 +68,10 @@ impl Tally {
                 result,
             } => {
                 self.kernels += selected;
-                self.has_left_out |= selected < kernels;
+                self.has_other_names |= selected < kernels;
                 return Ok(Some(result));
             }
-            Outcome::OtherTarget => self.has_left_out = true,
+            Outcome::OtherTarget => self.has_other_targets = true,
             Outcome::Failed(message) => {
                 output.raise_status(Status::BadInput);
                 output.flush()?;
@@ -83,13 +84,13 @@ impl Tally {
     /// Says why there is no output, unless an error has.
     fn explain_silence(&self, status: Status) {
         if self.kernels == 0 && status == Status::Fine {
-            let cause = if self.has_left_out {
-                "no kernel matches --target and --kernel"
+            output::note(if self.has_other_names {
+                "no kernel matches --kernel"
+            } else if self.has_other_targets {
+                "no kernel matches --target; leave it out to see what the files hold"
             } else {
                 "no kernel was found"
-            };
-            // With standard error closed there is nowhere left to report to.
-            let _ = writeln!(io::stderr(), "note: {cause}");
+            });
         }
     }
 }

@@ -182,3 +182,16 @@ fn a_chosen_kernel_is_a_map() {
     assert!(printed.contains("Entry registers are unknown: the kernel has no descriptor."));
     assert!(printed.contains("Arguments are unknown: the kernel has no metadata."));
 }
+
+#[test]
+fn a_summary_of_several_files_says_where_each_kernel_is() {
+    let files = ["demo-gfx942.co", "no-symbols.co"].map(fixture);
+    let run = gfxq(&["inspect", "--summary", &files[0], &files[1]]);
+    for file in &files {
+        assert!(
+            run.stdout
+                .lines()
+                .any(|line| line.starts_with(file) && line.ends_with("reverse"))
+        );
+    }
+}

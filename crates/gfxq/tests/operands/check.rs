@@ -152,3 +152,9 @@ fn control_codes_never_reach_the_terminal() {
         );
     }
 }
+
+#[test]
+fn a_byte_order_mark_takes_no_column() {
+    let run = check(&["--json"], "\u{feff}s_mov_b32 s0, v1\n");
+    assert_eq!(run.json()[0]["findings"][0]["column"], 15);
+}

@@ -20,6 +20,8 @@ type Sections<'a> = SectionTable<'a, Header>;
 
 /// `e_machine` is at this offset in both ELF classes.
 const MACHINE: Range<usize> = 18..20;
+/// Where clang's two drivers keep device code that has yet to be linked.
+const UNLINKED_SECTIONS: [&[u8]; 2] = [b"__CLANG_OFFLOAD_BUNDLE__", b".llvm.offloading"];
 
 pub(crate) fn is_amdgpu(bytes: &[u8]) -> bool {
     bytes.starts_with(&elf::ELFMAG) && bytes.get(MACHINE) == Some(&elf::EM_AMDGPU.to_le_bytes())
@@ -54,7 +56,6 @@ fn sections(bytes: &[u8]) -> Result<Sections<'_>> {
 
 /// Where a host file's `.hip_fatbin` is, or `None` if the file has no section table.
 pub(crate) fn fat_binary(file: &[u8]) -> Result<Option<Range<usize>>> {
-    const NAME: &[u8] = b".hip_fatbin\0";
     if !file.starts_with(&elf::ELFMAG) {
         return Err(foreign(file));
     }
@@ -76,15 +77,25 @@ pub(crate) fn fat_binary(file: &[u8]) -> Result<Option<Range<usize>>> {
         .and_then(|index| sections.section(index)?.data(LE, file));
     let names = names.map_err(damaged)?;
     // By prefix, so that no name is scanned to its end.
-    let mut named = sections.iter().filter(|section| {
-        names
-            .get(section.sh_name(LE) as usize..)
-            .is_some_and(|name| name.starts_with(NAME))
-    });
-    let found = "a host ELF file with no .hip_fatbin section";
-    let (offset, size) = named
-        .find_map(|section| section.file_range(LE))
-        .ok_or(ErrorKind::Foreign { found })?;
+    let find = |prefix: &[u8]| {
+        let mut named = sections.iter().filter(|section| {
+            names
+                .get(section.sh_name(LE) as usize..)
+                .is_some_and(|name| name.starts_with(prefix))
+        });
+        named.find_map(|section| section.file_range(LE))
+    };
+    let Some((offset, size)) = find(b".hip_fatbin\0") else {
+        let found = if UNLINKED_SECTIONS
+            .into_iter()
+            .any(|prefix| find(prefix).is_some())
+        {
+            "a host ELF file whose device code is not in .hip_fatbin; if built with -fgpu-rdc, link it first"
+        } else {
+            "a host ELF file with no .hip_fatbin section"
+        };
+        return Err(ErrorKind::Foreign { found }.into());
+    };
     let section = range(file, offset, size, "the .hip_fatbin section")?;
     Ok(Some(offset as usize..offset as usize + section.len()))
 }

@@ -174,7 +174,13 @@ pub(super) fn is_disassembler_heading(line: &str) -> bool {
     let after_address = line
         .trim_start_matches(|digit: char| digit.is_ascii_hexdigit())
         .trim_ascii_start();
-    let is_symbol = after_address.starts_with('<') && after_address.contains(">:");
+    let is_symbol = after_address.starts_with('<')
+        && after_address.rsplit_once(">:").is_some_and(|(_, rest)| {
+            matches!(
+                rest.trim_ascii_start().as_bytes(),
+                [] | [b';', ..] | [b'/', b'/' | b'*', ..]
+            )
+        });
     is_symbol
         || line.starts_with("Disassembly of section ")
         || line

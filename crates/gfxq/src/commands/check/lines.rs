@@ -51,6 +51,10 @@ fn split(
     count: &mut u64,
     visit: &mut impl FnMut(u64, &str) -> Result<()>,
 ) -> Result<()> {
+    if *count == 0 {
+        // An editor gives a byte order mark no column.
+        text = text.trim_start_matches('\u{feff}');
+    }
     while !text.is_empty() {
         let end = memchr::memchr3(b'\n', b'\r', 0, text.as_bytes()).unwrap_or(text.len());
         let (line, rest) = text.split_at(end);

@@ -148,18 +148,24 @@ impl TargetSummary {
         if self.spilling.is_empty() {
             return writeln!(output, "\nNo kernel spills or uses scratch.");
         }
+        let has_files = self
+            .spilling
+            .iter()
+            .any(|kernel| kernel.file != self.spilling[0].file);
+        let first_column = usize::from(!has_files);
         let row = |kernel: &Spilling| {
-            let name = Printable(&demangled(&kernel.name)).to_string();
-            vec![
+            let cells = [
+                Printable(&kernel.file).to_string(),
                 kernel.scratch_text.clone(),
                 kernel.vgpr_spills.to_string(),
                 kernel.sgpr_spills.to_string(),
-                name,
-            ]
+                Printable(&demangled(&kernel.name)).to_string(),
+            ];
+            Vec::from_iter(cells.into_iter().skip(first_column))
         };
         writeln!(output)?;
-        let heading = ["scratch", "vgpr spills", "sgpr spills", "kernel"];
+        let heading = ["file", "scratch", "vgpr spills", "sgpr spills", "kernel"];
         let mut rows = Vec::from_iter(self.spilling.iter().map(row));
-        print_fitted(output, &heading, &mut rows).map(drop)
+        print_fitted(output, &heading[first_column..], &mut rows).map(drop)
     }
 }
