@@ -1,4 +1,4 @@
-//! Each `gfxq` session in the README and `docs/` shows what `gfxq` prints. A line `...` stands for any lines.
+//! Each `gfxq` transcript in the README and `docs/` shows what `gfxq` prints. A line `...` stands for any lines.
 
 #![cfg(unix)]
 
@@ -25,7 +25,7 @@ fn shows(shown: &[&str], printed: &[&str]) -> bool {
 }
 
 #[test]
-fn sessions_show_what_is_printed() {
+fn transcripts_show_what_is_printed() {
     let workspace = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
     let pages = fs::read_dir(workspace.join("docs")).unwrap();
     let pages = pages.map(|entry| entry.unwrap().path());
@@ -33,8 +33,8 @@ fn sessions_show_what_is_printed() {
     for page in pages.chain([workspace.join("README.md")]) {
         let text = fs::read_to_string(&page).unwrap().replace('\r', "");
         for block in text.split("```console").skip(1) {
-            for session in block.split("```").next().unwrap().split("\n$ ").skip(1) {
-                let lines: Vec<_> = session.trim_end().lines().collect();
+            for transcript in block.split("```").next().unwrap().split("\n$ ").skip(1) {
+                let lines: Vec<_> = transcript.trim_end().lines().collect();
                 let printed = printed(lines[0], &workspace);
                 assert!(
                     shows(&lines[1..], &Vec::from_iter(printed.trim_end().lines())),
