@@ -82,8 +82,9 @@ impl Splitter {
             _ if ty.size_bytes() == 0 => Ok(()),
             TypeKind::Vector(len, element) => self.vector(*len, element, offset_bits),
             TypeKind::Array(len, element) => self.array(*len, element, offset_bits),
-            TypeKind::Struct(fields) => self.fields(fields, Type::align_bytes, offset_bits),
-            TypeKind::PackedStruct(fields) => self.fields(fields, |_| 1, offset_bits),
+            TypeKind::Struct(_) | TypeKind::PackedStruct(_) => ty
+                .fields()
+                .try_for_each(|(start, field)| self.split(field, offset_bits + start * 8)),
             _ => self.scalar(ty, offset_bits),
         }
     }
@@ -97,21 +98,6 @@ impl Splitter {
                 offset_bits: start_bits + piece.offset_bits,
                 ..piece
             }));
-        }
-        Ok(())
-    }
-
-    fn fields(
-        &mut self,
-        fields: &[Type],
-        align_bytes: fn(&Type) -> u32,
-        offset_bits: u32,
-    ) -> Result<(), FunctionError> {
-        let mut end_bytes = 0u32;
-        for field in fields {
-            let start_bytes = end_bytes.next_multiple_of(align_bytes(field));
-            self.split(field, offset_bits + start_bytes * 8)?;
-            end_bytes = start_bytes + field.size_bytes();
         }
         Ok(())
     }

@@ -141,8 +141,10 @@ impl InputValue {
     /// The class of its register, or of one to load it into.
     #[inline]
     pub const fn class(self) -> RegClass {
-        let [x, _, z] = Input::WORKGROUP_IDS;
-        let is_workgroup_id = x as u8 <= self.input as u8 && self.input as u8 <= z as u8;
+        let is_workgroup_id = matches!(
+            self.input,
+            Input::WorkgroupIdX | Input::WorkgroupIdY | Input::WorkgroupIdZ
+        );
         match self.location.as_reg() {
             Some(reg) if is_workgroup_id && matches!(reg.bank(), Bank::Ttmp) => RegClass::Ttmp32,
             _ => self.input.class(),

@@ -106,8 +106,6 @@ inputs! {
 }
 
 impl Input {
-    pub(crate) const WORKGROUP_IDS: [Self; 3] =
-        [Self::WorkgroupIdX, Self::WorkgroupIdY, Self::WorkgroupIdZ];
     pub(crate) const WORKITEM_IDS: [Self; 3] =
         [Self::WorkitemIdX, Self::WorkitemIdY, Self::WorkitemIdZ];
 

@@ -217,6 +217,22 @@ impl Type {
         )
     }
 
+    /// Each field of a struct, with its offset in bytes. Other types have none.
+    pub(crate) fn fields(&self) -> impl Iterator<Item = (u32, &Self)> {
+        let (fields, is_packed): (&[Self], _) = match &self.kind {
+            TypeKind::Struct(fields) => (fields, false),
+            TypeKind::PackedStruct(fields) => (fields, true),
+            _ => (&[], false),
+        };
+        let mut end_bytes = 0_u32;
+        fields.iter().map(move |field| {
+            let align_bytes = if is_packed { 1 } else { field.align_bytes };
+            let start_bytes = end_bytes.next_multiple_of(align_bytes);
+            end_bytes = start_bytes + field.size_bytes();
+            (start_bytes, field)
+        })
+    }
+
     /// The width of an integer, float or pointer.
     pub(crate) const fn scalar_bits(&self) -> Option<u32> {
         match self.kind {

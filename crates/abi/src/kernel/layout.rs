@@ -161,7 +161,7 @@ impl Segment {
         } = explicit;
         let hidden_offset_bytes = options
             .has_hidden_block()
-            .then(|| end_bytes.next_multiple_of(HiddenArg::BLOCK_ALIGN_BYTES));
+            .then(|| HiddenArg::block_offset_bytes(end_bytes.into()) as u32);
         let mut size_bytes = end_bytes.next_multiple_of(DWORD_BYTES);
         if let Some(offset) = hidden_offset_bytes {
             push_hidden(&mut args, offset, options, target);

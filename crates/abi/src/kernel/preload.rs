@@ -60,8 +60,9 @@ impl Run {
             TypeKind::Array(len, element) => (0..*len).try_for_each(|index| {
                 self.take_value(element, offset + index * element.size_bytes())
             }),
-            TypeKind::Struct(fields) => self.take_fields(fields, offset, Type::align_bytes),
-            TypeKind::PackedStruct(fields) => self.take_fields(fields, offset, |_| 1),
+            TypeKind::Struct(_) | TypeKind::PackedStruct(_) => ty
+                .fields()
+                .try_for_each(|(start, field)| self.take_value(field, offset + start)),
             TypeKind::Vector(len, element) => {
                 let (piece_bytes, count) = vector_pieces(ty, *len, element);
                 self.take_pieces(offset, piece_bytes, count)
@@ -78,20 +79,6 @@ impl Run {
                 )
             }
         }
-    }
-
-    fn take_fields(
-        &mut self,
-        fields: &[Type],
-        offset: u32,
-        align_bytes: fn(&Type) -> u32,
-    ) -> ControlFlow<()> {
-        let mut end = 0u32;
-        fields.iter().try_for_each(|field| {
-            let start = end.next_multiple_of(align_bytes(field));
-            end = start + field.size_bytes();
-            self.take_value(field, offset + start)
-        })
     }
 
     fn take_pieces(&mut self, offset: u32, piece_bytes: u32, count: u32) -> ControlFlow<()> {

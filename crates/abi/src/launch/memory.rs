@@ -128,12 +128,12 @@ fn scratch_bytes_per_lane(
 
 /// The bytes in a block, and the most blocks for a wave.
 const fn scratch_blocks(target: Target) -> (u32, u32) {
-    let generation = target.generation() as u8;
-    if generation < Generation::Gfx11 as u8 {
-        (1024, (1 << 13) - 1)
-    } else if generation == Generation::Gfx11 as u8 {
+    let generation = target.generation();
+    if generation.is_at_least(Generation::Gfx12) {
+        (256, (1 << 18) - 1)
+    } else if generation.is_at_least(Generation::Gfx11) {
         (256, (1 << 15) - 1)
     } else {
-        (256, (1 << 18) - 1)
+        (1024, (1 << 13) - 1)
     }
 }

@@ -93,7 +93,7 @@ fn preload_range(pair: Pair<'_>) -> Option<Finding> {
     let preload = EntryLayout::from_descriptor(pair.descriptor, pair.target)
         .ok()?
         .preload()?;
-    let end_bytes = preload.offset_bytes() + preload.size_bytes();
+    let end_bytes = preload.end_bytes();
     // Whole dwords are loaded, so the last may be only partly an argument.
     (end_bytes / 4 > kernarg_bytes.div_ceil(4)).then_some(Finding::PreloadRange {
         end_bytes,

@@ -5,7 +5,7 @@ mod arguments;
 mod finding;
 mod registers;
 
-use amdgpu_abi::KernelDescriptor;
+use amdgpu_abi::{KernelDescriptor, Violation};
 use amdgpu_targets::Target;
 
 use crate::{Kernel, Metadata};
@@ -31,7 +31,7 @@ impl Kernel<'_> {
             Some(descriptor) => {
                 findings.extend(descriptor.violations(target).map(Finding::Descriptor));
                 findings.extend(descriptor_alignment(self.symbol_value));
-                findings.extend(entry_alignment(self, descriptor));
+                findings.extend(entry_alignment(self, &findings));
             }
             None => findings.push(Finding::MissingDescriptor),
         }
@@ -69,10 +69,15 @@ fn descriptor_alignment(address: u64) -> Option<Finding> {
         .then_some(Finding::DescriptorAlignment { address })
 }
 
-/// The descriptor's own rule knows only the offset, and has reported one that is no multiple of 64.
-fn entry_alignment(kernel: &Kernel<'_>, descriptor: &KernelDescriptor) -> Option<Finding> {
+/// The descriptor's own rule knows only the offset. Where that has caught the fault, once is enough.
+fn entry_alignment(kernel: &Kernel<'_>, found: &[Finding]) -> Option<Finding> {
     let address = kernel.entry_address()?;
-    let is_reported = descriptor.entry_offset_bytes() % KernelDescriptor::SIZE_BYTES as i64 != 0;
+    let is_reported = found.iter().any(|finding| {
+        matches!(
+            finding,
+            Finding::Descriptor(Violation::EntryAlignment { .. })
+        )
+    });
     (!is_reported && !address.is_multiple_of(ENTRY_ALIGN_BYTES))
         .then_some(Finding::EntryAlignment { address })
 }

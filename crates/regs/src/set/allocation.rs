@@ -3,7 +3,7 @@
 use amdgpu_targets::{Features, Target};
 
 use super::{RegSet, place};
-use crate::budget::{Budget, ExtraSgprs};
+use crate::budget::{Budget, ExtraSgprs, min};
 use crate::{Bank, Reg, RegClass, special};
 
 /// Where a wave's SGPRs are few, `vcc` and `flat_scratch` are stored in the last of them.
@@ -15,12 +15,7 @@ const fn allocatable_sgprs(target: Target) -> u32 {
         ExtraSgprs::VCC
     };
     let unshared = budget.sgprs_per_wave() - budget.extra_sgprs(extra);
-    let addressable = budget.addressable_sgprs();
-    if unshared < addressable {
-        unshared
-    } else {
-        addressable
-    }
+    min(unshared, budget.addressable_sgprs())
 }
 
 impl RegSet {

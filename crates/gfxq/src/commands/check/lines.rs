@@ -3,6 +3,7 @@
 use std::io::Read;
 
 use anyhow::{Result, bail};
+use bstr::ByteSlice;
 
 const MAX_LINE_BYTES: usize = 1 << 20;
 const READ_BYTES: usize = 1 << 16;
@@ -31,14 +32,9 @@ pub fn for_each(
         if first_len > MAX_LINE_BYTES {
             bail!("line {} is longer than the limit of 1 MiB", count + 1);
         }
-        match str::from_utf8(&buffer[..whole]) {
-            Ok(text) => split(text, &mut count, &mut visit)?,
-            Err(_) => split(
-                &String::from_utf8_lossy(&buffer[..whole]),
-                &mut count,
-                &mut visit,
-            )?,
-        }
+        // The standard library's lossy conversion would add a tenth to a run.
+        let text = buffer[..whole].to_str_lossy();
+        split(&text, &mut count, &mut visit)?;
         if is_last {
             return Ok(());
         }
