@@ -140,7 +140,7 @@ impl fmt::Display for OperandValue {
     }
 }
 
-/// As in assembly.
+/// As in assembly. Named fields such as `vmcnt(0)` keep no value, and print as their kind.
 impl fmt::Display for Operand {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let has = |modifier| self.modifiers.contains(modifier);

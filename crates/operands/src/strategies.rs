@@ -5,10 +5,7 @@ use proptest::sample::select;
 use std::vec::Vec;
 use strum::VariantArray;
 
-use crate::{
-    Immediate, InlineConstant, LiteralWidth, Number, OffsetKind, OperandKind, OperandType, Target,
-    ValueType,
-};
+use crate::{Immediate, LiteralWidth, Number, OffsetKind, OperandKind, OperandType, ValueType};
 
 /// Any value type.
 pub fn value_type() -> impl Strategy<Value = ValueType> + Clone {
@@ -18,11 +15,6 @@ pub fn value_type() -> impl Strategy<Value = ValueType> + Clone {
 /// Any kind of operand, with any value type.
 pub fn operand_type() -> impl Strategy<Value = OperandType> + Clone {
     (select(OperandKind::VARIANTS), value_type()).prop_map(|(kind, ty)| OperandType::new(kind, ty))
-}
-
-/// Any inline constant of `target`.
-pub fn inline_constant(target: Target) -> impl Strategy<Value = InlineConstant> + Clone {
-    select(InlineConstant::all(target).collect::<Vec<_>>())
 }
 
 /// Any finite number, with inline ones and those of each width often among them.
@@ -56,7 +48,7 @@ pub fn offset_kind() -> impl Strategy<Value = OffsetKind> + Clone {
 
 /// Any instruction of `target`, by any of its names.
 #[cfg(feature = "instructions")]
-pub fn instruction(target: Target) -> impl Strategy<Value = crate::Instruction> + Clone {
+pub fn instruction(target: crate::Target) -> impl Strategy<Value = crate::Instruction> + Clone {
     let present = crate::Instruction::iter().filter(|it| it.signatures(target).next().is_some());
     select(present.collect::<Vec<_>>())
 }

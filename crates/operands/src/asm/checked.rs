@@ -76,7 +76,8 @@ impl<'a> CheckedLine<'a> {
     }
 
     /// The instruction as it was parsed, or the two halves of a VOPD pair. There is none if the
-    /// line is malformed or depends on a symbol; the label of a branch is the operand 0.
+    /// line is malformed or depends on a symbol; the label of a branch is the operand 0, and named
+    /// fields such as `vmcnt(0)` keep no value.
     pub fn statements(&self) -> impl Iterator<Item = Statement<'a>> + use<'a> {
         let parsed = self.parsed;
         parsed
@@ -87,7 +88,7 @@ impl<'a> CheckedLine<'a> {
     }
 
     fn span_of(&self, violation: &Violation) -> Span {
-        let component = &self.parsed.components[violation.component().min(1)];
+        let component = &self.parsed.components[violation.component()];
         let span = match violation.place() {
             Place::Operand(index) => component.arguments.operands.span(index),
             Place::Modifier(index) => component.arguments.modifiers.span(index),

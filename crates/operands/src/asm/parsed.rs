@@ -4,7 +4,8 @@ use amdgpu_targets::Target;
 
 use super::arguments::Arguments;
 use super::cursor::{Cursor, Parsed, Span};
-use super::problem::{LONGEST_NAME, Problem};
+use super::problem::Problem;
+use crate::instruction::LONGEST_SPELLING;
 use crate::instruction::unknown::lower_case;
 use crate::{Instruction, Report, Statement};
 
@@ -116,5 +117,5 @@ impl Component {
 
 #[cold]
 fn named_in_any_case(word: &str) -> Option<Instruction> {
-    Instruction::named(lower_case(word, &mut [0; LONGEST_NAME])?)
+    Instruction::named(lower_case(word, &mut [0; LONGEST_SPELLING])?)
 }

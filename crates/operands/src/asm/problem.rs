@@ -6,6 +6,7 @@ use amdgpu_regs::{Reg, RegError};
 use amdgpu_targets::{Excerpt, Processor};
 
 use super::MAX_NESTING;
+use crate::instruction::LONGEST_SPELLING;
 use crate::instruction::unknown::lower_case;
 use crate::modifier::write_choices;
 use crate::{ConstantError, ModifierKind, Rule, Verdict};
@@ -191,7 +192,7 @@ struct CaseHint<'a>(&'a str);
 
 impl fmt::Display for CaseHint<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut buffer = [0; LONGEST_NAME];
+        let mut buffer = [0; LONGEST_SPELLING];
         let is_known = lower_case(self.0, &mut buffer).is_some_and(|name| {
             name.parse::<Reg>().is_ok()
                 || matches!(name, "v" | "s" | "off")
@@ -206,6 +207,3 @@ impl fmt::Display for CaseHint<'_> {
         Ok(())
     }
 }
-
-/// No mnemonic, register or modifier has a longer name.
-pub(super) const LONGEST_NAME: usize = 64;

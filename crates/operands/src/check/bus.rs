@@ -60,8 +60,7 @@ impl Bus {
         reg: Reg,
         findings: &mut Findings,
     ) -> Flow {
-        let is_source = matches!(placed.slot.role, Role::Src0 | Role::Src1 | Role::Src2)
-            && placed.slot.holds != Holds::Vcc;
+        let is_source = placed.slot.role.is_source() && placed.slot.holds != Holds::Vcc;
         if !reading.signature.encoding().is_vector_alu()
             || !is_source
             || is_free(reading, placed, reg)

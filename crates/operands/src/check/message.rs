@@ -5,19 +5,37 @@ use core::fmt::{self, Display, Formatter};
 use amdgpu_targets::WaveSize;
 
 use super::Problem::*;
-use super::Violation;
 use super::phrases::{Elsewhere, Wanted};
 use super::problem::Misfit;
+use super::{Rule, Violation};
 use crate::modifier::write_choices;
 use crate::{Instruction, InstructionEncoding, SourceModifiers, ValueType};
 
 impl Display for Violation {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        self.instruction_sentence(f)?;
-        self.register_sentence(f)?;
-        self.matrix_or_dual_sentence(f)?;
-        self.constant_sentence(f)?;
-        self.modifier_sentence(f)?;
+        match self.rule() {
+            Rule::Availability | Rule::NotModelled | Rule::OperandCount | Rule::VopdSlot => {
+                self.instruction_sentence(f)
+            }
+            Rule::Register
+            | Rule::OperandClass
+            | Rule::OperandWidth
+            | Rule::LaneMask
+            | Rule::Alignment
+            | Rule::SourceModifier
+            | Rule::AgprPlacement
+            | Rule::LdsDirect => self.register_sentence(f),
+            Rule::MatrixFormat | Rule::MatrixOverlap | Rule::VopdBank | Rule::VopdParity => {
+                self.matrix_or_dual_sentence(f)
+            }
+            Rule::Constant
+            | Rule::ValueChanged
+            | Rule::LiteralPlacement
+            | Rule::OneLiteral
+            | Rule::ConstantBus
+            | Rule::Offset => self.constant_sentence(f),
+            Rule::Modifier | Rule::CachePolicy => self.modifier_sentence(f),
+        }?;
         match (self.legal_encoding, self.problem, self.neighbour()) {
             (Some(encoding), ..) => write!(f, "; use {}", self.instruction.with_encoding(encoding)),
             // These have named their neighbours or their range.

@@ -122,7 +122,7 @@ impl<'a> Statement<'a> {
     }
 }
 
-/// As in assembly.
+/// As in assembly, with each operand as [`Operand`] prints it.
 impl core::fmt::Display for Statement<'_> {
     fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
         write!(f, "{}", self.instruction)?;

@@ -148,7 +148,7 @@ fn list_elements(reading: &Reading, list: Modifier, column: u32) -> Option<Probl
 fn selected_halves(reading: &Reading, list: Modifier) -> Option<Problem> {
     let sources = reading
         .operands()
-        .filter(|placed| matches!(placed.slot.role, Role::Src0 | Role::Src1 | Role::Src2));
+        .filter(|placed| placed.slot.role.is_source());
     let halves = sources.chain(reading.operand(Role::Vdst)).enumerate();
     let mut halves =
         halves.filter_map(|(bit, placed)| Some((bit, placed.reg().filter(|reg| reg.is_16_bit())?)));

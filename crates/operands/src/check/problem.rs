@@ -160,9 +160,7 @@ impl Problem {
             LaneMask(_) => Rule::LaneMask,
             Misaligned { .. } | OddGwsData { .. } => Rule::Alignment,
             SourceModifier { .. } => Rule::SourceModifier,
-            Constant(ConstantError::NotInline { .. }) | NoLiteralHere { .. } => {
-                Rule::LiteralPlacement
-            }
+            NoLiteralHere { .. } => Rule::LiteralPlacement,
             Constant(_) | FieldRange { .. } => Rule::Constant,
             ValueChanged { .. } => Rule::ValueChanged,
             SecondLiteral { .. } => Rule::OneLiteral,

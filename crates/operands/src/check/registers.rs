@@ -7,7 +7,7 @@ use super::bus::Bus;
 use super::problem::Misfit;
 use super::{Findings, Flow, Placed, Problem, Reading, vector};
 use crate::OperandSlot;
-use crate::instruction::{Holds, Role, vcc};
+use crate::instruction::{Holds, vcc};
 
 /// An operand field has eight bits for a VGPR's number.
 const VGPRS_IN_REACH: u32 = 256;
@@ -57,7 +57,7 @@ fn resolve(slot: &OperandSlot, reg: Reg, target: Target) -> Option<Reg> {
 /// Values such as `src_scc` have codes from 128 on, like the inline constants, so they go wherever
 /// those do and fit no 7-bit field. `null` has a code below 128, and any width.
 fn resolve_inline_value(slot: &OperandSlot, class: RegClass, reg: Reg) -> Option<Reg> {
-    let is_source = matches!(slot.role, Role::Src0 | Role::Src1 | Role::Src2) && !slot.is_output();
+    let is_source = slot.role.is_source() && !slot.is_output();
     if slot.operand_type().is_some() || is_source && slot.is_lane_mask() {
         class.resolve(reg).or(Some(reg))
     } else if reg.at_bit_width(32) == Some(Special::Null.reg()) {

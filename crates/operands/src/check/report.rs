@@ -5,7 +5,7 @@ use amdgpu_targets::Target;
 use super::findings::{Findings, Until};
 use super::search::{self, Fit};
 use super::{Statement, Violation};
-use crate::InstructionSignature;
+use crate::{InstructionEncoding, InstructionSignature};
 
 /// What the checker makes of an instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display, strum::IntoStaticStr)]
@@ -73,20 +73,26 @@ impl<'a> Report<'a> {
 
     /// Everything that is wrong, or why the verdict is [`Unchecked`](Verdict::Unchecked).
     pub fn violations(&self) -> impl Iterator<Item = Violation> + Clone + use<'a> {
-        let report = *self;
-        (0..).map_while(move |nth| report.violation(nth)).fuse()
+        let (report, legal_encoding) = (*self, self.encoding_that_fits());
+        (0..)
+            .map_while(move |nth| report.violation(nth, legal_encoding))
+            .fuse()
     }
 
     #[inline]
-    fn violation(&self, nth: usize) -> Option<Violation> {
+    fn violation(
+        &self,
+        nth: usize,
+        legal_encoding: Option<InstructionEncoding>,
+    ) -> Option<Violation> {
         if self.verdict == Verdict::Ok {
             None
         } else {
-            self.find(nth)
+            self.find(nth, legal_encoding)
         }
     }
 
-    fn find(&self, nth: usize) -> Option<Violation> {
+    fn find(&self, nth: usize, legal_encoding: Option<InstructionEncoding>) -> Option<Violation> {
         let mut findings = Findings::new(Until::Nth(nth));
         self.fit
             .apply_rules(&self.x, self.y.as_ref(), self.target, &mut findings)
@@ -103,12 +109,12 @@ impl<'a> Report<'a> {
             instruction: statement.instruction,
             signature,
             target: self.target,
-            legal_encoding: self.encoding_that_fits(),
+            legal_encoding,
         })
     }
 
     /// The encoding that would fit, were it not for the mnemonic's suffix.
-    fn encoding_that_fits(&self) -> Option<crate::InstructionEncoding> {
+    fn encoding_that_fits(&self) -> Option<InstructionEncoding> {
         let free = Statement {
             instruction: self.x.instruction.without_suffix(),
             ..self.x

@@ -23,6 +23,7 @@ pub use signature::{InstructionSignature, VopdFamily};
 pub(crate) use signature::{Kinds, Modifiers, Traits};
 pub use slot::OperandSlot;
 pub(crate) use slot::{Holds, Role, vcc};
+pub(crate) use table::LONGEST_SPELLING;
 pub use unknown::UnknownMnemonic;
 
 use crate::generated::instructions::{ALIASES, MNEMONICS};
@@ -189,7 +190,7 @@ impl FromStr for Instruction {
     type Err = UnknownMnemonic;
 
     fn from_str(text: &str) -> Result<Self, UnknownMnemonic> {
-        let mut buffer = [0; table::LONGEST_SPELLING];
+        let mut buffer = [0; LONGEST_SPELLING];
         let lower = unknown::lower_case(text.trim(), &mut buffer);
         lower
             .and_then(Self::named)

@@ -190,7 +190,7 @@ impl InstructionSignature {
     #[doc(alias = "hasAny64BitVGPROperands")]
     pub fn has_64_bit_vgpr_operands(&self) -> bool {
         let is_pair = |slot: &OperandSlot| {
-            matches!(slot.role, Role::Vdst | Role::Src0 | Role::Src1 | Role::Src2)
+            (slot.role == Role::Vdst || slot.role.is_source())
                 && slot.holds == Holds::Class(RegClass::VReg64)
         };
         !self.is_vopd() && self.operands().any(is_pair)

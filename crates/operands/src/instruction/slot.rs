@@ -36,6 +36,13 @@ pub(crate) enum Role {
     Vaddr3,
 }
 
+impl Role {
+    #[inline]
+    pub const fn is_source(self) -> bool {
+        matches!(self, Self::Src0 | Self::Src1 | Self::Src2)
+    }
+}
+
 /// What stands in an operand, besides the constants of its type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Holds {

@@ -7,7 +7,7 @@ use amdgpu_targets::Processor;
 use crate::generated::instructions::PROCESSOR_SETS;
 
 /// No mnemonic is longer, with its suffix.
-pub(super) const LONGEST_SPELLING: usize = 64;
+pub(crate) const LONGEST_SPELLING: usize = 64;
 
 /// A set of processors, a bit for each.
 #[derive(Clone, Copy)]
