@@ -17,8 +17,7 @@ pub fn assemble(lines: &[impl AsRef<str>], target: Target) -> Result<Vec<Assembl
         .enumerate()
         .map(|(index, line)| format!("line{index}: {}\n\n", line.as_ref()));
     let source: String = labelled.collect();
-    let processor = format!("-mcpu={}", target.processor().llvm_name());
-    let features = format!("-mattr={}", llvm::mode_features(target));
+    let [processor, features] = llvm::target_flags(target);
     let args = [
         "-triple=amdgcn-amd-amdhsa",
         "-show-encoding",

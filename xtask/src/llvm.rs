@@ -1,9 +1,11 @@
 //! Running LLVM's tools, and building the probes that link its libraries.
 
+use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::PathBuf;
+use std::sync::Mutex;
 
-use amdgpu_targets::{Target, WorkgroupMode};
+use amdgpu_targets::{Setting, Target, WorkgroupMode};
 use anyhow::{Context, Result};
 use xshell::{Shell, cmd};
 
@@ -12,13 +14,32 @@ use crate::files;
 /// The major version of the reference.
 pub const VERSION: u32 = 22;
 
+/// LLVM's operand types in the order of their numbers from 13, which its libraries do not name.
+pub const OPERAND_TYPES: &str = "REG_IMM_INT32 REG_IMM_INT64 REG_IMM_INT16 REG_IMM_FP32 REG_IMM_FP64 \
+    REG_IMM_BF16 REG_IMM_FP16 REG_IMM_V2BF16 REG_IMM_V2FP16 REG_IMM_V2FP16_SPLAT REG_IMM_V2INT16 \
+    REG_IMM_NOINLINE_V2FP16 REG_IMM_V2INT32 REG_IMM_V2FP32 REG_INLINE_C_INT16 REG_INLINE_C_INT32 \
+    REG_INLINE_C_INT64 REG_INLINE_C_BF16 REG_INLINE_C_FP16 REG_INLINE_C_FP32 REG_INLINE_C_FP64 \
+    REG_INLINE_C_V2INT16 REG_INLINE_C_V2BF16 REG_INLINE_C_V2FP16 INLINE_SPLIT_BARRIER_INT32 \
+    KIMM32 KIMM16 KIMM64 REG_INLINE_AC_INT32 REG_INLINE_AC_FP32 REG_INLINE_AC_FP64 \
+    INLINE_C_AV64_PSEUDO";
+
 /// Debian's name for one of the reference's tools: `llvm-mc` is `llvm-mc-22`.
 pub fn tool(name: &str) -> String {
     format!("{name}-{VERSION}")
 }
 
-/// Builds `xtask/probe/NAME.cpp`, unless that source is already built, and gives the program.
-pub fn probe(name: &str) -> Result<PathBuf> {
+/// The program of `xtask/probe/NAME.cpp`. Threads that ask at once wait for one build.
+fn probe(name: &str) -> Result<PathBuf> {
+    static PROGRAMS: Mutex<BTreeMap<String, PathBuf>> = Mutex::new(BTreeMap::new());
+    let mut programs = PROGRAMS.lock().expect("a build panicked");
+    if !programs.contains_key(name) {
+        programs.insert(name.to_owned(), build_probe(name)?);
+    }
+    Ok(programs[name].clone())
+}
+
+/// Builds a probe, unless an earlier run has built that source.
+fn build_probe(name: &str) -> Result<PathBuf> {
     let shell = Shell::new()?;
     let (config, compiler) = (tool("llvm-config"), tool("clang++"));
     let release = cmd!(shell, "{config} --version")
@@ -122,4 +143,17 @@ pub fn mode_features(target: Target) -> String {
         ""
     };
     format!("+wavefrontsize{}{mode}", target.wave_size().lanes())
+}
+
+/// `-mcpu` and `-mattr` for `target`.
+pub fn target_flags(target: Target) -> [String; 2] {
+    let xnack = match target.id().xnack() {
+        Setting::On => ",+xnack",
+        Setting::Off => ",-xnack",
+        _ => "",
+    };
+    [
+        format!("-mcpu={}", target.processor().llvm_name()),
+        format!("-mattr={}{xnack}", mode_features(target)),
+    ]
 }

@@ -7,6 +7,7 @@ mod corpus;
 mod files;
 mod fixtures;
 mod llvm;
+mod random;
 mod shipped;
 mod tables;
 

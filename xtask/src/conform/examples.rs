@@ -9,11 +9,7 @@ use crate::{files, llvm};
 pub fn compare(_: &Args) -> Result<Report> {
     let shell = Shell::new()?;
     shell.change_dir(files::workspace(""));
-    // As `cargo test` builds them, so that nothing is built twice.
-    cmd!(shell, "cargo build --quiet --workspace --examples --bins")
-        .quiet()
-        .run()?;
-    let built = std::env::current_exe()?.with_file_name("../debug");
+    let built = super::build_programs()?;
     let gfxq = built.join("gfxq");
 
     let mut report = Report::default();

@@ -8,6 +8,7 @@ mod disassembly;
 mod examples;
 mod functions;
 mod instructions;
+mod ir;
 mod kernels;
 mod objects;
 mod offsets;
@@ -16,9 +17,11 @@ mod report;
 mod signatures;
 mod targets;
 
+use std::path::PathBuf;
 use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
+use xshell::{Shell, cmd};
 
 use crate::files;
 use report::Report;
@@ -82,4 +85,14 @@ pub fn run(args: &Args) -> Result<()> {
         failed.join(", ")
     );
     Ok(())
+}
+
+/// Builds `gfxq` and the examples as `cargo test` does, so that nothing is built twice, and gives their folder.
+fn build_programs() -> Result<PathBuf> {
+    let shell = Shell::new()?;
+    shell.change_dir(files::workspace(""));
+    cmd!(shell, "cargo build --quiet --workspace --examples --bins")
+        .quiet()
+        .run()?;
+    Ok(std::env::current_exe()?.with_file_name("../debug"))
 }

@@ -47,7 +47,7 @@ pub fn compare(args: &Args) -> Result<Report> {
     let mut report = Report::default();
     let folder = tempfile::tempdir()?;
     Package::download_all()?;
-    let gfxq = build_gfxq()?;
+    let gfxq = super::build_programs()?.join("gfxq");
 
     let objects = extract_with_llvm(&Package::Rocrand.libraries()?[0], folder.path())?;
     report.compare(objects.len(), ROCRAND_OBJECTS, || {
@@ -76,16 +76,6 @@ pub fn compare(args: &Args) -> Result<Report> {
         lint_package(package, kernels, &mut report)?;
     }
     Ok(report)
-}
-
-/// As `cargo test` builds it, so that nothing is built twice.
-fn build_gfxq() -> Result<PathBuf> {
-    let shell = Shell::new()?;
-    shell.change_dir(files::workspace(""));
-    cmd!(shell, "cargo build --quiet --workspace --examples --bins")
-        .quiet()
-        .run()?;
-    Ok(std::env::current_exe()?.with_file_name("../debug/gfxq"))
 }
 
 fn extract_with_llvm(library: &Path, folder: &Path) -> Result<Vec<PathBuf>> {

@@ -8,6 +8,8 @@ use amdgpu_regs::{Bank, Reg, RegClass};
 use amdgpu_targets::Target;
 use fastrand::Rng;
 
+use crate::random::pick;
+
 /// Narrow tuples are the commonest, as in compiled code.
 const DWORDS: [u32; 16] = [1, 1, 1, 1, 1, 1, 2, 2, 2, 2, 3, 4, 4, 8, 16, 32];
 const BANKS: [Bank; 6] = [
@@ -175,8 +177,4 @@ impl Inputs {
             }
         }
     }
-}
-
-fn pick<T: Copy>(rng: &mut Rng, items: &[T]) -> T {
-    items[rng.usize(..items.len())]
 }

@@ -8,6 +8,7 @@ use amdgpu_regs::{Bank, Reg, Special, reg};
 use fastrand::Rng;
 
 use super::line::{Half, register, usual_modifier};
+use crate::random::pick;
 
 const SPECIALS: [Special; 17] = {
     use Special::*;
@@ -95,10 +96,6 @@ pub fn change(half: &mut Half, signature: &InstructionSignature, rng: &mut Rng) 
     if rng.u32(..4) == 0 {
         half.instruction = half.instruction.with_encoding(InstructionEncoding::Sopp);
     }
-}
-
-fn pick<T: Copy>(rng: &mut Rng, choices: &[T]) -> T {
-    choices[rng.usize(..choices.len())]
 }
 
 fn suffixed(instruction: Instruction, rng: &mut Rng) -> Instruction {

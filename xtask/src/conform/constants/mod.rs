@@ -22,7 +22,6 @@ const RECORDED: [Processor; 5] = [
 ];
 
 pub fn compare(args: &Args) -> Result<Report> {
-    // This also builds the probe, before the threads need it.
     let mut report = types::compare()?;
     let (patterns, immediates) = (inline::wide_patterns(), literals::immediates());
     let processors: Vec<_> = Processor::iter().collect();

@@ -6,19 +6,10 @@ use anyhow::{Context, Result};
 use crate::conform::Report;
 use crate::{files, llvm};
 
-/// LLVM's operand types in the order of their numbers, which its libraries do not name.
-const NAMES: &str = "REG_IMM_INT32 REG_IMM_INT64 REG_IMM_INT16 REG_IMM_FP32 REG_IMM_FP64 \
-    REG_IMM_BF16 REG_IMM_FP16 REG_IMM_V2BF16 REG_IMM_V2FP16 REG_IMM_V2FP16_SPLAT REG_IMM_V2INT16 \
-    REG_IMM_NOINLINE_V2FP16 REG_IMM_V2INT32 REG_IMM_V2FP32 REG_INLINE_C_INT16 REG_INLINE_C_INT32 \
-    REG_INLINE_C_INT64 REG_INLINE_C_BF16 REG_INLINE_C_FP16 REG_INLINE_C_FP32 REG_INLINE_C_FP64 \
-    REG_INLINE_C_V2INT16 REG_INLINE_C_V2BF16 REG_INLINE_C_V2FP16 INLINE_SPLIT_BARRIER_INT32 \
-    KIMM32 KIMM16 KIMM64 REG_INLINE_AC_INT32 REG_INLINE_AC_FP32 REG_INLINE_AC_FP64 \
-    INLINE_C_AV64_PSEUDO";
-
 pub fn compare() -> Result<Report> {
     let mut report = Report::default();
     let answers = llvm::ask("constants", &["types"], "")?;
-    for (name, row) in NAMES.split(' ').zip(files::rows(&answers)) {
+    for (name, row) in llvm::OPERAND_TYPES.split(' ').zip(files::rows(&answers)) {
         let ty = OperandType::from_llvm_name(name).with_context(|| format!("{name} is unknown"))?;
         let [is_kimm, is_floating, is_inline_only] = [1, 2, 3].map(|column| row[column] == "1");
         report.compare(ty.is_kimm(), is_kimm, || format!("{name} is KIMM"));

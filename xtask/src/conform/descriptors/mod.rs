@@ -13,7 +13,7 @@ use fastrand::Rng;
 use object::{Object, ObjectSection};
 use rayon::prelude::*;
 
-use super::kernels::{hex, target_flags, vary};
+use super::kernels::{hex, vary};
 use super::{Args, Report};
 use crate::llvm;
 use case::Case;
@@ -142,7 +142,7 @@ fn block(name: &str, directives: &str) -> String {
 }
 
 fn run_assembler(source: &str, target: Target) -> Result<llvm::Answer> {
-    let [cpu, features] = target_flags(target);
+    let [cpu, features] = llvm::target_flags(target);
     llvm::run(
         "llvm-mc",
         &[

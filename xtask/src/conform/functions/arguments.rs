@@ -5,9 +5,10 @@ use anyhow::Result;
 
 use super::case::Case;
 use super::flow;
-use super::listing::{Listing, attributes};
+use super::listing::Listing;
 use super::machine::{Machine, entry_value};
 use crate::conform::Report;
+use crate::conform::ir::attributes;
 
 /// Each input's need, and the type and name of the intrinsic that reads it.
 const INTRINSICS: [(Input, Needs, &str, &str); 11] = [

@@ -6,9 +6,10 @@ use amdgpu_regs::{Bank, reg};
 use anyhow::{Context, Result};
 
 use super::case::Case;
-use super::listing::{Listing, attributes};
+use super::listing::Listing;
 use super::machine::{Machine, entry_value};
 use crate::conform::Report;
+use crate::conform::ir::attributes;
 
 /// A kernel or function that passes constants to a declaration of the case's function.
 pub fn caller(case: &Case) -> String {

@@ -3,6 +3,8 @@
 use amdgpu_abi::{Part, Type, TypeKind};
 use fastrand::Rng;
 
+use crate::conform::ir::bit_width;
+
 pub struct Constant {
     pub ty: Type,
     /// Its spelling, without its type.
@@ -103,13 +105,6 @@ impl Constant {
             .rev()
             .map(|low| self.field(offset + low, (bits - low).min(4)));
         digits.fold("u0x".to_owned(), |text, digit| format!("{text}{digit:X}"))
-    }
-}
-
-fn bit_width(scalar: &Type) -> u32 {
-    match scalar.kind() {
-        TypeKind::Int(bits) => *bits,
-        _ => scalar.store_size_bytes() * 8,
     }
 }
 

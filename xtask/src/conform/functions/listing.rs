@@ -1,14 +1,13 @@
 //! Runs `llc` as far as instruction selection, and takes its MIR apart.
 
-use amdgpu_abi::{CodeObjectVersion, Needs, Target};
+use amdgpu_abi::Target;
 use anyhow::{Context, Result, ensure};
 
 use crate::llvm;
 
 /// What `llc` says for `target`, given these options and this input.
 pub fn llc(target: Target, options: &[&str], input: &str) -> Result<llvm::Answer> {
-    let cpu = format!("-mcpu={}", target.processor().llvm_name());
-    let features = format!("-mattr={}", llvm::mode_features(target));
+    let [cpu, features] = llvm::target_flags(target);
     let triple = (!options.iter().any(|option| option.starts_with("-mtriple")))
         .then_some("-mtriple=amdgcn-amd-amdhsa");
     let args: Vec<&str> = [&cpu, &features, "-o", "-"]
@@ -29,21 +28,6 @@ pub fn select(ir: &str, target: Target) -> Result<String> {
     )?;
     ensure!(answer.succeeded, "llc failed: {}\n{ir}", answer.stderr);
     Ok(answer.text())
-}
-
-pub fn module(functions: &str, version: CodeObjectVersion) -> String {
-    let flag = format!(
-        "!{{i32 1, !\"amdhsa_code_object_version\", i32 {}}}",
-        version.number() * 100
-    );
-    format!("{functions}!llvm.module.flags = !{{!0}}\n!0 = {flag}\n")
-}
-
-pub fn attributes(needs: Needs) -> String {
-    needs
-        .attributes()
-        .map(|name| format!(" \"{name}\""))
-        .collect()
 }
 
 /// One function's MIR.

@@ -37,7 +37,7 @@ pub fn compare_file(listings: &[Listing<'_>], file: &str) -> Result<Report> {
 
 pub fn compare(args: &Args) -> Result<Report> {
     let sample = listing::select(
-        &listing::module(SAMPLE, CodeObjectVersion::V6),
+        &crate::conform::ir::module(SAMPLE, CodeObjectVersion::V6),
         Processor::Gfx942.target(),
     )?;
     args.record(

@@ -20,16 +20,15 @@ use super::{Args, Report};
 use case::Case;
 use listing::Listing;
 
-const VERSIONS: [CodeObjectVersion; 3] = [
-    CodeObjectVersion::V4,
-    CodeObjectVersion::V5,
-    CodeObjectVersion::V6,
-];
 const CASES_AT_LEAST: usize = 2000;
 
 pub fn compare(args: &Args) -> Result<Report> {
     let modules: Vec<_> = Target::all()
-        .flat_map(|target| VERSIONS.map(|version| (target, version)))
+        .flat_map(|target| {
+            CodeObjectVersion::ALL
+                .iter()
+                .map(move |&version| (target, version))
+        })
         .collect();
     let cases_each = CASES_AT_LEAST.div_ceil(modules.len());
     let compared = modules
@@ -89,7 +88,7 @@ fn compare_module(
         .iter()
         .map(|case| arguments::definition(case) + &calls::caller(case))
         .collect();
-    let text = listing::select(&listing::module(&functions, version), target)?;
+    let text = listing::select(&super::ir::module(&functions, version), target)?;
     let listings = Listing::all(&text)?;
     let (mut report, mut rows) = (mir::compare_file(&listings, &text)?, Vec::new());
     anyhow::ensure!(listings.len() == cases.len() * 2, "llc left out a function");

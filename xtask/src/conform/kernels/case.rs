@@ -7,6 +7,7 @@ use amdgpu_targets::{CodeObjectVersion, Features, Target};
 use anyhow::Result;
 use fastrand::Rng;
 
+use crate::conform::ir;
 use crate::conform::signatures;
 
 /// The hidden arguments that LLVM preloads when a body loads them: block counts, sizes and remainders.
@@ -52,11 +53,8 @@ impl Module {
         } else {
             ""
         };
-        format!(
-            "@lds = external addrspace(3) global [0 x i32]\n{kernels}{printf}\
-             !llvm.module.flags = !{{!0}}\n!0 = !{{i32 1, !\"amdhsa_code_object_version\", i32 {}00}}\n",
-            self.version
-        )
+        let text = format!("@lds = external addrspace(3) global [0 x i32]\n{kernels}{printf}");
+        ir::module(&text, self.version)
     }
 }
 
@@ -121,11 +119,7 @@ impl Case {
     }
 
     fn ir(&self, index: usize, version: CodeObjectVersion) -> String {
-        let attributes: String = self
-            .needs
-            .attributes()
-            .map(|name| format!(" \"{name}\""))
-            .collect();
+        let attributes = ir::attributes(self.needs);
         let mut body = String::new();
         if self.has_scratch {
             body +=
@@ -212,18 +206,11 @@ fn first_fault(signature: &Signature) -> Option<&'static str> {
 fn preload_fault(ty: &Type) -> Option<&'static str> {
     match ty.kind() {
         TypeKind::PackedStruct(_) => Some("preload-of-packed-struct"),
-        TypeKind::Vector(_, element) if element.size_bytes() * 8 != scalar_bits(element) => {
+        TypeKind::Vector(_, element) if element.size_bytes() * 8 != ir::bit_width(element) => {
             Some("preload-of-odd-elements")
         }
         TypeKind::Array(_, element) => preload_fault(element),
         TypeKind::Struct(fields) => fields.iter().find_map(preload_fault),
         _ => None,
-    }
-}
-
-fn scalar_bits(ty: &Type) -> u32 {
-    match ty.kind() {
-        TypeKind::Int(bits) => *bits,
-        _ => ty.store_size_bytes() * 8,
     }
 }

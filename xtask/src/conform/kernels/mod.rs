@@ -140,7 +140,7 @@ fn compare_module(module: &Module) -> Result<(Report, Vec<String>)> {
 const AMDHSA: &str = "amdgcn-amd-amdhsa";
 
 fn llc(triple: &str, target: Target, mode: &str, source: &str) -> Result<Vec<u8>> {
-    let [cpu, features] = target_flags(target);
+    let [cpu, features] = llvm::target_flags(target);
     let answer = llvm::run(
         "llc",
         &["-mtriple", triple, &cpu, &features, "-O1", mode],
@@ -170,19 +170,6 @@ pub(super) fn vary(target: Target, rng: &mut Rng) -> Target {
         .with_wave_size(target.wave_size())
         .and_then(|it| it.with_workgroup_mode(mode));
     varied.expect("the processor is the same")
-}
-
-/// `-mcpu` and `-mattr` for `target`.
-pub(super) fn target_flags(target: Target) -> [String; 2] {
-    let xnack = match target.id().xnack() {
-        Setting::On => ",+xnack",
-        Setting::Off => ",-xnack",
-        _ => "",
-    };
-    [
-        format!("-mcpu={}", target.processor().llvm_name()),
-        format!("-mattr={}{xnack}", llvm::mode_features(target)),
-    ]
 }
 
 pub(super) fn hex(bytes: &[u8]) -> String {

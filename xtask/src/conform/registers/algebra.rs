@@ -8,6 +8,7 @@ use anyhow::{Context, Result};
 use fastrand::Rng;
 
 use super::{Args, Catalogue, Report};
+use crate::random::pick;
 use crate::{files, llvm};
 
 const SAMPLES: usize = 200_000;
@@ -102,10 +103,6 @@ fn ask_subregs(catalogue: &Catalogue) -> Result<Subregs> {
 /// The registers of each bank, so that the small banks are drawn as often as the large.
 fn by_bank(regs: &[Reg]) -> Vec<&[Reg]> {
     regs.chunk_by(|a, b| a.bank() == b.bank()).collect()
-}
-
-fn pick<T: Copy>(rng: &mut Rng, items: &[T]) -> T {
-    items[rng.usize(..items.len())]
 }
 
 /// Takes a real part of a register, and asks for a super-register in a class of that register's

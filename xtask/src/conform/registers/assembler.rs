@@ -57,16 +57,7 @@ pub fn assemble(target: Target, lines: &[String]) -> Result<Vec<Answer>> {
         lines.join("\n") + "\n",
     )?;
     let mut errors = BTreeMap::new();
-    for (place, message) in output
-        .stderr
-        .lines()
-        .filter_map(|line| line.split_once(": error: "))
-    {
-        let line: usize = place
-            .split(':')
-            .nth(1)
-            .context("an error without a line")?
-            .parse()?;
+    for (line, message) in output.stderr.lines().filter_map(crate::assembler::refusal) {
         errors.entry(line - 1).or_insert(message);
     }
     let text = output.text();

@@ -52,13 +52,6 @@ const NAMES: [(&str, &str, usize); 33] = [
     ("", "S_ABS_I32_gfx10", 0),
 ];
 
-/// LLVM's `OperandType`s from 13 on, without the `OPERAND_` that starts each.
-const TYPES: &str = "REG_IMM_INT32 REG_IMM_INT64 REG_IMM_INT16 REG_IMM_FP32 REG_IMM_FP64 \
-    REG_IMM_BF16 REG_IMM_FP16 REG_IMM_V2BF16 REG_IMM_V2FP16 REG_IMM_V2FP16_SPLAT REG_IMM_V2INT16 \
-    REG_IMM_NOINLINE_V2FP16 REG_IMM_V2INT32 REG_IMM_V2FP32 REG_INLINE_C_INT16 REG_INLINE_C_INT32 \
-    REG_INLINE_C_INT64 REG_INLINE_C_BF16 REG_INLINE_C_FP16 REG_INLINE_C_FP32 REG_INLINE_C_FP64 \
-    REG_INLINE_C_V2INT16 REG_INLINE_C_V2BF16 REG_INLINE_C_V2FP16 INLINE_SPLIT_BARRIER_INT32 KIMM32 \
-    KIMM16 KIMM64 REG_INLINE_AC_INT32 REG_INLINE_AC_FP32 REG_INLINE_AC_FP64";
 const BRANCH_TYPE: usize = 4;
 
 /// How the printer starts each operand that is spelled by its fields.
@@ -174,7 +167,7 @@ struct Described<'a> {
 
 impl Described<'_> {
     fn constant_type(&self, mnemonic: &str) -> Option<String> {
-        let name = TYPES
+        let name = crate::llvm::OPERAND_TYPES
             .split_whitespace()
             .nth(self.type_number.checked_sub(13)?)?;
         // LLVM has one type for both; the hardware extends a literal by the operation's sign.

@@ -150,11 +150,7 @@ impl Mode {
 
     /// The value for `-mattr`.
     pub fn features(self) -> String {
-        let lanes = if self.wave_size == WaveSize::Wave32 {
-            32
-        } else {
-            64
-        };
+        let lanes = self.wave_size.lanes();
         format!(
             "+wavefrontsize{lanes},{}real-true16",
             if self.halves { '+' } else { '-' }
@@ -213,7 +209,6 @@ pub fn samples(mode: Mode) -> Result<Vec<Sample>> {
 }
 
 pub fn families() -> Result<Vec<Family>> {
-    llvm::probe(PROBE)?;
     let processors: Vec<_> = Processor::iter().collect();
     let alone = processors.into_par_iter().map(|processor| {
         let modes = Mode::all(processor).into_iter();
