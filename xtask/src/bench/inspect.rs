@@ -137,6 +137,11 @@ fn dense(gfxq: &Path) -> Result<()> {
     for index in 0..DENSE_FILES {
         fs::write(folder.path().join(index.to_string()), &object)?;
     }
+    let kernels = count_kernels(gfxq, folder.path())?;
+    ensure!(
+        kernels == DENSE_FILES * FEW_KERNELS,
+        "only {kernels} kernels are listed"
+    );
     let [seconds] = medians(
         ROUNDS,
         [&mut || run_silently(&mut inspect(gfxq, folder.path()))],

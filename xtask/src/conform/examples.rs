@@ -13,11 +13,16 @@ pub fn compare(_: &Args) -> Result<Report> {
     let gfxq = built.join("gfxq");
 
     let mut report = Report::default();
-    for name in ["emulator", "runtime", "tuner"] {
+    // A partial workgroup of 4 by 6; 1,000 modulo 256; 1,536 VGPRs for ten waves, in blocks of 24.
+    for (name, line) in [
+        ("emulator", "exec = 0xffffff\n"),
+        ("runtime", "hidden_remainder_x      [e8, 00]"),
+        ("tuner", "gfx1100   144 VGPRs"),
+    ] {
         let example = built.join("examples").join(name);
-        let printed = cmd!(shell, "{example}").read()?;
-        report.compare(printed.is_empty(), false, || {
-            format!("the {name} example prints nothing")
+        let printed = cmd!(shell, "{example}").read()? + "\n";
+        report.compare(printed.contains(line), true, || {
+            format!("the {name} example prints {line:?}")
         });
     }
     for processor in ["gfx942", "gfx1100"] {
@@ -44,10 +49,12 @@ pub fn compare(_: &Args) -> Result<Report> {
         report.compare(kernels.lines().count(), 1, || {
             format!("kernels that the JIT made for {processor}")
         });
-        let findings = cmd!(shell, "{gfxq} lint --json {linked}")
+        let lint = cmd!(shell, "{gfxq} lint --json {linked}")
+            .quiet()
             .ignore_status()
-            .read()?;
-        report.compare(findings.as_str(), "", || {
+            .output()?;
+        let findings = String::from_utf8_lossy(&lint.stdout);
+        report.compare((lint.status.success(), &*findings), (true, ""), || {
             format!("lint findings for the JIT on {processor}")
         });
     }

@@ -87,6 +87,12 @@ fn compare_on(target: Target, cases: &[Case]) -> Result<Tally> {
     let place = format!("{}\t{}", target.processor(), target.wave_size().lanes());
     for (index, (case, refusal)) in cases.iter().zip(refusals).enumerate() {
         let (text, is_legal) = (&case.text, refusal.is_none());
+        if reports[index].verdict() == Verdict::Unchecked {
+            tally
+                .report
+                .disagree(format!("`{text}` is unchecked on {target}"));
+            continue;
+        }
         if we_take[index] == is_legal && (is_legal || !case.must_be_legal) {
             tally.report.agree();
             if index % RECORDED == 0 {

@@ -58,17 +58,12 @@ pub fn compare(wide: &[u64], target: Target, report: &mut Report, rows: &mut Str
             .collect::<Result<Vec<_>, _>>()?
             .into_iter()
             .peekable();
-        let narrow = if width == 16 || ty.is_packed() {
-            0..0x1_0000
-        } else {
-            0..0x100
-        };
         let wide = wide
             .iter()
             .copied()
             .filter(|bits| width == 64 || bits >> width == 0);
         write!(rows, "{target}\t{ty}\t")?;
-        for bits in narrow.chain(wide) {
+        for bits in (0..0x1_0000).chain(wide) {
             let is_inline = listed.next_if_eq(&bits).is_some();
             let read =
                 InlineConstant::encode(bits, ty, target).map(|inline| inline.bits(ty, target));

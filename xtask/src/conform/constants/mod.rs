@@ -47,7 +47,7 @@ pub fn compare(args: &Args) -> Result<Report> {
         literal_rows.extend(literals.split_inclusive('\n').step_by(13));
     }
     report.note(format!(
-        "on each of {} processors: all 65,536 16-bit patterns and {} wider ones for each type, and {} spellings through llvm-mc",
+        "on each of {} processors: all 65,536 16-bit patterns for each type, and those of {} wider ones that fit it, and {} spellings through llvm-mc",
         processors.len(),
         patterns.len(),
         immediates.len(),

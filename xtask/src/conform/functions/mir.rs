@@ -63,12 +63,10 @@ fn overlays() -> Result<Report> {
     let (text, mut report) = (answer.text(), Report::default());
     let listings = Listing::all(&text)?;
     ensure!(listings.len() == BLOCKS, "llc left out a function");
-    for ((block, listing), function) in blocks
-        .iter()
-        .zip(listings)
-        .zip(MirFunction::read_all(&file))
-    {
-        let ours = ArgumentInfo::FIXED_FUNCTION.overlaid(function?.argument_info());
+    let functions = MirFunction::read_all(&file).collect::<Result<Vec<_>, _>>()?;
+    ensure!(functions.len() == BLOCKS, "we left out a function");
+    for ((block, listing), function) in blocks.iter().zip(listings).zip(functions) {
+        let ours = ArgumentInfo::FIXED_FUNCTION.overlaid(function.argument_info());
         report.compare(ours.mir().to_string(), listing.argument_info(), || {
             block.clone()
         });
@@ -79,7 +77,7 @@ fn overlays() -> Result<Report> {
     Ok(report)
 }
 
-/// Both must take each key's own class of register, and refuse a register of another.
+/// Both must refuse a register of another class than the key's.
 fn wrong_classes() -> Result<Report> {
     let mut report = Report::default();
     for input in Input::ALL.iter().filter(|input| input.is_in_mir()) {
