@@ -38,12 +38,14 @@ mod pairing;
 mod usage;
 
 pub use amdgpu_abi::{
-    ArgKind, EntryLayout, HiddenArg, Input, KernelArg, KernelDescriptor, Violation,
+    ArgKind, DescriptorField, EntryLayout, HiddenArg, Input, KernelArg, KernelDescriptor, Violation,
 };
 pub use amdgpu_regs::Bank;
 pub use amdgpu_regs::budget::{BudgetError, Resource};
 pub use amdgpu_regs::occupancy::{Occupancy, Usage};
-pub use amdgpu_targets::{CodeObjectVersion, Target, TargetError, TargetId, WorkgroupMode};
+pub use amdgpu_targets::{
+    CodeObjectVersion, Processor, Target, TargetError, TargetId, WorkgroupMode,
+};
 pub use bundle::{Bundle, bundles};
 pub use code_object::CodeObject;
 pub use error::{ErrorKind, ObjectError};

@@ -65,7 +65,7 @@ pub mod strategies;
 mod value_type;
 
 pub use amdgpu_regs::{Encoding, Reg, RegClass, RegError, Special, reg};
-pub use amdgpu_targets::{Excerpt, Processor, Target, WaveSize};
+pub use amdgpu_targets::{Excerpt, Processor, Target, TargetError, WaveSize};
 #[cfg(feature = "instructions")]
 pub use check::{Place, Report, Rule, Statement, Verdict, Violation};
 pub use constant::{

@@ -158,3 +158,12 @@ fn a_byte_order_mark_takes_no_column() {
     let run = check(&["--json"], "\u{feff}s_mov_b32 s0, v1\n");
     assert_eq!(run.json()[0]["findings"][0]["column"], 15);
 }
+
+#[test]
+fn a_half_that_the_processor_lacks_has_its_register_as_neighbour() {
+    let neighbours = check(&["--json"], "v_add_f16 v0.l, v1, v2\ns_mov_b32 s102, 0\n").json();
+    let neighbours = neighbours
+        .iter()
+        .map(|line| line["findings"][0]["neighbour"].clone());
+    assert_eq!(Vec::from_iter(neighbours), [json!("v0"), json!(null)]);
+}

@@ -39,7 +39,8 @@ impl Display for Violation {
         match (self.legal_encoding, self.problem, self.neighbour()) {
             (Some(encoding), ..) => write!(f, "; use {}", self.instruction.with_encoding(encoding)),
             // These have named their neighbours or their range.
-            (_, Misaligned { .. } | Offset(_) | FieldRange { .. }, _) | (_, _, None) => Ok(()),
+            (_, NoSuchRegister { .. } | Misaligned { .. } | Offset(_) | FieldRange { .. }, _)
+            | (_, _, None) => Ok(()),
             (_, _, Some(neighbour)) => write!(f, "; use {neighbour}"),
         }
     }
@@ -145,7 +146,7 @@ impl Violation {
             self.target.wave_size(),
         );
         match self.problem {
-            NoSuchRegister(error) | Misaligned { error, .. } => error.fmt(f),
+            NoSuchRegister { error, .. } | Misaligned { error, .. } => error.fmt(f),
             OutOfReach { reg, .. } => write!(
                 f,
                 "{reg} is beyond v255, so s_set_vgpr_msb must give its high bits"

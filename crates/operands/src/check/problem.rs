@@ -36,7 +36,10 @@ pub(super) enum Problem {
         wanted: usize,
     },
 
-    NoSuchRegister(RegError),
+    NoSuchRegister {
+        error: RegError,
+        neighbour: Option<Reg>,
+    },
     OutOfReach {
         reg: Reg,
         neighbour: Option<Reg>,
@@ -154,7 +157,7 @@ impl Problem {
             NotOnProcessor | OtherWaveSize | NoSuchEncoding => Rule::Availability,
             NotModelled(_) => Rule::NotModelled,
             OperandCount { .. } => Rule::OperandCount,
-            NoSuchRegister(_) | OutOfReach { .. } => Rule::Register,
+            NoSuchRegister { .. } | OutOfReach { .. } => Rule::Register,
             Class(_) | Restricted { .. } => Rule::OperandClass,
             Width(_) => Rule::OperandWidth,
             LaneMask(_) => Rule::LaneMask,
@@ -214,7 +217,8 @@ impl Problem {
             Class(misfit) | Width(misfit) | LaneMask(misfit) | Agpr(misfit) => {
                 misfit.neighbour.map(Into::into)
             }
-            OutOfReach { neighbour, .. }
+            NoSuchRegister { neighbour, .. }
+            | OutOfReach { neighbour, .. }
             | Misaligned { neighbour, .. }
             | OddGwsData { neighbour, .. }
             | MixedBanks { neighbour, .. }

@@ -113,7 +113,11 @@ fn may_be_odd(reading: &Reading, slot: &OperandSlot) -> bool {
 
 fn existence(slot: &OperandSlot, reg: Reg, target: Target) -> Option<Problem> {
     if !reg.exists_on(target) {
-        return reg.check(target).err().map(Problem::NoSuchRegister);
+        let neighbour = Some(reg.whole()).filter(|&whole| admits(slot, whole, target));
+        return reg
+            .check(target)
+            .err()
+            .map(|error| Problem::NoSuchRegister { error, neighbour });
     }
     let low_bits = moved(reg, reg.index()? % VGPRS_IN_REACH);
     (!is_in_reach(reg)).then(|| Problem::OutOfReach {
