@@ -1,7 +1,8 @@
-//! What the tests share: seeded property runs, recorded answers and fixtures.
+//! What the tests share: seeded property runs, recorded answers, fixtures and small helpers.
 
 use std::path::{Path, PathBuf};
 
+use amdgpu_targets::Target;
 use proptest::test_runner::{Config, RngSeed};
 
 /// The pages that have Rust blocks, so that those run as doctests.
@@ -50,4 +51,17 @@ pub fn fixture(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR"))
         .join("fixtures")
         .join(name)
+}
+
+/// The target with this name.
+pub fn target(name: &str) -> Target {
+    name.parse().unwrap()
+}
+
+/// The message of an error that there must be.
+pub fn message<T: std::fmt::Debug>(result: Result<T, impl ToString>) -> String {
+    match result {
+        Ok(value) => panic!("{value:?} was accepted"),
+        Err(error) => error.to_string(),
+    }
 }

@@ -144,7 +144,10 @@ fn mir_is_spelled_as_llc_prints_it() {
 fn bad_input_names_its_cause() {
     let cases: [(&[&str], &str); 5] = [
         (&["-t", "gfx900", "i32, flaot"], "flaot"),
-        (&["-t", "gfx900", "--code-object", "3", ""], "3"),
+        (
+            &["-t", "gfx900", "--code-object", "3", ""],
+            "code object version 3 is not supported",
+        ),
         (&["-t", "gfx900", "--wave", "32", ""], "wave32"),
         (
             &["-t", "gfx11-generic", "--code-object", "5", ""],

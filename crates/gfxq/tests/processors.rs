@@ -98,3 +98,18 @@ fn completions_know_the_subcommands() {
         assert!(gfxq(&["completions", shell]).stdout.contains("occupancy"));
     }
 }
+
+#[test]
+fn each_option_of_occupancy_counts() {
+    for (options, waves) in [
+        // Three workgroups of 8 waves in 128 KiB over four SIMDs, or one in 64 KiB over two.
+        ("-t gfx1100 --lds 40000 --workgroup 256", 6),
+        ("-t gfx1100 --lds 40000 --workgroup 256 --cu-mode", 4),
+        ("-t gfx90a --vgprs 10 --agprs 100", 512 / 112),
+        ("-t gfx900 --sgprs 98", 800 / (112 + 16)),
+        ("-t gfx1200 --vgprs 100 --dynamic-vgprs 16", 1536 / 112),
+    ] {
+        let answer = run(&format!("occupancy --json {options}")).json().remove(0);
+        assert_eq!(answer["waves_per_simd"], waves, "{options}");
+    }
+}

@@ -125,3 +125,15 @@ fn quoted_names_are_passed_over() {
     let pasted: Signature = r#"ptr %"a, b.coerce", i32 %"""#.parse().unwrap();
     assert_eq!(pasted, "ptr, i32".parse().unwrap());
 }
+
+#[test]
+fn an_alignment_is_stated_or_not() {
+    let signature: Signature = "ptr align 16, ptr".parse().unwrap();
+    assert!(
+        signature
+            .params()
+            .iter()
+            .map(|it| it.stated_align_bytes())
+            .eq([Some(16), None])
+    );
+}

@@ -272,3 +272,11 @@ fn vcc_among_the_used_registers_is_counted() {
         assert_eq!(descriptor.sgprs(target), Some(sgprs));
     }
 }
+
+#[test]
+fn the_resource_registers_are_at_their_offsets() {
+    let descriptor = KernelDescriptor::from_bytes(std::array::from_fn(|offset| offset as u8));
+    let first_bytes =
+        [descriptor.rsrc3(), descriptor.rsrc1(), descriptor.rsrc2()].map(|it| it as u8);
+    assert_eq!(first_bytes, [44, 48, 52]);
+}

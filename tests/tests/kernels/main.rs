@@ -7,11 +7,8 @@ mod properties;
 mod recorded;
 mod violations;
 
-use amdgpu_abi::{ArgumentInfo, KernelLayout, KernelOptions, Target};
-
-fn target(text: &str) -> Target {
-    text.parse().unwrap()
-}
+use amdgpu_abi::{ArgumentInfo, KernelLayout, KernelOptions};
+use amdgpu_tests::target;
 
 fn needing(needs: &str) -> KernelOptions {
     KernelOptions::new().with_needs(needs.parse().unwrap())

@@ -44,6 +44,8 @@ fn a_wrong_field_breaks_one_rule() {
         ("gfx1030", Field::SharedVgprBlocks, 1, "shared-vgprs: the kernel asks for 8 shared VGPRs, which only wave64 has"),
         ("gfx900", Field::LdsBytes, 65540, "lds-limit: the kernel asks for 65540 bytes of LDS, but a workgroup on gfx900 can have 65536"),
         ("gfx900", Field::ScratchBytes, 131060, "scratch-limit: the kernel asks for 131060 bytes of scratch, but a work-item on gfx900 can have 131056"),
+        ("gfx1200 wave64", Field::DynamicVgprs, 1, "dynamic-vgprs: the kernel asks for dynamic VGPRs in wave64, but gfx1200 has them only in wave32"),
+        ("gfx942", Field::UsesDynamicStack, 1, "scratch-disabled: the kernel has 0 bytes of scratch and a dynamic stack, but its private segment is not enabled"),
         ("gfx942", Field::ScratchBytes, 4, "scratch-disabled: the kernel has 4 bytes of scratch, but its private segment is not enabled"),
     ];
     for (on, field, value, message) in cases {
@@ -117,4 +119,12 @@ fn every_violation_is_reported() {
         .filter_map(|line| line.split(':').next())
         .collect();
     assert_eq!(rules, ["dispatch-field", "user-sgpr-count", "lds-limit"]);
+}
+
+#[test]
+fn the_manual_names_every_rule() {
+    let manual = include_str!("../../../docs/kernels.md");
+    for rule in <amdgpu_abi::Violation as strum::VariantNames>::VARIANTS {
+        assert!(manual.contains(&format!("`{rule}`")), "{rule}");
+    }
 }

@@ -2,6 +2,7 @@
 
 use std::io::Write;
 
+use amdgpu_object::KernelDescriptor;
 use serde_json::{Value, json};
 
 use crate::fixture;
@@ -147,4 +148,10 @@ fn pack(value: &Value, bytes: &mut Vec<u8>) {
             }
         }
     }
+}
+
+/// `file` with `new` in the place of the descriptor `old`.
+pub fn with_descriptor(file: &[u8], old: &KernelDescriptor, new: &KernelDescriptor) -> Vec<u8> {
+    let start = file.windows(64).position(|it| it == old.to_bytes());
+    patched(file.to_vec(), start.unwrap(), &new.to_bytes())
 }

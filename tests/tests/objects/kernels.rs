@@ -1,14 +1,10 @@
 //! What is read of each kernel, against `llvm-readelf` and the fixtures' sources.
 
-use amdgpu_object::{CodeObject, ErrorKind, Kernel};
+use amdgpu_object::{CodeObject, ErrorKind};
 use amdgpu_tests::recorded;
 
-use crate::build::patched;
-use crate::fixture;
-
-fn kernel<'a>(file: &'a [u8], name: &str) -> Kernel<'a> {
-    CodeObject::parse(file).unwrap().kernel(name).unwrap()
-}
+use crate::build::with_descriptor;
+use crate::{fixture, kernel};
 
 #[test]
 fn metadata_is_what_llvm_prints() {
@@ -132,16 +128,12 @@ fn spare_registers_count_however_the_file_is_divided() {
         let file = fixture(name);
         let original = kernel(&file, symbol);
         let (descriptor, target) = (original.descriptor().unwrap(), original.target());
-        let start = file
-            .windows(64)
-            .position(|it| it == descriptor.to_bytes())
-            .unwrap();
         for (vgprs, accum_offset) in [(264, 4), (264, 8), (264, 256), (512, 4), (512, 256)] {
             let padded = descriptor.with(VgprBlocks, vgprs / 8 - 1, target).unwrap();
             let padded = padded
                 .with(AccumOffset, accum_offset / 4 - 1, target)
                 .unwrap();
-            let file = patched(file.clone(), start, &padded.to_bytes());
+            let file = with_descriptor(&file, descriptor, &padded);
             let usage = kernel(&file, symbol).usage().with_workgroup_size(64);
             let occupancy = amdgpu_regs::budget::Budget::new(target).occupancy(usage);
             assert_eq!(

@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use amdgpu_object::{CodeObject, Finding, Severity, Violation};
 use strum::VariantNames;
 
-use crate::build::patched;
-use crate::fixture;
+use crate::build::with_descriptor;
+use crate::{fixture, kernel};
 
 /// The values that each kernel's finding must show, from `tests/fixtures/src/lint-*.s`.
 const VALUES: &str = include_str!("lint.tsv");
@@ -126,17 +126,15 @@ fn working_kernels_get_notes_at_most() {
 #[test]
 fn linked_code_must_start_at_a_multiple_of_256() {
     let file = fixture("demo-gfx942.co");
-    let descriptor = *CodeObject::parse(&file).unwrap().kernels().unwrap()[0]
-        .descriptor()
-        .unwrap();
-    let start = file
-        .windows(64)
-        .position(|it| it == descriptor.to_bytes())
-        .unwrap();
+    let descriptor = *kernel(&file, "saxpy").descriptor().unwrap();
     for (skew, errors) in [(4, 1), (64, 1), (128, 1), (256, 0)] {
         let offset = descriptor.entry_offset_bytes() + skew;
-        let file = patched(file.clone(), start + 16, &offset.to_le_bytes());
-        let findings = CodeObject::parse(&file).unwrap().kernels().unwrap()[0].lint();
+        let file = with_descriptor(
+            &file,
+            &descriptor,
+            &descriptor.with_entry_offset_bytes(offset),
+        );
+        let findings = kernel(&file, "saxpy").lint();
         let found = findings.iter().filter(|it| it.rule() == "entry-alignment");
         assert_eq!(found.count(), errors, "{skew}");
     }

@@ -8,13 +8,17 @@ mod limits;
 mod lint;
 mod metadata;
 
-use amdgpu_object::{CodeObject, ObjectError, bundles};
+use amdgpu_object::{CodeObject, Kernel, ObjectError, bundles};
 
 /// The kernels of `demo.hip`, in the order of the source.
 const DEMO: &str = "saxpy transpose _Z9histogramILi6144EEvPjPKj reverse";
 
 fn fixture(name: &str) -> Vec<u8> {
     std::fs::read(amdgpu_tests::fixture(name)).unwrap()
+}
+
+fn kernel<'a>(file: &'a [u8], name: &str) -> Kernel<'a> {
+    CodeObject::parse(file).unwrap().kernel(name).unwrap()
 }
 
 /// For each code object, its target and its kernels' names; and for each fault, its message.

@@ -236,3 +236,18 @@ fn every_register_that_a_processor_refuses_has_a_reason() {
         }
     }
 }
+
+proptest! {
+    #![proptest_config(seeded(200))]
+
+    #[test]
+    fn the_strategy_for_a_target_gives_only_its_registers(reg in strategies::reg_on(target("gfx90a"))) {
+        prop_assert_eq!(reg.check(target("gfx90a")), Ok(()));
+    }
+}
+
+#[test]
+fn a_code_with_the_high_half_selected_names_that_half() {
+    let decoded = Encoding::vgpr(1).with_hi16().decode(16, target("gfx1100"));
+    assert_eq!(decoded, Ok(reg("v1.h")));
+}

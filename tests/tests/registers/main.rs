@@ -6,13 +6,10 @@ mod messages;
 mod recorded;
 mod sets;
 
-use amdgpu_regs::{Reg, Target};
+use amdgpu_regs::Reg;
+use amdgpu_tests::target;
 
 fn reg(name: &str) -> Reg {
     name.parse()
         .unwrap_or_else(|error| panic!("{name}: {error}"))
-}
-
-fn target(name: &str) -> Target {
-    name.parse().unwrap()
 }

@@ -102,7 +102,9 @@ fn kernels_are_chosen_by_either_name() {
     }
     let run = gfxq(&["inspect", "-k", "absent", &fixture("libdemo.so")]);
     assert_eq!((run.status, &run.stdout[..]), (0, ""));
-    assert!(run.stderr.contains("no kernel matches"));
+    assert!(run.stderr.contains("no kernel matches --kernel"));
+    let run = gfxq(&["inspect", "-t", "gfx900", &fixture("libdemo.so")]);
+    assert!(run.stderr.contains("no kernel matches --target"));
 }
 
 #[test]

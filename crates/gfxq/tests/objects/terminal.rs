@@ -86,3 +86,18 @@ fn no_control_code_from_a_file_is_printed() {
     assert_eq!(kernel["name"], CODES);
     assert_eq!(kernel["args"][1]["kind"], format!("{CODES}alue"));
 }
+
+#[test]
+fn long_work_draws_no_progress_bar_into_a_pipe() {
+    let child = Command::new(env!("CARGO_BIN_EXE_gfxq"))
+        .args(["inspect", "--json"])
+        .args(vec![fixture("libdemo.so"); 600])
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
+    // The full pipe holds the work up until a terminal would have its bar.
+    std::thread::sleep(std::time::Duration::from_millis(600));
+    let output = child.wait_with_output().unwrap();
+    assert_eq!((output.status.code(), output.stderr), (Some(0), vec![]));
+}
