@@ -8,7 +8,8 @@ use alloc::vec;
 use alloc::vec::Vec;
 use core::cell::Cell;
 
-use amdgpu_operands::{InstructionEncoding, Operation, Properties};
+use amdgpu_codec::Inst;
+use amdgpu_operands::{InstructionEncoding, ModifierKind, OperandSlot, Operation, Properties};
 use amdgpu_regs::{Reg, RegSet, Special};
 use amdgpu_targets::Generation;
 
@@ -95,18 +96,12 @@ impl Analysis for Search<'_> {
 
 /// The part of `read` that holds nothing, if its value matters.
 fn unset_part(program: &Program, step: usize, read: &Touch, written: &RegSet) -> Option<Reg> {
-    let opcode = program.steps[step].inst.opcode();
+    let inst = &program.steps[step].inst;
+    let opcode = inst.opcode();
     let is_memory = opcode
         .properties()
         .intersects(Properties::LOADS | Properties::STORES);
-    // Many instructions list `m0` but use it only in some modes. Before gfx9 it bounds every LDS access.
-    let bounds_lds = is_memory
-        && opcode.encoding() == InstructionEncoding::Ds
-        && program.target.generation() < Generation::Gfx9;
-    let is_spare_m0 = read.operand.is_none()
-        && read.reg == Special::M0.reg()
-        && !bounds_lds
-        && !opcode.properties().contains(Properties::LDS_DMA);
+    let is_spare_m0 = read.operand.is_none() && read.reg == Special::M0.reg() && !needs_m0(inst);
     let replaces_lanes = opcode.operation() == Some(Operation::ScalarAndNot)
         && program
             .reads(step)
@@ -118,7 +113,26 @@ fn unset_part(program: &Program, step: usize, read: &Touch, written: &RegSet) ->
     if !written.overlaps(read.reg) {
         return Some(read.reg);
     }
-    // Every dword of a scalar address or resource counts.
+    // Every dword of a pointer or a resource counts. An image's address may be padded.
+    let is_pointer = matches!(
+        opcode.encoding(),
+        InstructionEncoding::Flat | InstructionEncoding::Global
+    ) && read
+        .operand
+        .and_then(|it| inst.slot(it.into()))
+        .is_some_and(OperandSlot::is_vector_address);
     let mut dwords = (0..read.reg.dwords()).filter_map(|lane| read.reg.subreg(lane, 1));
-    dwords.find(|&dword| is_memory && dword.is_scalar() && !written.contains(dword))
+    dwords.find(|&dword| (is_pointer || is_memory && dword.is_scalar()) && !written.contains(dword))
+}
+
+/// Many instructions list `m0`, but use it only in some modes.
+fn needs_m0(inst: &Inst) -> bool {
+    let (opcode, accesses) = (inst.opcode(), Properties::LOADS | Properties::STORES);
+    // Before gfx9 it bounds every access to LDS. Later it bounds GDS, and is the address where no operand is.
+    opcode.properties().contains(Properties::LDS_DMA)
+        || opcode.encoding() == InstructionEncoding::Ds
+            && opcode.properties().intersects(accesses)
+            && (inst.target().generation() < Generation::Gfx9
+                || inst.modifier(ModifierKind::Gds) == Some(1)
+                || opcode.signature().position("addr").is_none())
 }

@@ -6,10 +6,11 @@ use amdgpu_operands::{InstructionEncoding, LiteralWidth, ModifierKind, Opcode};
 use amdgpu_targets::{Generation, Target};
 
 use crate::fields::{Fields, Value};
+use crate::usual::Known;
 use crate::{DecodeError, Inst, NotModelled};
 
 /// Reads the machine code of one target. It is free to make and to copy.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[doc(alias = "MCDisassembler")]
 pub struct Decoder {
     target: Target,
@@ -49,12 +50,20 @@ impl Decoder {
             .map_or(0, |&low| u128::from_le_bytes(low));
         let mut first_error = None;
         for opcode in Opcode::matching(bits, false, self.target) {
-            match self.read_as(opcode, &bytes, bits) {
+            let mut known = Known::default();
+            match self.read_as(opcode, &bytes, bits, &mut known) {
                 Ok((_, needed_bytes)) if needed_bytes > code.len() => {
                     return Err(truncated(needed_bytes, code));
                 }
                 Ok((dual, size)) => {
-                    return Ok(Inst::from_parts(opcode, dual, &bytes, size, self.target));
+                    return Ok(Inst::from_parts(
+                        opcode,
+                        dual,
+                        &bytes,
+                        size,
+                        known,
+                        self.target,
+                    ));
                 }
                 // Two of the four source codes that DPP8's fixed bits allow are plain sources.
                 Err(DecodeError::Modifier {
@@ -106,6 +115,7 @@ impl Decoder {
         opcode: Opcode,
         bytes: &Bytes,
         bits: u128,
+        known: &mut Known,
     ) -> Result<(Option<Opcode>, usize), DecodeError> {
         use InstructionEncoding::*;
 
@@ -118,13 +128,16 @@ impl Decoder {
             Image => image_sizes(&first)?,
             _ => {}
         }
-        let (mut dual, mut literal) = (None, operands(&first)?);
+        let (mut dual, mut literal) = (None, operands(&first, known)?);
         if matches!(opcode.encoding(), Vopd | Vopd3) {
             let mut seconds = Opcode::matching(bits, true, self.target);
             let second = seconds
                 .find(|it| it.encoding() == opcode.encoding())
                 .ok_or_else(|| self.unknown(bits))?;
-            (dual, literal) = (Some(second), literal.max(operands(&first.second(second))?));
+            (dual, literal) = (
+                Some(second),
+                literal.max(operands(&first.second(second), &mut Known::default())?),
+            );
         }
         let literal_bytes =
             literal.map_or(0, |width| if width == LiteralWidth::Bits64 { 8 } else { 4 });
@@ -145,20 +158,26 @@ fn truncated(needed_bytes: usize, code: &[u8]) -> DecodeError {
 }
 
 /// Sees that each operand is something, and gives the width of the literal that they read.
-#[inline]
-fn operands(fields: &Fields) -> Result<Option<LiteralWidth>, DecodeError> {
-    let (opcode, processor, mut literal) = (fields.opcode, fields.target.processor(), None);
-    for (slot, field) in fields.slots() {
+#[inline(always)]
+fn operands(fields: &Fields, known: &mut Known) -> Result<Option<LiteralWidth>, DecodeError> {
+    let mut literal = None;
+    for (place, (slot, field)) in fields.slots().enumerate() {
+        if let Some(reg) = fields
+            .usual_register(slot, field)
+            .filter(|reg| reg.is_aligned_on(fields.target))
+        {
+            known.set(place, reg);
+            continue;
+        }
         match fields.value(slot, field) {
             Some(Value::Reg(reg))
-                if reg.dwords() > 1
-                    && !reg.is_aligned_on(fields.target)
-                    && !(slot.is_output() && opcode.result_may_be_odd()) =>
+                if !(reg.is_aligned_on(fields.target)
+                    || slot.is_output() && fields.opcode.result_may_be_odd()) =>
             {
                 return Err(DecodeError::Misaligned {
-                    opcode,
+                    opcode: fields.opcode,
                     reg,
-                    processor,
+                    processor: fields.target.processor(),
                 });
             }
             Some(Value::Literal(width)) if literal.is_none_or(|other| other == width) => {
@@ -166,10 +185,10 @@ fn operands(fields: &Fields) -> Result<Option<LiteralWidth>, DecodeError> {
             }
             Some(Value::Literal(_)) | None => {
                 return Err(DecodeError::Operand {
-                    opcode,
+                    opcode: fields.opcode,
                     name: slot.name(),
                     code: field.read(fields.bytes),
-                    processor,
+                    processor: fields.target.processor(),
                 });
             }
             Some(_) => {}

@@ -9,7 +9,7 @@ use amdgpu_operands::{
 use amdgpu_regs::Reg;
 use amdgpu_targets::Target;
 
-use crate::fields::vcc;
+use crate::usual::Known;
 use crate::{EncodeError, Inst, NotModelled};
 
 impl Inst {
@@ -61,6 +61,7 @@ impl Inst {
             dual,
             &bytes,
             start + literal_bytes,
+            Known::default(),
             encoder.target,
         ))
     }
@@ -135,7 +136,7 @@ impl Encoder {
             return field.write(&mut self.bytes, encoding.source_code().into());
         }
         // SDWA's compares write `vcc` through a clear bit.
-        if field.flag(Flag::Given, &self.bytes).is_some() && reg == vcc(self.target) {
+        if field.has(Flag::Given) && reg == Reg::vcc(self.target.wave_size()) {
             return;
         }
         field.write(&mut self.bytes, encoding.source_code().into());

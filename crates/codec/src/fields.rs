@@ -7,24 +7,13 @@ use amdgpu_operands::{
     Modifier, ModifierKind, OffsetKind, Opcode, OperandKind, OperandSlot, Properties,
     SourceModifiers,
 };
-use amdgpu_regs::{Bank, Encoding, Reg, RegClass, Special};
+use amdgpu_regs::{Bank, Encoding, Reg, RegClass};
 use amdgpu_targets::{Features, Generation, Target};
 
 /// The source codes from here on are vector registers.
 pub const VECTOR: u32 = 256;
 /// Below this, a code is a scalar register.
 const FIRST_CONSTANT: u32 = 128;
-
-/// The part of VCC that a wave uses.
-#[inline]
-pub fn vcc(target: Target) -> Reg {
-    if target.wave_size().lanes() == 32 {
-        Special::VccLo
-    } else {
-        Special::Vcc
-    }
-    .reg()
-}
 
 /// What stands in an operand.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -76,7 +65,7 @@ impl<'a> Fields<'a> {
     }
 
     /// Each operand's slot and field.
-    #[inline]
+    #[inline(always)]
     pub fn slots(
         self,
     ) -> impl ExactSizeIterator<Item = (&'static OperandSlot, &'static OperandField)> + Clone + use<>
@@ -88,21 +77,12 @@ impl<'a> Fields<'a> {
             .zip(self.opcode.operand_fields())
     }
 
-    /// What stands in an operand, or `None` if its field names nothing that may.
+    /// The source code in an operand's field, or the integer.
     #[inline(always)]
-    pub fn value(&self, slot: &OperandSlot, field: &OperandField) -> Option<Value> {
-        let code = field.read(self.bytes);
-        match slot.holds() {
-            Holds::Class(class) if code >= VECTOR => {
-                let index = (code - VECTOR) | self.low_bit & u32::from(slot.is_output());
-                self.vector(class, field, index).map(Value::Reg)
-            }
-            Holds::Class(class) => self.scalar(slot, class, code),
-            _ => self.other(slot, field, code),
-        }
+    pub fn code(&self, slot: &OperandSlot, field: &OperandField) -> u32 {
+        field.read(self.bytes) | self.low_bit & u32::from(slot.is_output())
     }
 
-    #[inline(always)]
     fn vector(&self, class: RegClass, field: &OperandField, index: u32) -> Option<Reg> {
         let reg = if class.bit_width() == 16 {
             let whole = Reg::vgpr(if field.has_half_in_number() {
@@ -111,7 +91,7 @@ impl<'a> Fields<'a> {
                 index
             })
             .ok()?;
-            if field.flag(Flag::High, self.bytes) == Some(true) {
+            if field.is_set(Flag::High, self.bytes) {
                 whole.hi16()
             } else {
                 whole.lo16()
@@ -119,33 +99,30 @@ impl<'a> Fields<'a> {
         } else {
             Reg::new(self.bank(class, field), index, class.bit_width() / 32).ok()?
         };
-        // Every processor has the VGPRs that no tuple can run off the end of.
-        (class.contains(reg)
-            && (reg.bank() == Bank::Vgpr && index < VECTOR - 32 || reg.exists_on(self.target)))
-        .then_some(reg)
+        (class.contains(reg) && reg.exists_on(self.target)).then_some(reg)
     }
 
-    #[inline(always)]
     fn bank(&self, class: RegClass, field: &OperandField) -> Bank {
-        let is_agpr = field
-            .flag(Flag::Agpr, self.bytes)
-            .unwrap_or(!class.has_bank(Bank::Vgpr));
+        let is_agpr = match field.has(Flag::Agpr) {
+            true => field.is_set(Flag::Agpr, self.bytes),
+            false => !class.has_bank(Bank::Vgpr),
+        };
         if is_agpr { Bank::Agpr } else { Bank::Vgpr }
     }
 
     #[inline]
     fn scalar(&self, slot: &OperandSlot, class: RegClass, code: u32) -> Option<Value> {
+        if code >= FIRST_CONSTANT
+            && let Some(constant) = self.constant(slot, code)
+        {
+            return Some(constant);
+        }
         let dwords = class.bit_width().div_ceil(32);
         // The hardware passes over the low bits of a tuple's number.
         let aligned = code & !(dwords.next_power_of_two().min(4) - 1);
         if code < Bank::Sgpr.register_count(self.target) {
             let reg = Reg::new(Bank::Sgpr, aligned, dwords).ok()?;
             return (class.contains(reg) && reg.exists_on(self.target)).then_some(Value::Reg(reg));
-        }
-        if code >= FIRST_CONSTANT
-            && let Some(constant) = self.constant(slot, code)
-        {
-            return Some(constant);
         }
         let first = Encoding::scalar(code as u8).decode(32, self.target).ok()?;
         let reg = match first.bank() {
@@ -180,16 +157,21 @@ impl<'a> Fields<'a> {
         (has_room && !is_too_wide && !ty.is_inline_only()).then_some(Value::Literal(width))
     }
 
-    fn other(&self, slot: &OperandSlot, field: &OperandField, code: u32) -> Option<Value> {
-        let wave_size = self.target.wave_size();
-        let is_given = field.flag(Flag::Given, self.bytes) != Some(false);
+    /// What stands in an operand, or `None` if its field names nothing that may.
+    pub fn value(&self, slot: &OperandSlot, field: &OperandField) -> Option<Value> {
+        let (code, wave_size) = (self.code(slot, field), self.target.wave_size());
+        let is_given = !field.has(Flag::Given) || field.is_set(Flag::Given, self.bytes);
         Some(match slot.holds() {
+            Holds::Class(class) if code >= VECTOR => {
+                Value::Reg(self.vector(class, field, code - VECTOR)?)
+            }
+            Holds::Class(class) => return self.scalar(slot, class, code),
             Holds::LaneMask if is_given => {
                 return self
                     .scalar(slot, slot.class(wave_size)?, code)
                     .filter(|_| code < VECTOR);
             }
-            Holds::LaneMask | Holds::Vcc => Value::Reg(vcc(self.target)),
+            Holds::LaneMask | Holds::Vcc => Value::Reg(Reg::vcc(wave_size)),
             Holds::Only(special) => {
                 let is_other = field.mask() != 0
                     && special.reg().encoding(self.target) != Some(Encoding::scalar(code as u8));
@@ -227,7 +209,7 @@ impl<'a> Fields<'a> {
             } => Value::Control(control, code as u16),
             Holds::Branch => Value::Integer((code as i16).into()),
             Holds::Offset => Value::Integer(self.offset(code)?),
-            Holds::Field { .. } | Holds::Class(_) => Value::Integer(code.into()),
+            Holds::Field { .. } => Value::Integer(code.into()),
         })
     }
 
@@ -271,8 +253,11 @@ impl<'a> Fields<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn source_modifiers(&self, field: &OperandField) -> SourceModifiers {
+        if !field.has_flags() {
+            return SourceModifiers::empty();
+        }
         let flags = [
             (Flag::Neg, SourceModifiers::NEG),
             (Flag::Abs, SourceModifiers::ABS),
@@ -280,7 +265,7 @@ impl<'a> Fields<'a> {
         ];
         let set = flags
             .into_iter()
-            .filter(|&(flag, _)| field.has_flags() && field.flag(flag, self.bytes) == Some(true));
+            .filter(|&(flag, _)| field.is_set(flag, self.bytes));
         set.fold(SourceModifiers::empty(), |all, (_, modifier)| {
             all | modifier
         })
@@ -344,21 +329,13 @@ impl<'a> Fields<'a> {
         (found.kind() == kind || kind == ModifierKind::Offset).then_some(found.value())
     }
 
-    /// The modifiers that LLVM prints, with their fields.
-    #[inline]
-    pub fn written_modifiers(
-        self,
-    ) -> impl Iterator<Item = (Modifier, &'static ModifierField)> + Clone + use<'a> {
-        self.opcode
-            .modifier_fields()
-            .iter()
-            .filter_map(move |field| {
-                let is_default = field.read(self.bytes) == u32::from(field.default);
-                if is_default && !field.is_always_printed {
-                    return None;
-                }
-                let modifier = self.modifier_in(field)?;
-                (modifier != Modifier::new(ModifierKind::Fi, 0)).then_some((modifier, field))
-            })
+    /// The modifier in a field, if LLVM prints it.
+    #[inline(always)]
+    pub fn written_modifier(&self, field: &ModifierField) -> Option<Modifier> {
+        if field.read(self.bytes) == u32::from(field.default) && !field.is_always_printed {
+            return None;
+        }
+        self.modifier_in(field)
+            .filter(|&it| it != Modifier::new(ModifierKind::Fi, 0))
     }
 }

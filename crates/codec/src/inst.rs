@@ -11,6 +11,7 @@ use amdgpu_operands::{
 use amdgpu_targets::Target;
 
 use crate::fields::{Fields, Value};
+use crate::usual::Known;
 
 /// An instruction of one target: its opcode, typed operands and typed modifiers.
 ///
@@ -24,6 +25,7 @@ pub struct Inst {
     opcode: Opcode,
     dual: Option<Opcode>,
     size: u8,
+    pub(crate) known: Known,
     target: Target,
 }
 
@@ -34,32 +36,35 @@ impl Inst {
         dual: Option<Opcode>,
         bytes: &Bytes,
         size: usize,
+        known: Known,
         target: Target,
     ) -> Self {
-        let mut bytes = *bytes;
-        for (index, dword) in bytes.as_chunks_mut::<4>().0.iter_mut().enumerate() {
-            *dword = if 4 * index < size { *dword } else { [0; 4] };
-        }
+        /// From `24 - size` on, it starts with `size` bytes of ones.
+        const MASKS: &[u8] = [[0xff; 24], [0; 24]].as_flattened();
+        let mask = &MASKS[24 - size..][..24];
         Self {
-            bytes,
+            bytes: core::array::from_fn(|place| bytes[place] & mask[place]),
             opcode,
             dual,
             size: size as u8,
+            known,
             target,
         }
     }
 
     #[inline]
-    fn first(&self) -> Fields<'_> {
+    pub(crate) fn first(&self) -> Fields<'_> {
         Fields::new(self.opcode, &self.bytes, self.target)
     }
 
     #[inline]
-    pub(crate) fn halves(&self) -> impl Iterator<Item = Fields<'_>> + Clone {
-        let first = self.first();
-        [Some(first), self.dual.map(|second| first.second(second))]
-            .into_iter()
-            .flatten()
+    pub(crate) fn second(&self) -> Option<Fields<'_>> {
+        self.dual.map(|second| self.first().second(second))
+    }
+
+    #[inline]
+    fn halves(&self) -> impl Iterator<Item = Fields<'_>> + Clone {
+        core::iter::once(self.first()).chain(self.second())
     }
 
     #[inline]
@@ -109,7 +114,11 @@ impl Inst {
     #[inline]
     pub fn operands(&self) -> impl Iterator<Item = Operand> + Clone {
         self.slots()
-            .map(|(half, slot, field)| operand(&half, slot, field))
+            .enumerate()
+            .map(|(place, (half, slot, field))| match self.known.get(place) {
+                Some(reg) => Operand::from(reg).with_modifiers(half.source_modifiers(field)),
+                None => operand(&half, slot, field),
+            })
     }
 
     /// The first operand whose slot has this [name](OperandSlot::name), such as `src0`.
@@ -145,9 +154,10 @@ impl Inst {
     /// The trailing modifiers that LLVM prints, in its order.
     #[inline]
     pub fn modifiers(&self) -> impl Iterator<Item = Modifier> + Clone {
-        self.halves()
-            .flat_map(Fields::written_modifiers)
-            .map(|(modifier, _)| modifier)
+        self.halves().flat_map(|half| {
+            let fields = half.opcode.modifier_fields().iter();
+            fields.filter_map(move |field| half.written_modifier(field))
+        })
     }
 
     /// The value of a modifier, even at its default. `None` if the opcode has no such field, or
@@ -166,39 +176,33 @@ impl Inst {
     #[inline]
     pub fn effects(&self) -> Effects {
         let mut effects = Effects::none(self.target);
-        for half in self.halves() {
-            let registers = half
-                .slots()
-                .map(|(slot, field)| match half.value(slot, field) {
-                    Some(Value::Reg(reg)) => Some(reg),
-                    _ => None,
-                });
-            effects.add(
-                half.opcode,
-                registers,
-                |kind| half.modifier(kind),
-                self.target,
-            );
+        add_effects(&self.first(), &self.known, &mut effects);
+        if let Some(second) = self.second() {
+            add_effects(&second, Known::NONE, &mut effects);
         }
         effects
     }
 
     #[inline]
     fn branch_field(&self) -> Option<&'static OperandField> {
-        let (slot, field) = self
-            .opcode
-            .signature()
-            .slots()
-            .last()
-            .zip(self.opcode.operand_fields().last())?;
-        (slot.holds() == Holds::Branch).then_some(field)
+        let is_branch = matches!(
+            self.opcode.signature().slots().last()?.holds(),
+            Holds::Branch
+        );
+        is_branch.then(|| self.opcode.operand_fields().last())?
+    }
+
+    /// The distance that a branch or call holds, in dwords from the next instruction.
+    #[inline]
+    pub fn branch_offset(&self) -> Option<i16> {
+        Some(self.branch_field()?.read(&self.bytes) as i16)
     }
 
     /// Where it branches or calls to if it stands at `address`. `None` unless it holds a distance.
     #[doc(alias = "evaluateBranch")]
     #[inline]
     pub fn branch_target(&self, address: u64) -> Option<u64> {
-        let dwords = self.branch_field()?.read(&self.bytes) as i16;
+        let dwords = self.branch_offset()?;
         Some(
             address
                 .wrapping_add(self.size.into())
@@ -219,6 +223,21 @@ impl Inst {
     pub fn literal_offset(&self) -> Option<usize> {
         Some(self.opcode.size_bytes()).filter(|&start| start < self.size_bytes())
     }
+}
+
+fn add_effects(half: &Fields, known: &Known, effects: &mut Effects) {
+    let registers = half.slots().enumerate().map(|(place, (slot, field))| {
+        known.get(place).or_else(|| match half.value(slot, field)? {
+            Value::Reg(reg) => Some(reg),
+            _ => None,
+        })
+    });
+    effects.add(
+        half.opcode,
+        registers,
+        |kind| half.modifier(kind),
+        half.target,
+    );
 }
 
 #[inline]

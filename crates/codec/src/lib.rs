@@ -31,12 +31,14 @@ mod error;
 mod fields;
 mod inst;
 mod print;
+mod usual;
 
 pub use amdgpu_operands::{
     Access, Effects, Flow, Instruction, Modifier, ModifierKind, Opcode, Operand, OperandValue,
-    Operation, Processor, Properties, Reg, SourceModifiers, Special, Statement, Target,
+    Operation, Processor, Properties, Reg, Report, SourceModifiers, Special, Statement, Target,
     Uncertainty, control, instruction, reg,
 };
 pub use decode::Decoder;
 pub use error::{DecodeError, EncodeError, NotModelled};
 pub use inst::Inst;
+pub use print::TextBuffer;

@@ -9,7 +9,7 @@ use core::fmt;
 use amdgpu_regs::{Bank, Reg, Special};
 use amdgpu_targets::{Features, Generation, Target, WaveSize};
 
-use crate::instruction::{Holds, Tie, vcc};
+use crate::instruction::{Holds, Tie};
 use crate::opcode::{Implicit, Quirks};
 use crate::{InstructionEncoding, ModifierKind, Opcode, OperandSlot, Operation, Properties};
 
@@ -71,13 +71,31 @@ impl Access {
     }
 }
 
+/// How an operand is read, or written.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Use {
+    None,
+    Whole,
+    Partial,
+}
+
+impl Use {
+    #[inline]
+    const fn of(is_partial: bool) -> Self {
+        if is_partial {
+            Self::Partial
+        } else {
+            Self::Whole
+        }
+    }
+}
+
 #[derive(Clone, Copy)]
 struct Entry {
-    reg: Reg,
+    reg: Option<Reg>,
     operand: u8,
-    /// Whether each is partial, if it happens.
-    read: Option<bool>,
-    write: Option<bool>,
+    read: Use,
+    write: Use,
 }
 
 /// All that one instruction reads and writes, in registers.
@@ -133,16 +151,16 @@ impl Effects {
     #[inline]
     fn accesses(
         &self,
-        is_partial: impl Fn(&Entry) -> Option<bool> + Clone,
+        used: impl Fn(&Entry) -> Use + Clone,
         implicit: Implicit,
     ) -> impl Iterator<Item = Access> + Clone {
         let named = self.entries[..usize::from(self.len)]
             .iter()
             .filter_map(move |entry| {
                 Some(Access {
-                    reg: entry.reg,
+                    reg: entry.reg.filter(|_| used(entry) != Use::None)?,
                     operand: Some(entry.operand),
-                    is_partial: is_partial(entry)?,
+                    is_partial: used(entry) == Use::Partial,
                 })
             });
         let mut bits = implicit.bits();
@@ -150,7 +168,7 @@ impl Effects {
             let special = *IMPLICIT.get(bits.trailing_zeros() as usize)?;
             bits &= bits - 1;
             let reg = if special == Special::Vcc {
-                vcc(self.wave_size)
+                Reg::vcc(self.wave_size)
             } else {
                 special.reg()
             };
@@ -168,10 +186,10 @@ impl Effects {
     pub const fn none(target: Target) -> Self {
         Self {
             entries: [Entry {
-                reg: Special::Null.reg(),
+                reg: None,
                 operand: 0,
-                read: None,
-                write: None,
+                read: Use::None,
+                write: Use::None,
             }; MOST_OPERANDS],
             len: 0,
             operands: 0,
@@ -202,23 +220,16 @@ impl Effects {
             self.operands += 1;
             if let Some(reg) = reg.and_then(|reg| behind(reg, target)) {
                 has_vgprs |= reg.bank() == Bank::Vgpr;
-                self.add_operand(
-                    opcode,
-                    slot,
-                    Entry {
-                        reg,
-                        operand,
-                        read: Some(false),
-                        write: None,
-                    },
-                    keeps_part,
-                );
+                self.add_operand(opcode, slot, (operand, reg), keeps_part);
             }
         }
         if opcode.encoding() == InstructionEncoding::Image
             && is_unreturned_atomic(opcode, &modifier)
         {
-            (self.entries[0].read, self.entries[0].write) = (Some(false), None);
+            (self.entries[0].read, self.entries[0].write) = (Use::Whole, Use::None);
+        }
+        if opcode.encoding() == InstructionEncoding::Ds && chooses_gds(opcode, &modifier) {
+            self.reads |= Implicit::M0;
         }
         if behaviour
             .quirks
@@ -243,28 +254,32 @@ impl Effects {
         &mut self,
         opcode: Opcode,
         slot: &OperandSlot,
-        mut entry: Entry,
+        (operand, reg): (u8, Reg),
         keeps_part: bool,
     ) {
         // LLVM lists a few results among the sources.
-        let is_first = entry.operand == 0;
+        let is_first = operand == 0;
         let is_result = slot.is_output()
             || is_first && (opcode.has(Quirks::RELATIVE_RESULT) || opcode.has(Quirks::ACCUMULATES));
+        let (mut read, mut write) = (Use::Whole, Use::None);
         if is_result {
             let keeps_part = keeps_part && !slot.is_lane_mask();
             let is_tied_to_keep = slot.tie == Tie::Read && opcode.has(Quirks::TIED_TO_KEEP);
             // The other half of a 16-bit result's register stays without being read.
             let merges =
                 keeps_part && (opcode.has(Quirks::KEEPS_PART) || !opcode.encoding().is_alu());
-            entry.read = match slot.tie {
-                _ if is_first && opcode.has(Quirks::ACCUMULATES) => Some(false),
-                Tie::None => (merges
-                    || keeps_part && opcode.encoding() == InstructionEncoding::Sdwa)
-                    .then_some(true),
-                Tie::Kept => Some(true),
-                Tie::Read => Some(merges || is_tied_to_keep),
+            read = match slot.tie {
+                _ if is_first && opcode.has(Quirks::ACCUMULATES) => Use::Whole,
+                Tie::None
+                    if merges || keeps_part && opcode.encoding() == InstructionEncoding::Sdwa =>
+                {
+                    Use::Partial
+                }
+                Tie::None => Use::None,
+                Tie::Kept => Use::Partial,
+                Tie::Read => Use::of(merges || is_tied_to_keep),
             };
-            entry.write = Some(keeps_part || is_tied_to_keep || entry.reg.is_16_bit());
+            write = Use::of(keeps_part || is_tied_to_keep || reg.is_16_bit());
         }
         if slot.holds == Holds::Vcc {
             let implicit = if slot.is_output() {
@@ -275,10 +290,23 @@ impl Effects {
             implicit.remove(Implicit::VCC);
         }
         if let Some(free) = self.entries.get_mut(usize::from(self.len)) {
-            *free = entry;
+            *free = Entry {
+                reg: Some(reg),
+                operand,
+                read,
+                write,
+            };
             self.len += 1;
         }
     }
+}
+
+/// `m0` then holds the base and the size. An opcode that is only for GDS says itself whether it reads it.
+fn chooses_gds(opcode: Opcode, modifier: impl Fn(ModifierKind) -> Option<i64>) -> bool {
+    let facts = opcode.signature().modifier_facts();
+    facts.taken.contains(ModifierKind::Gds)
+        && !facts.required.contains(ModifierKind::Gds)
+        && modifier(ModifierKind::Gds) == Some(1)
 }
 
 /// An image atomic writes its data only if it is asked for the old value.
@@ -298,7 +326,7 @@ fn behind(reg: Reg, target: Target) -> Option<Reg> {
     match reg.special()? {
         Special::Null | Special::Null64 | Special::Null128 | Special::Null256 => None,
         Special::SrcScc => Some(Special::Scc.reg()),
-        Special::Vccz => Some(vcc(target.wave_size())),
+        Special::Vccz => Some(Reg::vcc(target.wave_size())),
         Special::Execz => Some(Special::Exec.reg()),
         Special::LdsDirect => Some(Special::M0.reg()),
         _ => Some(reg),
@@ -312,8 +340,8 @@ fn keeps_part(
     modifier: impl Fn(ModifierKind) -> Option<i64>,
     target: Target,
 ) -> bool {
-    use InstructionEncoding::{Dpp, Sdwa, Vop3Dpp};
-    use ModifierKind::{BankMask, BoundCtrl, DstSel, DstUnused, OpSel, RowMask};
+    use InstructionEncoding::{Dpp, Image, Sdwa, Vop3Dpp};
+    use ModifierKind::{BankMask, BoundCtrl, D16, Dmask, DstSel, DstUnused, OpSel, RowMask};
 
     const ALL: i64 = 15;
     const DWORD: i64 = 6;
@@ -329,6 +357,11 @@ fn keeps_part(
                 .into_iter()
                 .any(|mask| modifier(mask).is_some_and(|it| it != ALL))
                 || modifier(BoundCtrl) != Some(1)
+        }
+        // An odd number of packed channels leaves the last high half.
+        Image if target.has(Features::PACKED_D16) && !opcode.has(Quirks::IMAGE_GATHER) => {
+            modifier(D16) == Some(1)
+                && modifier(Dmask).is_some_and(|mask| mask.count_ones() % 2 == 1)
         }
         _ => false,
     };

@@ -7,83 +7,65 @@ use crate::ModifierKind;
 /// The longest instruction has 20 bytes. The rest lets a dword be read from any of those.
 pub type Bytes = [u8; 24];
 
+/// Consecutive bits of a value that lie in one dword of the instruction.
 #[derive(Clone, Copy, Debug)]
 struct Run {
-    /// The bit of the value, and of the instruction, at which it starts.
-    shift: u8,
-    position: u8,
-    len: u8,
+    /// Which bits of the value these are.
+    mask: u32,
+    dword: u8,
+    /// How far left the dword turns to bring them there.
+    rotation: u8,
 }
 
 impl Run {
-    /// Where its dword starts. Writes that overlap only in part would stall the reads after them.
-    #[inline]
-    fn start(self) -> usize {
-        usize::from(self.position / 32).min(5) * 4
+    /// `len` bits, from bit `shift` of the value and bit `position` of the instruction.
+    const fn new([shift, position, len]: [u8; 3]) -> Self {
+        assert!(position % 32 + len <= 32, "a run must lie in one dword");
+        Self {
+            mask: (((1_u64 << len) - 1) << shift) as u32,
+            dword: position / 32,
+            rotation: shift.wrapping_sub(position) % 32,
+        }
     }
 
-    #[inline]
-    fn dword(self, bytes: &Bytes) -> u32 {
-        let start = self.start();
-        u32::from_le_bytes([
-            bytes[start],
-            bytes[start + 1],
-            bytes[start + 2],
-            bytes[start + 3],
-        ])
+    #[inline(always)]
+    fn turned(self, bytes: &Bytes) -> u32 {
+        u32::from_le_bytes(bytes.as_chunks().0[usize::from(self.dword)])
+            .rotate_left(self.rotation.into())
     }
 
-    #[inline]
-    fn mask(self) -> u32 {
-        ((1_u64 << self.len) - 1) as u32
-    }
-
-    #[inline]
+    #[inline(always)]
     fn read(self, bytes: &Bytes) -> u32 {
-        (self.dword(bytes) >> (self.position % 32) & self.mask()) << self.shift
+        self.turned(bytes) & self.mask
     }
 
     #[inline]
     fn write(self, bytes: &mut Bytes, value: u32) {
-        let (start, offset) = (self.start(), self.position % 32);
-        let dword = self.dword(bytes) & !(self.mask() << offset)
-            | (value >> self.shift & self.mask()) << offset;
-        bytes[start..start + 4].copy_from_slice(&dword.to_le_bytes());
+        let turned = self.turned(bytes) & !self.mask | value & self.mask;
+        bytes.as_chunks_mut().0[usize::from(self.dword)] =
+            turned.rotate_right(self.rotation.into()).to_le_bytes();
     }
 }
 
 /// The bits that hold one value. Most are one run; a few are scattered.
 #[derive(Clone, Copy, Debug)]
-pub struct Bits([Run; 3]);
+struct Bits([Run; 3]);
 
 impl Bits {
     const fn new(given: &[[u8; 3]]) -> Self {
-        let (mut runs, mut next) = (
-            [Run {
-                shift: 0,
-                position: 0,
-                len: 0,
-            }; 3],
-            0,
-        );
+        let (mut runs, mut next) = ([Run::new([0; 3]); 3], 0);
         while next < given.len() {
-            let [shift, position, len] = given[next];
-            assert!(position % 32 + len <= 32, "a run must lie in one dword");
-            runs[next] = Run {
-                shift,
-                position,
-                len,
-            };
+            runs[next] = Run::new(given[next]);
             next += 1;
         }
         Self(runs)
     }
 
     /// The value. A bit that has no place is zero.
-    #[inline]
-    pub fn read(&self, bytes: &Bytes) -> u32 {
-        let [first, second, third] = self.0;
-        if second.len == 0 {
+    #[inline(always)]
+    fn read(&self, bytes: &Bytes) -> u32 {
+        let [first, second, third] = &self.0;
+        if second.mask == 0 {
             first.read(bytes)
         } else {
             first.read(bytes) | second.read(bytes) | third.read(bytes)
@@ -92,19 +74,24 @@ impl Bits {
 
     /// Replaces the value. A bit that has no place is dropped.
     #[inline]
-    pub fn write(&self, bytes: &mut Bytes, value: u32) {
-        for run in self.0.iter().take_while(|run| run.len != 0) {
+    fn write(&self, bytes: &mut Bytes, value: u32) {
+        for run in self.0.iter().take_while(|run| run.mask != 0) {
             run.write(bytes, value);
         }
     }
 
     /// The bits of the value that have a place.
     #[inline]
-    pub fn mask(&self) -> u32 {
-        self.0
-            .iter()
-            .fold(0, |mask, run| mask | run.mask() << run.shift)
+    fn mask(&self) -> u32 {
+        self.0.iter().fold(0, |mask, run| mask | run.mask)
     }
+}
+
+/// Where a [`Flag`] lies. The mask is zero if the encoding has no bit for it.
+#[derive(Clone, Copy, Debug)]
+struct FlagBit {
+    byte: u8,
+    mask: u8,
 }
 
 /// A single bit that says something about an operand.
@@ -143,10 +130,11 @@ pub enum Style {
 #[derive(Clone, Copy, Debug)]
 pub struct OperandField {
     bits: Bits,
-    /// Bit 8 of the code is the opposite of the field's, which is zero if it has none.
-    is_flipped: bool,
+    /// The bits of the code that are the opposite of the field's, which are zero where it has none.
+    flipped: u16,
     has_flags: bool,
-    flags: [Option<u8>; 6],
+    has_half_in_number: bool,
+    flags: [FlagBit; 6],
     style: Style,
 }
 
@@ -154,26 +142,34 @@ impl OperandField {
     pub(crate) const fn new(runs: &[[u8; 3]]) -> Self {
         Self {
             bits: Bits::new(runs),
-            is_flipped: false,
+            flipped: 0,
             has_flags: false,
-            flags: [None; 6],
+            has_half_in_number: false,
+            flags: [FlagBit { byte: 0, mask: 0 }; 6],
             style: Style::Decimal,
         }
     }
 
     pub(crate) const fn flipped(self) -> Self {
         Self {
-            is_flipped: true,
+            flipped: 1 << 8,
             ..self
         }
     }
 
     pub(crate) const fn with(mut self, flag: Flag, position: u8) -> Self {
-        self.flags[flag as usize] = Some(position);
-        Self {
-            has_flags: true,
-            ..self
-        }
+        assert!(position < 128, "a flag must lie in the first 16 bytes");
+        self.flags[flag as usize] = FlagBit {
+            byte: position / 8,
+            mask: 1 << (position % 8),
+        };
+        let Run {
+            dword, rotation, ..
+        } = self.bits.0[0];
+        self.has_half_in_number |=
+            matches!(flag, Flag::High) && position / 32 == dword && (position + rotation) % 32 == 7;
+        self.has_flags = true;
+        self
     }
 
     pub(crate) const fn printed(self, style: Style) -> Self {
@@ -181,16 +177,15 @@ impl OperandField {
     }
 
     /// The source code, or the integer.
-    #[inline]
+    #[inline(always)]
     pub fn read(&self, bytes: &Bytes) -> u32 {
-        self.bits.read(bytes) ^ u32::from(self.is_flipped) << 8
+        self.bits.read(bytes) ^ u32::from(self.flipped)
     }
 
     /// Replaces the source code, or the integer.
     #[inline]
     pub fn write(&self, bytes: &mut Bytes, value: u32) {
-        self.bits
-            .write(bytes, value ^ u32::from(self.is_flipped) << 8);
+        self.bits.write(bytes, value ^ u32::from(self.flipped));
     }
 
     /// The bits of the value that have a place.
@@ -205,25 +200,30 @@ impl OperandField {
         self.has_flags
     }
 
-    /// The flag, or `None` if the encoding has no bit for it.
+    /// Whether the encoding has a bit for this flag.
     #[inline]
-    pub fn flag(&self, flag: Flag, bytes: &Bytes) -> Option<bool> {
-        self.flags[flag as usize]
-            .map(|position| bytes[usize::from(position / 8) % 16] >> (position % 8) & 1 == 1)
+    pub fn has(&self, flag: Flag) -> bool {
+        self.flags[flag as usize].mask != 0
+    }
+
+    /// Whether it has, and that bit is set.
+    #[inline]
+    pub fn is_set(&self, flag: Flag, bytes: &Bytes) -> bool {
+        let FlagBit { byte, mask } = self.flags[flag as usize];
+        bytes[usize::from(byte % 16)] & mask != 0
     }
 
     /// Sets the flag, if the encoding has a bit for it.
     #[inline]
     pub fn set(&self, flag: Flag, bytes: &mut Bytes) {
-        if let Some(position) = self.flags[flag as usize] {
-            bytes[usize::from(position / 8) % 16] |= 1 << (position % 8);
-        }
+        let FlagBit { byte, mask } = self.flags[flag as usize];
+        bytes[usize::from(byte % 16)] |= mask;
     }
 
     /// Whether the bit that picks a half is the top bit of the register's number.
     #[inline]
     pub fn has_half_in_number(&self) -> bool {
-        self.flags[Flag::High as usize] == Some(self.bits.0[0].position + 7)
+        self.has_half_in_number
     }
 
     /// How it is printed, if it is an integer.
@@ -284,7 +284,7 @@ impl ModifierField {
     }
 
     /// The field's value.
-    #[inline]
+    #[inline(always)]
     pub fn read(&self, bytes: &Bytes) -> u32 {
         self.bits.read(bytes) | u32::from(self.sets_lowest)
     }

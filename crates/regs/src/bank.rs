@@ -41,7 +41,13 @@ impl Bank {
     /// The most dwords that any processor has in this bank.
     #[inline]
     pub(crate) const fn capacity(self) -> u32 {
-        [106, 16, 1024, 256, 64][self as usize]
+        match self {
+            Self::Sgpr => 106,
+            Self::Ttmp => 16,
+            Self::Vgpr => 1024,
+            Self::Agpr => 256,
+            Self::Special => 64,
+        }
     }
 
     /// What every processor requires a tuple's first number to be a multiple of.

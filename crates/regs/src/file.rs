@@ -23,6 +23,7 @@ pub(crate) enum Presence {
     Absent,
 }
 
+#[inline]
 pub(crate) const fn register_count(bank: Bank, processor: Processor) -> u32 {
     let generation = processor.generation();
     match bank {
@@ -39,6 +40,7 @@ pub(crate) const fn register_count(bank: Bank, processor: Processor) -> u32 {
 }
 
 /// The code of register 0. The last TTMP is always 123.
+#[inline]
 pub(crate) const fn first_code(bank: Bank, processor: Processor) -> u16 {
     match bank {
         Bank::Sgpr | Bank::Special => 0,

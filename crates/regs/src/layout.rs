@@ -21,6 +21,16 @@ pub(crate) const PAGE_BANKS: [Bank; PAGES] = [
     Bank::Special,
 ];
 
+/// For each page, the address at which its bank starts.
+const BANK_STARTS: &[u16; PAGES] = &{
+    let (mut starts, mut page) = ([0; PAGES], 0);
+    while page < PAGES {
+        starts[page] = PAGE_BANKS[page].address(0) as u16;
+        page += 1;
+    }
+    starts
+};
+
 /// Each 16-bit field of a register is an address shifted left by this.
 pub(crate) const FIELD_SHIFT: u32 = 4;
 /// A dword, in the units of a field.
@@ -77,7 +87,13 @@ impl Bank {
     /// The bank's first page.
     #[inline]
     pub(crate) const fn page(self) -> usize {
-        [0, 1, 2, 6, 7][self as usize]
+        match self {
+            Self::Sgpr => 0,
+            Self::Ttmp => 1,
+            Self::Vgpr => 2,
+            Self::Agpr => 6,
+            Self::Special => 7,
+        }
     }
 
     /// The address of the low half of dword `slot`.
@@ -179,7 +195,7 @@ impl Reg {
     /// The first dword's place in its bank.
     #[inline]
     pub(crate) const fn slot(self) -> u32 {
-        (self.start() - self.bank().address(0)) / 2
+        (self.start() - BANK_STARTS[self.page()] as u32) / 2
     }
 
     #[inline]

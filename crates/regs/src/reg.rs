@@ -137,7 +137,7 @@ impl Reg {
     /// How many 32-bit registers this lies in: 2 for `s[4:5]`, and 1 for `v0.h`.
     #[inline]
     pub const fn dwords(self) -> u32 {
-        self.halves().div_ceil(2)
+        (self.last() - self.start()) / 2 + 1
     }
 
     /// The width in bits; of one lane, for a vector register.

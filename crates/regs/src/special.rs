@@ -3,6 +3,8 @@
 //! Each has a slot in a bank of their own, so that `vcc` and `vcc_hi` relate by the arithmetic that
 //! relates `s[0:1]` and `s1`. A slot is not an encoding: those differ between processors.
 
+use amdgpu_targets::WaveSize;
+
 use crate::{Bank, Reg};
 
 struct Facts {
@@ -169,7 +171,9 @@ impl Special {
         BY_SLOT[(slot % Bank::Special.capacity()) as usize][(dwords > 1) as usize]
     }
 
-    pub(crate) const fn name(self) -> Option<&'static str> {
+    /// Its name in assembly, if it has one. Widths of one value, such as those of `null`, share a name.
+    #[inline]
+    pub const fn name(self) -> Option<&'static str> {
         let name = self.facts().name;
         if name.is_empty() { None } else { Some(name) }
     }
@@ -212,6 +216,24 @@ impl From<Special> for Reg {
 }
 
 impl Reg {
+    /// The part of VCC that a wave uses: `vcc`, or `vcc_lo` in wave32.
+    #[inline]
+    pub const fn vcc(wave_size: WaveSize) -> Self {
+        match wave_size {
+            WaveSize::Wave32 => Special::VccLo.reg(),
+            WaveSize::Wave64 => Special::Vcc.reg(),
+        }
+    }
+
+    /// The part of EXEC that a wave uses: `exec`, or `exec_lo` in wave32.
+    #[inline]
+    pub const fn exec(wave_size: WaveSize) -> Self {
+        match wave_size {
+            WaveSize::Wave32 => Special::ExecLo.reg(),
+            WaveSize::Wave64 => Special::Exec.reg(),
+        }
+    }
+
     /// Whether this is a read-only value that is encoded like an inline constant: an aperture, the
     /// scratch base, the POPS wave ID, `src_vccz`, `src_execz`, `src_scc` or `null`.
     #[doc(alias = "isInlineValue")]

@@ -29,6 +29,13 @@ impl Escaped<'_> {
 impl fmt::Display for Escaped<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut rest = self.0;
+        // Without a branch for each byte, this is checked many bytes at a time.
+        if rest
+            .bytes()
+            .fold(true, |all, byte| all & matches!(byte, b' '..=b'~'))
+        {
+            return f.write_str(rest);
+        }
         while let Some((at, character)) = rest.char_indices().find(|&(_, it)| Self::applies_to(it))
         {
             write!(f, "{}{}", &rest[..at], character.escape_default())?;

@@ -117,6 +117,13 @@ fn a_register_is_unset_only_if_no_path_sets_it() {
             &["s_load_dword: s5 "],
         ),
         (
+            "global_store_dword v[0:1], v0, off",
+            &["global_store_dword: v1 "],
+        ),
+        ("ds_write_b32 v0, v0", &[]),
+        ("ds_write_addtid_b32 v0", &["ds_write_addtid_b32: m0 "]),
+        ("s_cselect_b32 s4, 0, 1", &["s_cselect_b32: scc "]),
+        (
             "v_writelane_b32 v1, s0, 0; ds_read_u16_d16 v2, v0; s_andn2_b64 s[4:5], s[4:5], exec",
             &[],
         ),

@@ -4,7 +4,7 @@ use std::hint::black_box;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use amdgpu_codec::{Decoder, Inst};
+use amdgpu_codec::{Decoder, Inst, TextBuffer};
 use amdgpu_object::CodeObject;
 use amdgpu_targets::Processor;
 use anyhow::{Result, ensure};
@@ -107,12 +107,13 @@ fn library(paths: &[PathBuf], count: usize) -> Result<()> {
         }
     }
     let decoder = Decoder::new(PROCESSOR.target())?;
-    let each = |then: fn(&Inst) -> usize| {
+    let each = |then: fn(&Inst, &mut TextBuffer) -> usize| {
+        let buffer = &mut TextBuffer::new();
         black_box(
             decoder
                 .iter(black_box(&code))
                 .filter_map(|(_, inst)| inst.ok())
-                .map(|inst| then(&inst))
+                .map(|inst| then(&inst, buffer))
                 .sum::<usize>(),
         );
         Ok(())
@@ -120,9 +121,9 @@ fn library(paths: &[PathBuf], count: usize) -> Result<()> {
     let seconds = medians(
         3 * ROUNDS,
         [
-            &mut || each(|inst| black_box(inst).size_bytes()),
-            &mut || each(|inst| black_box(&inst.effects()).is_indexed().into()),
-            &mut || each(|inst| inst.with_text(|text| black_box(text).len())),
+            &mut || each(|inst, _| black_box(inst).size_bytes()),
+            &mut || each(|inst, _| black_box(&inst.effects()).is_indexed().into()),
+            &mut || each(|inst, buffer| black_box(inst.text(buffer)).len()),
         ],
     )?;
     for (name, seconds) in ["decode", "decode, with effects", "decode, with text"]

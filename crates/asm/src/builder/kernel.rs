@@ -3,8 +3,8 @@
 use amdgpu_abi::{DescriptorField, Input, KernelLayout};
 use amdgpu_codec::Inst;
 use amdgpu_operands::{Instruction, Modifier, Operand};
-use amdgpu_regs::{Bank, Reg, Special};
-use amdgpu_targets::{Target, WaveSize};
+use amdgpu_regs::{Bank, Reg};
+use amdgpu_targets::Target;
 
 use super::argument::{Argument, Label};
 use super::built::BuiltKernel;
@@ -120,17 +120,12 @@ impl KernelBuilder {
 
     /// `vcc`, or `vcc_lo` in wave32.
     pub fn vcc(&self) -> Reg {
-        self.lane_mask(Special::VccLo, Special::Vcc)
+        Reg::vcc(self.target().wave_size())
     }
 
     /// `exec`, or `exec_lo` in wave32.
     pub fn exec(&self) -> Reg {
-        self.lane_mask(Special::ExecLo, Special::Exec)
-    }
-
-    fn lane_mask(&self, wave32: Special, wave64: Special) -> Reg {
-        let is_wave32 = self.target().wave_size() == WaveSize::Wave32;
-        if is_wave32 { wave32 } else { wave64 }.reg()
+        Reg::exec(self.target().wave_size())
     }
 
     /// The lowest free and aligned run of SGPRs. Those that hold an input, or that the code has

@@ -12,7 +12,6 @@ use crate::fields::Fields;
 const CASCADE: i64 = 4;
 const DEVICE_SCOPE: i64 = 2;
 
-#[inline]
 pub fn write(fields: &Fields, modifier: Modifier, field: &ModifierField, text: &mut Text) {
     let (kind, value) = (modifier.kind(), modifier.value());
     text.push(kind.name());

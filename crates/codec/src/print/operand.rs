@@ -10,15 +10,12 @@ use amdgpu_operands::{
 use super::text::Text;
 use crate::fields::{Fields, Value};
 
-#[inline]
-pub fn write(
-    fields: &Fields,
-    slot: &OperandSlot,
-    field: &OperandField,
-    value: Value,
-    text: &mut Text,
-) {
-    let modifiers = fields.source_modifiers(field);
+#[inline(always)]
+pub fn write(fields: &Fields, slot: &OperandSlot, field: &OperandField, text: &mut Text) {
+    let (Some(value), modifiers) = (fields.value(slot, field), fields.source_modifiers(field))
+    else {
+        return;
+    };
     if modifiers.is_empty() {
         return bare(fields, slot, field, value, text);
     }
@@ -41,7 +38,7 @@ pub fn write(
     text.push(close);
 }
 
-#[inline]
+#[inline(always)]
 fn bare(fields: &Fields, slot: &OperandSlot, field: &OperandField, value: Value, text: &mut Text) {
     match (value, slot.operand_type()) {
         (Value::Reg(reg), _) => text.register(reg),

@@ -110,8 +110,35 @@ impl Selection {
         &self,
         output: &mut Output,
         work: impl Work<T>,
-        mut take: impl FnMut(&mut Output, T) -> io::Result<()>,
+        take: impl FnMut(&mut Output, T) -> io::Result<()>,
     ) -> anyhow::Result<usize> {
+        let tally = self.walk(output, work, take)?;
+        if tally.kernels() == 0 {
+            tally.explain_silence(output.status());
+        }
+        Ok(tally.kernels())
+    }
+
+    /// The same for work that has something to show of an object without kernels.
+    pub fn scan_code<T: Send>(
+        &self,
+        output: &mut Output,
+        work: impl Work<T>,
+        take: impl FnMut(&mut Output, T) -> io::Result<()>,
+    ) -> anyhow::Result<()> {
+        let tally = self.walk(output, work, take)?;
+        if !tally.has_objects() {
+            tally.explain_silence(output.status());
+        }
+        Ok(())
+    }
+
+    fn walk<T: Send>(
+        &self,
+        output: &mut Output,
+        work: impl Work<T>,
+        mut take: impl FnMut(&mut Output, T) -> io::Result<()>,
+    ) -> anyhow::Result<Tally> {
         heap::keep_freed_memory();
         let threads = std::thread::available_parallelism()?
             .get()
@@ -159,8 +186,7 @@ impl Selection {
         }
         drop(progress);
         deliver(ready)?;
-        tally.explain_silence(output.status());
-        Ok(tally.kernels())
+        Ok(tally)
     }
 
     fn read_options(&self) -> ReadOptions {

@@ -46,6 +46,7 @@ impl Remark {
 #[derive(Default)]
 pub struct Tally {
     kernels: usize,
+    has_objects: bool,
     has_other_names: bool,
     has_other_targets: bool,
     /// A library may give the same note for each of its bundles.
@@ -58,10 +59,15 @@ impl Tally {
         self.kernels
     }
 
+    pub fn has_objects(&self) -> bool {
+        self.has_objects
+    }
+
     pub fn take<T>(&mut self, outcome: Outcome<T>, output: &mut Output) -> io::Result<Option<T>> {
         match outcome {
             Outcome::Read { selected, result } => {
                 self.kernels += selected;
+                self.has_objects = true;
                 return Ok(Some(result));
             }
             Outcome::OtherNames => self.has_other_names = true,
@@ -83,7 +89,7 @@ impl Tally {
 
     /// Says why there is no output, unless an error has.
     pub fn explain_silence(&self, status: Status) {
-        if self.kernels == 0 && status == Status::Fine {
+        if status == Status::Fine {
             output::note(if self.has_other_names {
                 "no kernel matches --kernel"
             } else if self.has_other_targets {

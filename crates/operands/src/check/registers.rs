@@ -6,7 +6,7 @@ use amdgpu_targets::Target;
 use super::bus::Bus;
 use super::problem::Misfit;
 use super::{Findings, Flow, Placed, Problem, Reading};
-use crate::instruction::{Holds, Role, vcc};
+use crate::instruction::{Holds, Role};
 use crate::opcode::Quirks;
 use crate::{InstructionEncoding, OperandSlot};
 
@@ -152,7 +152,7 @@ fn lane_mask(slot: &'static OperandSlot, reg: Reg, target: Target) -> Option<Pro
         && reg.bit_width() != wave_size.lanes();
     let neighbours = [
         resized(reg, wave_size.lanes() / 32, target),
-        Some(vcc(wave_size)),
+        Some(Reg::vcc(wave_size)),
     ];
     is_other_wave.then(|| Problem::LaneMask(misfit(slot, reg, neighbours, target)))
 }

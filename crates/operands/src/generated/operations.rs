@@ -13,6 +13,8 @@ pub enum Operation {
     CodeEnd,
     /// Names the microcode version that the code is for.
     Version,
+    /// Loads the scales of a matrix product. The same bytes start a scaled product.
+    LoadScales,
     /// Leaves the trap handler.
     ReturnFromException,
     /// Splits or joins lanes through the branch stack, at an address in registers.

@@ -120,6 +120,21 @@ impl Suffix {
         }
     }
 
+    /// Its text and the zeros that make eight bytes of it, and its length.
+    #[inline]
+    pub fn padded(self) -> ([u8; 8], usize) {
+        const PADDED: &[([u8; 8], usize); 6] = &{
+            let (mut table, mut rest) = ([([0; 8], 0); 6], Suffix::ALL.as_slice());
+            while let [suffix, others @ ..] = rest {
+                let (text, entry) = (suffix.text().as_bytes(), &mut table[*suffix as usize]);
+                entry.0.split_at_mut(text.len()).0.copy_from_slice(text);
+                (entry.1, rest) = (text.len(), others);
+            }
+            table
+        };
+        PADDED[self as usize]
+    }
+
     #[inline]
     pub fn split(mnemonic: &str) -> (&str, Self) {
         let split = |suffix: Self| Some((mnemonic.strip_suffix(suffix.text())?, suffix));

@@ -22,7 +22,7 @@ pub(crate) use encoding::Suffix;
 pub use signature::{InstructionSignature, VopdFamily};
 pub(crate) use signature::{Kinds, Modifiers, Traits};
 pub use slot::{Holds, OperandSlot};
-pub(crate) use slot::{Role, Tie, vcc};
+pub(crate) use slot::{Role, Tie};
 pub(crate) use table::LONGEST_SPELLING;
 pub use unknown::UnknownMnemonic;
 

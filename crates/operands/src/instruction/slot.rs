@@ -100,6 +100,8 @@ pub(crate) enum Tie {
 pub struct OperandSlot {
     pub(crate) role: Role,
     pub(crate) holds: Holds,
+    /// For wave32 and wave64. The decoder reads these without a branch on `holds`.
+    plain_classes: [Option<RegClass>; 2],
     constants: Option<OperandType>,
     modifiers: SourceModifiers,
     is_output: bool,
@@ -133,7 +135,7 @@ impl OperandSlot {
     #[inline]
     pub const fn fixed_register(&self, wave_size: WaveSize) -> Option<Reg> {
         match self.holds {
-            Holds::Vcc => Some(vcc(wave_size)),
+            Holds::Vcc => Some(Reg::vcc(wave_size)),
             Holds::Only(special) => Some(special.reg()),
             _ => None,
         }
@@ -183,6 +185,13 @@ impl OperandSlot {
         self.holds
     }
 
+    /// Its class, if its field alone says which member stands in it.
+    #[doc(hidden)]
+    #[inline]
+    pub const fn plain_class(&self, wave_size: WaveSize) -> Option<RegClass> {
+        self.plain_classes[matches!(wave_size, WaveSize::Wave64) as usize]
+    }
+
     /// Whether it is an image's data or address, and has the bank and width of `reg`.
     #[doc(hidden)]
     #[inline]
@@ -206,6 +215,11 @@ impl OperandSlot {
         Self {
             role,
             holds,
+            plain_classes: match holds {
+                Holds::Class(class) => [Some(class); 2],
+                Holds::LaneMask => [Some(RegClass::SReg32), Some(RegClass::SReg64)],
+                _ => [None; 2],
+            },
             constants: None,
             modifiers: SourceModifiers::empty(),
             is_output: false,
@@ -232,14 +246,5 @@ impl OperandSlot {
             is_output: true,
             ..self
         }
-    }
-}
-
-/// The part of VCC that a wave uses.
-#[inline]
-pub(crate) const fn vcc(wave_size: WaveSize) -> Reg {
-    match wave_size {
-        WaveSize::Wave32 => Special::VccLo.reg(),
-        WaveSize::Wave64 => Special::Vcc.reg(),
     }
 }

@@ -65,7 +65,8 @@ pub(crate) const fn starts<const N: usize>(lengths: [[usize; 2]; N]) -> [[u32; 2
 macro_rules! mnemonics {
     ($($name:literal $(($processors:literal, $start:literal, $len:literal))*;)+) => {
         Mnemonics {
-            names: concat!($($name),+),
+            // The blanks let `padded` read as much after the last name as after any other.
+            names: concat!($($name,)+ "                                                                "),
             rows: &[$($(Forms($processors, $start, $len),)*)+],
             starts: &starts([[0, 0], $([$name.len(), <[u8]>::len(&[$($len),*])]),+]),
         }
@@ -99,6 +100,17 @@ impl Mnemonics {
             .0
             .split_at(range.start)
             .1
+    }
+
+    /// The name and the bytes that follow it, and its length.
+    #[inline(always)]
+    pub fn padded(&self, number: u16) -> (&'static [u8; LONGEST_SPELLING], usize) {
+        let range = self.range(number, 0);
+        let padded = self.names.as_bytes()[range.start..].first_chunk();
+        (
+            padded.expect("the names end in blanks"),
+            range.end - range.start,
+        )
     }
 
     /// The numbers of its opcodes on `processor`, in the order to try them.

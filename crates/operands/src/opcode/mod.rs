@@ -12,12 +12,13 @@ pub(crate) use behaviour::{Behaviour, Implicit, Quirks};
 pub use behaviour::{Flow, Properties};
 
 use crate::generated::behaviours::BEHAVIOURS;
+use crate::generated::instructions::MNEMONICS;
 use crate::generated::layouts::{LAYOUTS, MODIFIER_FIELDS, OPERAND_FIELDS};
 use crate::generated::opcodes::OPCODES;
 use crate::generated::processors::PROCESSOR_SETS;
 use crate::generated::signatures::SIGNATURES;
 use crate::instruction::Suffix;
-use crate::instruction::table::{Span, slice};
+use crate::instruction::table::{LONGEST_SPELLING, Span, slice};
 use crate::layout::{Bytes, ModifierField, OperandField};
 use crate::{Instruction, InstructionEncoding, InstructionSignature, Operation};
 
@@ -181,6 +182,18 @@ impl Opcode {
     #[inline]
     pub fn passes(self, processor: Processor) -> Option<u32> {
         Some(self.behaviour().passes.into()).filter(|&passes| passes != 0 && self.is_on(processor))
+    }
+
+    /// Writes its [`instruction`](Self::instruction) at the start of `text`, and gives the length.
+    /// Copies of a fixed length are several times faster than those of the text's own.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn spell(self, text: &mut [u8; LONGEST_SPELLING + 8]) -> usize {
+        let ((name, len), (suffix, suffix_len)) =
+            (MNEMONICS.padded(self.row().1), self.layout().4.padded());
+        text[..LONGEST_SPELLING].copy_from_slice(name);
+        text[len % LONGEST_SPELLING..][..8].copy_from_slice(&suffix);
+        len + suffix_len
     }
 
     /// The instruction with zero in each operand, and the default in each modifier.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use amdgpu_codec::{Access, Flow, Inst, Properties};
+use amdgpu_codec::{Access, Flow, Inst, ModifierKind, Properties};
 use amdgpu_operands::{InstructionEncoding, OperandSlot, Special};
 use amdgpu_targets::Generation;
 use xtask_tables::opcodes::reference::Opcode;
@@ -78,12 +78,26 @@ fn vector_format(inst: &Inst, llvm: &Opcode) -> Option<&'static [InstructionEnco
     })
 }
 
+/// A register that the hardware reads, whether or not LLVM lists it.
+fn unlisted_read(inst: &Inst, llvm: &Opcode) -> Option<&'static str> {
+    let is = |start| llvm.name.starts_with(start);
+    let is_gds = inst.modifier(ModifierKind::Gds) == Some(1) && !llvm.name.contains("_GS_REG_");
+    if is_gds || is("S_SET_GPR_IDX_MODE") {
+        Some("M0")
+    } else {
+        (is("V_MOVRELSD_2_B32") || is("V_SWAPREL_B32")).then_some("EXEC")
+    }
+}
+
 pub fn compare(inst: &Inst, llvm: &Opcode, report: &mut Report) {
     let case = |what: &'static str| {
         move || format!("{what} of `{inst}`, {}, on {}", llvm.name, inst.target())
     };
     let (effects, opcode) = (inst.effects(), inst.opcode());
-    let [ours, theirs] = implicit(inst, effects.reads(), &llvm.reads);
+    let [ours, mut theirs] = implicit(inst, effects.reads(), &llvm.reads);
+    if unlisted_read(inst, llvm).is_some_and(|name| theirs.insert(name)) {
+        report.exception("unlisted-read");
+    }
     report.compare(ours, theirs, case("the implicit reads"));
     let [ours, theirs] = implicit(inst, effects.writes(), &llvm.writes);
     report.compare(ours, theirs, case("the implicit writes"));

@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 
-use amdgpu_object::{CodeObject, Kernel, Location, ObjectError, SymbolKind};
+use amdgpu_object::{CodeObject, Kernel, Location, ObjectError, Symbol, SymbolKind};
 use amdgpu_targets::{Target, TargetId};
 
 /// The code of one code object. It is copied, so that it can be printed as it is decoded.
@@ -11,35 +11,88 @@ pub struct Listing {
     pub file: String,
     pub id: TargetId,
     pub pieces: Vec<Piece>,
+    /// The index of the piece that starts at each place.
+    starts: BTreeMap<Location, usize>,
 }
 
-/// Code that runs in one wave size.
+/// Code that runs in one wave size, or data among the code.
 pub struct Piece {
+    /// The name of the section that it starts, if there are several.
+    pub new_section: Option<String>,
     pub symbol: Option<String>,
     pub target: Target,
     pub address: u64,
+    /// `None` in a file that holds only code.
+    pub location: Option<Location>,
     pub bytes: Vec<u8>,
+    pub is_data: bool,
+}
+
+/// Where a piece starts.
+#[derive(Clone, Copy)]
+struct Cut<'a> {
+    symbol: Option<&'a str>,
+    target: Target,
+    is_data: bool,
+}
+
+impl<'a> Cut<'a> {
+    fn code(symbol: Option<&'a str>, target: Target) -> Self {
+        Self {
+            symbol,
+            target,
+            is_data: false,
+        }
+    }
+
+    fn piece(self, location: Option<Location>, bytes: Vec<u8>) -> Piece {
+        Piece {
+            new_section: None,
+            symbol: self.symbol.map(str::to_owned),
+            target: self.target,
+            address: location.map_or(0, Location::address),
+            location,
+            bytes,
+            is_data: self.is_data,
+        }
+    }
+}
+
+impl Piece {
+    /// The offset from which all dwords are zero. An instruction that starts before it may end after it.
+    pub fn padding_start(&self) -> usize {
+        let used = self.bytes.iter().rposition(|&byte| byte != 0);
+        used.map_or(0, |last| {
+            (last + 1).next_multiple_of(4).min(self.bytes.len())
+        })
+    }
 }
 
 impl Listing {
     fn new(file: &str, id: TargetId, pieces: Vec<Piece>) -> Self {
+        let starts = pieces
+            .iter()
+            .enumerate()
+            .filter_map(|(index, piece)| Some((piece.location?, index)));
         Self {
             file: file.to_owned(),
             id,
+            starts: starts.collect(),
             pieces,
         }
+    }
+
+    /// The name of the piece that starts `offset` bytes from the start of `from`.
+    pub fn symbol_at(&self, from: &Piece, offset: i64) -> Option<&str> {
+        let index = self.starts.get(&from.location?.offset_by(offset)?)?;
+        self.pieces[*index].symbol.as_deref()
     }
 
     pub fn of_raw(file: &str, bytes: Vec<u8>, target: Target) -> Self {
         Self::new(
             file,
             target.id(),
-            vec![Piece {
-                symbol: None,
-                target,
-                address: 0,
-                bytes,
-            }],
+            vec![Cut::code(None, target).piece(None, bytes)],
         )
     }
 
@@ -49,22 +102,17 @@ impl Listing {
         kernels: &[Kernel<'_>],
     ) -> Result<Self, ObjectError> {
         let piece = |kernel: &Kernel<'_>| {
-            let (code, symbol) = (kernel.code()?, Some(kernel.name().to_owned()));
-            Ok(Piece {
-                symbol,
-                target: kernel.target(),
-                address: code.address(),
-                bytes: code.bytes().to_vec(),
-            })
+            let (code, cut) = (
+                kernel.code()?,
+                Cut::code(Some(kernel.name()), kernel.target()),
+            );
+            Ok(cut.piece(Some(code.location()), code.bytes().to_vec()))
         };
-        Ok(Self::new(
-            file,
-            object.target_id(),
-            kernels
-                .iter()
-                .map(piece)
-                .collect::<Result<_, ObjectError>>()?,
-        ))
+        let pieces = kernels
+            .iter()
+            .map(piece)
+            .collect::<Result<_, ObjectError>>()?;
+        Ok(Self::new(file, object.target_id(), pieces))
     }
 
     /// All its code sections, with the padding after each function.
@@ -77,47 +125,67 @@ impl Listing {
         let shared = kernels
             .first()
             .map_or(Target::new(object.target_id()), Kernel::target);
-        let symbols = object.symbols()?;
-        let mut starts: BTreeMap<Location, (&str, Target)> = BTreeMap::new();
-        for symbol in &symbols {
-            let is_start = symbol.kind() == SymbolKind::Function
-                || symbol.kind() == SymbolKind::Untyped && !symbol.is_local();
-            starts.extend(
-                symbol
-                    .location()
-                    .filter(|_| is_start)
-                    .map(|at| (at, (symbol.name(), shared))),
-            );
-        }
+        let (symbols, sections) = (object.symbols()?, object.code_sections()?);
+        let mut cuts = symbol_cuts(&symbols, shared);
         // `lint` reports a kernel whose entry is not in the code; the code is listed all the same.
-        starts.extend(
-            kernels
-                .iter()
-                .filter_map(|it| Some((it.code().ok()?.location(), (it.name(), it.target())))),
-        );
+        cuts.extend(kernels.iter().filter_map(|it| {
+            Some((
+                it.code().ok()?.location(),
+                Cut::code(Some(it.name()), it.target()),
+            ))
+        }));
 
         let mut pieces = Vec::new();
-        for code in object.code_sections()?.iter().map(|section| section.code()) {
-            let within = starts
+        for section in &sections {
+            let (code, first) = (section.code(), pieces.len());
+            cuts.entry(code.location())
+                .or_insert(Cut::code(None, shared));
+            let within = cuts
                 .range(code.location()..)
-                .map_while(|(&at, &(name, target))| {
-                    Some((code.offset_of(at)?, Some(name), target))
-                });
-            let cuts: Vec<_> = [(0, None, shared)].into_iter().chain(within).collect();
-            let ends = cuts
-                .iter()
+                .map_while(|(&at, cut)| Some((code.offset_of(at)?, at, cut)));
+            let ends = within
+                .clone()
                 .skip(1)
-                .map(|cut| cut.0)
+                .map(|it| it.0)
                 .chain([code.bytes().len()]);
-            pieces.extend(cuts.iter().zip(ends).filter(|(cut, end)| cut.0 < *end).map(
-                |(&(start, name, target), end)| Piece {
-                    symbol: name.map(str::to_owned),
-                    target,
-                    address: code.address() + start as u64,
-                    bytes: code.bytes()[start..end].to_vec(),
-                },
-            ));
+            pieces.extend(within.zip(ends).map(|((start, at, cut), end)| {
+                cut.piece(Some(at), code.bytes()[start..end].to_vec())
+            }));
+            pieces[first].new_section = (sections.len() > 1).then(|| section.name().to_owned());
         }
         Ok(Self::new(file, object.target_id(), pieces))
     }
+}
+
+/// Code starts at each function and each label that is not local, and again after data of a stated size.
+fn symbol_cuts<'a>(symbols: &'a [Symbol<'_>], target: Target) -> BTreeMap<Location, Cut<'a>> {
+    let mut cuts = BTreeMap::new();
+    let placed = symbols
+        .iter()
+        .filter_map(|symbol| Some((symbol.location()?, symbol)));
+    for (start, symbol) in placed.clone().filter(|it| it.1.kind() == SymbolKind::Data) {
+        let end = i64::try_from(symbol.size_bytes())
+            .ok()
+            .and_then(|size| start.offset_by(size));
+        if let Some(end) = end {
+            cuts.entry(end).or_insert(Cut::code(None, target));
+        }
+        cuts.insert(
+            start,
+            Cut {
+                is_data: true,
+                ..Cut::code(Some(symbol.name()), target)
+            },
+        );
+    }
+    let is_code = |symbol: &Symbol<'_>| {
+        symbol.kind() == SymbolKind::Function
+            || symbol.kind() == SymbolKind::Untyped && !symbol.is_local()
+    };
+    cuts.extend(
+        placed
+            .filter(|it| is_code(it.1))
+            .map(|(start, symbol)| (start, Cut::code(Some(symbol.name()), target))),
+    );
+    cuts
 }

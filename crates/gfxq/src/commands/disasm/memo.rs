@@ -1,101 +1,109 @@
-//! The text of the instructions seen so far. Compiled code repeats most of its instructions, and
-//! finding one again is several times faster than decoding and printing it.
+//! The lines of recent instructions. Most instructions of compiled code are repeats, and copying a
+//! line is ten times faster than decoding and printing it.
 
-use std::ops::Range;
+use std::hint::select_unpredictable;
+use std::io;
 
-use amdgpu_codec::{Decoder, Flow, Inst, Properties};
-use foldhash::HashMap;
+use amdgpu_codec::{Decoder, Operation, TextBuffer};
 
-/// With more text than this, the memo starts afresh at the next function.
-const MOST_TEXT_BYTES: usize = 1 << 22;
-/// An address from which every branch has a target.
-const FAR_ADDRESS: u64 = 1 << 32;
+use super::line::{Format, Shape};
 
-#[derive(Clone, Copy)]
-pub enum Kind {
-    Plain,
-    Memory,
-    Control,
+/// A map of all that was seen finds a tenth more, and loses more than that to page faults and cache misses.
+const SLOTS: usize = 1 << 12;
+
+/// A line that does not fit is not kept.
+const LINE_BYTES: usize = 112;
+
+/// The latest instruction of one or two dwords whose bytes have this slot's hash.
+#[derive(Clone, Copy, Default)]
+struct Slot {
+    bytes: u64,
+    shape: Shape,
 }
 
-/// What a listing shows of an instruction.
-pub struct Known {
-    text: Range<usize>,
-    pub size_bytes: u8,
-    pub kind: Kind,
-    /// From the start of a branch to its target.
-    pub distance: Option<i32>,
+impl Slot {
+    #[inline]
+    fn holds(&self, bytes: u64, size_bytes: u8) -> bool {
+        (self.bytes == bytes) & (self.shape.size_bytes == size_bytes)
+    }
 }
 
-#[derive(Default)]
 pub struct Memo {
-    decoder: Option<Decoder>,
-    text: Vec<u8>,
-    known: Vec<Known>,
-    /// Indices into `known`, by the bytes of an instruction of one dword, and of two.
-    short: HashMap<u32, u32>,
-    long: HashMap<u64, u32>,
+    decoder: Decoder,
+    format: Format,
+    slots: Vec<Slot>,
+    /// Apart from the slots, so that those stay in the nearest caches.
+    lines: Vec<[u8; LINE_BYTES]>,
+    buffer: TextBuffer,
+}
+
+#[inline]
+fn place(bytes: u64) -> usize {
+    (bytes.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - SLOTS.ilog2())) as usize
 }
 
 impl Memo {
-    /// Call this before each function. It ends the life of earlier indices.
-    pub fn start(&mut self, decoder: Decoder) {
-        let is_same = self.decoder.map(Decoder::target) == Some(decoder.target());
-        if !is_same || self.text.len() > MOST_TEXT_BYTES {
-            *self = Self {
-                decoder: Some(decoder),
-                ..Self::default()
-            };
+    pub fn new(decoder: Decoder, format: Format) -> Self {
+        Self {
+            decoder,
+            format,
+            slots: vec![Slot::default(); SLOTS],
+            lines: vec![[0; LINE_BYTES]; SLOTS],
+            buffer: TextBuffer::new(),
         }
     }
 
-    /// The index of the instruction that `code` starts with, if it starts with one.
-    #[inline]
-    pub fn find(&mut self, code: &[u8]) -> Option<u32> {
-        let short = self.short.get(&u32::from_le_bytes(*code.first_chunk()?));
-        let long = || self.long.get(&u64::from_le_bytes(*code.first_chunk()?));
-        short.or_else(long).copied().or_else(|| self.learn(code))
+    /// Forgets all lines, unless they were made in this way.
+    pub fn switch_to(&mut self, decoder: Decoder, format: Format) -> &mut Self {
+        if (self.decoder, self.format) != (decoder, format) {
+            (self.decoder, self.format) = (decoder, format);
+            self.slots.fill(Slot::default());
+        }
+        self
     }
 
+    /// Adds the line of the instruction, or else the word, that `code` starts with.
     #[inline]
-    pub fn get(&self, index: u32) -> (&Known, &[u8]) {
-        let known = &self.known[index as usize];
-        (known, &self.text[known.text.clone()])
+    pub fn write(&mut self, code: &[u8], text: &mut Vec<u8>) -> io::Result<Shape> {
+        let Some(long) = code.first_chunk().map(|&bytes| u64::from_le_bytes(bytes)) else {
+            return self.learn(code, text);
+        };
+        let short = u64::from(long as u32);
+        // No predictor can learn the size, so both are tried without a branch.
+        let is_short = self.slots[place(short)].holds(short, 4);
+        let found = select_unpredictable(is_short, place(short), place(long));
+        if !(is_short | self.slots[place(long)].holds(long, 8)) {
+            return self.learn(code, text);
+        }
+        let (shape, start) = (self.slots[found].shape, text.len());
+        text.extend_from_slice(&self.lines[found]);
+        text.truncate(start + usize::from(shape.len));
+        Ok(shape)
     }
 
     #[inline(never)]
-    fn learn(&mut self, code: &[u8]) -> Option<u32> {
-        let inst = self.decoder?.decode(code).ok()?;
-        let (index, start) = (self.known.len() as u32, self.text.len());
-        inst.with_text(|text| self.text.extend_from_slice(text));
-        let target = inst.branch_target(FAR_ADDRESS);
-        self.known.push(Known {
-            text: start..self.text.len(),
-            size_bytes: inst.size_bytes() as u8,
-            kind: kind_of(&inst),
-            distance: target.map(|it| it.wrapping_sub(FAR_ADDRESS) as i32),
-        });
-        if let Ok(bytes) = inst.bytes().try_into() {
-            self.short.insert(u32::from_le_bytes(bytes), index);
-        } else if let Ok(bytes) = inst.bytes().try_into()
-            && !may_be_prefix(&inst)
-        {
-            self.long.insert(u64::from_le_bytes(bytes), index);
+    fn learn(&mut self, code: &[u8], text: &mut Vec<u8>) -> io::Result<Shape> {
+        let decoded = self.decoder.decode(code);
+        let inst = match &decoded {
+            Ok(inst) => inst,
+            Err(cause) => return self.format.data(code, Some(cause), text),
+        };
+        let start = text.len();
+        let (shape, line) = (
+            self.format.instruction(inst, &mut self.buffer, text)?,
+            &text[start..],
+        );
+        let bytes = match *inst.bytes() {
+            [a, b, c, d] => u32::from_le_bytes([a, b, c, d]).into(),
+            // Only the bytes after these tell whether they start a longer instruction.
+            _ if inst.opcode().operation() == Some(Operation::LoadScales) => return Ok(shape),
+            [a, b, c, d, e, f, g, h] => u64::from_le_bytes([a, b, c, d, e, f, g, h]),
+            _ => return Ok(shape),
+        };
+        if let Some(room) = self.lines[place(bytes)].get_mut(..line.len()) {
+            room.copy_from_slice(line);
+            self.slots[place(bytes)] = Slot { bytes, shape };
         }
-        Some(index)
-    }
-}
-
-/// A load of matrix scales is also how a scaled product starts, so the bytes after it matter.
-fn may_be_prefix(inst: &Inst) -> bool {
-    inst.opcode().mnemonic().contains("_ld_scale")
-}
-
-fn kind_of(inst: &Inst) -> Kind {
-    let (opcode, accesses) = (inst.opcode(), Properties::LOADS | Properties::STORES);
-    match opcode.flow() {
-        Flow::Next if opcode.properties().intersects(accesses) => Kind::Memory,
-        Flow::Next => Kind::Plain,
-        _ => Kind::Control,
+        Ok(shape)
     }
 }

@@ -3,183 +3,185 @@
 use std::io::{self, Write};
 
 use amdgpu_codec::Decoder;
-use anstyle::{AnsiColor, Style};
 
+use super::hex;
+use super::line::{BRANCH, Format, INDENT, Shape};
 use super::listing::{Listing, Piece};
-use super::memo::{Kind, Memo};
-use super::{Chunk, hex_digits};
-use crate::output::{ERROR, HEADING, Printable};
+use super::memo::Memo;
+use crate::output::{HEADING, Output, Printable};
 use crate::scan::demangled;
 
-const COMMENT: Style = Style::new().dimmed();
-const BRANCH: Style = AnsiColor::Yellow.on_default();
-const MEMORY: Style = AnsiColor::Cyan.on_default();
-const INDENT: &[u8] = b"    ";
-/// Where the comment starts, unless the instruction is longer.
-const COMMENT_COLUMN: usize = 60;
-
-pub fn heading(listing: &Listing, chunk: &mut Chunk) -> io::Result<()> {
-    let style = chunk.output.style(HEADING);
-    writeln!(
-        chunk.text,
-        "{style}; {}: {}{style:#}",
-        Printable(&listing.file),
-        listing.id
-    )
+/// Writes listings. It gathers the lines of one piece, and adds the labels as it prints them.
+#[derive(Default)]
+pub struct Writer {
+    memo: Option<Memo>,
+    text: Vec<u8>,
+    /// For each dword at which an instruction starts, where its line does.
+    lines: Vec<Option<usize>>,
+    branches: Vec<Branch>,
 }
 
-pub fn piece(
-    piece: &Piece,
-    decoder: Decoder,
-    memo: &mut Memo,
-    chunk: &mut Chunk,
-) -> io::Result<()> {
-    chunk.end_line()?;
+struct Branch {
+    /// From the start of the piece.
+    target: i64,
+    label_gap: usize,
+    line_end: usize,
+}
+
+/// What goes between the gathered text.
+enum Insert<'a> {
+    Label(u64),
+    /// In the comment of a branch to another function.
+    Symbol(&'a str),
+}
+
+impl Writer {
+    pub fn write(
+        &mut self,
+        listing: &Listing,
+        decoders: &[Decoder],
+        output: &mut Output,
+    ) -> io::Result<()> {
+        let style = output.style(HEADING);
+        writeln!(
+            output,
+            "{style}; {}: {}{style:#}",
+            Printable(&listing.file),
+            listing.id
+        )?;
+        let ends = listing
+            .pieces
+            .iter()
+            .map(|it| it.address.saturating_add(it.bytes.len() as u64));
+        let address_bytes = ends.fold(1 << 23, u64::max).ilog2() / 8 + 1;
+        let format = Format {
+            is_coloured: output.is_coloured(),
+            address_digits: 2 * address_bytes as usize,
+        };
+        for (piece, &decoder) in listing.pieces.iter().zip(decoders) {
+            heading(piece, output)?;
+            self.gather(piece, decoder, format)?;
+            let mut printed = 0;
+            for (place, insert) in self.name_targets(listing, piece)? {
+                output.write_all(&self.text[printed..place])?;
+                insert.write(output)?;
+                printed = place;
+            }
+            output.write_all(&self.text[printed..])?;
+        }
+        Ok(())
+    }
+
+    fn gather(&mut self, piece: &Piece, decoder: Decoder, format: Format) -> io::Result<()> {
+        let (end, mut offset) = (piece.padding_start(), 0);
+        let Self {
+            memo,
+            text,
+            lines,
+            branches,
+        } = self;
+        let memo = memo
+            .get_or_insert_with(|| Memo::new(decoder, format))
+            .switch_to(decoder, format);
+        text.clear();
+        branches.clear();
+        lines.clear();
+        lines.resize(end.div_ceil(4), None);
+        while offset < end {
+            let (start, rest) = (text.len(), &piece.bytes[offset..]);
+            let Shape {
+                address_gap,
+                distance_dwords,
+                label_gap,
+                size_bytes,
+                ..
+            } = match piece.is_data {
+                true => format.data(rest, None, text)?,
+                false => memo.write(rest, text)?,
+            };
+            format.write_address(
+                piece.address.wrapping_add(offset as u64),
+                &mut text[start + usize::from(address_gap)..],
+            );
+            lines[offset / 4] = Some(start);
+            offset += usize::from(size_bytes);
+            if label_gap != 0 {
+                branches.push(Branch {
+                    target: offset as i64 + 4 * i64::from(distance_dwords),
+                    label_gap: start + usize::from(label_gap),
+                    line_end: text.len() - 1,
+                });
+            }
+        }
+        if offset < piece.bytes.len() {
+            text.extend_from_slice(INDENT);
+            writeln!(text, ".zero {}", piece.bytes.len() - offset)?;
+        }
+        Ok(())
+    }
+
+    /// Puts a label in each branch to an instruction of the piece, and gives what is still to be added, in order.
+    fn name_targets<'a>(
+        &mut self,
+        listing: &'a Listing,
+        piece: &Piece,
+    ) -> io::Result<Vec<(usize, Insert<'a>)>> {
+        let mut inserts = Vec::new();
+        for branch in &self.branches {
+            let line = usize::try_from(branch.target)
+                .ok()
+                .and_then(|it| *self.lines.get(it / 4)?);
+            if let Some(line) = line {
+                let (address, mut gap) = (
+                    piece.address.wrapping_add_signed(branch.target),
+                    &mut self.text[branch.label_gap..],
+                );
+                // These blanks cover any distance.
+                gap[..5].fill(b' ');
+                write_label(address, &mut gap)?;
+                inserts.push((line, Insert::Label(address)));
+            } else if let Some(symbol) = listing.symbol_at(piece, branch.target) {
+                inserts.push((branch.line_end, Insert::Symbol(symbol)));
+            }
+        }
+        inserts.sort_unstable_by_key(|it| it.0);
+        inserts.dedup_by_key(|it| it.0);
+        Ok(inserts)
+    }
+}
+
+impl Insert<'_> {
+    fn write(&self, output: &mut Output) -> io::Result<()> {
+        match *self {
+            Self::Symbol(symbol) => write!(output, " <{}>", Printable(symbol)),
+            Self::Label(address) if output.is_coloured() => {
+                writeln!(output, "{BRANCH}.L{address:x}:{BRANCH:#}")
+            }
+            Self::Label(address) => {
+                write_label(address, output).and_then(|()| output.write_all(b":\n"))
+            }
+        }
+    }
+}
+
+fn heading(piece: &Piece, output: &mut Output) -> io::Result<()> {
+    let style = output.style(HEADING);
+    writeln!(output)?;
+    if let Some(section) = &piece.new_section {
+        writeln!(output, "{style}; section {}{style:#}", Printable(section))?;
+    }
     if let Some(symbol) = &piece.symbol {
-        let (style, readable) = (chunk.output.style(HEADING), demangled(symbol));
+        let readable = demangled(symbol);
         if readable != *symbol {
-            writeln!(chunk.text, "{style}; {}{style:#}", Printable(&readable))?;
+            writeln!(output, "{style}; {}{style:#}", Printable(&readable))?;
         }
-        writeln!(chunk.text, "{style}{}:{style:#}", Printable(symbol))?;
-    }
-    memo.start(decoder);
-    let mut rows = rows(&piece.bytes, memo);
-    // Zeros pad a function, and as an instruction they are not legal.
-    let is_zero = |row: &mut Row| piece.bytes[row.offset..][..row.size()] == [0; 4];
-    let padding_bytes = 4 * std::iter::from_fn(|| rows.pop_if(is_zero)).count();
-    for place in 0..rows.len() {
-        let distance = rows[place].known.and_then(|it| memo.get(it).0.distance);
-        let target = distance.and_then(|it| rows[place].offset.checked_add_signed(it as isize));
-        if let Some(Ok(found)) = target.map(|it| rows.binary_search_by_key(&it, |row| row.offset)) {
-            (rows[found].is_labelled, rows[place].goes_to_label) = (true, true);
-        }
-    }
-    for row in &rows {
-        write_row(row, piece, decoder, memo, chunk)?;
-    }
-    if padding_bytes > 0 {
-        chunk.push(INDENT);
-        writeln!(chunk.text, ".zero {padding_bytes}")?;
+        writeln!(output, "{style}{}:{style:#}", Printable(symbol))?;
     }
     Ok(())
 }
 
-/// An instruction, or a word that is none.
-struct Row {
-    offset: usize,
-    /// Its index in the memo.
-    known: Option<u32>,
-    size_bytes: u8,
-    is_labelled: bool,
-    goes_to_label: bool,
-}
-
-impl Row {
-    fn size(&self) -> usize {
-        self.size_bytes.into()
-    }
-}
-
-fn rows(code: &[u8], memo: &mut Memo) -> Vec<Row> {
-    let (mut rows, mut offset) = (Vec::with_capacity(code.len() / 4), 0);
-    while offset < code.len() {
-        let known = memo.find(&code[offset..]);
-        let word = (code.len() - offset).min(4) as u8;
-        let size_bytes = known.map_or(word, |it| memo.get(it).0.size_bytes);
-        rows.push(Row {
-            offset,
-            known,
-            size_bytes,
-            is_labelled: false,
-            goes_to_label: false,
-        });
-        offset += usize::from(size_bytes);
-    }
-    rows
-}
-
-fn write_row(
-    row: &Row,
-    piece: &Piece,
-    decoder: Decoder,
-    memo: &Memo,
-    chunk: &mut Chunk,
-) -> io::Result<()> {
-    let (rest, address) = (
-        &piece.bytes[row.offset..],
-        piece.address.wrapping_add(row.offset as u64),
-    );
-    let (bytes, known) = (&rest[..row.size()], row.known.map(|it| memo.get(it)));
-    if row.is_labelled {
-        let style = chunk.output.style(BRANCH);
-        writeln!(chunk.text, "{style}.L{address:x}:{style:#}")?;
-    }
-    let style = chunk
-        .output
-        .is_coloured()
-        .then(|| match known.map(|it| it.0.kind) {
-            Some(Kind::Plain) => Style::new(),
-            Some(Kind::Memory) => MEMORY,
-            Some(Kind::Control) => BRANCH,
-            None => ERROR,
-        });
-    if let Some(style) = style {
-        write!(chunk.text, "{style}")?;
-    }
-    let start = chunk.text.len();
-    chunk.push(INDENT);
-    match known {
-        Some((known, text)) if row.goes_to_label => {
-            // The distance is the last operand.
-            chunk.push(&text[..memchr::memrchr(b' ', text).map_or(0, |blank| blank + 1)]);
-            let target = address.wrapping_add_signed(known.distance.unwrap_or_default().into());
-            write!(chunk.text, ".L{target:x}")?;
-        }
-        Some((_, text)) => chunk.push(text),
-        None => write_data(bytes, chunk)?,
-    }
-    let end = (start + COMMENT_COLUMN).max(chunk.text.len() + 1);
-    chunk.text.resize(end, b' ');
-    if let Some(style) = style {
-        write!(chunk.text, "{style:#}{COMMENT}")?;
-    }
-    comment(address, bytes, chunk);
-    if known.is_none()
-        && let Err(error) = decoder.decode(rest)
-    {
-        write!(chunk.text, " {error}")?;
-    }
-    if style.is_some() {
-        write!(chunk.text, "{COMMENT:#}")?;
-    }
-    chunk.end_line()
-}
-
-#[cold]
-fn write_data(bytes: &[u8], chunk: &mut Chunk) -> io::Result<()> {
-    if let Some(&word) = bytes.first_chunk() {
-        return write!(chunk.text, ".long {:#010x}", u32::from_le_bytes(word));
-    }
-    let bytes = Vec::from_iter(bytes.iter().map(|byte| format!("{byte:#04x}")));
-    write!(chunk.text, ".byte {}", bytes.join(", "))
-}
-
-/// The address, and each dword.
-#[inline]
-fn comment(address: u64, bytes: &[u8], chunk: &mut Chunk) {
-    chunk.push(b"; ");
-    let unused_bytes = (address | 1 << 23).leading_zeros() as usize / 8;
-    for &byte in &address.to_be_bytes()[unused_bytes..] {
-        chunk.hex(byte);
-    }
-    chunk.push(b":");
-    let (words, rest) = bytes.as_chunks::<4>();
-    for word in words {
-        let [d, c, b, a] = word.map(hex_digits);
-        chunk.push(&[b' ', a[0], a[1], b[0], b[1], c[0], c[1], d[0], d[1]]);
-    }
-    if !rest.is_empty() {
-        chunk.push(b" ");
-        rest.iter().rev().for_each(|&byte| chunk.hex(byte));
-    }
+fn write_label(address: u64, text: &mut impl Write) -> io::Result<()> {
+    let leading_zeros = (address | 1).leading_zeros() as usize / 4;
+    text.write_all(b".L")?;
+    text.write_all(&hex(address.to_be_bytes()).as_flattened()[leading_zeros..])
 }

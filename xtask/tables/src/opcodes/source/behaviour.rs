@@ -128,14 +128,12 @@ impl Behaviours {
 
         let mut text = format!("Behaviour::new(Flow::{})", flow(form, operation));
         for flag in flags {
-            text += &format!(
-                ".{}({flag})",
-                if flag.starts_with("Quirks") {
-                    "quirk"
-                } else {
-                    "property"
-                }
-            );
+            let method = match flag.split_once("::") {
+                Some(("Quirks", _)) => "quirk",
+                Some(("Implicit", _)) => "reading",
+                _ => "property",
+            };
+            text += &format!(".{method}({flag})");
         }
         for (method, registers) in [("reading", &form.reads), ("writing", &form.writes)] {
             text.extend(

@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 
 use super::Entry;
 use super::pool::numbers;
+use crate::opcodes::row::Form;
 
 /// The families of each tree, by the start of their names.
 const GENERATIONS: [&[&str]; 6] = [
@@ -25,7 +26,25 @@ const ROOT: Window = Window {
 };
 const WIDEST: u32 = 8;
 /// A list this short is searched faster than it is split.
-const SHORT: usize = 3;
+const SHORT: usize = 1;
+/// No lower source code marks DPP or SDWA. The decoder has the same number.
+const FIRST_MARK: u8 = 232;
+
+/// Each generation has a tree of each kind.
+#[derive(Clone, Copy, PartialEq)]
+enum Group {
+    /// For a low byte under [`FIRST_MARK`], so that a plain VOP2 need not be tried as DPP and SDWA first.
+    Unmarked,
+    FirstHalves,
+    SecondHalves,
+}
+
+impl Group {
+    fn has(self, form: &Form) -> bool {
+        let is_marked = (form.bits & form.mask) as u8 >= FIRST_MARK;
+        form.has("dual-y") == (self == Self::SecondHalves) && !(is_marked && self == Self::Unmarked)
+    }
+}
 
 #[derive(Clone, Copy)]
 struct Window {
@@ -109,7 +128,7 @@ pub fn source(entries: &[Entry]) -> String {
     decoded
         .sort_by_key(|&row| Reverse((entries[row].form.size, entries[row].form.mask.count_ones())));
     let mut roots = Vec::new();
-    for is_second_half in [false, true] {
+    for group in [Group::Unmarked, Group::FirstHalves, Group::SecondHalves] {
         for starts in GENERATIONS {
             let is_own = |entry: &Entry| {
                 entry
@@ -117,11 +136,11 @@ pub fn source(entries: &[Entry]) -> String {
                     .iter()
                     .any(|it| starts.iter().any(|start| it.starts_with(start)))
             };
-            let rows = decoded.iter().filter(|&&row| {
-                is_own(&entries[row]) && entries[row].form.has("dual-y") == is_second_half
-            });
+            let rows = decoded
+                .iter()
+                .filter(|&&row| is_own(&entries[row]) && group.has(&entries[row].form));
             let rows: Vec<_> = rows.copied().collect();
-            roots.push(if is_second_half {
+            roots.push(if group == Group::SecondHalves {
                 trees.node(rows)
             } else {
                 trees.branch(&rows, ROOT)
