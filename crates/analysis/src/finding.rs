@@ -1,14 +1,14 @@
 //! What the rules find.
 
+use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 use core::fmt;
 
 use amdgpu_codec::{DecodeError, Inst};
-use amdgpu_regs::{Bank, Reg};
+use amdgpu_regs::{Bank, Reg, Special};
 
 use crate::rule::{Rule, Severity};
 use crate::step::Step;
-use crate::wait_states;
 
 /// One fault in the code, or one place that could not be judged. It prints as its message.
 #[derive(Clone, Debug)]
@@ -20,7 +20,7 @@ pub struct Finding {
     fix: Vec<Inst>,
 }
 
-#[derive(Clone, Copy, Debug, thiserror::Error)]
+#[derive(Clone, Debug, thiserror::Error)]
 pub(crate) enum Problem {
     #[error(transparent)]
     Undecodable(DecodeError),
@@ -45,7 +45,7 @@ pub(crate) enum Problem {
     },
     #[error("{reg} lies past accum_offset {accum_offset}, where the AGPRs are")]
     Aliased { reg: Reg, accum_offset: u32 },
-    #[error("{reg} is read, but is set neither at entry nor on any path to here")]
+    #[error("{} is read, but is set neither at entry nor on any path to here", spelled(*reg))]
     Unset { reg: Reg },
     #[error("{reg} is read while a load may still be filling it")]
     ReadEarly { reg: Reg },
@@ -55,13 +55,22 @@ pub(crate) enum Problem {
     SourceOverwritten { reg: Reg },
     #[error("LDS is read while the first load into it may still be outstanding")]
     LdsReadEarly,
-    #[error("{0}")]
-    WaitStates(wait_states::Message),
+    #[error("{message}")]
+    WaitStates { rule: Rule, message: String },
+}
+
+/// Assembly has no name for the bit `scc`, and MIR's `$scc` would puzzle a reader.
+fn spelled(reg: Reg) -> String {
+    if reg == Special::Scc.reg() {
+        "scc".into()
+    } else {
+        reg.to_string()
+    }
 }
 
 impl Problem {
-    fn rule(self) -> Rule {
-        match self {
+    fn rule(&self) -> Rule {
+        match *self {
             Self::Undecodable(_) | Self::InsideInstruction { .. } => Rule::Undecodable,
             Self::RunsOn | Self::Outside { .. } => Rule::FallsOffEnd,
             Self::UnknownTarget => Rule::UnknownTarget,
@@ -73,7 +82,7 @@ impl Problem {
             | Self::WrittenEarly { .. }
             | Self::SourceOverwritten { .. }
             | Self::LdsReadEarly => Rule::MissingWait,
-            Self::WaitStates(message) => message.rule(),
+            Self::WaitStates { rule, .. } => rule,
         }
     }
 }

@@ -31,6 +31,7 @@ pub mod builder;
 mod text;
 
 pub use amdgpu_operands::Verdict;
+pub use amdgpu_targets::{CodeObjectVersion, Processor, TargetId, WaveSize, WorkgroupMode};
 pub use text::{
     Assembler, Assembly, AssemblyError, CheckedStatement, Diagnostic, InputError, SourcePlace, Via,
     limits,

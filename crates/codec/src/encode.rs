@@ -35,30 +35,32 @@ impl Inst {
     /// The verdict is not `Ok` or `Warning`.
     #[allow(clippy::result_large_err, reason = "nothing here may allocate")]
     pub fn from_report(report: &Report<'_>) -> Result<Self, EncodeError> {
+        let [Some((statement, written, opcode)), second] = report.halves() else {
+            return Err(refusal(report));
+        };
         let mut encoder = Encoder {
-            bytes: Bytes::default(),
+            bytes: opcode.template(),
             literal: None,
             target: report.target(),
         };
-        let mut opcodes = [None; 2];
-        for (half, (statement, written, opcode)) in report.halves().enumerate() {
-            encoder.add(&statement, written)?;
-            opcodes[half] = Some(opcode);
+        if let Some((statement, written, _)) = second {
+            let template = written.template();
+            encoder.bytes = core::array::from_fn(|place| encoder.bytes[place] | template[place]);
+            encoder.add(statement, written)?;
         }
-        let [Some(opcode), dual] = opcodes else {
-            return Err(refusal(report));
-        };
+        encoder.add(statement, written)?;
         let (start, mut bytes) = (opcode.size_bytes(), encoder.bytes);
         let (literal, literal_bytes) = match encoder.literal {
             Some(Constant::Literal32(bits)) => (bits.into(), 4),
             Some(Constant::Literal64(bits)) => (bits, 8),
             _ => (0, 0),
         };
-        bytes[start..start + literal_bytes]
-            .copy_from_slice(&u64::to_le_bytes(literal)[..literal_bytes]);
+        if literal_bytes != 0 {
+            bytes[start..start + 8].copy_from_slice(&u64::to_le_bytes(literal));
+        }
         Ok(Self::from_parts(
             opcode,
-            dual,
+            second.map(|(.., opcode)| opcode),
             &bytes,
             start + literal_bytes,
             Known::default(),
@@ -85,8 +87,6 @@ impl Encoder {
     #[allow(clippy::result_large_err, reason = "nothing here may allocate")]
     #[inline]
     fn add(&mut self, statement: &Statement<'_>, opcode: Opcode) -> Result<(), EncodeError> {
-        let template = opcode.template();
-        self.bytes = core::array::from_fn(|place| self.bytes[place] | template[place]);
         // A half register adds to `op_sel`, so the modifiers go first.
         for &modifier in statement.modifiers() {
             self.modifier(modifier, opcode);

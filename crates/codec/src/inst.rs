@@ -167,9 +167,12 @@ impl Inst {
         self.halves().find_map(|half| half.modifier(kind))
     }
 
-    /// How it uses the caches. `None` if it has a reserved hint.
+    /// How it uses the caches. `None` if its opcode has no such field, or its hint is reserved.
     pub fn cache_policy(&self) -> Option<CachePolicy> {
-        CachePolicy::new(self.modifiers(), self.target).ok()
+        let mut fields = self.opcode.modifier_fields().iter();
+        fields
+            .any(|field| field.kind.is_cache_policy())
+            .then(|| CachePolicy::new(self.modifiers(), self.target).ok())?
     }
 
     /// The registers that it reads and writes.
@@ -220,7 +223,7 @@ impl Inst {
 
     /// Where in its bytes the literal starts, if it has one. The literal runs to the end.
     #[inline]
-    pub fn literal_offset(&self) -> Option<usize> {
+    pub fn literal_offset_bytes(&self) -> Option<usize> {
         Some(self.opcode.size_bytes()).filter(|&start| start < self.size_bytes())
     }
 }

@@ -9,7 +9,7 @@ use walkdir::WalkDir;
 
 use crate::output::{self, Output, Status};
 use crate::scan::{Selection, Work, counted};
-use crate::source::{self, SourceOptions};
+use crate::source::{self, Source, SourceOptions};
 
 #[derive(clap::Args)]
 pub struct Inputs {
@@ -72,6 +72,7 @@ impl Inputs {
                     .assembler(self.selection.target())
                     .with_source_map(),
                 &path,
+                Source::print,
                 output,
             ) {
                 Ok(Some(assembly)) => assembly,

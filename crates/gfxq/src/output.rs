@@ -207,6 +207,11 @@ pub fn complain(message: impl Display) {
     );
 }
 
+/// Prints a warning on standard error.
+pub fn warn(message: impl Display) {
+    let _ = writeln!(io::stderr(), "warning: {}", Printable(&message.to_string()));
+}
+
 /// Prints a remark on standard error.
 pub fn note(message: impl Display) {
     let _ = writeln!(io::stderr(), "note: {}", Printable(&message.to_string()));

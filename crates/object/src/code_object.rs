@@ -10,7 +10,7 @@ use object::LittleEndian as LE;
 use object::elf::{ELFCLASS32, ELFMAG, ET_REL};
 use object::read::elf::FileHeader;
 
-use crate::elf::{Code, CodeMap, Image, Relocation, Section, Segment, Symbol};
+use crate::elf::{Code, CodeMap, CodeSection, Image, Relocation, Segment, Symbol};
 use crate::error::{ErrorKind, ObjectError, Place, Result};
 use crate::{Kernel, MetadataNote, elf, pairing};
 
@@ -141,8 +141,8 @@ impl<'a> CodeObject<'a> {
     /// # Errors
     ///
     /// The ELF file is damaged.
-    pub fn code_sections(&self) -> Result<Vec<Section<'a>>, ObjectError> {
-        self.read(Section::all_in)
+    pub fn code_sections(&self) -> Result<Vec<CodeSection<'a>>, ObjectError> {
+        self.read(CodeSection::all_in)
     }
 
     /// Every symbol, undefined ones too, in the order of the file. A stripped object has only

@@ -77,6 +77,7 @@ pub enum ErrorKind {
     /// The processor or the code object version is unknown.
     #[error(transparent)]
     Target(TargetError),
+    /// There is no code at a kernel's entry point.
     #[error("the kernel's descriptor does not point at code")]
     NoCode,
     /// The file is a library with a [`KpackReference`](crate::KpackReference).

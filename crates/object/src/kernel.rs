@@ -168,7 +168,7 @@ impl<'a> Kernel<'a> {
     ///
     /// They end where the function symbol at that point says. If there is none, or its size is 0,
     /// they end at the next function, kernel or data symbol, or with the section, and may then
-    /// include padding. A kernel that preloads arguments starts with its 256-byte prologue.
+    /// include padding. A kernel that preloads arguments starts with its [prologue](amdgpu_abi::Preload::prologue_bytes).
     ///
     /// # Errors
     ///

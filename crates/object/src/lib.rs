@@ -43,7 +43,7 @@ pub mod write;
 
 pub use amdgpu_abi::{
     ArgKind, ArgValue, DescriptorField, Dispatch, EntryLayout, HiddenArg, Input, KernelArg,
-    KernelDescriptor, Violation,
+    KernelDescriptor, RuntimeValues, Violation,
 };
 pub use amdgpu_analysis::Program;
 pub use amdgpu_regs::Bank;
@@ -54,7 +54,9 @@ pub use amdgpu_targets::{
 };
 pub use bundle::{Bundle, KpackReference, ReadOptions, bundles};
 pub use code_object::CodeObject;
-pub use elf::{Code, Location, Relocation, RelocationKind, Section, Segment, Symbol, SymbolKind};
+pub use elf::{
+    Code, CodeSection, Location, Relocation, RelocationKind, Segment, Symbol, SymbolKind,
+};
 pub use error::{ErrorKind, ObjectError};
 pub use kernel::Kernel;
 pub use launch::{KernelLaunch, KernelLaunchError};

@@ -1,6 +1,6 @@
 use std::fs;
 
-use amdgpu_asm::{Verdict, Via};
+use amdgpu_asm::{Assembler, Verdict, Via};
 
 use crate::support::{assembler, checked, dwords, refusal};
 
@@ -80,4 +80,15 @@ fn only_an_ordinary_file_is_read() {
         ".incbin \"a\"",
     );
     assert!(errors[0].to_string().contains("no such file"));
+}
+
+#[test]
+fn a_target_or_wave_size_may_be_stated_after_any_amount_of_code() {
+    let nops = "s_nop 0\n".repeat(12_000);
+    let late_target = format!("{nops}.amdgcn_target \"amdgcn-amd-amdhsa--gfx942\"\n");
+    assert_eq!(dwords(&Assembler::new(), &late_target).len(), 12_000);
+
+    let block = ".amdhsa_kernel k\n.amdhsa_next_free_vgpr 2\n.amdhsa_next_free_sgpr 0\n.amdhsa_wavefront_size32 0\n.end_amdhsa_kernel\n";
+    let late_wave = format!("k:\n{nops}v_cmp_eq_u32 vcc, v0, v1\n.rodata\n{block}");
+    assert_eq!(dwords(&assembler("gfx1030"), &late_wave).len(), 12_001);
 }

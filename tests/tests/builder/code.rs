@@ -112,6 +112,13 @@ fn a_misused_label_is_refused() {
         message(emit!(k, s_branch foreign;)),
         "label 0 comes from another builder"
     );
+    let mut twin = k.clone();
+    let (own, of_twin) = (k.label(), twin.label());
+    assert_eq!(
+        message(k.bind(of_twin)),
+        format!("{own} comes from another builder")
+    );
+    twin.bind(label).unwrap();
     assert!(message(emit!(k, s_branch 3;)).starts_with("`s_branch` takes a label"));
     assert_eq!(
         message(emit!(k, s_mov_b32 reg!(s[9]), label;)),

@@ -118,7 +118,7 @@ fn the_largest_workgroup_is_one_that_fits() {
 #[test]
 fn only_modes_can_be_set_in_the_descriptor() {
     let with = |field| {
-        let mut k = builder("gfx942").with_mode(field, 3);
+        let mut k = builder("gfx942").with_descriptor_field(field, 3);
         emit!(k, s_endpgm;)?;
         k.finish()
             .map(|kernel| kernel.descriptor().get(field, target("gfx942")))
@@ -175,10 +175,9 @@ fn kernels_that_cannot_share_a_file_are_refused() {
         message(code_object(&[a.clone(), a.clone()])),
         "the symbol `k` is defined twice"
     );
-    for kernels in [&[a, b][..], &[]] {
-        assert!(matches!(
-            code_object(kernels),
-            Err(BuildError::MixedKernels)
-        ));
-    }
+    assert_eq!(
+        message(code_object(&[a, b])),
+        "one kernel is for gfx942 in version 6, and another for gfx90a in version 6"
+    );
+    assert!(matches!(code_object(&[]), Err(BuildError::NoKernels)));
 }

@@ -60,7 +60,7 @@ fn dpp_sdwa_and_cache_policy_are_values() {
         ),
         (None, None)
     );
-    assert_eq!("WORD_1".parse::<SdwaSelect>().unwrap().bits(), 16..32);
+    assert_eq!("WORD_1".parse::<SdwaSelect>().unwrap().bit_range(), 16..32);
     assert_eq!(
         Modifier::parse("dst_sel:BYTE_2", gfx900).unwrap().value(),
         SdwaSelect::Byte2.encode()
@@ -135,4 +135,35 @@ proptest! {
             prop_assert_eq!(CachePolicy::parse(&policy.to_string(), target).unwrap(), policy);
         }
     }
+}
+
+#[test]
+fn a_buffer_format_gets_the_number_of_the_processor_that_it_is_for() {
+    let value = |name, from, to| {
+        let format = BufferFormat::parse(name, target(from)).unwrap();
+        format
+            .to_modifier(target(to))
+            .map(Modifier::value)
+            .map_err(|it| it.to_string())
+    };
+    // The numbers are `llvm-mc`'s.
+    assert_eq!(value("[BUF_FMT_32_32_FLOAT]", "gfx1030", "gfx1030"), Ok(64));
+    assert_eq!(value("[BUF_FMT_32_32_FLOAT]", "gfx1030", "gfx1100"), Ok(50));
+    assert_eq!(value("[BUF_FMT_32_FLOAT]", "gfx1030", "gfx900"), Ok(116));
+    assert_eq!(
+        value("[BUF_FMT_10_11_11_UNORM]", "gfx1030", "gfx1100").unwrap_err(),
+        "gfx1100 has no format like format 30 of gfx1030"
+    );
+}
+
+#[test]
+fn a_cache_policy_has_one_hint_and_needs_a_field() {
+    let gfx1200 = target("gfx1200");
+    assert!(CachePolicy::parse("th:TH_STORE_NT th:TH_LOAD_HT", gfx1200).is_err());
+    assert_eq!(
+        assemble("v_add_f32 v0, v1, v2", gfx1200)
+            .unwrap()
+            .cache_policy(),
+        None
+    );
 }

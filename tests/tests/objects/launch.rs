@@ -234,15 +234,19 @@ fn a_service_reaches_the_buffer_and_the_wave_finds_the_buffer() {
 }
 
 #[test]
-fn execution_starts_256_bytes_on_with_preload() {
-    for (signature, skipped) in [("i32", 0), ("i32 inreg", 256)] {
-        let on = target("gfx942");
+fn execution_starts_256_bytes_on_with_preload_before_gfx1250() {
+    for (processor, signature, skipped) in [
+        ("gfx942", "i32", 0_u32),
+        ("gfx942", "i32 inreg", 256),
+        ("gfx1250", "i32 inreg", 0),
+    ] {
+        let on = target(processor);
         let layout =
             KernelLayout::new(on, &signature.parse().unwrap(), KernelOptions::new()).unwrap();
         let descriptor = layout.descriptor(&Resources::new()).unwrap();
         assert_eq!(
             descriptor.get(DescriptorField::PreloadDwords, on),
-            Some(skipped / 256)
+            Some(signature.contains("inreg").into())
         );
         let mut writer = ObjectWriter::new(on.id(), CodeObjectVersion::V6).unwrap();
         writer.add_kernel("k", &[0; 260], descriptor);

@@ -11,7 +11,7 @@ use object::read::elf::ElfFile64;
 use object::{LittleEndian as LE, Object, ObjectSection};
 
 use super::check::{PROCESSOR, ROUNDS, legal_file};
-use super::timing::{medians, run_silently};
+use super::timing::{medians, on_one_core, run_silently};
 use crate::llvm;
 
 pub fn run() -> Result<()> {
@@ -26,12 +26,14 @@ pub fn run() -> Result<()> {
         .args(["-triple=amdgcn-amd-amdhsa", "-filetype=obj"])
         .args([format!("-mcpu={PROCESSOR}"), "-o".to_owned()])
         .args([&their_output, &file]);
-    let [theirs, ours] = medians(
-        ROUNDS,
-        [&mut || run_silently(&mut theirs), &mut || {
-            run_silently(&mut ours)
-        }],
-    )?;
+    let [theirs, ours] = on_one_core(|| {
+        medians(
+            ROUNDS,
+            [&mut || run_silently(&mut theirs), &mut || {
+                run_silently(&mut ours)
+            }],
+        )
+    })?;
     ensure!(
         code(&our_output)? == code(&their_output)?,
         "the code is not llvm-mc's"

@@ -10,7 +10,7 @@ use amdgpu_targets::Processor;
 use anyhow::{Result, ensure};
 use serde_json::Value;
 
-use super::timing::{medians, run_silently};
+use super::timing::{medians, on_one_core, run_silently};
 use crate::{assembler, files, llvm, shipped};
 
 pub const PROCESSOR: Processor = Processor::Gfx90a;
@@ -43,14 +43,16 @@ pub fn run() -> Result<()> {
         .args(["-triple=amdgcn-amd-amdhsa", "-filetype=null"])
         .arg(format!("-mcpu={PROCESSOR}"))
         .arg(&file);
-    let [theirs, text, json] = medians(
-        ROUNDS,
-        [
-            &mut || run_silently(&mut assemble),
-            &mut || run_silently(&mut check(&gfxq, &file)),
-            &mut || run_silently(check(&gfxq, &file).arg("--json")),
-        ],
-    )?;
+    let [theirs, text, json] = on_one_core(|| {
+        medians(
+            ROUNDS,
+            [
+                &mut || run_silently(&mut assemble),
+                &mut || run_silently(&mut check(&gfxq, &file)),
+                &mut || run_silently(check(&gfxq, &file).arg("--json")),
+            ],
+        )
+    })?;
     println!("{count} distinct {PROCESSOR} instructions, equal verdicts, medians of {ROUNDS}");
     println!("llvm-mc -filetype=null {:>7.1} ms", theirs * 1e3);
     for (name, ours) in [("gfxq check", text), ("gfxq check --json", json)] {

@@ -10,12 +10,12 @@ use amdgpu_targets::Processor;
 use anyhow::{Result, ensure};
 use serde_json::Value;
 
-use super::timing::{medians, run_silently};
+use super::timing::{medians, on_one_core, run_silently};
 use crate::corpus::Package;
 use crate::{files, llvm};
 
 const PROCESSOR: Processor = Processor::Gfx90a;
-const ROUNDS: usize = 5;
+const ROUNDS: usize = 15;
 
 /// The code objects for one processor in one of bitsandbytes' libraries, each in a file.
 fn objects() -> Result<Vec<PathBuf>> {
@@ -43,13 +43,9 @@ fn objects() -> Result<Vec<PathBuf>> {
     Ok(paths)
 }
 
-fn on_one_core(program: impl AsRef<Path>, args: &[&str], paths: &[PathBuf]) -> Command {
-    let mut command = Command::new("taskset");
-    command
-        .args(["-c", "0"])
-        .arg(program.as_ref())
-        .args(args)
-        .args(paths);
+fn command(program: impl AsRef<Path>, args: &[&str], paths: &[PathBuf]) -> Command {
+    let mut command = Command::new(program.as_ref());
+    command.args(args).args(paths);
     command
 }
 
@@ -66,13 +62,8 @@ fn equal_listings(mut ours: Command, mut theirs: Command) -> Result<usize> {
     let theirs = listing
         .lines()
         .filter_map(|line| Some(line.strip_prefix('\t')?.split_once("//")?.0.trim()));
-    // A run of zeros is padding, which the two show differently.
-    let is_code = |text: &&str| *text != "v_cndmask_b32_e32 v0, s0, v0, vcc";
     ensure!(
-        ours.iter()
-            .map(String::as_str)
-            .filter(is_code)
-            .eq(theirs.filter(is_code)),
+        ours.iter().map(String::as_str).eq(theirs),
         "the listings differ"
     );
     Ok(ours.len())
@@ -80,26 +71,28 @@ fn equal_listings(mut ours: Command, mut theirs: Command) -> Result<usize> {
 
 pub fn run() -> Result<()> {
     let (gfxq, paths) = (super::gfxq()?, objects()?);
-    let objdump = || on_one_core(llvm::tool("llvm-objdump"), &["-d"], &paths);
-    let json = || on_one_core(&gfxq, &["disasm", "--json"], &paths);
+    let objdump = || command(llvm::tool("llvm-objdump"), &["-d"], &paths);
+    let json = || command(&gfxq, &["disasm", "--json"], &paths);
     let count = equal_listings(json(), objdump())?;
-    let [theirs, text, as_json] = medians(
-        ROUNDS,
-        [
-            &mut || run_silently(&mut objdump()),
-            &mut || run_silently(&mut on_one_core(&gfxq, &["disasm"], &paths)),
-            &mut || run_silently(&mut json()),
-        ],
-    )?;
+    let [theirs, text, as_json] = on_one_core(|| {
+        medians(
+            ROUNDS,
+            [
+                &mut || run_silently(&mut objdump()),
+                &mut || run_silently(&mut command(&gfxq, &["disasm"], &paths)),
+                &mut || run_silently(&mut json()),
+            ],
+        )
+    })?;
     println!("{count} {PROCESSOR} instructions, equal text, one core, medians of {ROUNDS}");
     println!("llvm-objdump -d        {:>7.1} ms", theirs * 1e3);
     for (name, ours) in [("gfxq disasm", text), ("gfxq disasm --json", as_json)] {
         println!("{name:<22} {:>7.1} ms {:>6.1}x", ours * 1e3, theirs / ours);
     }
-    library(&paths, count)
+    library(&paths)
 }
 
-fn library(paths: &[PathBuf], count: usize) -> Result<()> {
+fn library(paths: &[PathBuf]) -> Result<()> {
     let mut code = Vec::new();
     for path in paths {
         for section in CodeObject::parse(&std::fs::read(path)?)?.code_sections()? {
@@ -107,6 +100,7 @@ fn library(paths: &[PathBuf], count: usize) -> Result<()> {
         }
     }
     let decoder = Decoder::new(PROCESSOR.target())?;
+    let count = decoder.iter(&code).count();
     let each = |then: fn(&Inst, &mut TextBuffer) -> usize| {
         let buffer = &mut TextBuffer::new();
         black_box(
@@ -119,7 +113,7 @@ fn library(paths: &[PathBuf], count: usize) -> Result<()> {
         Ok(())
     };
     let seconds = medians(
-        3 * ROUNDS,
+        ROUNDS,
         [
             &mut || each(|inst, _| black_box(inst).size_bytes()),
             &mut || each(|inst, _| black_box(&inst.effects()).is_indexed().into()),

@@ -6,7 +6,7 @@ use std::process::Command;
 
 use anyhow::{Result, ensure};
 
-use super::timing::{medians, run_silently};
+use super::timing::{medians, on_one_core, run_silently};
 use crate::corpus::Package;
 use crate::llvm;
 
@@ -35,19 +35,17 @@ pub fn run() -> Result<()> {
     let bitsandbytes = Package::Bitsandbytes
         .folder()?
         .join("bitsandbytes/libbitsandbytes_rocm72.so");
-    beside_llvm(&gfxq, "rocRAND", &Package::Rocrand.libraries()?[0])?;
-    beside_llvm(&gfxq, "bitsandbytes", &bitsandbytes)?;
-    scaling(&gfxq)
+    let rocrand = &Package::Rocrand.libraries()?[0];
+    on_one_core(|| {
+        beside_llvm(&gfxq, "rocRAND", rocrand)?;
+        beside_llvm(&gfxq, "bitsandbytes", &bitsandbytes)?;
+        scaling(&gfxq)
+    })
 }
 
-/// `gfxq` on one core.
-fn on_one_core(gfxq: &Path, args: &[&str], files: &[PathBuf]) -> Command {
-    let mut command = Command::new("taskset");
-    command
-        .args(["--cpu-list", "0"])
-        .arg(gfxq)
-        .args(args)
-        .args(files);
+fn command(gfxq: &Path, args: &[&str], files: &[PathBuf]) -> Command {
+    let mut command = Command::new(gfxq);
+    command.args(args).args(files);
     command
 }
 
@@ -67,8 +65,8 @@ fn beside_llvm(gfxq: &Path, name: &str, library: &Path) -> Result<()> {
     let [ours, without_code, theirs] = medians(
         ROUNDS,
         [
-            &mut || run_silently(&mut on_one_core(gfxq, &["lint"], &objects)),
-            &mut || run_silently(&mut on_one_core(gfxq, &["lint", "--no-code"], &objects)),
+            &mut || run_silently(&mut command(gfxq, &["lint"], &objects)),
+            &mut || run_silently(&mut command(gfxq, &["lint", "--no-code"], &objects)),
             &mut || {
                 run_silently(
                     Command::new(llvm::tool("llvm-objdump"))
@@ -97,8 +95,8 @@ fn scaling(gfxq: &Path) -> Result<()> {
         let [few, many] = medians(
             ROUNDS,
             [
-                &mut || run_silently(&mut on_one_core(gfxq, &[subcommand], &few)),
-                &mut || run_silently(&mut on_one_core(gfxq, &[subcommand], &many)),
+                &mut || run_silently(&mut command(gfxq, &[subcommand], &few)),
+                &mut || run_silently(&mut command(gfxq, &[subcommand], &many)),
             ],
         )?;
         println!(

@@ -4,6 +4,7 @@ use std::process::{Command, Stdio};
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
+use xshell::{Shell, cmd};
 
 /// Something to time.
 pub type Work<'a> = &'a mut dyn FnMut() -> Result<()>;
@@ -27,6 +28,19 @@ pub fn medians<const N: usize>(rounds: usize, mut works: [Work; N]) -> Result<[f
         }
     }
     Ok(samples.map(median))
+}
+
+/// Keeps this thread, and the commands that it starts, on one core while `work` runs. A `taskset`
+/// before each command would add its own start to every time.
+pub fn on_one_core<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    let (shell, pid) = (Shell::new()?, std::process::id().to_string());
+    let cores = cmd!(shell, "taskset --pid --cpu-list {pid}").read()?;
+    let cores = cores.rsplit(' ').next().unwrap_or_default();
+    let first = cores.split([',', '-']).next().unwrap_or_default();
+    cmd!(shell, "taskset --pid --cpu-list {first} {pid}").read()?;
+    let result = work();
+    cmd!(shell, "taskset --pid --cpu-list {cores} {pid}").read()?;
+    result
 }
 
 /// Runs a command that must succeed, and discards what it prints.

@@ -47,6 +47,10 @@ pub struct KernelDescriptor {
 impl KernelDescriptor {
     /// The size of a descriptor, which is also its alignment.
     pub const SIZE_BYTES: usize = 64;
+    /// Where in a descriptor the [offset of the entry point](Self::entry_offset_bytes) lies.
+    pub const ENTRY_FIELD_OFFSET_BYTES: u32 = 4 * ENTRY_OFFSET as u32;
+    /// What the address of an entry point must be a multiple of.
+    pub const ENTRY_ALIGN_BYTES: u32 = 256;
 
     /// Decodes any 64 bytes.
     #[inline]

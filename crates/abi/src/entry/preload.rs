@@ -4,7 +4,7 @@
 //! unused argument is copied like any other.
 
 use amdgpu_regs::Reg;
-use amdgpu_targets::Target;
+use amdgpu_targets::{Features, Target};
 
 use super::{sgprs, user_input_sgprs};
 use crate::{DescriptorField as Field, KernelArg, KernelDescriptor, Location};
@@ -27,6 +27,17 @@ impl Preload {
             offset_dwords: descriptor.value(Field::PreloadOffsetDwords, target),
             first_sgpr: user_input_sgprs(descriptor, target),
         })
+    }
+
+    /// How far past the entry point the waves of a kernel that preloads start. The code before
+    /// that loads the arguments under firmware that does not. gfx1250's always does, and needs none.
+    #[inline]
+    pub const fn prologue_bytes(target: Target) -> u32 {
+        if target.has(Features::GFX1250_INSTS) {
+            0
+        } else {
+            256
+        }
     }
 
     /// Where the copy starts in the kernarg segment.

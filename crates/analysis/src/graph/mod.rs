@@ -6,15 +6,12 @@ mod context;
 mod touches;
 mod walk;
 
-use amdgpu_abi::{DescriptorField, KernelDescriptor};
+use amdgpu_abi::{DescriptorField, KernelDescriptor, Preload};
 use amdgpu_codec::{Decoder, NotModelled};
 use amdgpu_targets::{Target, TargetId};
 
 use crate::code::Code;
 use crate::program::Program;
-
-/// Firmware that preloads a kernel's arguments starts its waves this far past the entry point.
-const PRELOAD_PROLOGUE_BYTES: u64 = 256;
 
 impl Program {
     /// Decodes all that can be reached from the entry point of `code`.
@@ -43,11 +40,11 @@ impl Program {
         let preloads = descriptor
             .get(DescriptorField::PreloadDwords, target)
             .is_some_and(|it| it > 0);
-        // gfx1250 has always preloaded, so it has no prologue for firmware that does not.
-        let has_prologue = preloads && !target.has(amdgpu_targets::Features::GFX1250_INSTS);
+        let prologue_bytes = Preload::prologue_bytes(target);
+        let has_prologue = preloads && prologue_bytes > 0;
         let entries = [
             code.entry(),
-            code.entry().saturating_add(PRELOAD_PROLOGUE_BYTES),
+            code.entry().saturating_add(prologue_bytes.into()),
         ];
         let program = Self::build(&code, &entries[..1 + usize::from(has_prologue)], target)?;
         Ok(Self {

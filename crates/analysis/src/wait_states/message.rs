@@ -1,5 +1,6 @@
 //! What a finding about wait states says.
 
+use alloc::string::ToString;
 use core::fmt;
 
 use amdgpu_codec::Inst;
@@ -12,9 +13,6 @@ use super::search::Hazard;
 use crate::finding::{Finding, Problem};
 use crate::rule::Rule;
 use crate::step::Step;
-
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Message(Text);
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Text {
@@ -34,13 +32,17 @@ pub(super) enum Text {
 
 impl Text {
     pub fn at(self, step: &Step) -> Finding {
-        Finding::new(step, Problem::WaitStates(Message(self)))
+        Finding::new(
+            step,
+            Problem::WaitStates {
+                rule: self.rule(),
+                message: self.to_string(),
+            },
+        )
     }
-}
 
-impl Message {
-    pub fn rule(&self) -> Rule {
-        match self.0 {
+    fn rule(&self) -> Rule {
+        match *self {
             Text::TooClose { hazard, .. } => hazard.need.row.basis.rule(),
             Text::Needless { .. } => Rule::NeedlessNop,
             Text::NotModelled(_) | Text::TooManyPaths => Rule::WaitStatesUnchecked,
@@ -48,9 +50,9 @@ impl Message {
     }
 }
 
-impl fmt::Display for Message {
+impl fmt::Display for Text {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.0 {
+        match *self {
             Text::TooClose { hazard, first } => too_close(f, &hazard, &first),
             Text::Needless { present, needed: 0 } => {
                 write!(

@@ -26,7 +26,6 @@ use amdgpu_codec::Inst;
 
 use crate::finding::Finding;
 use crate::program::Program;
-pub(crate) use message::Message;
 use message::Text;
 use pairs::Pairs;
 use row::Basis;

@@ -50,7 +50,7 @@ pub(crate) fn check(program: &Program, findings: &mut Vec<Finding>) {
     for (block, state) in states.into_iter().enumerate() {
         if let Some(mut state) = state.filter(|_| search.has_finding[block].get()) {
             search.scan(block, &mut state, |step, conflict| {
-                let finding = Finding::new(&program.steps[step], conflict.problem)
+                let finding = Finding::new(&program.steps[step], conflict.problem.clone())
                     .caused_by(&program.steps[conflict.cause])
                     .fixed_by(conflict.wait.instructions(program.target));
                 findings.push(finding);

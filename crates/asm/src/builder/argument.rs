@@ -7,8 +7,8 @@ use amdgpu_operands::Operand;
 /// A place in a kernel's code. It prints as `label N`, counted in the order of making.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Label {
-    /// Tells the labels of two builders apart.
-    pub(super) builder: u32,
+    /// Tells the labels of two builders apart, even if one is a clone of the other.
+    pub(super) stamp: u32,
     pub(super) index: u32,
 }
 

@@ -119,18 +119,21 @@ impl BuiltKernel {
 /// There are none, they differ in target ID or code object version, two have one name, or a name is
 /// empty or has a zero byte.
 pub fn code_object(kernels: &[BuiltKernel]) -> Result<Vec<u8>, BuildError> {
-    let last = kernels.last().ok_or(BuildError::MixedKernels)?;
+    let last = kernels.last().ok_or(BuildError::NoKernels)?;
     let (id, version) = (last.target().id(), last.layout.version());
     let mut writer = ObjectWriter::new(id, version)?;
     for kernel in kernels {
         if (kernel.target().id(), kernel.layout.version()) != (id, version) {
-            return Err(BuildError::MixedKernels);
+            return Err(BuildError::MixedKernels {
+                ids: [kernel.target().id(), id],
+                versions: [kernel.layout.version(), version],
+            });
         }
         writer.add_kernel(&kernel.name, &kernel.code, kernel.descriptor);
     }
     let padding = frame::end_padding(last.code.len(), last.target())?;
     writer.add_section(Section::new(".text", SectionKind::Code, padding));
     let metadata: Vec<_> = kernels.iter().map(BuiltKernel::metadata).collect();
-    writer.add_metadata(&MetadataNote::new(id, version, &metadata)?);
+    writer.add_metadata(&MetadataNote::new(id, version, &metadata).map_err(BuildError::Metadata)?);
     Ok(writer.finish()?)
 }

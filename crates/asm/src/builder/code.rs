@@ -22,34 +22,37 @@ struct Line {
 
 #[derive(Clone, Debug)]
 pub(super) struct Code {
-    id: u32,
     lines: Vec<Line>,
     /// The line that each label stands before.
     labels: Vec<Option<usize>>,
+    stamps: Vec<u32>,
 }
 
 impl Code {
     pub fn new() -> Self {
-        static BUILDERS: AtomicU32 = AtomicU32::new(0);
         Self {
-            id: BUILDERS.fetch_add(1, Ordering::Relaxed),
             lines: Vec::with_capacity(32),
             labels: Vec::new(),
+            stamps: Vec::new(),
         }
     }
 
     pub fn label(&mut self) -> Label {
+        static LABELS: AtomicU32 = AtomicU32::new(0);
+        let label = Label {
+            stamp: LABELS.fetch_add(1, Ordering::Relaxed),
+            index: self.labels.len() as u32,
+        };
         self.labels.push(None);
-        Label {
-            builder: self.id,
-            index: self.labels.len() as u32 - 1,
-        }
+        self.stamps.push(label.stamp);
+        label
     }
 
     fn place(&mut self, label: Label) -> Result<&mut Option<usize>, BuildError> {
+        let is_own = self.stamps.get(label.index as usize) == Some(&label.stamp);
         let place = self.labels.get_mut(label.index as usize);
         place
-            .filter(|_| label.builder == self.id)
+            .filter(|_| is_own)
             .ok_or(BuildError::ForeignLabel { label })
     }
 

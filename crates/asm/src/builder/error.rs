@@ -6,7 +6,7 @@ use amdgpu_object::ObjectError;
 use amdgpu_object::write::WriteError;
 use amdgpu_regs::Bank;
 use amdgpu_regs::budget::BudgetError;
-use amdgpu_targets::{Processor, Target};
+use amdgpu_targets::{CodeObjectVersion, Processor, Target, TargetId};
 
 use super::argument::Label;
 
@@ -68,8 +68,14 @@ pub enum BuildError {
     #[error("{field:?} follows from the layout or the code, and cannot be set")]
     #[non_exhaustive]
     DerivedField { field: DescriptorField },
-    #[error("a code object needs one or more kernels, all for one target ID and version")]
-    MixedKernels,
+    #[error("a code object needs a kernel")]
+    NoKernels,
+    #[error("one kernel is for {} in version {}, and another for {} in version {}", ids[0], versions[0], ids[1], versions[1])]
+    #[non_exhaustive]
+    MixedKernels {
+        ids: [TargetId; 2],
+        versions: [CodeObjectVersion; 2],
+    },
     #[error(transparent)]
     NotModelled(#[from] NotModelled),
     #[error(transparent)]
@@ -78,7 +84,7 @@ pub enum BuildError {
     #[error(transparent)]
     Budget(#[from] BudgetError),
     #[error(transparent)]
-    Metadata(#[from] ObjectError),
+    Metadata(ObjectError),
     #[error(transparent)]
     Write(#[from] WriteError),
 }

@@ -1,14 +1,11 @@
 //! The code that the hardware needs around a kernel's own: before a preload, and after the last kernel.
 
-use amdgpu_abi::{EntryLayout, Input};
+use amdgpu_abi::{EntryLayout, Input, Preload};
 use amdgpu_codec::Inst;
 use amdgpu_operands::{Instruction, Modifier, Operand, Statement, Verdict, instruction};
 use amdgpu_targets::{Features, Generation, Target};
 
 use super::error::BuildError;
-
-/// Firmware that preloads arguments starts a wave this far past the entry.
-const PRELOAD_SKIP_BYTES: usize = 256;
 
 pub(super) fn encode(
     instruction: Instruction,
@@ -31,13 +28,11 @@ pub(super) fn encode(
     Inst::from_report(&report).map_err(illegal)
 }
 
-/// What loads the preloaded arguments under firmware that does not. gfx1250's always does.
+/// What loads the preloaded arguments under firmware that does not.
 pub(super) fn prologue(entry: &EntryLayout) -> Result<Vec<u8>, BuildError> {
     let (target, mut bytes) = (entry.target(), Vec::new());
-    let Some(preload) = entry
-        .preload()
-        .filter(|_| !target.has(Features::GFX1250_INSTS))
-    else {
+    let prologue_bytes = Preload::prologue_bytes(target);
+    let Some(preload) = entry.preload().filter(|_| prologue_bytes > 0) else {
         return Ok(bytes);
     };
     let input = Input::KernargSegmentPtr;
@@ -52,7 +47,7 @@ pub(super) fn prologue(entry: &EntryLayout) -> Result<Vec<u8>, BuildError> {
         bytes.extend(encode(instruction!(s_load_dword), &operands)?.bytes());
     }
     bytes.extend(encode(instruction!(s_waitcnt), &[0.into()])?.bytes());
-    let skipped = (PRELOAD_SKIP_BYTES - bytes.len()) as u32 / 4 - 1;
+    let skipped = (prologue_bytes - bytes.len() as u32) / 4 - 1;
     bytes.extend(encode(instruction!(s_branch), &[skipped.into()])?.bytes());
     let nop = encode(instruction!(s_nop), &[0.into()])?;
     bytes.extend(nop.bytes().repeat(skipped as usize));

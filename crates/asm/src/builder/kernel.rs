@@ -79,7 +79,7 @@ impl KernelBuilder {
 
     /// Sets a field of the descriptor that the code does not decide, such as a float mode.
     #[must_use]
-    pub fn with_mode(mut self, field: DescriptorField, value: u32) -> Self {
+    pub fn with_descriptor_field(mut self, field: DescriptorField, value: u32) -> Self {
         self.settings.modes.push((field, value));
         self
     }

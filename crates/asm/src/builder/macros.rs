@@ -6,6 +6,8 @@
 /// gives a register, a number, an [`Operand`](crate::builder::Operand) or a label. Trailing modifiers
 /// follow `=>`, named as in [`ModifierKind`](crate::builder::ModifierKind). `@label:` binds a label.
 ///
+/// The lines and labels before an error stay in the builder. The first argument is evaluated for each of them.
+///
 /// ```
 /// # use amdgpu_asm::builder::*;
 /// # let layout = KernelLayout::new(Processor::Gfx90a.target(), &"".parse()?, KernelOptions::new())?;

@@ -39,8 +39,8 @@ pub use amdgpu_abi::{DescriptorField, Input, KernelLayout, KernelOptions, Needs}
 pub use amdgpu_analysis::{Finding, Program, Severity};
 pub use amdgpu_codec::{Inst, control};
 pub use amdgpu_operands::{Instruction, Modifier, ModifierKind, Operand, Statement, instruction};
-pub use amdgpu_regs::{Reg, Special, reg};
-pub use amdgpu_targets::{Processor, Target, WaveSize};
+pub use amdgpu_regs::{Bank, Reg, Special, reg};
+pub use amdgpu_targets::{CodeObjectVersion, Processor, Target, TargetId, WaveSize};
 pub use argument::{Argument, Label};
 pub use built::{BuiltKernel, code_object};
 pub use error::BuildError;

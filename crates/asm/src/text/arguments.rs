@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use amdgpu_targets::Excerpt;
 
-use super::diagnostic::{Fault, Outcome};
+use super::fault::{Fault, Outcome};
 use super::scanner::Scanner;
 use super::template::Parameter;
 

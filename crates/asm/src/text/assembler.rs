@@ -101,7 +101,8 @@ impl Assembler {
 
     /// Calls `visit` with each instruction after expansion, and each directive that has a
     /// finding, in order. Unlike [`assemble`](Self::assemble), it takes a fragment with unknown
-    /// symbols, and what `llvm-objdump` prints.
+    /// symbols, and what `llvm-objdump` prints. If a target was given and the first 64 KiB have no
+    /// directive, the text is checked as it is read, so a wave size that it states later comes too late.
     ///
     /// # Errors
     ///
@@ -128,13 +129,21 @@ impl Assembler {
         text: impl Read + 'a,
         deliver: &mut dyn FnMut(&mut Session<'_>) -> Result<(), E>,
     ) -> Result<Session<'a>, E> {
-        let (first, mut input) = Input::open(path, text)?;
+        // The target or the wave size may be stated after any number of instructions.
+        let may_state = |id: TargetId| {
+            self.options.wave_size.is_none() && id.processor().wave_sizes().len() > 1
+        };
+        let must_be_whole = self
+            .options
+            .target
+            .is_none_or(|id| goal == Goal::Assemble && may_state(id));
+        let (first, mut input) = Input::open(path, text, must_be_whole)?;
         let id = (self.options.target).map_or_else(|| self.stated_target(&first), Ok)?;
         let processor = id.processor();
         if goal == Goal::Assemble && !processor.instructions_are_modelled() {
             return Err(InputError::NotModelled { processor }.into());
         }
-        let has_choice = self.options.wave_size.is_none() && processor.wave_sizes().len() > 1;
+        let has_choice = may_state(id);
         let mut may_rerun = has_choice && input.has_ended();
         let guess = (has_choice && seems_wave64(&first.text)).then_some(WaveSize::Wave64);
         let mut wave_size = self.options.wave_size.or(guess);

@@ -4,8 +4,8 @@ use std::fmt::Display;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::diagnostic::{Fault, Outcome};
 use super::error::InputError;
+use super::fault::{Fault, Outcome};
 use super::limits;
 use super::options::Goal;
 use super::place::{Buffer, SourcePlace, Via};

@@ -3,6 +3,7 @@
 use std::mem::take;
 use std::ops::Range;
 
+use amdgpu_abi::KernelDescriptor;
 use amdgpu_codec::Inst;
 use amdgpu_object::RelocationKind;
 use amdgpu_object::write::Binding;
@@ -11,15 +12,12 @@ use amdgpu_targets::{Excerpt, Setting, WaveSize};
 
 use super::deferred::{Deferred, Fixup, KernelBlock, Key, Link, Slot};
 use super::descriptor::Settings;
-use super::diagnostic::{Fault, Outcome, Weight};
 use super::expressions::{Failure, Value};
+use super::fault::{Fault, Outcome, Weight};
 use super::options::Goal;
 use super::sections::Location;
 use super::session::Session;
 use super::symbols::{Definition, SymbolId};
-
-/// Where a descriptor holds the distance from itself to its kernel's code.
-const ENTRY_OFFSET_FIELD: u64 = 16;
 
 /// The bytes of `number`, if it fits in so many as signed or as unsigned.
 pub(super) fn fitted(number: i64, bytes: usize, span: Range<usize>) -> Outcome<[u8; 8]> {
@@ -116,12 +114,13 @@ impl Session<'_> {
         }
         self.links.push(Link {
             location: Location {
-                offset: kernel.location.offset + ENTRY_OFFSET_FIELD,
+                offset: kernel.location.offset
+                    + u64::from(KernelDescriptor::ENTRY_FIELD_OFFSET_BYTES),
                 ..kernel.location
             },
             kind: RelocationKind::Rel64,
             symbol: kernel.entry,
-            addend: ENTRY_OFFSET_FIELD as i64,
+            addend: KernelDescriptor::ENTRY_FIELD_OFFSET_BYTES.into(),
             place: kernel.place.clone(),
             turn: kernel.turn,
         });

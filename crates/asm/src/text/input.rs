@@ -29,14 +29,18 @@ impl<'a> Input<'a> {
         }
     }
 
-    /// The first buffer of a file, and the rest of it.
-    pub fn open(path: &str, stream: impl Read + 'a) -> Result<(Arc<Buffer>, Self), InputError> {
+    /// The first buffer of a file, and the rest of it. That is nothing if the file `must_be_whole`.
+    pub fn open(
+        path: &str,
+        stream: impl Read + 'a,
+        must_be_whole: bool,
+    ) -> Result<(Arc<Buffer>, Self), InputError> {
         let mut input = Self {
             stream: Some(Box::new(stream)),
             carried: Vec::new(),
         };
         let mut text = input.next_part("", 1)?;
-        if !input.has_ended() && text.lines().any(is_directive) {
+        if !input.has_ended() && (must_be_whole || text.lines().any(is_directive)) {
             let mut bytes = [text.as_bytes(), &input.carried].concat();
             input.read(&mut bytes, limits::FILE_BYTES)?;
             within_limit(&bytes)?;

@@ -7,7 +7,7 @@ use amdgpu_operands::asm::assembler::{Field, PlainReader, Reference, Term};
 use amdgpu_operands::{LiteralWidth, Report, Verdict};
 
 use super::deferred::{Deferred, Fixup, Slot};
-use super::diagnostic::{Fault, Weight};
+use super::fault::{Fault, Weight};
 use super::limits;
 use super::listing::Listing;
 use super::options::Goal;

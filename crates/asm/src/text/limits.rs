@@ -1,4 +1,4 @@
-//! The limits that keep a small file from taking much time or memory.
+//! The limits that keep a small file from taking much time or memory. A release may raise them.
 
 /// How deep macros may call each other, as in `llvm-mc`.
 pub const MACRO_DEPTH: usize = 20;

@@ -9,8 +9,8 @@ use amdgpu_operands::asm::assembler::Term;
 use amdgpu_targets::Excerpt;
 
 use super::assembly::Assembly;
-use super::diagnostic::{Fault, Weight};
 use super::error::AssemblyError;
+use super::fault::{Fault, Weight};
 use super::place::SourcePlace;
 use super::session::Session;
 use super::symbols::{Definition, SymbolId};

@@ -3,7 +3,8 @@
 
 use amdgpu_operands::Verdict;
 
-use super::diagnostic::{CheckedStatement, Diagnostic, Fault, Weight};
+use super::diagnostic::{CheckedStatement, Diagnostic};
+use super::fault::{Fault, Weight};
 use super::place::SourcePlace;
 
 /// Where a finding belongs: before the instruction with this number, or on it.

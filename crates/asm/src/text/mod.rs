@@ -16,6 +16,7 @@ mod error;
 mod escapes;
 mod expansion;
 mod expressions;
+mod fault;
 mod fixups;
 mod input;
 mod instruction;

@@ -5,8 +5,8 @@ use std::ops::Range;
 
 use amdgpu_targets::Excerpt;
 
-use super::diagnostic::{Fault, Outcome};
 use super::escapes::unescape;
+use super::fault::{Fault, Outcome};
 
 const IS_WORD: [bool; 256] = {
     let mut table = [false; 256];

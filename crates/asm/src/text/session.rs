@@ -12,9 +12,9 @@ use foldhash::HashMap;
 
 use super::conditions::Conditions;
 use super::deferred::{Block, Deferred, Fixup, KernelBlock, Link};
-use super::diagnostic::{Fault, Outcome, Weight};
 use super::error::InputError;
 use super::expressions::{Expressions, Failure};
+use super::fault::{Fault, Outcome, Weight};
 use super::listing::Listing;
 use super::log::{Log, Turn};
 use super::options::{Goal, Options};

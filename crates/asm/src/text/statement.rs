@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::conditions::Conditions;
-use super::diagnostic::{Fault, Outcome, Weight};
 use super::error::InputError;
+use super::fault::{Fault, Outcome, Weight};
 use super::limits;
 use super::listing::Listing;
 use super::options::Goal;

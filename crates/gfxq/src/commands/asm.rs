@@ -4,10 +4,11 @@ use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
+use amdgpu_object::CodeObject;
 use amdgpu_targets::TargetId;
 use anyhow::{Context, ensure};
 
-use crate::output::{Output, Printable, note};
+use crate::output::{Output, Printable, warn};
 use crate::source::{self, Source, SourceOptions};
 
 #[derive(clap::Args)]
@@ -17,7 +18,7 @@ pub struct Args {
     target: Option<TargetId>,
     #[command(flatten)]
     source: SourceOptions,
-    /// Write only the bytes of the code
+    /// Write only the bytes of the code in .text
     #[arg(long)]
     raw: bool,
     /// Where to write; - is standard output
@@ -37,7 +38,13 @@ pub fn run(args: &Args, output: &mut Output) -> anyhow::Result<()> {
         !is_output(&args.file),
         "{shown} is the file to be assembled"
     );
-    let Some(assembly) = source::assemble(&assembler, &args.file, output)? else {
+    let is_to_stdout = args.output.as_os_str() == "-";
+    let print = if is_to_stdout {
+        source::print_aside
+    } else {
+        Source::print
+    };
+    let Some(assembly) = source::assemble(&assembler, &args.file, print, output)? else {
         return Ok(());
     };
     ensure!(
@@ -45,16 +52,25 @@ pub fn run(args: &Args, output: &mut Output) -> anyhow::Result<()> {
         "{shown} is included by the file to be assembled"
     );
     let bytes = if args.raw {
+        let sections = CodeObject::parse(assembly.object())?.code_sections()?;
+        for other in sections.iter().filter(|it| it.name() != ".text") {
+            warn(format_args!(
+                "--raw writes only .text, and leaves out the code in {}",
+                other.name()
+            ));
+        }
         assembly.code()
     } else {
         assembly.object()
     };
-    if args.output.as_os_str() == "-" {
-        for warning in assembly.warnings() {
-            note(format_args!("{}: {warning}", warning.place()));
-        }
-        return Ok(output.write_all(bytes)?);
+    if is_to_stdout {
+        output.write_all(bytes)?;
+    } else {
+        fs::write(&args.output, bytes).with_context(|| format!("cannot write {shown}"))?;
     }
-    fs::write(&args.output, bytes).with_context(|| format!("cannot write {shown}"))?;
-    Ok(Source::new(&args.file).print(assembly.warnings(), output)?)
+    Ok(print(
+        &Source::new(&args.file),
+        assembly.warnings(),
+        output,
+    )?)
 }

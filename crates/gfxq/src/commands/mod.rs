@@ -42,7 +42,7 @@ pub enum Command {
     Lint(lint::Args),
     /// Give the registers that each kernel is allocated, names and needs
     Pressure(pressure::Args),
-    /// Print the instructions of code objects, and what each reads and writes
+    /// Print the instructions of code objects, and with --json what each reads and writes
     Disasm(disasm::Args),
     /// Write each code object in bundles, libraries and archives to a file of its own
     Extract(extract::Args),

@@ -7,13 +7,13 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use amdgpu_asm::{Assembler, Assembly, AssemblyError, Diagnostic, InputError};
+use amdgpu_asm::{Assembler, Assembly, AssemblyError, Diagnostic, InputError, Verdict};
 use amdgpu_operands::Number;
 use amdgpu_targets::{CodeObjectVersion, TargetId, WorkgroupMode};
 use anyhow::{Context, anyhow};
 
 use crate::options::ModeOptions;
-use crate::output::{Output, Printable, Status};
+use crate::output::{Output, Printable, Status, complain, warn};
 use json::JsonLines;
 use render::show;
 pub use render::underline;
@@ -111,10 +111,22 @@ pub fn with_advice(error: anyhow::Error) -> anyhow::Error {
     }
 }
 
-/// Assembles a file. If it is refused, this prints why, raises the status and gives `None`.
+/// Says each in one line on standard error, for when standard output carries the code.
+pub fn print_aside(_: &Source, diagnostics: &[Diagnostic], _: &mut Output) -> io::Result<()> {
+    for it in diagnostics {
+        match it.verdict() {
+            Verdict::Error => complain(format_args!("{}: {it}", it.place())),
+            _ => warn(format_args!("{}: {it}", it.place())),
+        }
+    }
+    Ok(())
+}
+
+/// Assembles a file. If it is refused, this has `print` say why, raises the status and gives `None`.
 pub fn assemble(
     assembler: &Assembler,
     path: &Path,
+    print: fn(&Source, &[Diagnostic], &mut Output) -> io::Result<()>,
     output: &mut Output,
 ) -> anyhow::Result<Option<Assembly>> {
     let source = Source::new(path);
@@ -123,13 +135,13 @@ pub fn assemble(
         Ok(assembly) => Ok(Some(assembly)),
         Err(AssemblyError::Refused(diagnostics)) => {
             output.raise_status(Status::Illegal);
-            source.print(&diagnostics, output)?;
+            print(&source, &diagnostics, output)?;
             Ok(None)
         }
         Err(AssemblyError::Input(error)) => Err(with_advice(error.into()).context(failure())),
         Err(error) => {
             output.raise_status(Status::Illegal);
-            crate::output::complain(format_args!("{}: {error}", failure()));
+            complain(format_args!("{}: {error}", failure()));
             Ok(None)
         }
     }

@@ -112,3 +112,86 @@ fn the_zeros_that_pad_a_function_are_listed_as_data() {
     let run = gfxq_with_input(&["check", "-t", "gfx942", "-"], listing.as_bytes());
     assert_eq!(run.status, 0, "{}", run.stdout);
 }
+
+#[test]
+fn json_leaves_out_the_padding_that_llvm_skips() {
+    // `llvm-objdump -d` prints this many.
+    assert_eq!(
+        gfxq(&["disasm", &fixture("demo-gfx942.co"), "--json"])
+            .json()
+            .len(),
+        453
+    );
+    let zeros = gfxq_with_input(
+        &["disasm", "-t", "gfx1100", "--raw", "-", "--json"],
+        &[0; 8],
+    )
+    .json();
+    assert_eq!(column(&zeros, "text"), json!(["v_illegal", "v_illegal"]));
+}
+
+#[test]
+fn what_a_data_symbol_covers_is_not_decoded() {
+    let lines = gfxq(&["disasm", &fixture("calls.o"), "--json"]).json();
+    let last = &lines[lines.len() - 1..];
+    assert_eq!(
+        [column(last, "symbol"), column(last, "text")],
+        [json!(["table"]), json!([null])]
+    );
+    let listing = gfxq(&["disasm", &fixture("calls.o")]).stdout;
+    assert!(
+        listing.contains("\n; section .text.other\nuntyped:\n")
+            && listing.contains("\ntable:\n    .long 0x00000007 "),
+        "{listing}"
+    );
+}
+
+#[test]
+fn a_write_that_keeps_a_part_is_marked() {
+    // `v_add_f16 v0, v1, v2` and `v_add_f32 v0, v1, v2`.
+    let code = [0x6400_0501_u32, 0x0600_0501]
+        .map(u32::to_le_bytes)
+        .concat();
+    let lines = gfxq_with_input(&["disasm", "-t", "gfx1030", "--raw", "-", "--json"], &code).json();
+    assert_eq!(column(&lines, "partial"), json!([["v0"], null]));
+}
+
+#[test]
+fn a_branch_to_another_function_names_it() {
+    let folder = folder(&[]);
+    let (path, source) = (
+        path_in(&folder, "f.co"),
+        b".type f,@function\nf: s_branch g\n.type g,@function\ng: s_endpgm\n",
+    );
+    gfxq_with_input(&["asm", "-t", "gfx900", "-", "-o", &path], source);
+    let run = gfxq(&["disasm", &path]);
+    assert!(run.stdout.contains(": bf820000 <g>\n"), "{}", run.stdout);
+    assert_eq!(run.stderr, "");
+}
+
+/// The listing copies the lines of repeats, and JSON does not.
+#[test]
+fn the_listing_and_json_agree_on_repeats_and_on_bytes_that_start_a_longer_instruction() {
+    let lines = [
+        "v_mfma_ld_scale_b32 v1, v2",
+        "v_mfma_scale_f32_16x16x128_f8f6f4 v[0:3], v[4:11], v[12:19], v[20:23], v1, v2",
+        "s_mov_b32 s0, 0x1234",
+        "s_mov_b32 s0, 0x1235",
+        "s_mov_b32 s0, 1",
+        "s_nop 0",
+    ];
+    let (folder, source) = (folder(&[]), (lines.join("\n") + "\n").repeat(3));
+    let path = path_in(&folder, "code.bin");
+    gfxq_with_input(
+        &["asm", "-t", "gfx950", "--raw", "-", "-o", &path],
+        source.as_bytes(),
+    );
+    let objects = gfxq(&["disasm", "-t", "gfx950", "--raw", &path, "--json"]).json();
+    let listing = gfxq(&["disasm", "-t", "gfx950", "--raw", &path]).stdout;
+    assert_eq!((objects.len(), listing.lines().count()), (18, 20));
+    for (object, line) in objects.iter().zip(listing.lines().skip(2)) {
+        let (text, comment) = line.split_once(';').unwrap();
+        assert_eq!(object["text"], text.trim());
+        assert!(comment.starts_with(&format!(" {:06x}:", object["address"].as_u64().unwrap())));
+    }
+}

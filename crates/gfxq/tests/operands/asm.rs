@@ -101,3 +101,23 @@ fn the_source_is_never_written_over() {
     assert_eq!(gfxq(&["asm", "-t", "gfx900", path, "-o", path]).status, 2);
     assert!(fs::read(path).unwrap().is_empty());
 }
+
+#[test]
+fn standard_output_carries_only_code() {
+    let args = ["asm", "-t", "gfx900", "--raw", "-o", "-", "-"];
+    let refused = gfxq_with_input(&args, b"bogus\n");
+    assert_eq!((refused.status, refused.stdout.as_str()), (1, ""));
+    assert!(
+        refused.stderr.starts_with("error: <stdin>:1:1: `bogus`"),
+        "{}",
+        refused.stderr
+    );
+
+    let elsewhere = gfxq_with_input(&args, b".section .other,\"ax\"\ns_endpgm\n");
+    assert_eq!((elsewhere.status, elsewhere.stdout.as_str()), (0, ""));
+    assert!(
+        elsewhere.stderr.contains("leaves out the code in .other"),
+        "{}",
+        elsewhere.stderr
+    );
+}

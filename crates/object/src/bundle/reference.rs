@@ -44,7 +44,8 @@ pub struct KpackReference {
 }
 
 impl KpackReference {
-    /// The reference of a host library or program, or why it cannot be read. Other files have none.
+    /// The reference of a host library or program, or why it cannot be read. Other files have none,
+    /// and nor has one whose sections cannot be found, which [`bundles`](crate::bundles) reports.
     pub fn in_library(file: &[u8]) -> Option<Result<Self, ObjectError>> {
         match elf::device_code(file) {
             Ok(DeviceCode::KpackReference(section)) => Some(Self::parse(section)),

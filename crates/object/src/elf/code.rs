@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::ops::{Bound, Range};
 
+use amdgpu_abi::KernelDescriptor;
 use object::LittleEndian as LE;
 use object::elf;
 use object::read::elf::{ProgramHeader, SectionHeader};
@@ -19,9 +20,6 @@ use super::relocation::{Relocation, RelocationKind, relocations};
 use super::symbol::{NameBudget, Symbol, SymbolKind};
 use crate::bytes::range;
 use crate::error::{ErrorKind, ObjectError, Result};
-
-/// Where a descriptor holds the offset of its kernel's entry point.
-const ENTRY_FIELD_OFFSET: i64 = 16;
 
 /// A run of instructions, and where it is.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -65,13 +63,13 @@ impl fmt::Debug for Code<'_> {
 
 /// A section that holds instructions.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Section<'a> {
+pub struct CodeSection<'a> {
     name: Cow<'a, str>,
     code: Code<'a>,
     pub(super) file_offset: usize,
 }
 
-impl<'a> Section<'a> {
+impl<'a> CodeSection<'a> {
     /// Its name, such as `.text`. It is empty if the object has no section table.
     pub fn name(&self) -> &str {
         &self.name
@@ -163,7 +161,7 @@ pub(crate) struct CodeMap {
 
 impl CodeMap {
     pub fn new(image: &Image<'_>) -> Result<Self> {
-        let sections = Section::all_in(image)?.into_iter().map(|section| {
+        let sections = CodeSection::all_in(image)?.into_iter().map(|section| {
             let (start, code) = (section.file_offset, section.code);
             (code.location, start..start + code.bytes.len())
         });
@@ -260,7 +258,7 @@ fn entry_points(image: &Image<'_>) -> Result<BTreeMap<Location, Location>> {
         for symbol in image.descriptors(table)? {
             let entry = match symbol
                 .location
-                .offset_by(ENTRY_FIELD_OFFSET)
+                .offset_by(KernelDescriptor::ENTRY_FIELD_OFFSET_BYTES.into())
                 .and_then(relocation_at)
             {
                 Some(relocation) => relocated_entry(relocation),
@@ -279,7 +277,9 @@ fn relocated_entry(relocation: &Relocation<'_>) -> Option<Location> {
     let symbol = relocation
         .symbol()
         .filter(|_| relocation.kind() == Some(RelocationKind::Rel64))?;
-    symbol
-        .location()?
-        .offset_by(relocation.addend().checked_sub(ENTRY_FIELD_OFFSET)?)
+    symbol.location()?.offset_by(
+        relocation
+            .addend()
+            .checked_sub(KernelDescriptor::ENTRY_FIELD_OFFSET_BYTES.into())?,
+    )
 }

@@ -11,7 +11,7 @@ mod segments;
 mod symbol;
 
 pub(crate) use code::CodeMap;
-pub use code::{Code, Section};
+pub use code::{Code, CodeSection};
 pub(crate) use header::{after_tables, header, is_amdgpu, processor};
 pub(crate) use host::{DeviceCode, DeviceSection, device_code};
 pub(crate) use image::{DESCRIPTOR_SUFFIX, DescriptorSymbol, Image, SymbolTable};

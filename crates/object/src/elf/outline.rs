@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use super::code::{CodeMap, Section};
+use super::code::{CodeMap, CodeSection};
 use super::image::Image;
 use super::location::Location;
 use super::relocation::{Relocation, relocations};
@@ -22,7 +22,7 @@ pub(crate) struct Outlines(BTreeMap<Location, Outline>);
 impl Outlines {
     pub fn new(image: &Image<'_>, map: &CodeMap) -> Result<Self> {
         let pending = relocations(image)?;
-        let outlines = Section::all_in(image)?.into_iter().map(|section| {
+        let outlines = CodeSection::all_in(image)?.into_iter().map(|section| {
             let (start, size) = (section.code().location(), section.code().bytes().len());
             let end = start.with_address(start.address() + size as u64);
             let first = pending.partition_point(|it| it.location() < start);

@@ -5,14 +5,12 @@ mod rules;
 
 use amdgpu_abi::{
     ArgKind, ArgValue, Dispatch, DispatchMemory, DispatchPacket, HiddenArg, KernargWriter,
-    KernelArg, KernelDescriptor, Launch, RuntimeValues,
+    KernelArg, KernelDescriptor, Launch, Preload, RuntimeValues,
 };
 
 use crate::Kernel;
 pub use error::KernelLaunchError;
 
-/// Firmware that preloads arguments passes over the code that would load them.
-const PRELOAD_PROLOGUE_BYTES: u64 = 256;
 /// Far more than a runtime allows, and little enough to allocate for any file.
 const MAX_KERNARG_BYTES: u32 = 1 << 24;
 
@@ -74,7 +72,7 @@ impl Kernel<'_> {
         let skipped_bytes = waves
             .entry()
             .preload()
-            .map_or(0, |_| PRELOAD_PROLOGUE_BYTES);
+            .map_or(0, |_| Preload::prologue_bytes(self.target()).into());
         let start_address = self
             .entry_address()
             .and_then(|entry| entry.checked_add(skipped_bytes));
@@ -147,7 +145,8 @@ impl<'a> KernelLaunch<'a> {
         self.memory
     }
 
-    /// Where each wave starts, from the load address: at the entry, or 256 bytes on with preload.
+    /// Where each wave starts, from the load address: at the entry, or after the
+    /// [prologue](Preload::prologue_bytes) of a kernel that preloads.
     pub fn start_address(&self) -> u64 {
         self.start_address
     }

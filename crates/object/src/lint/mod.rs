@@ -14,8 +14,6 @@ use crate::{Kernel, Metadata};
 pub use finding::{Finding, Severity};
 pub use loader::ObjectFinding;
 
-const ENTRY_ALIGN_BYTES: u64 = 256;
-
 /// A kernel's two accounts of itself.
 #[derive(Clone, Copy)]
 struct Pair<'a> {
@@ -100,6 +98,6 @@ fn entry_alignment(kernel: &Kernel<'_>, found: &[Finding]) -> Option<Finding> {
             Finding::Descriptor(Violation::EntryAlignment { .. })
         )
     });
-    (!is_reported && !address.is_multiple_of(ENTRY_ALIGN_BYTES))
+    (!is_reported && !address.is_multiple_of(KernelDescriptor::ENTRY_ALIGN_BYTES.into()))
         .then_some(Finding::EntryAlignment { address })
 }

@@ -196,7 +196,8 @@ impl<'a> Metadata<'a> {
         })
     }
 
-    pub(crate) fn name(&self) -> &'a str {
+    /// The kernel's `.name`, or else its `.symbol` without the `.kd`.
+    pub fn name(&self) -> &'a str {
         self.name.unwrap_or_else(|| self.symbol_stem())
     }
 

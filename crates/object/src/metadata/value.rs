@@ -19,16 +19,16 @@ pub enum MetadataValue<'a> {
     Bool(bool),
     /// An integer from 0 up.
     Unsigned(u64),
-    /// An integer below 0.
+    /// An integer below 0. Any other is written, and so read back, as [`Unsigned`](Self::Unsigned).
     Negative(i64),
     /// A floating-point number.
     Float(f64),
     /// A string.
     Text(Cow<'a, str>),
     /// Raw bytes.
-    Binary(&'a [u8]),
+    Binary(Cow<'a, [u8]>),
     /// A MessagePack extension's type and data.
-    Extension(i8, &'a [u8]),
+    Extension(i8, Cow<'a, [u8]>),
     /// Values in order.
     Array(Vec<Self>),
     /// Keys and their values, in the order of the note.
@@ -94,8 +94,8 @@ impl<'a> MetadataValue<'a> {
             Token::Text(bytes) => {
                 Self::text(str::from_utf8(bytes).map_err(|_| damaged("a string is not UTF-8"))?)
             }
-            Token::Binary(bytes) => Self::Binary(bytes),
-            Token::Extension(bytes) => Self::Extension(bytes[0] as i8, &bytes[1..]),
+            Token::Binary(bytes) => Self::Binary(bytes.into()),
+            Token::Extension(bytes) => Self::Extension(bytes[0] as i8, bytes[1..].into()),
             Token::Array(length) => {
                 Self::Array((0..length).map(|_| inner()).collect::<Result<_>>()?)
             }

@@ -8,11 +8,13 @@ use crate::elf::{RelocationKind, SymbolKind};
 /// The most bytes of a file or of its loaded image: what a 32-bit distance can span.
 pub(super) const MAX_BYTES: u64 = i32::MAX as u64;
 
-/// Names a section of an [`ObjectWriter`](super::ObjectWriter).
+/// Names a section of an [`ObjectWriter`](super::ObjectWriter). It is a place in that writer's list,
+/// so another writer takes it for its own if it has so many.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct SectionId(pub(super) usize);
 
-/// Names a symbol of an [`ObjectWriter`](super::ObjectWriter).
+/// Names a symbol of an [`ObjectWriter`](super::ObjectWriter). It is a place in that writer's list,
+/// so another writer takes it for its own if it has so many.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct SymbolId(pub(super) usize);
 

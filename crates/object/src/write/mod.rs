@@ -44,9 +44,6 @@ use input::{Input, Reference};
 #[doc(hidden)]
 pub use layout::Placement;
 
-const ENTRY_ALIGN_BYTES: u64 = 256;
-/// Where a descriptor holds the distance from itself to its kernel's code.
-const ENTRY_OFFSET_FIELD: u64 = 16;
 const NOTE_ALIGN_BYTES: usize = 4;
 
 /// Gathers the parts of a code object, and links them. Faults are reported by [`finish`](Self::finish).
@@ -123,7 +120,8 @@ impl ObjectWriter {
         descriptor: KernelDescriptor,
     ) -> SectionId {
         let text = Section::new(".text", SectionKind::Code, code.to_vec());
-        let text = self.add_section(text.with_align_bytes(ENTRY_ALIGN_BYTES));
+        let text =
+            self.add_section(text.with_align_bytes(KernelDescriptor::ENTRY_ALIGN_BYTES.into()));
         let descriptor_bytes = KernelDescriptor::SIZE_BYTES as u64;
         let rodata = Section::new(
             ".rodata",
@@ -141,7 +139,7 @@ impl ObjectWriter {
         let entry = export(entry, SymbolKind::Function, code.len() as u64);
         let symbol = Symbol::at([name, DESCRIPTOR_SUFFIX].concat(), rodata, 0);
         export(symbol, SymbolKind::Data, descriptor_bytes);
-        let field = ENTRY_OFFSET_FIELD;
+        let field = u64::from(KernelDescriptor::ENTRY_FIELD_OFFSET_BYTES);
         self.add_reference(rodata, field, RelocationKind::Rel64, entry, field as i64);
         text
     }

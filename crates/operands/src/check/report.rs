@@ -65,7 +65,7 @@ impl<'a> Report<'a> {
     /// The opcode that encodes the statement, or its first half. `None` unless it is legal.
     #[inline]
     pub fn opcode(&self) -> Option<Opcode> {
-        self.halves().next().map(|(_, _, opcode)| opcode)
+        self.halves()[0].map(|(_, _, opcode)| opcode)
     }
 
     /// The length of the encoding, with any literal. `None` unless it is legal.
@@ -81,23 +81,22 @@ impl<'a> Report<'a> {
     /// the same opcode with any operands that were left out.
     #[doc(hidden)]
     #[inline]
-    pub fn halves(&self) -> impl Iterator<Item = (Statement<'a>, Opcode, Opcode)> + use<'a> {
+    pub fn halves(&self) -> [Option<(&Statement<'a>, Opcode, Opcode)>; 2] {
         let is_legal = matches!(self.verdict, Verdict::Ok | Verdict::Warning);
-        let halves = [
-            self.fit.x.map(|opcode| (self.x, opcode)),
-            self.y.zip(self.fit.y),
+        let half = |statement: Option<_>, opcode: Option<Opcode>| {
+            let opcode = opcode.filter(|_| is_legal)?;
+            Some((statement?, opcode, opcode.in_full()))
+        };
+        [
+            half(Some(&self.x), self.fit.x),
+            half(self.y.as_ref(), self.fit.y),
         ]
-        .into_iter()
-        .flatten();
-        halves
-            .filter(move |_| is_legal)
-            .map(|(statement, opcode)| (statement, opcode, opcode.in_full()))
     }
 
     /// What the instruction reads and writes. `None` unless it is legal.
     pub fn effects(&self) -> Option<Effects> {
         let mut effects = Effects::none(self.target);
-        for (statement, opcode, _) in self.halves() {
+        for (statement, opcode, _) in self.halves().into_iter().flatten() {
             let modifier = |kind| {
                 statement
                     .modifiers

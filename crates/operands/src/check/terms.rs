@@ -10,7 +10,7 @@ pub enum Verdict {
     Warning,
     /// It cannot be encoded, or the hardware does not allow it.
     Error,
-    /// Its form is not modelled.
+    /// It cannot be judged: the processor's instructions are not modelled, or its text is not read.
     Unchecked,
 }
 
@@ -38,7 +38,7 @@ impl Verdict {
 pub enum Rule {
     /// The processor has the instruction, in this encoding and wave size.
     Availability,
-    /// No rule is broken, but the instruction's operands are not modelled.
+    /// No rule is broken, but none could be applied, as on a processor whose instructions are not modelled.
     NotModelled,
     /// There is an operand for each slot of the signature.
     OperandCount,

@@ -81,7 +81,7 @@ impl CachePolicy {
     ///
     /// # Errors
     ///
-    /// The processor lacks a modifier, or it does not take the value.
+    /// The processor lacks a modifier, it does not take the value, or there are two temporal hints.
     pub fn new(
         modifiers: impl IntoIterator<Item = Modifier>,
         target: Target,
@@ -91,11 +91,19 @@ impl CachePolicy {
             access: AccessKind::Load,
             processor: target.processor(),
         };
+        let mut has_hint = false;
         for modifier in modifiers
             .into_iter()
             .filter(|it| it.kind().is_cache_policy())
         {
             modifier.validate(target)?;
+            if matches!(modifier.kind(), ThLoad | ThStore | ThAtomic)
+                && core::mem::replace(&mut has_hint, true)
+            {
+                return Err(ModifierError::Repeated {
+                    kind: modifier.kind(),
+                });
+            }
             policy.access = match modifier.kind() {
                 ThStore if modifier.value() != 0 => AccessKind::Store,
                 ThAtomic if modifier.value() != 0 => AccessKind::Atomic,

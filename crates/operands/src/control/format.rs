@@ -6,9 +6,10 @@
 use core::fmt;
 
 use amdgpu_targets::Generation::{self, Gfx8, Gfx10, Gfx11};
+use amdgpu_targets::Target;
 
 use super::control;
-use crate::{Modifier, ModifierKind};
+use crate::{Modifier, ModifierError, ModifierKind};
 
 /// 8-bit data, read as `UNORM`.
 pub(crate) const DEFAULT: (usize, usize) = (1, 0);
@@ -104,11 +105,28 @@ impl BufferFormat {
             number_formats(self.processor.generation())[number],
         ))
     }
-}
 
-impl From<BufferFormat> for Modifier {
-    fn from(format: BufferFormat) -> Self {
-        Self::new(ModifierKind::Format, format.bits.into())
+    /// The modifier that asks `target` for this format, which it may number otherwise.
+    ///
+    /// # Errors
+    ///
+    /// `target` has no such format.
+    pub fn to_modifier(self, target: Target) -> Result<Modifier, ModifierError> {
+        let generation = target.generation();
+        let value = match self.names() {
+            _ if generation == self.processor.generation() => Some(self.bits.into()),
+            Some((data, number)) => data_format(data)
+                .zip(number_format(number, generation))
+                .and_then(|(data, number)| field(data, number, generation)),
+            None => None,
+        };
+        value
+            .map(|value| Modifier::new(ModifierKind::Format, value))
+            .ok_or(ModifierError::ForeignFormat {
+                value: self.bits.into(),
+                made_for: self.processor,
+                processor: target.processor(),
+            })
     }
 }
 

@@ -98,7 +98,7 @@ impl fmt::Display for DppControl {
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display, strum::EnumString, strum::FromRepr,
 )]
-#[allow(missing_docs, reason = "`bits` says what each is")]
+#[allow(missing_docs, reason = "`bit_range` says what each is")]
 #[repr(u8)]
 pub enum SdwaSelect {
     #[strum(serialize = "BYTE_0")]
@@ -129,7 +129,7 @@ impl SdwaSelect {
     }
 
     /// The bits of the register that it selects.
-    pub const fn bits(self) -> Range<u32> {
+    pub const fn bit_range(self) -> Range<u32> {
         match self as u32 {
             byte @ ..4 => 8 * byte..8 * byte + 8,
             word @ ..6 => 16 * (word - 4)..16 * (word - 3),

@@ -2,6 +2,7 @@
 //!
 //! Each is a small value that belongs to a processor, since the same fields lie in other bits on
 //! another. Each has `decode`, `encode`, `parse` and `Display`, which writes what LLVM does.
+//! [`SdwaSelect`] is the same on every processor, and is parsed by `str::parse`.
 
 mod cache;
 pub(crate) mod counters;

@@ -142,6 +142,18 @@ pub enum ModifierError {
     #[error("{kind} takes {}, not {value}", kind.values())]
     #[non_exhaustive]
     BadValue { kind: ModifierKind, value: i64 },
+    /// A cache policy has two temporal hints.
+    #[error("{kind} is given twice")]
+    #[non_exhaustive]
+    Repeated { kind: ModifierKind },
+    /// A buffer format of one processor has no equal on another.
+    #[error("{processor} has no format like format {value} of {made_for}")]
+    #[non_exhaustive]
+    ForeignFormat {
+        value: i64,
+        made_for: Processor,
+        processor: Processor,
+    },
 }
 
 impl fmt::Display for Values {

@@ -48,7 +48,7 @@ pub fn assembled(inst: &Inst, answer: &Result<Answer, String>) -> Option<&'stati
     match answer {
         Ok(_)
             if !has_decoder(inst.target())
-                && inst.literal_offset().is_some()
+                && inst.literal_offset_bytes().is_some()
                 && has_type(inst, ValueType::F16) =>
         {
             Some("f16-inline-before-gfx8")

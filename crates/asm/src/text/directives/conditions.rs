@@ -6,8 +6,8 @@ use amdgpu_operands::asm::assembler::Term;
 
 use super::directive::lower_case;
 use crate::text::conditions::{Branch, Condition};
-use crate::text::diagnostic::{Fault, Outcome, Weight};
 use crate::text::expressions::Failure;
+use crate::text::fault::{Fault, Outcome, Weight};
 use crate::text::scanner::Scanner;
 use crate::text::session::{Session, refusal};
 use crate::text::symbols::Definition;

@@ -7,7 +7,7 @@ use amdgpu_operands::asm::assembler::Term;
 
 use super::directive::{Directive, Tried};
 use crate::text::deferred::{Fixup, Slot};
-use crate::text::diagnostic::Outcome;
+use crate::text::fault::Outcome;
 use crate::text::fixups::fitted;
 use crate::text::scanner::Scanner;
 use crate::text::session::Session;

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use crate::text::deferred::{Block, Contents};
-use crate::text::diagnostic::Outcome;
+use crate::text::fault::Outcome;
 use crate::text::session::Session;
 
 /// A directive's name in lower case, and where it was written.

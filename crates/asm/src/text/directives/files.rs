@@ -8,8 +8,8 @@ use amdgpu_targets::Escaped;
 use bstr::ByteVec;
 
 use super::directive::{Directive, Tried};
-use crate::text::diagnostic::{Fault, Outcome, Weight};
 use crate::text::expansion::over_limit;
+use crate::text::fault::{Fault, Outcome, Weight};
 use crate::text::input::{count_lines, to_text, without_byte_order_mark};
 use crate::text::limits;
 use crate::text::place::{Buffer, Via};

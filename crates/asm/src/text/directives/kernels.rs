@@ -7,7 +7,7 @@ use amdgpu_targets::{CodeObjectVersion, Excerpt, Features, Generation, Target, T
 
 use super::directive::{Directive, Tried};
 use crate::text::deferred::{Block, Contents, KernelBlock, Key};
-use crate::text::diagnostic::{Fault, Outcome, Weight};
+use crate::text::fault::{Fault, Outcome, Weight};
 use crate::text::options::Goal;
 use crate::text::place::SourcePlace;
 use crate::text::scanner::Scanner;
@@ -81,7 +81,12 @@ impl Session<'_> {
             Err(error) => Err(Fault::new("target", span, error)),
             Ok(id) if id == self.target.id() && text.contains("-amd-amdhsa-") => Ok(()),
             Ok(_) => {
-                let message = format!("this is not the target, which is \"{wanted}\"");
+                let origin = match self.options.target {
+                    Some(_) => "was asked for",
+                    None => "the file is assembled for",
+                };
+                let message =
+                    format!("this is not the target that {origin}, which is \"{wanted}\"");
                 Err(Fault::new("target", span, message))
             }
         }

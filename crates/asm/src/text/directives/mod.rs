@@ -15,7 +15,7 @@ use std::ops::Range;
 use amdgpu_targets::{Escaped, Excerpt};
 
 use super::deferred::{Block, Contents};
-use super::diagnostic::{Fault, Outcome, Weight};
+use super::fault::{Fault, Outcome, Weight};
 use super::scanner::Scanner;
 use super::session::{Session, refusal};
 use directive::{Directive, Tried, lower_case};

@@ -7,8 +7,8 @@ use amdgpu_object::write::SectionKind;
 use amdgpu_operands::{Operand, Statement, instruction};
 
 use super::directive::{Directive, Tried};
-use crate::text::diagnostic::{Fault, Outcome, Weight};
 use crate::text::expansion::over_limit;
+use crate::text::fault::{Fault, Outcome, Weight};
 use crate::text::limits;
 use crate::text::scanner::Scanner;
 use crate::text::sections::Location;

@@ -3,7 +3,7 @@
 use amdgpu_object::write::SectionKind;
 
 use super::directive::{Directive, Tried};
-use crate::text::diagnostic::{Fault, Outcome};
+use crate::text::fault::{Fault, Outcome};
 use crate::text::scanner::Scanner;
 use crate::text::session::{Session, refusal};
 

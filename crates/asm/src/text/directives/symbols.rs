@@ -9,7 +9,7 @@ use amdgpu_operands::asm::assembler::Term;
 use amdgpu_targets::Excerpt;
 
 use super::directive::{Directive, Tried};
-use crate::text::diagnostic::{Fault, Outcome};
+use crate::text::fault::{Fault, Outcome};
 use crate::text::limits;
 use crate::text::scanner::Scanner;
 use crate::text::session::{Session, refusal};

@@ -1,6 +1,7 @@
 //! One line of the listing for people, with a gap for its address.
 
-use std::io::{self, Write};
+use std::fmt;
+use std::io::Write;
 
 use amdgpu_codec::{DecodeError, Flow, Inst, Properties, TextBuffer};
 use anstyle::{AnsiColor, Style};
@@ -39,14 +40,9 @@ pub struct Shape {
 
 impl Format {
     #[inline]
-    pub fn instruction(
-        self,
-        inst: &Inst,
-        buffer: &mut TextBuffer,
-        text: &mut Vec<u8>,
-    ) -> io::Result<Shape> {
+    pub fn instruction(self, inst: &Inst, buffer: &mut TextBuffer, text: &mut Vec<u8>) -> Shape {
         let (start, distance) = (text.len(), inst.branch_offset());
-        let column = self.open(|| style_of(inst), text)?;
+        let column = self.open(|| style_of(inst), text);
         text.extend_from_slice(inst.text(buffer));
         let mut label_gap = 0;
         if distance.is_some() {
@@ -54,64 +50,62 @@ impl Format {
             label_gap = memchr::memrchr(b' ', &text[start..]).map_or(0, |blank| blank + 1);
             text.resize(start + label_gap + LONGEST_LABEL, b' ');
         }
-        let address_gap = self.comment(column, inst.bytes(), text)? - start;
-        self.close(text)?;
-        Ok(Shape {
+        let address_gap = self.comment(column, inst.bytes(), text) - start;
+        self.close(text);
+        Shape {
             address_gap: address_gap as u16,
             distance_dwords: distance.unwrap_or_default(),
             label_gap: label_gap as u8,
             size_bytes: inst.size_bytes() as u8,
             len: (text.len() - start) as u16,
-        })
+        }
     }
 
     /// The first dword of data, or of code that is no instruction for this `cause`.
     #[cold]
-    pub fn data(
-        self,
-        data: &[u8],
-        cause: Option<&DecodeError>,
-        text: &mut Vec<u8>,
-    ) -> io::Result<Shape> {
+    pub fn data(self, data: &[u8], cause: Option<&DecodeError>, text: &mut Vec<u8>) -> Shape {
         let (start, bytes) = (text.len(), &data[..data.len().min(4)]);
-        let column = self.open(|| cause.map_or(Style::new(), |_| ERROR), text)?;
+        let column = self.open(|| cause.map_or(Style::new(), |_| ERROR), text);
         if let Some(&word) = bytes.first_chunk() {
-            write!(text, ".long {:#010x}", u32::from_le_bytes(word))?;
+            append(
+                text,
+                format_args!(".long {:#010x}", u32::from_le_bytes(word)),
+            );
         } else {
             let bytes = Vec::from_iter(bytes.iter().map(|byte| format!("{byte:#04x}")));
-            write!(text, ".byte {}", bytes.join(", "))?;
+            append(text, format_args!(".byte {}", bytes.join(", ")));
         }
-        let address_gap = self.comment(column, bytes, text)? - start;
+        let address_gap = self.comment(column, bytes, text) - start;
         if let Some(cause) = cause {
-            write!(text, " {cause}")?;
+            append(text, format_args!(" {cause}"));
         }
-        self.close(text)?;
-        Ok(Shape {
+        self.close(text);
+        Shape {
             address_gap: address_gap as u16,
             size_bytes: bytes.len() as u8,
             len: (text.len() - start) as u16,
             ..Shape::default()
-        })
+        }
     }
 
     /// Gives the place of the first column.
     #[inline]
-    fn open(self, style: impl Fn() -> Style, text: &mut Vec<u8>) -> io::Result<usize> {
+    fn open(self, style: impl Fn() -> Style, text: &mut Vec<u8>) -> usize {
         if self.is_coloured {
-            write!(text, "{}", style())?;
+            append(text, format_args!("{}", style()));
         }
         text.extend_from_slice(INDENT);
-        Ok(text.len() - INDENT.len())
+        text.len() - INDENT.len()
     }
 
     /// Gives the place of the gap for the address, which each dword follows.
     #[inline(always)]
-    fn comment(self, column: usize, bytes: &[u8], text: &mut Vec<u8>) -> io::Result<usize> {
+    fn comment(self, column: usize, bytes: &[u8], text: &mut Vec<u8>) -> usize {
         let end = (column + COMMENT_COLUMN).max(text.len() + 1);
         text.extend_from_slice(&[b' '; COMMENT_COLUMN]);
         text.truncate(end);
         if self.is_coloured {
-            write!(text, "{}{COMMENT}", anstyle::Reset)?;
+            append(text, format_args!("{}{COMMENT}", anstyle::Reset));
         }
         text.extend_from_slice(b"; 0000000000000000");
         let address = text.len() - 16;
@@ -128,16 +122,15 @@ impl Format {
                 .rev()
                 .for_each(|&byte| text.extend(hex([byte])[0]));
         }
-        Ok(address)
+        address
     }
 
     #[inline]
-    fn close(self, text: &mut Vec<u8>) -> io::Result<()> {
+    fn close(self, text: &mut Vec<u8>) {
         if self.is_coloured {
-            write!(text, "{COMMENT:#}")?;
+            append(text, format_args!("{COMMENT:#}"));
         }
         text.push(b'\n');
-        Ok(())
     }
 
     /// Fills the gap at the start of `gap`.
@@ -152,6 +145,11 @@ impl Format {
             *pair = hex([byte])[0];
         }
     }
+}
+
+#[cold]
+fn append(text: &mut Vec<u8>, arguments: fmt::Arguments<'_>) {
+    text.write_fmt(arguments).expect("memory takes every write");
 }
 
 fn style_of(inst: &Inst) -> Style {

@@ -1,9 +1,6 @@
 //! The lines of recent instructions. Most instructions of compiled code are repeats, and copying a
 //! line is ten times faster than decoding and printing it.
 
-use std::hint::select_unpredictable;
-use std::io;
-
 use amdgpu_codec::{Decoder, Operation, TextBuffer};
 
 use super::line::{Format, Shape};
@@ -64,25 +61,24 @@ impl Memo {
 
     /// Adds the line of the instruction, or else the word, that `code` starts with.
     #[inline]
-    pub fn write(&mut self, code: &[u8], text: &mut Vec<u8>) -> io::Result<Shape> {
-        let Some(long) = code.first_chunk().map(|&bytes| u64::from_le_bytes(bytes)) else {
+    pub fn write(&mut self, code: &[u8], text: &mut Vec<u8>) -> Shape {
+        let find = |bytes: u64, size_bytes| {
+            Some(place(bytes)).filter(|&it| self.slots[it].holds(bytes, size_bytes))
+        };
+        let long = code.first_chunk().map(|&bytes| u64::from_le_bytes(bytes));
+        let Some(found) =
+            long.and_then(|long| find((long as u32).into(), 4).or_else(|| find(long, 8)))
+        else {
             return self.learn(code, text);
         };
-        let short = u64::from(long as u32);
-        // No predictor can learn the size, so both are tried without a branch.
-        let is_short = self.slots[place(short)].holds(short, 4);
-        let found = select_unpredictable(is_short, place(short), place(long));
-        if !(is_short | self.slots[place(long)].holds(long, 8)) {
-            return self.learn(code, text);
-        }
         let (shape, start) = (self.slots[found].shape, text.len());
         text.extend_from_slice(&self.lines[found]);
         text.truncate(start + usize::from(shape.len));
-        Ok(shape)
+        shape
     }
 
     #[inline(never)]
-    fn learn(&mut self, code: &[u8], text: &mut Vec<u8>) -> io::Result<Shape> {
+    fn learn(&mut self, code: &[u8], text: &mut Vec<u8>) -> Shape {
         let decoded = self.decoder.decode(code);
         let inst = match &decoded {
             Ok(inst) => inst,
@@ -90,20 +86,20 @@ impl Memo {
         };
         let start = text.len();
         let (shape, line) = (
-            self.format.instruction(inst, &mut self.buffer, text)?,
+            self.format.instruction(inst, &mut self.buffer, text),
             &text[start..],
         );
         let bytes = match *inst.bytes() {
             [a, b, c, d] => u32::from_le_bytes([a, b, c, d]).into(),
             // Only the bytes after these tell whether they start a longer instruction.
-            _ if inst.opcode().operation() == Some(Operation::LoadScales) => return Ok(shape),
+            _ if inst.opcode().operation() == Some(Operation::LoadScales) => return shape,
             [a, b, c, d, e, f, g, h] => u64::from_le_bytes([a, b, c, d, e, f, g, h]),
-            _ => return Ok(shape),
+            _ => return shape,
         };
         if let Some(room) = self.lines[place(bytes)].get_mut(..line.len()) {
             room.copy_from_slice(line);
             self.slots[place(bytes)] = Slot { bytes, shape };
         }
-        Ok(shape)
+        shape
     }
 }

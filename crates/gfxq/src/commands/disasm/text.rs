@@ -96,8 +96,8 @@ impl Writer {
                 size_bytes,
                 ..
             } = match piece.is_data {
-                true => format.data(rest, None, text)?,
-                false => memo.write(rest, text)?,
+                true => format.data(rest, None, text),
+                false => memo.write(rest, text),
             };
             format.write_address(
                 piece.address.wrapping_add(offset as u64),

@@ -1,0 +1,71 @@
+//! What is wrong with a statement, before the rest of the file gives it a place and a verdict.
+
+use std::fmt::Display;
+use std::ops::Range;
+
+use amdgpu_operands::asm::Finding;
+use amdgpu_operands::{Operand, Verdict};
+
+/// How much a fault matters. For some, that depends on the rest of the file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Weight {
+    Remark,
+    Warning,
+    Error,
+    /// It cannot be judged, and so cannot be assembled.
+    Unchecked,
+    /// A name is missing: an error in a whole file, and unchecked in a fragment.
+    Unresolved,
+    /// A symbol is left to a linker: fine in a whole file, and unchecked in a fragment.
+    External,
+}
+
+/// A diagnostic before it has a place: its span is within the statement that is being read.
+#[derive(Debug)]
+pub(super) struct Fault {
+    pub rule: &'static str,
+    pub weight: Weight,
+    pub span: Range<usize>,
+    pub message: String,
+    pub neighbour: Option<Operand>,
+}
+
+pub(super) type Outcome<T = ()> = Result<T, Fault>;
+
+impl Fault {
+    #[cold]
+    pub fn new(rule: &'static str, span: Range<usize>, message: impl Display) -> Self {
+        Self {
+            rule,
+            weight: Weight::Error,
+            span,
+            message: message.to_string(),
+            neighbour: None,
+        }
+    }
+
+    pub fn weighing(self, weight: Weight) -> Self {
+        Self { weight, ..self }
+    }
+
+    pub fn not_modelled(span: Range<usize>, message: impl Display) -> Self {
+        Self::new("not-modelled", span, message).weighing(Weight::Unchecked)
+    }
+}
+
+impl From<Finding<'_>> for Fault {
+    #[cold]
+    fn from(finding: Finding<'_>) -> Self {
+        let weight = match finding.verdict() {
+            _ if finding.rule() == "symbol" => Weight::Unresolved,
+            Verdict::Ok => Weight::Remark,
+            Verdict::Warning => Weight::Warning,
+            Verdict::Error => Weight::Error,
+            Verdict::Unchecked => Weight::Unchecked,
+        };
+        Self {
+            neighbour: finding.neighbour(),
+            ..Self::new(finding.rule(), finding.span(), finding).weighing(weight)
+        }
+    }
+}
