@@ -16,6 +16,9 @@ pub fn median(mut samples: Vec<f64>) -> f64 {
 
 /// The median seconds of each piece of work. They take turns, so that both meet the same machine,
 /// after one round that only warms the caches.
+///
+/// A shared machine changes its pace from second to second, and two plain medians may come from
+/// different paces. So each later piece is given by the median of its ratios to the first.
 pub fn medians<const N: usize>(rounds: usize, mut works: [Work; N]) -> Result<[f64; N]> {
     let mut samples = [const { Vec::new() }; N];
     for round in 0..=rounds {
@@ -27,7 +30,12 @@ pub fn medians<const N: usize>(rounds: usize, mut works: [Work; N]) -> Result<[f
             }
         }
     }
-    Ok(samples.map(median))
+    let (first, pace) = (samples[0].clone(), median(samples[0].clone()));
+    Ok(samples.map(|own| {
+        pace * median(Vec::from_iter(
+            own.iter().zip(&first).map(|(own, first)| own / first),
+        ))
+    }))
 }
 
 /// Keeps this thread, and the commands that it starts, on one core while `work` runs. A `taskset`

@@ -143,9 +143,14 @@ impl Selection {
         let threads = std::thread::available_parallelism()?
             .get()
             .min(MOST_THREADS);
-        let pool = rayon::ThreadPoolBuilder::new()
-            .num_threads(threads)
-            .build()?;
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads);
+        // On one core, a second thread would only bring a second heap to fault in.
+        let pool = if threads == 1 {
+            pool.use_current_thread()
+        } else {
+            pool
+        }
+        .build()?;
         let sources = files::list(&self.paths);
         let total_bytes =
             |sources: &[Source]| sources.iter().map(|source| source.bytes).sum::<u64>();
