@@ -43,12 +43,12 @@ impl Inst {
             literal: None,
             target: report.target(),
         };
+        encoder.add(statement, written)?;
         if let Some((statement, written, _)) = second {
             let template = written.template();
             encoder.bytes = core::array::from_fn(|place| encoder.bytes[place] | template[place]);
             encoder.add(statement, written)?;
         }
-        encoder.add(statement, written)?;
         let (start, mut bytes) = (opcode.size_bytes(), encoder.bytes);
         let (literal, literal_bytes) = match encoder.literal {
             Some(Constant::Literal32(bits)) => (bits.into(), 4),

@@ -136,7 +136,8 @@ impl<'a> Fields<'a> {
         let is_taken = class.contains(reg)
             || reg.is_inline_value()
                 && (code < FIRST_CONSTANT
-                    || !slot.is_output() && (dwords <= 2 || slot.operand_type().is_some()));
+                    || !slot.is_output()
+                        && (matches!(class.bit_width(), 32 | 64) || slot.operand_type().is_some()));
         (is_taken && reg.exists_on(self.target)).then_some(Value::Reg(reg))
     }
 

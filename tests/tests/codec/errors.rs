@@ -1,6 +1,6 @@
 //! Bytes that are no instruction, and statements that have no bytes.
 
-use amdgpu_codec::{Decoder, Inst, Statement, instruction, reg};
+use amdgpu_codec::{Decoder, Inst, Special, Statement, instruction, reg};
 use amdgpu_operands::InstructionEncoding;
 use amdgpu_tests::{message, target};
 
@@ -23,6 +23,11 @@ fn each_error_says_what_is_wrong() {
             "gfx900",
             "0000",
             "the instruction needs 4 bytes, and the code ends after 2",
+        ),
+        (
+            "gfx1200",
+            "9cf902cd6203ba83",
+            "src2 of v_interp_p10_f16_f32 cannot have code 238 on gfx1200",
         ),
         (
             "gfx900",
@@ -132,4 +137,21 @@ fn looser_spellings_are_taken_where_llvm_takes_them() {
             "{line}"
         );
     }
+}
+
+/// `llvm-mc` takes `s_movrels_b32 s0, src_scc`, and refuses `src_shared_base` there.
+#[test]
+fn a_value_that_no_text_can_put_in_an_operand_is_refused_there() {
+    let is_taken = |source: Special| {
+        let operands = [reg!(s[0]).into(), source.into()];
+        Inst::new(
+            Statement::new(instruction!(s_movrels_b32), &operands),
+            target("gfx900"),
+        )
+        .is_ok()
+    };
+    assert_eq!(
+        [Special::SrcScc, Special::SharedBaseLo].map(is_taken),
+        [true, false]
+    );
 }

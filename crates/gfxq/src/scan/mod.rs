@@ -144,7 +144,7 @@ impl Selection {
             .get()
             .min(MOST_THREADS);
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads);
-        // On one core, a second thread would only bring a second heap to fault in.
+        // On one core, a second thread would only bring a second heap to fault in. A run has one scan.
         let pool = if threads == 1 {
             pool.use_current_thread()
         } else {

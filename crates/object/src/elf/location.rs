@@ -33,8 +33,7 @@ impl Location {
         Self { address, ..self }
     }
 
-    /// The location this many bytes on, unless that is past either end of the addresses.
-    pub fn offset_by(self, bytes: i64) -> Option<Self> {
+    pub(super) fn offset_by(self, bytes: i64) -> Option<Self> {
         Some(self.with_address(self.address.checked_add_signed(bytes)?))
     }
 

@@ -75,6 +75,8 @@ fn resolve(slot: &OperandSlot, reg: Reg, target: Target) -> Option<Reg> {
 /// Values such as `src_scc` have codes from 128 on, like the inline constants, so they go wherever
 /// those do and fit no 7-bit field. `null` has a code below 128, and any width.
 fn resolve_inline_value(slot: &OperandSlot, class: RegClass, reg: Reg) -> Option<Reg> {
+    use Special::{FlatScratchBase, PrivateBaseLo, PrivateLimitLo, SharedBaseLo, SharedLimitLo};
+
     let is_source = slot.role.is_source() && !slot.is_output();
     if slot.operand_type().is_some() || is_source && slot.is_lane_mask() {
         class.resolve(reg).or(Some(reg))
@@ -83,7 +85,12 @@ fn resolve_inline_value(slot: &OperandSlot, class: RegClass, reg: Reg) -> Option
             .resolve(reg)
             .or(matches!(class, RegClass::SReg96 | RegClass::SReg512).then_some(reg))
     } else {
-        (is_source && class.contains(reg)).then_some(reg)
+        // The names of these stand for their other width, so assembly cannot put them here.
+        let has_no_spelling = matches!(
+            reg.special(),
+            Some(SharedBaseLo | SharedLimitLo | PrivateBaseLo | PrivateLimitLo | FlatScratchBase)
+        );
+        (is_source && class.contains(reg) && !has_no_spelling).then_some(reg)
     }
 }
 

@@ -1,8 +1,10 @@
 //! Where the codec differs from LLVM on purpose. `docs/llvm-differences.md` explains each name.
 
-use amdgpu_codec::{DecodeError, Inst, Opcode, Operand, OperandValue, Operation};
+use std::ops::Range;
+
+use amdgpu_codec::{DecodeError, Inst, ModifierKind, Opcode, Operand, OperandValue, Operation};
 use amdgpu_operands::{InstructionEncoding, OperandSlot, SourceModifiers, ValueType};
-use amdgpu_regs::{Bank, Reg};
+use amdgpu_regs::{Bank, Reg, Special};
 use amdgpu_targets::{Features, Generation, Target};
 use xtask_tables::opcodes::reference::{Answer, Sample};
 
@@ -38,6 +40,30 @@ fn is_extended_constant(operand: Operand) -> bool {
     operand.reg().is_none() && operand.modifiers().contains(SourceModifiers::SEXT)
 }
 
+fn is_negated_constant(operand: Operand) -> bool {
+    operand.reg().is_none() && operand.modifiers().contains(SourceModifiers::NEG)
+}
+
+/// Whether the halves of a gfx120x pair have one VGPR as the same source.
+fn shares_a_vgpr(inst: &Inst) -> bool {
+    let (first_half, target) = (inst.opcode().signature().operands().len(), inst.target());
+    let vgprs = |range: Range<usize>| {
+        let named = inst
+            .operands()
+            .enumerate()
+            .filter(move |(index, _)| range.contains(index));
+        named.filter_map(|(index, it)| {
+            Some((
+                inst.slot(index)?.name(),
+                it.reg().filter(|it| it.is_vector())?,
+            ))
+        })
+    };
+    target.generation() == Generation::Gfx12
+        && !target.has(Features::GFX1250_INSTS)
+        && vgprs(0..first_half).any(|x| vgprs(first_half..usize::MAX).any(|y| x == y))
+}
+
 pub fn assembled(inst: &Inst, answer: &Result<Answer, String>) -> Option<&'static str> {
     let is_dot2acc = |opcode: Opcode| opcode.mnemonic().starts_with("v_dual_dot2acc");
     let has_dot2acc = is_dot2acc(inst.opcode()) || inst.dual_opcode().is_some_and(is_dot2acc);
@@ -57,6 +83,16 @@ pub fn assembled(inst: &Inst, answer: &Result<Answer, String>) -> Option<&'stati
         Err(_) if exponent.is_some_and(is_extended_constant) => Some("extended-constant-unparsed"),
         Err(_) if exponent.is_some_and(|it| it.reg().is_none() && it.integer().is_none()) => {
             Some("f16-source-parsed-as-integer")
+        }
+        Err(message) if message.contains("VGPR banks") && shares_a_vgpr(inst) => {
+            Some("gfx12-vopd-same-vgpr")
+        }
+        Err(message)
+            if message.contains("must be even")
+                && inst.opcode().encoding() == InstructionEncoding::Vopd3
+                && inst.operands().any(is_negated_constant) =>
+        {
+            Some("dual-negated-constant")
         }
         // Where it does not refuse such a pair, it takes the longer encoding.
         _ if has_dot2acc && inst.target().has(Features::GFX1250_INSTS) => {
@@ -91,7 +127,12 @@ pub fn decoded(
             .operands()
             .filter_map(Operand::reg)
             .any(Reg::is_inline_value);
-        let is_assembled = distance(&reassembled[0], inst.bytes()) != u32::MAX;
+        // The high half of the scratch base is shown not to decode, for when another rule is broken too.
+        let is_assembled = distance(&reassembled[0], inst.bytes()) != u32::MAX
+            || has_type(inst, ValueType::F64)
+                && inst
+                    .operands()
+                    .any(|it| it.reg() == Some(Special::FlatScratchBaseHi.reg()));
         return has_ttmp_triple(inst)
             .then_some("ttmp-triple")
             .or(is_mixed.then_some("f8f6f4-near-the-top"))
@@ -108,6 +149,22 @@ pub fn decoded(
             Some("f8f6f4-near-the-top")
         }
         Ok(inst) if has_ttmp_triple(inst) => Some("ttmp-triple"),
+        Ok(inst)
+            if inst.modifier(ModifierKind::Dpp8) == Some(255)
+                && answer.bytes.len() == inst.size_bytes() + 4 =>
+        {
+            Some("misprinted")
+        }
+        Ok(inst)
+            if inst
+                .to_string()
+                .replace("neg(lit(", "-lit(")
+                .replace("))", ")")
+                == answer.text
+                && inst.bytes() == answer.bytes =>
+        {
+            Some("misprinted")
+        }
         Ok(inst) => (from_ours < from_theirs
             || from_ours == u32::MAX && is_misprinted(inst)
             || answer.text.replace("  ", " ") == inst.to_string() && inst.operands().count() == 0)
@@ -135,7 +192,16 @@ fn is_misprinted(inst: &Inst) -> bool {
             .is_some_and(|ty| ty.value_type() == ValueType::I16);
         is_i16 && matches!(operand.value(), OperandValue::Imm(_)) && operand.integer().is_none()
     };
-    inst.operands().enumerate().any(is_float_on_i16)
+    let looks_inline = |(index, operand): (usize, Operand)| {
+        let is_kimm = inst
+            .slot(index)
+            .and_then(OperandSlot::operand_type)
+            .is_some_and(|ty| ty.is_kimm());
+        is_kimm && matches!(operand.integer(), Some(128..=208 | 240..=248))
+    };
+    inst.operands()
+        .enumerate()
+        .any(|it| is_float_on_i16(it) || looks_inline(it))
         || has_type(inst, ValueType::F64) && inst.to_string().contains("lit(")
         || opcode.mnemonic() == "v_pk_fmac_f16" && encoding == Sdwa
         || matches!(opcode.mnemonic(), "v_fmac_f16" | "v_fmac_f32")

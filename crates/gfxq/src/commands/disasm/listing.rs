@@ -84,7 +84,10 @@ impl Listing {
 
     /// The name of the piece that starts `offset` bytes from the start of `from`.
     pub fn symbol_at(&self, from: &Piece, offset: i64) -> Option<&str> {
-        let index = self.starts.get(&from.location?.offset_by(offset)?)?;
+        let location = from
+            .location?
+            .with_address(from.address.checked_add_signed(offset)?);
+        let index = self.starts.get(&location)?;
         self.pieces[*index].symbol.as_deref()
     }
 
@@ -164,11 +167,10 @@ fn symbol_cuts<'a>(symbols: &'a [Symbol<'_>], target: Target) -> BTreeMap<Locati
         .iter()
         .filter_map(|symbol| Some((symbol.location()?, symbol)));
     for (start, symbol) in placed.clone().filter(|it| it.1.kind() == SymbolKind::Data) {
-        let end = i64::try_from(symbol.size_bytes())
-            .ok()
-            .and_then(|size| start.offset_by(size));
-        if let Some(end) = end {
-            cuts.entry(end).or_insert(Cut::code(None, target));
+        let end = start.address().checked_add(symbol.size_bytes());
+        if let Some(end) = end.and_then(|it| it.checked_next_multiple_of(4)) {
+            cuts.entry(start.with_address(end))
+                .or_insert(Cut::code(None, target));
         }
         cuts.insert(
             start,

@@ -1,5 +1,5 @@
 //! The lines of recent instructions. Most instructions of compiled code are repeats, and copying a
-//! line is ten times faster than decoding and printing it.
+//! line is several times faster than decoding and printing it.
 
 use amdgpu_codec::{Decoder, Operation, TextBuffer};
 
@@ -21,7 +21,7 @@ struct Slot {
 impl Slot {
     #[inline]
     fn holds(&self, bytes: u64, size_bytes: u8) -> bool {
-        (self.bytes == bytes) & (self.shape.size_bytes == size_bytes)
+        self.bytes == bytes && self.shape.size_bytes == size_bytes
     }
 }
 
