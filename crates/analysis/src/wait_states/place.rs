@@ -1,6 +1,7 @@
 //! The registers of an instruction through which it meets another.
 
 use amdgpu_codec::Properties;
+use amdgpu_operands::InstructionEncoding::{Flat, Global, Scratch};
 use amdgpu_regs::{Bank, Reg, Special};
 
 use crate::program::Program;
@@ -62,24 +63,33 @@ pub(super) fn derived_value(program: &Program, step: usize, touch: &Touch) -> Op
     named.special().filter(|_| named != touch.reg)
 }
 
-/// A load into part of a register leaves the rest in place, and does not fetch it as a source.
+/// A load into part of a register leaves the rest in place, and does not fetch it as a source. LLVM's
+/// compiler counts it as one where the result is tied, as it is there for every flat load of a half.
 fn is_left_by_load(program: &Program, step: usize, read: &Touch) -> bool {
     let inst = program.steps[step].inst();
     let slot = || inst.slot(read.operand?.into());
     read.is_partial
         && inst.opcode().properties().contains(Properties::LOADS)
         && slot().is_some_and(|it| !it.is_tied())
+        && !matches!(inst.opcode().encoding(), Flat | Global | Scratch)
+}
+
+/// An index moves an operand to a register that cannot be known: any vector one, and the result of
+/// `s_movreld`, which stands among its sources.
+fn is_moved(program: &Program, step: usize, touch: &Touch, is_written: bool) -> bool {
+    let step = &program.steps[step];
+    let slot = || step.inst().slot(touch.operand?.into());
+    step.is_indexed
+        && (touch.reg.is_vector() || is_written && slot().is_some_and(|it| !it.is_output()))
 }
 
 impl Place {
     /// The first register in this place of `step` for which `wanted` holds.
     pub fn find(self, program: &Program, step: usize, wanted: impl Fn(Reg) -> bool) -> Option<Use> {
-        let is_indexed = program.steps[step].is_indexed;
         let among = |touches: &[Touch], is_written| {
-            // An index moves a vector operand to a register that cannot be known.
             let known = touches
                 .iter()
-                .filter(|touch| !(is_indexed && touch.reg.is_vector()));
+                .filter(|touch| !is_moved(program, step, touch, is_written));
             known
                 .filter(|touch| is_written || !is_left_by_load(program, step, touch))
                 .filter(|touch| wanted(touch.reg) && self.holds(program, step, touch))

@@ -28,7 +28,14 @@ enum Effect {
 
 fn registers(line: &str) -> impl Iterator<Item = Reg> {
     let words = line.split([' ', ',', '|', '-', '(', ')']).skip(1);
-    words.filter_map(|word| word.parse().ok())
+    // An image's addresses stand in brackets of their own.
+    words
+        .map(|word| word.trim_start_matches('['))
+        .filter_map(|word| {
+            word.parse()
+                .ok()
+                .or_else(|| word.strip_suffix(']')?.parse().ok())
+        })
 }
 
 impl Listing {

@@ -7,6 +7,9 @@ const ANY: &[&str] = &[""];
 /// LLVM looks for nothing more once an instruction uses `m0`, and it leaves exports out.
 const USES_M0: &[&str] = &[" lds", " gds", "addtid", "exp "];
 
+/// These read the old value of their result, which LLVM does not tie.
+const READS_RESULT: &[&str] = &["UNUSED_PRESERVE", "v_pk_fmac_f16", "v_cvt_pkaccum_u8_f32"];
+
 /// A row, words of which the last two lines hold one, and the exception.
 const EXCEPTIONS: [(&str, &[&str], &str); 15] = [
     ("vskip-getreg", ANY, "vskip-wait-states"),
@@ -20,10 +23,10 @@ const EXCEPTIONS: [(&str, &[&str], &str); 15] = [
     ("sgemm-mixed-chain", ANY, "mixed-accumulator-chain"),
     ("agpr-read-memory", USES_M0, "form-left-unpadded"),
     ("across-agpr-move", USES_M0, "form-left-unpadded"),
-    ("transcendental", &["UNUSED_PRESERVE"], "form-left-unpadded"),
-    ("dgemm-read", &["UNUSED_PRESERVE"], "form-left-unpadded"),
+    ("transcendental", READS_RESULT, "form-left-unpadded"),
+    ("dgemm-read", READS_RESULT, "form-left-unpadded"),
     ("exec-permlane", &["v_cmpx_class"], "form-left-unpadded"),
-    ("m0-index", &["_f16"], "form-left-unpadded"),
+    ("m0-index", &["_f16", "_f32_e64"], "form-left-unpadded"),
 ];
 
 /// Why `ours` goes before the last of `lines` where LLVM puts `llvm`. Without the rows that exceptions are
