@@ -67,6 +67,7 @@ pub fn race<Case: Copy, A: Answer>(
         let output = llvm::ask("queries", &[function, &PASSES.to_string()], &input)?;
         let mut lines = output.lines();
         llvm_ns.push(lines.next().context("the probe printed no time")?.parse()?);
+        ours_ns.push(median((0..PASSES).map(|_| pass_ns(&cases, ours)).collect()));
         for &case in &cases {
             let (ours, theirs) = (ours(case).spelled(), lines.next().unwrap_or("nothing"));
             ensure!(
@@ -75,8 +76,6 @@ pub fn race<Case: Copy, A: Answer>(
                 spell(case)
             );
         }
-        // Like the probe, which has just read its cases, this side starts on a core that is awake.
-        ours_ns.push(median((0..PASSES).map(|_| pass_ns(&cases, ours)).collect()));
     }
     Ok(Outcome {
         query,
