@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use amdgpu_targets::Target;
 use proptest::test_runner::{Config, RngSeed};
 
-/// The pages that have Rust blocks, so that those run as doctests.
+/// The pages of the manual, so that their Rust blocks run as doctests.
 #[cfg(doctest)]
 mod manual {
     #[doc = include_str!("../../README.md")]
@@ -48,6 +48,22 @@ mod manual {
     mod wait_states {}
     #[doc = include_str!("../../docs/builder.md")]
     mod builder {}
+    #[doc = include_str!("../../docs/glossary.md")]
+    mod glossary {}
+    #[doc = include_str!("../../docs/command-line.md")]
+    mod command_line {}
+    #[doc = include_str!("../../docs/processors.md")]
+    mod processors {}
+    #[doc = include_str!("../../docs/llvm-names.md")]
+    mod llvm_names {}
+    #[doc = include_str!("../../docs/llvm-differences.md")]
+    mod llvm_differences {}
+    #[doc = include_str!("../../docs/conformance.md")]
+    mod conformance {}
+    #[doc = include_str!("../../docs/benchmarks.md")]
+    mod benchmarks {}
+    #[doc = include_str!("../../docs/maintaining.md")]
+    mod maintaining {}
 }
 
 /// A property-test configuration that tries the same `cases` inputs on every run.
