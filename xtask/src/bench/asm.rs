@@ -1,6 +1,6 @@
 //! `gfxq asm` beside `llvm-mc`, on every distinct instruction that ships for one processor.
 //!
-//! Both use one thread and write an ELF file, which ours also links. Pin the benchmark as for `check`.
+//! Both use one thread and write an ELF file, which ours also links.
 
 use std::fs;
 use std::path::Path;

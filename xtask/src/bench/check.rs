@@ -1,7 +1,7 @@
 //! `gfxq check` beside `llvm-mc`, on every distinct instruction that ships for one processor.
 //!
 //! Both use one thread. On a virtual machine a 30 ms run can take half as long again when it is free
-//! to move between cores, so pin the benchmark: `taskset -c 0 cargo xtask bench check`.
+//! to move between cores, so both are kept on one.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
