@@ -182,6 +182,46 @@ fn a_finding_underlines_its_cause() {
     assert_eq!(finding(Gfx1100, pair).1, "s3");
 }
 
+#[test]
+fn a_name_in_the_wrong_letter_case_is_told_so() {
+    for (line, ending) in [
+        ("s_waitcnt VMCNT(0)", "written in lower case"),
+        ("v_add_f32 v0, ABS(v1), v2", "written in lower case"),
+        ("s_getreg_b32 s0, HWREG(1)", "written in lower case"),
+        ("exp MRT0 v0, v0, v0, v0", "lower case: mrt0"),
+        ("exp MRTZ v0, v0, v0, v0", "lower case: mrtz"),
+        ("v_interp_p1_f32 v0, v1, ATTR0.X", "lower case: attr0.x"),
+        ("v_interp_mov_f32 v0, P10, attr0.x", "lower case: p10"),
+        (
+            "s_getreg_b32 s0, hwreg(hw_reg_mode)",
+            "upper case: HW_REG_MODE",
+        ),
+        (
+            "s_getreg_b32 s0, hwreg(HW_REG_Mode)",
+            "upper case: HW_REG_MODE",
+        ),
+        (
+            "s_sendmsg sendmsg(msg_interrupt)",
+            "upper case: MSG_INTERRUPT",
+        ),
+        (
+            "s_sendmsg sendmsg(MSG_GS, gs_op_cut)",
+            "upper case: GS_OP_CUT",
+        ),
+        (
+            "tbuffer_load_format_x v0, off, s[0:3], 0 format:[buf_data_format_8]",
+            "upper case: BUF_DATA_FORMAT_8",
+        ),
+        // These are unknown in either case.
+        ("s_waitcnt vmcount(0)", "function or counter"),
+        ("s_getreg_b32 s0, hwreg(msg_length)", "is not known"),
+        ("s_getreg_b32 s0, hwreg(POS)", "is not known"),
+    ] {
+        let message = finding(Gfx900, line).2;
+        assert!(message.ends_with(ending), "{line}: {message}");
+    }
+}
+
 /// `llvm-mc` drops the bits that do not fit.
 #[test]
 fn a_value_too_wide_for_its_field_is_an_error() {

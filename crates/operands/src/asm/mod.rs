@@ -29,6 +29,7 @@ mod file;
 mod format;
 mod graphics;
 mod hardware;
+mod letter_case;
 mod line;
 mod macros;
 mod modifier;

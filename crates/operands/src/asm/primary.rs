@@ -143,8 +143,8 @@ impl Cursor<'_> {
             return self.function(name, start, depth);
         }
         if self.bytes().starts_with(b"(") {
-            let (what, name) = ("function or counter", self.excerpt_from(start));
-            return self.fail(start, Problem::UnknownName { what, name });
+            let name = self.excerpt_from(start);
+            return self.fail(start, Problem::UnknownFunction { name });
         }
         if let Some(symbols) = &mut self.symbols {
             let term = symbols.symbol(name);

@@ -1,13 +1,12 @@
 //! Why a line cannot be handed to the checker: it is malformed, or its meaning is not known.
 
-use core::fmt::{self, Write};
+use core::fmt;
 
 use amdgpu_regs::{Reg, RegError};
 use amdgpu_targets::{Excerpt, Processor};
 
 use super::MAX_NESTING;
-use crate::instruction::LONGEST_SPELLING;
-use crate::instruction::unknown::lower_case;
+use super::letter_case::CaseHint;
 use crate::modifier::write_choices;
 use crate::{ConstantError, ModifierError, ModifierKind, Rule, Verdict};
 
@@ -28,6 +27,9 @@ pub(super) enum Problem {
     },
     UnknownName {
         what: &'static str,
+        name: Excerpt,
+    },
+    UnknownFunction {
         name: Excerpt,
     },
     UnknownMnemonic,
@@ -141,6 +143,13 @@ impl Problem {
             Self::UnknownName { what, name } => {
                 write!(f, "`{name}` is not a {what}{}", CaseHint(text))
             }
+            Self::UnknownFunction { name } => {
+                write!(f, "`{name}` is not a function or counter")?;
+                if text.contains(|letter: char| letter.is_ascii_uppercase()) {
+                    f.write_str("; those are written in lower case")?;
+                }
+                Ok(())
+            }
             Self::UnknownMnemonic => match text.parse::<crate::Instruction>() {
                 Err(error) => write!(f, "{error}"),
                 Ok(_) => write!(f, "`{}` is not an instruction", Excerpt::new(text)),
@@ -208,26 +217,5 @@ impl fmt::Display for Found {
             }
             Some(_) => write!(f, "`{}`", self.0),
         }
-    }
-}
-
-/// Says so if a name would be a register or a modifier in lower case.
-struct CaseHint<'a>(&'a str);
-
-impl fmt::Display for CaseHint<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut buffer = [0; LONGEST_SPELLING];
-        let is_known = lower_case(self.0, &mut buffer).is_some_and(|name| {
-            name.parse::<Reg>().is_ok()
-                || matches!(name, "v" | "s" | "off")
-                || ModifierKind::named(name).is_some()
-        });
-        if is_known && self.0.contains(|letter: char| letter.is_ascii_uppercase()) {
-            f.write_str("; registers and modifiers are written in lower case: ")?;
-            self.0
-                .chars()
-                .try_for_each(|letter| f.write_char(letter.to_ascii_lowercase()))?;
-        }
-        Ok(())
     }
 }
