@@ -1,7 +1,35 @@
 //! The bytes to analyse, and what an object file knows about them.
 
+use alloc::vec::Vec;
 use core::fmt;
 use core::ops::Range;
+
+/// What an object file says of a section of code. One serves all the kernels in the section.
+#[derive(Clone, Debug, Default)]
+pub struct Outline {
+    functions: Vec<Range<u64>>,
+    relocations: Vec<u64>,
+}
+
+impl Outline {
+    /// The same outline, with the addresses of the kernels and functions, in any order. To run past
+    /// the end of one is a fault.
+    #[must_use]
+    pub fn with_functions(mut self, functions: impl IntoIterator<Item = Range<u64>>) -> Self {
+        self.functions.extend(functions);
+        self.functions.sort_by_key(|function| function.start);
+        self
+    }
+
+    /// The same outline, with the addresses of the fields that a linker has yet to fill in, in any
+    /// order. A branch or call that depends on one has an unknown target.
+    #[must_use]
+    pub fn with_relocations(mut self, relocations: impl IntoIterator<Item = u64>) -> Self {
+        self.relocations.extend(relocations);
+        self.relocations.sort_unstable();
+        self
+    }
+}
 
 /// Executable bytes at an address, with the place where a wave starts.
 ///
@@ -33,19 +61,12 @@ impl<'a> Code<'a> {
         Self { entry, ..self }
     }
 
-    /// The same code, with the addresses of its kernels and functions, in order of their starts.
-    /// To run past the end of one is a fault.
+    /// The same code, with what its object file says of it.
     #[must_use]
-    pub const fn with_functions(self, functions: &'a [Range<u64>]) -> Self {
-        Self { functions, ..self }
-    }
-
-    /// The same code, with the rising addresses of the fields that a linker has yet to fill in.
-    /// A branch or call that depends on one has an unknown target.
-    #[must_use]
-    pub const fn with_relocations(self, relocations: &'a [u64]) -> Self {
+    pub const fn with_outline(self, outline: &'a Outline) -> Self {
         Self {
-            relocations,
+            functions: outline.functions.as_slice(),
+            relocations: outline.relocations.as_slice(),
             ..self
         }
     }

@@ -53,7 +53,7 @@ pub use amdgpu_abi::KernelDescriptor;
 pub use amdgpu_codec::{Inst, NotModelled};
 pub use amdgpu_regs::{Bank, Reg, RegSet};
 pub use amdgpu_targets::{Processor, Target, TargetId};
-pub use code::Code;
+pub use code::{Code, Outline};
 pub use finding::Finding;
 pub use insertion::Insertion;
 pub use pressure::{LiveCounts, Pressure};

@@ -1,6 +1,6 @@
 //! What is reachable, and the rules about where a path ends.
 
-use amdgpu_analysis::{Code, Program, Rule};
+use amdgpu_analysis::{Code, Outline, Program, Rule};
 use amdgpu_object::CodeObject;
 use amdgpu_targets::Processor;
 use proptest::prelude::*;
@@ -131,7 +131,8 @@ fn every_path_must_end_the_wave() {
 fn a_kernel_must_not_run_into_the_next_function() {
     let target = Processor::Gfx900.target();
     let assembly = assemble(target, "s_nop 0; s_nop 0; s_endpgm");
-    let code = Code::new(assembly.code(), 0x100).with_functions(&[0x100..0x108, 0x108..0x10c]);
+    let outline = Outline::default().with_functions([0x108..0x10c, 0x100..0x108]);
+    let code = Code::new(assembly.code(), 0x100).with_outline(&outline);
     assert_eq!(
         found(&Program::new(code, target).unwrap(), Rule::FallsOffEnd)[0].address(),
         0x104
@@ -174,8 +175,9 @@ fn a_jump_that_a_linker_has_yet_to_fill_in_is_unknown() {
         target,
         "s_getpc_b64 s[0:1]; s_add_u32 s0, s0, 0x1234; s_addc_u32 s1, s1, 0; s_setpc_b64 s[0:1]",
     );
+    let outline = Outline::default().with_relocations([0x80, 0x40, 8]);
     let program =
-        Program::new(Code::new(assembly.code(), 0).with_relocations(&[8]), target).unwrap();
+        Program::new(Code::new(assembly.code(), 0).with_outline(&outline), target).unwrap();
     assert_finds(&program, Rule::UnknownTarget, &["s_setpc_b64"]);
     assert_finds(&program, Rule::FallsOffEnd, &[]);
 }

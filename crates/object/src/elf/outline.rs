@@ -3,21 +3,22 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use amdgpu_analysis::{Code, Outline};
+
 use super::code::{CodeMap, CodeSection};
 use super::image::Image;
 use super::location::Location;
 use super::relocation::{Relocation, relocations};
 use crate::error::{ErrorKind, Result};
 
-struct Outline {
-    /// Where the section lies in the file.
+struct Section {
+    /// Where it lies in the file.
     extent: Range<usize>,
-    functions: Vec<Range<u64>>,
-    relocations: Vec<u64>,
+    outline: Outline,
 }
 
 /// The code sections, by their starts.
-pub(crate) struct Outlines(BTreeMap<Location, Outline>);
+pub(crate) struct Outlines(BTreeMap<Location, Section>);
 
 impl Outlines {
     pub fn new(image: &Image<'_>, map: &CodeMap) -> Result<Self> {
@@ -30,35 +31,27 @@ impl Outlines {
                 .iter()
                 .map(Relocation::location)
                 .take_while(|&it| it < end);
-            let functions = map.pieces(image.bytes, start..end);
-            let outline = Outline {
-                extent: section.file_offset..section.file_offset + size,
-                functions: functions
-                    .map(|it| it.address()..it.address() + it.bytes().len() as u64)
-                    .collect(),
-                relocations: fields.map(Location::address).collect(),
-            };
-            (start, outline)
+            let functions = map
+                .pieces(image.bytes, start..end)
+                .map(|it| it.address()..it.address() + it.bytes().len() as u64);
+            let outline = Outline::default()
+                .with_functions(functions)
+                .with_relocations(fields.map(Location::address));
+            let extent = section.file_offset..section.file_offset + size;
+            (start, Section { extent, outline })
         });
         Ok(Self(outlines.collect()))
     }
 
     /// The section that holds `entry`, for a wave that starts there.
-    pub fn code_at<'a>(
-        &'a self,
-        file: &'a [u8],
-        entry: Location,
-    ) -> Result<amdgpu_analysis::Code<'a>> {
-        let (start, outline) = self
+    pub fn code_at<'a>(&'a self, file: &'a [u8], entry: Location) -> Result<Code<'a>> {
+        let (start, section) = self
             .0
             .range(..=entry)
             .next_back()
             .ok_or(ErrorKind::NoCode)?;
-        Ok(
-            amdgpu_analysis::Code::new(&file[outline.extent.clone()], start.address())
-                .with_entry(entry.address())
-                .with_functions(&outline.functions)
-                .with_relocations(&outline.relocations),
-        )
+        Ok(Code::new(&file[section.extent.clone()], start.address())
+            .with_entry(entry.address())
+            .with_outline(&section.outline))
     }
 }
