@@ -39,7 +39,7 @@ impl Reg {
         let last = first + dwords as i64 * DWORD + LAST_BIAS;
         let room_left = self.last_field() - last;
         let misshapen = has_width(first as u32 >> FIELD_SHIFT, dwords) as i64 - 1;
-        Self::from_fields_unless_negative(first, last, room_left | misshapen)
+        Self::from_bits_unless_negative(Self::join_fields(first, last), room_left | misshapen)
     }
 
     /// The lane at which `part` starts in this register, if this contains it.

@@ -126,18 +126,19 @@ impl Reg {
         }
     }
 
-    /// The register with these fields, or `None` if `fault` is negative.
+    #[inline]
+    pub(crate) const fn join_fields(first: i64, last: i64) -> u32 {
+        (first as u32) << 16 | last as u32
+    }
+
+    /// The register with these bits, or `None` if `fault` is negative.
     ///
     /// Callers join their tests with `|`, as differences that must not be negative, and the sign then
     /// masks the bits. Given a `bool`, the optimiser branches, and mispredictions make
     /// [`superreg`](Self::superreg) three times as slow.
     #[inline]
-    pub(crate) const fn from_fields_unless_negative(
-        first: i64,
-        last: i64,
-        fault: i64,
-    ) -> Option<Self> {
-        Self::from_bits(((first as u32) << 16 | last as u32) & !(fault >> 63) as u32)
+    pub(crate) const fn from_bits_unless_negative(bits: u32, fault: i64) -> Option<Self> {
+        Self::from_bits(bits & !(fault >> 63) as u32)
     }
 
     /// The register over these halves, if there is one.

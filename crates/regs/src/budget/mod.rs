@@ -62,12 +62,18 @@ impl Budget {
         if used <= limit {
             Ok(used)
         } else {
-            Err(BudgetError::TooMany {
-                resource,
-                used,
-                limit,
-                processor: self.target.processor(),
-            })
+            Err(self.too_many(resource, used, limit))
+        }
+    }
+
+    #[cold]
+    #[inline]
+    const fn too_many(self, resource: Resource, used: u32, limit: u32) -> BudgetError {
+        BudgetError::TooMany {
+            resource,
+            used,
+            limit,
+            processor: self.target.processor(),
         }
     }
 }

@@ -41,7 +41,7 @@ impl Facts {
     /// Adds `first`, `last` and the registers between them, each `step_bits` after the one before.
     pub const fn run(mut self, first: Reg, last: Reg, step_bits: u32) -> Self {
         self.spans[first.bank() as usize] = Span::new(first, last, step_bits / 16);
-        self.member_count += self.spans[first.bank() as usize].steps as u16 + 1;
+        self.member_count += self.spans[first.bank() as usize].steps() as u16 + 1;
         self
     }
 
@@ -96,16 +96,18 @@ const CELLS: usize = CLASSES.len() * ROW;
 
 /// Each class's span in each page, field by field, so that one index reaches any of them.
 struct Spans {
-    first_keys: [u32; CELLS],
-    steps: [u32; CELLS],
+    firsts: [u32; CELLS],
+    extents: [u32; CELLS],
+    factors: [u32; CELLS],
     shifts: [u8; CELLS],
     reaches: [u16; CELLS],
 }
 
 static SPANS: Spans = {
     let mut spans = Spans {
-        first_keys: [0; CELLS],
-        steps: [0; CELLS],
+        firsts: [0; CELLS],
+        extents: [0; CELLS],
+        factors: [0; CELLS],
         shifts: [0; CELLS],
         reaches: [0; CELLS],
     };
@@ -116,7 +118,8 @@ static SPANS: Spans = {
             &CLASSES[class].spans[PAGE_BANKS[page] as usize],
             class * ROW + page,
         );
-        (spans.first_keys[cell], spans.steps[cell]) = (span.first_key, span.steps);
+        (spans.firsts[cell], spans.extents[cell]) = (span.first, span.extent);
+        spans.factors[cell] = span.factor;
         (spans.shifts[cell], spans.reaches[cell]) = (span.shift, span.reach);
         pair += 1;
     }
@@ -129,8 +132,9 @@ impl RegClass {
     pub(crate) const fn span(self, page: usize) -> Span {
         let cell = self as usize * ROW + page;
         Span {
-            first_key: SPANS.first_keys[cell],
-            steps: SPANS.steps[cell],
+            first: SPANS.firsts[cell],
+            extent: SPANS.extents[cell],
+            factor: SPANS.factors[cell],
             shift: SPANS.shifts[cell],
             reach: SPANS.reaches[cell],
         }

@@ -4,42 +4,46 @@
 use crate::Reg;
 use crate::layout::{DWORD, FIELD_SHIFT};
 
-/// A register's bits with the last field taken from the first. The high half then depends on the
-/// width alone, and the low half is where the register ends.
-#[inline]
-const fn key(reg: Reg) -> u32 {
-    reg.bits().wrapping_sub(reg.bits() << 16)
-}
+/// A register that is moved by `n` has both of its fields raised by `n`.
+const BOTH_FIELDS: u32 = 0x1_0001;
+/// Multiplying by this undoes a multiplication by [`BOTH_FIELDS`].
+const ONE_FIELD: u32 = 0xffff_0001;
 
-const fn from_key(key: u32) -> Option<Reg> {
-    Reg::from_bits(key.wrapping_add(key << 16))
-}
-
+/// Distances are in the units of a field.
 #[derive(Clone, Copy)]
 pub(crate) struct Span {
-    pub(super) first_key: u32,
-    /// The steps from the first member to the last.
-    pub(super) steps: u32,
-    /// A step adds `1 << shift` to a key.
+    /// The bits of the first member, or 0 if there is none.
+    pub(super) first: u32,
+    /// The distance from the first member to the last.
+    pub(super) extent: u32,
+    /// A step is `1 << shift`.
     pub(super) shift: u8,
+    /// See [`distance`](Self::distance).
+    pub(super) factor: u32,
     /// A member's last field less its first; 0 if the members are halves.
     pub(super) reach: u16,
 }
 
 impl Span {
-    /// No register has the key 0.
     pub(super) const EMPTY: Self = Self {
-        first_key: 0,
-        steps: 0,
+        first: 0,
+        extent: 0,
         shift: 0,
+        factor: 1,
         reach: 0,
     };
 
     pub(super) const fn new(first: Reg, last: Reg, step_halves: u32) -> Self {
+        assert!(
+            step_halves <= 8,
+            "a part of a step could cancel a wrong width"
+        );
+        let shift = FIELD_SHIFT + step_halves.ilog2();
         Self {
-            first_key: key(first),
-            steps: (last.start() - first.start()) / step_halves,
-            shift: (FIELD_SHIFT + step_halves.ilog2()) as u8,
+            first: first.bits(),
+            extent: (last.first_field() - first.first_field()) as u32,
+            shift: shift as u8,
+            factor: ONE_FIELD.wrapping_mul(1 + (1 << (u32::BITS - shift))),
             reach: if first.is_16_bit() {
                 0
             } else {
@@ -48,15 +52,21 @@ impl Span {
         }
     }
 
-    /// Whether `reg` has the members' width, and lies a whole number of steps on, up to the last.
+    /// How far the register with `bits` lies after the first member, if it has the same width and
+    /// lies a whole number of steps on. Otherwise far more than any extent.
     ///
-    /// One comparison tests all three, which takes half the time of three. A wrong width leaves high
-    /// bits in the distance between the keys, and the rotation turns a part of a step into high bits.
-    /// Either makes the result far more than `steps`. The test below has the plain rule.
+    /// So one comparison tests width, alignment and range, in half the time of three. `factor` is
+    /// the product of two numbers. [`ONE_FIELD`] gives the distance, and leaves high bits if the two
+    /// fields have not moved alike. The other adds what is left of a step again, as the highest
+    /// bits. The test below has the plain rule.
+    #[inline]
+    const fn distance(self, bits: u32) -> u32 {
+        bits.wrapping_sub(self.first).wrapping_mul(self.factor)
+    }
+
     #[inline]
     pub const fn holds(self, reg: Reg) -> bool {
-        let distance = key(reg).wrapping_sub(self.first_key);
-        distance.rotate_right(self.shift as u32) <= self.steps
+        self.distance(reg.bits()) <= self.extent
     }
 
     /// The member that has `part` at `lane`.
@@ -65,29 +75,34 @@ impl Span {
         // The mask rounds a high half down to its dword.
         let first = (part.first_field() & -DWORD) - lane as i64 * DWORD;
         let last = first + self.reach as i64;
-        // The width is right by construction, so the low half of the key is enough.
-        let distance = (last as u16).wrapping_sub(self.first_key as u16) as u32;
-        let steps_left = self.steps as i64 - distance.rotate_right(self.shift as u32) as i64;
+        let bits = Reg::join_fields(first, last);
+        let room_left = self.extent as i64 - self.distance(bits) as i64;
         // Negative if the result is no member, or ends before `part` does.
-        Reg::from_fields_unless_negative(first, last, steps_left | (last - part.last_field()))
+        Reg::from_bits_unless_negative(bits, room_left | (last - part.last_field()))
     }
 
     #[inline]
     pub const fn first(self) -> Option<Reg> {
-        from_key(self.first_key)
+        Reg::from_bits(self.first)
     }
 
     pub const fn last(self) -> Option<Reg> {
-        from_key(self.first_key + (self.steps << self.shift))
+        Reg::from_bits(self.first + self.extent * BOTH_FIELDS)
     }
 
     /// The halves from one member to the next, if there are two.
     pub const fn step(self) -> Option<u32> {
-        if self.steps == 0 {
+        if self.extent == 0 {
             None
         } else {
             Some(1 << self.shift >> FIELD_SHIFT)
         }
+    }
+
+    /// The steps from the first member to the last.
+    #[inline]
+    pub const fn steps(self) -> u32 {
+        self.extent >> self.shift
     }
 
     /// The first member that starts at `address` or later.
@@ -98,7 +113,7 @@ impl Span {
         };
         let shift = self.shift as u32 - FIELD_SHIFT;
         let mut step = (address.saturating_sub(first.start()) + (1 << shift) - 1) >> shift;
-        while step <= self.steps {
+        while step <= self.steps() {
             if let Some(member) = Reg::well_formed(first.start() + (step << shift), first.halves())
             {
                 return Some(member);
@@ -112,7 +127,7 @@ impl Span {
         let (Some(first), Some(last)) = (self.first(), self.last()) else {
             return true;
         };
-        (self.steps == 0 || self.shift >= other.shift) && other.holds(first) && other.holds(last)
+        (self.extent == 0 || self.shift >= other.shift) && other.holds(first) && other.holds(last)
     }
 }
 
