@@ -143,13 +143,7 @@ impl Problem {
             Self::UnknownName { what, name } => {
                 write!(f, "`{name}` is not a {what}{}", CaseHint(text))
             }
-            Self::UnknownFunction { name } => {
-                write!(f, "`{name}` is not a function or counter")?;
-                if text.contains(|letter: char| letter.is_ascii_uppercase()) {
-                    f.write_str("; those are written in lower case")?;
-                }
-                Ok(())
-            }
+            Self::UnknownFunction { name } => describe_unknown_function(name, f),
             Self::UnknownMnemonic => match text.parse::<crate::Instruction>() {
                 Err(error) => write!(f, "{error}"),
                 Ok(_) => write!(f, "`{}` is not an instruction", Excerpt::new(text)),
@@ -203,6 +197,14 @@ impl Problem {
             }
         }
     }
+}
+
+fn describe_unknown_function(name: Excerpt, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+    write!(f, "`{name}` is not a function or counter")?;
+    if name.as_str().bytes().any(|it| it.is_ascii_uppercase()) {
+        f.write_str("; those are written in lower case")?;
+    }
+    Ok(())
 }
 
 struct Found(Excerpt);
