@@ -1,18 +1,7 @@
 //! The rules about code, and how much each matters.
 
+pub use amdgpu_targets::Severity;
 use strum::VariantArray;
-
-/// How much a finding matters. Prints in lower case.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, strum::Display)]
-#[strum(serialize_all = "lowercase")]
-pub enum Severity {
-    /// Something could not be judged, or is no fault but worth knowing.
-    Note,
-    /// It is often a fault, but working kernels have it too.
-    Warning,
-    /// The kernel can crash or give wrong results.
-    Error,
-}
 
 /// What a [`Finding`](crate::Finding) is about. Prints as its name.
 #[derive(

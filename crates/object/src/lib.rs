@@ -50,7 +50,7 @@ pub use amdgpu_regs::Bank;
 pub use amdgpu_regs::budget::{BudgetError, Resource};
 pub use amdgpu_regs::occupancy::{Occupancy, Usage};
 pub use amdgpu_targets::{
-    CodeObjectVersion, Processor, Target, TargetError, TargetId, WorkgroupMode,
+    CodeObjectVersion, Processor, Severity, Target, TargetError, TargetId, WorkgroupMode,
 };
 pub use bundle::{Bundle, KpackReference, ReadOptions, bundles};
 pub use code_object::CodeObject;
@@ -60,7 +60,7 @@ pub use elf::{
 pub use error::{ErrorKind, ObjectError};
 pub use kernel::Kernel;
 pub use launch::{KernelLaunch, KernelLaunchError};
-pub use lint::{Finding, ObjectFinding, Severity, lint_rules};
+pub use lint::{Finding, ObjectFinding, lint_rules};
 #[cfg(feature = "write")]
 pub use metadata::YamlError;
 pub use metadata::{Metadata, MetadataNote, MetadataValue};

@@ -36,6 +36,7 @@ mod processor;
 #[cfg(feature = "serde")]
 mod serde_text;
 mod set;
+mod severity;
 #[cfg(feature = "proptest")]
 pub mod strategies;
 mod suggest;
@@ -58,6 +59,7 @@ pub use modes::{WaveSize, WorkgroupMode};
 #[doc(hidden)]
 pub use serde_text::deserialize_text;
 pub use set::ProcessorSet;
+pub use severity::Severity;
 #[doc(hidden)]
 pub use suggest::edit_distance;
 pub use target::Target;

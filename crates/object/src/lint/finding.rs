@@ -3,31 +3,7 @@
 use amdgpu_abi::{ArgKind, HiddenArg, Violation};
 use amdgpu_regs::Bank;
 use amdgpu_regs::budget::BudgetError;
-use amdgpu_targets::{CodeObjectVersion, Excerpt, Processor, WorkgroupMode};
-
-/// How much a [`Finding`] matters. Prints in lower case.
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, strum::Display, strum::IntoStaticStr,
-)]
-#[strum(serialize_all = "lowercase")]
-pub enum Severity {
-    /// An oddity that working kernels ship with.
-    Note,
-    /// It works with some runtimes or launches, and not with others.
-    Warning,
-    /// The descriptor, the metadata and the processor cannot all be right.
-    Error,
-}
-
-impl From<amdgpu_analysis::Severity> for Severity {
-    fn from(severity: amdgpu_analysis::Severity) -> Self {
-        match severity {
-            amdgpu_analysis::Severity::Note => Self::Note,
-            amdgpu_analysis::Severity::Warning => Self::Warning,
-            amdgpu_analysis::Severity::Error => Self::Error,
-        }
-    }
-}
+use amdgpu_targets::{CodeObjectVersion, Excerpt, Processor, Severity, WorkgroupMode};
 
 /// One broken rule, with the values that break it. Arguments are numbered from 0.
 #[derive(

@@ -5,11 +5,11 @@
 
 use std::collections::BTreeSet;
 
-use amdgpu_targets::{Escaped, Excerpt, Processor};
+use amdgpu_targets::{Escaped, Excerpt, Processor, Severity};
 use object::LittleEndian as LE;
 use object::read::elf::FileHeader;
 
-use super::finding::{Finding, Severity};
+use super::finding::Finding;
 use crate::elf::{self, Segment};
 use crate::error::ObjectError;
 use crate::{CodeObject, Kernel};

@@ -11,7 +11,7 @@ use amdgpu_targets::Target;
 use strum::VariantNames;
 
 use crate::{Kernel, Metadata};
-pub use finding::{Finding, Severity};
+pub use finding::Finding;
 pub use loader::ObjectFinding;
 
 /// A kernel's two accounts of itself.

@@ -156,12 +156,7 @@ impl Gathered<'_> {
             Ok(program) => {
                 for finding in program.lint() {
                     let subject = || Subject::Code(Box::new(finding.clone()));
-                    self.add(
-                        finding.severity().into(),
-                        finding.rule().name(),
-                        &finding,
-                        subject,
-                    );
+                    self.add(finding.severity(), finding.rule().name(), &finding, subject);
                 }
                 return Ok(());
             }
