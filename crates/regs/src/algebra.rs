@@ -4,7 +4,7 @@
 //! if it is well formed itself: `s[0:3]` has `s[2:3]` in it, but no `s[1:2]`.
 
 use crate::Reg;
-use crate::layout::{DWORD, FIELD_SHIFT, LAST_BIAS, shape_fault};
+use crate::layout::{DWORD, FIELD_SHIFT, LAST_BIAS, has_width};
 
 impl Reg {
     /// Whether the two registers share any bit.
@@ -38,7 +38,7 @@ impl Reg {
         let first = self.first_field() + lane as i64 * DWORD;
         let last = first + dwords as i64 * DWORD + LAST_BIAS;
         let room_left = self.last_field() - last;
-        let misshapen = shape_fault(first as u32 >> FIELD_SHIFT, dwords);
+        let misshapen = has_width(first as u32 >> FIELD_SHIFT, dwords) as i64 - 1;
         Self::from_bits_unless_negative(Self::join_fields(first, last), room_left | misshapen)
     }
 

@@ -43,16 +43,15 @@ pub(crate) const TUPLE_WIDTHS: u64 = 0x1ffe | 1 << 16 | 1 << 32;
 /// Stands for a half among counts of dwords.
 const HALF: u32 = 63;
 
-/// For each dword, the widths that no register starting there has. Bit `n` from the top stands for
-/// `n` dwords, so that one shift makes it the sign, which is how [`Reg::subreg`] wants its tests.
-static MISSING_WIDTHS: [u64; ADDRESSES / 2] = {
-    let mut table = [u64::MAX; ADDRESSES / 2];
+/// For each dword, the widths of the registers that start there: bit `n` for `n` dwords, and bit
+/// [`HALF`] for a half.
+static WIDTHS: [u64; ADDRESSES / 2] = {
+    let mut table = [0; ADDRESSES / 2];
     let mut banks = Bank::NUMBERED.as_slice();
     while let [bank, rest @ ..] = banks {
         let mut slot = 0;
         while slot < bank.capacity() {
-            let widths = tuple_widths_at(*bank, slot) | 1 << HALF;
-            table[bank.address(slot) as usize / 2] = !widths.reverse_bits();
+            table[bank.address(slot) as usize / 2] = tuple_widths_at(*bank, slot) | 1 << HALF;
             slot += 1;
         }
         banks = rest;
@@ -60,7 +59,7 @@ static MISSING_WIDTHS: [u64; ADDRESSES / 2] = {
     let mut specials = special::ALL;
     while let [special, rest @ ..] = specials {
         let widths = 1 << special.reg().dwords() | (special.has_halves() as u64) << HALF;
-        table[special.reg().start() as usize / 2] &= !widths.reverse_bits();
+        table[special.reg().start() as usize / 2] |= widths;
         specials = rest;
     }
     table
@@ -78,10 +77,10 @@ const fn tuple_widths_at(bank: Bank, slot: u32) -> u64 {
     TUPLE_WIDTHS & ((2 << widest) - 1)
 }
 
-/// Negative unless a register of `dwords` starts at the dword of `address`. Only for counts below 64.
+/// Whether a register of `dwords` starts at the dword of `address`. Only for counts below 64.
 #[inline]
-pub(crate) const fn shape_fault(address: u32, dwords: u32) -> i64 {
-    MISSING_WIDTHS[address as usize % ADDRESSES / 2].wrapping_shl(dwords) as i64
+pub(crate) const fn has_width(address: u32, dwords: u32) -> bool {
+    WIDTHS[address as usize % ADDRESSES / 2].wrapping_shr(dwords) & 1 == 1
 }
 
 impl Bank {
@@ -150,7 +149,7 @@ impl Reg {
             2..=64 if (start | halves) & 1 == 0 => halves / 2,
             _ => return None,
         };
-        if shape_fault(start, dwords) >= 0 {
+        if has_width(start, dwords) {
             Some(Self::span(start, halves))
         } else {
             None
