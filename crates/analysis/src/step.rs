@@ -3,6 +3,7 @@
 use core::ops::Range;
 
 use amdgpu_codec::Inst;
+use amdgpu_operands::OperandRole;
 use amdgpu_regs::Reg;
 
 /// An instruction that a wave can reach, and its address.
@@ -62,8 +63,8 @@ pub(crate) struct Touch {
 }
 
 impl Touch {
-    /// The name of its operand in `inst`, such as `vdata`.
-    pub fn slot_name(&self, inst: &Inst) -> Option<&'static str> {
-        Some(inst.slot(self.operand?.into())?.name())
+    /// What its operand in `inst` is for.
+    pub fn role(&self, inst: &Inst) -> Option<OperandRole> {
+        Some(inst.slot(self.operand?.into())?.role())
     }
 }

@@ -9,7 +9,7 @@ use alloc::vec::Vec;
 use core::cell::Cell;
 
 use amdgpu_codec::Inst;
-use amdgpu_operands::{InstructionEncoding, ModifierKind, OperandSlot, Operation, Properties};
+use amdgpu_operands::{InstructionEncoding, ModifierKind, OperandRole, Operation, Properties};
 use amdgpu_regs::{Reg, RegSet, Special};
 use amdgpu_targets::Generation;
 
@@ -120,7 +120,7 @@ fn unset_part(program: &Program, step: usize, read: &Touch, written: &RegSet) ->
     ) && read
         .operand
         .and_then(|it| inst.slot(it.into()))
-        .is_some_and(OperandSlot::is_vector_address);
+        .is_some_and(|slot| slot.role().is_vector_address());
     let mut dwords = (0..read.reg.dwords()).filter_map(|lane| read.reg.subreg(lane, 1));
     dwords.find(|&dword| (is_pointer || is_memory && dword.is_scalar()) && !written.contains(dword))
 }
@@ -134,5 +134,5 @@ fn needs_m0(inst: &Inst) -> bool {
             && opcode.properties().intersects(accesses)
             && (inst.target().generation() < Generation::Gfx9
                 || inst.modifier(ModifierKind::Gds) == Some(1)
-                || opcode.signature().position("addr").is_none())
+                || opcode.signature().position_of(OperandRole::Addr).is_none())
 }

@@ -220,7 +220,7 @@ fn modifiers(fields: &Fields) -> Result<(), DecodeError> {
 fn image_sizes(fields: &Fields) -> Result<(), DecodeError> {
     let last_address = fields
         .slots()
-        .filter(|(slot, _)| slot.is_vector_address())
+        .filter(|(slot, _)| slot.role().is_vector_address())
         .last();
     for (slot, field) in fields.slots().take(1).chain(last_address) {
         if let (Some(Value::Reg(reg)), Some(dwords)) =

@@ -230,7 +230,7 @@ impl<'a> Fields<'a> {
         let (opcode, modifier) = (self.opcode, |kind| self.modifier(kind));
         if opcode.properties().contains(Properties::BVH) {
             None
-        } else if slot.is_vector_address() {
+        } else if slot.role().is_vector_address() {
             Some(
                 (opcode.image_address_dwords(modifier, self.target)? + 1)
                     .saturating_sub(opcode.image_address_operands()),

@@ -6,7 +6,7 @@ use amdgpu_operands::control::CachePolicy;
 use amdgpu_operands::layout::{Bytes, OperandField};
 use amdgpu_operands::{
     Constant, Effects, Holds, Immediate, InlineConstant, LiteralWidth, Modifier, ModifierKind,
-    Opcode, Operand, OperandSlot, OperandType, ValueType,
+    Opcode, Operand, OperandRole, OperandSlot, OperandType, ValueType,
 };
 use amdgpu_targets::Target;
 
@@ -124,7 +124,12 @@ impl Inst {
     /// The first operand whose slot has this [name](OperandSlot::name), such as `src0`.
     #[doc(alias = "getNamedOperand")]
     pub fn operand(&self, name: &str) -> Option<Operand> {
-        let (half, slot, field) = self.slots().find(|(_, slot, _)| slot.name() == name)?;
+        self.operand_for(OperandRole::named(name)?)
+    }
+
+    /// The first operand whose slot has this role.
+    pub fn operand_for(&self, role: OperandRole) -> Option<Operand> {
+        let (half, slot, field) = self.slots().find(|(_, slot, _)| slot.role() == role)?;
         Some(operand(&half, slot, field))
     }
 

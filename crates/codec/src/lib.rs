@@ -34,9 +34,9 @@ mod print;
 mod usual;
 
 pub use amdgpu_operands::{
-    Access, Effects, Flow, Instruction, Modifier, ModifierKind, Opcode, Operand, OperandValue,
-    Operation, Processor, Properties, Reg, Report, SourceModifiers, Special, Statement, Target,
-    Uncertainty, control, instruction, reg,
+    Access, Effects, Flow, Instruction, Modifier, ModifierKind, Opcode, Operand, OperandRole,
+    OperandValue, Operation, Processor, Properties, Reg, Report, SourceModifiers, Special,
+    Statement, Target, Uncertainty, control, instruction, reg,
 };
 pub use decode::Decoder;
 pub use error::{DecodeError, EncodeError, NotModelled};

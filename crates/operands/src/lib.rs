@@ -48,61 +48,57 @@
 #[cfg(feature = "std")]
 extern crate std;
 
+// Each module uses only those above it, which `tests/tests/operands/layers.rs` holds.
+mod value;
+
+mod argument;
+
 #[cfg(feature = "instructions")]
-pub mod asm;
+mod table;
+
 #[cfg(feature = "instructions")]
 mod check;
-mod constant;
+
 #[cfg(feature = "instructions")]
-pub mod control;
-#[cfg(feature = "instructions")]
-mod effects;
-#[cfg(feature = "instructions")]
-mod generated;
-#[cfg(feature = "instructions")]
-mod instruction;
-#[cfg(feature = "instructions")]
-#[doc(hidden)]
-pub mod layout;
-mod modifier;
-mod offset;
-#[cfg(feature = "instructions")]
-mod opcode;
-mod operand;
-mod operand_type;
-mod source;
+pub mod asm;
+
 #[cfg(feature = "proptest")]
 pub mod strategies;
-mod value_type;
 
 pub use amdgpu_regs::{Encoding, Reg, RegClass, RegError, Special, reg};
 pub use amdgpu_targets::{Excerpt, Processor, Target, TargetError, WaveSize};
 #[cfg(feature = "instructions")]
+pub use argument::control;
+pub use argument::modifier::{Modifier, ModifierError, ModifierKind};
+pub use argument::operand::{Control, Operand, OperandValue};
+#[cfg(feature = "instructions")]
 pub use check::{Place, Report, Rule, Statement, Verdict, Violation};
-pub use constant::{
+#[cfg(feature = "instructions")]
+pub use table::effects::{Access, Effects, Uncertainty};
+#[cfg(feature = "instructions")]
+pub use table::generated::operations::Operation;
+#[cfg(feature = "instructions")]
+#[doc(hidden)]
+pub use table::instruction::Holds;
+#[cfg(feature = "instructions")]
+pub use table::instruction::{
+    GenericAtomic, Instruction, InstructionEncoding, InstructionSignature, OperandRole,
+    OperandSlot, UnknownMnemonic, VopdFamily,
+};
+#[cfg(feature = "instructions")]
+#[doc(hidden)]
+pub use table::layout;
+#[cfg(feature = "instructions")]
+pub use table::opcode::{Flow, Opcode, Properties};
+pub use value::constant::{
     Constant, ConstantError, EncodedConstant, Immediate, InlineConstant, InlineHint, LiteralWidth,
     Loss, Number,
 };
-#[cfg(feature = "instructions")]
-pub use effects::{Access, Effects, Uncertainty};
-#[cfg(feature = "instructions")]
-pub use generated::operations::Operation;
-#[cfg(feature = "instructions")]
-#[doc(hidden)]
-pub use instruction::Holds;
-#[cfg(feature = "instructions")]
-pub use instruction::{
-    GenericAtomic, Instruction, InstructionEncoding, InstructionSignature, OperandSlot,
-    UnknownMnemonic, VopdFamily,
-};
-pub use modifier::{Modifier, ModifierError, ModifierKind};
-pub use offset::{EncodedOffset, OffsetError, OffsetKind};
-#[cfg(feature = "instructions")]
-pub use opcode::{Flow, Opcode, Properties};
-pub use operand::{Control, Operand, OperandValue, SourceModifiers};
-pub use operand_type::{OperandKind, OperandType};
-pub use source::{Source, SourceError};
-pub use value_type::ValueType;
+pub use value::offset::{EncodedOffset, OffsetError, OffsetKind};
+pub use value::operand_type::{OperandKind, OperandType};
+pub use value::source::{Source, SourceError};
+pub use value::source_modifiers::SourceModifiers;
+pub use value::value_type::ValueType;
 
 #[cfg(feature = "serde")]
 amdgpu_targets::serde_as_text!(ValueType, OperandType);

@@ -2,6 +2,7 @@
 
 mod cases;
 mod constants;
+mod layers;
 mod offsets;
 mod rules;
 mod signatures;

@@ -3,6 +3,9 @@
 use alloc::vec::Vec;
 
 use amdgpu_codec::Inst;
+use amdgpu_operands::OperandRole::{
+    Addr, Data0, Data1, Src0, Src1, Src2, Vaddr, Vaddr0, Vaddr1, Vaddr2, Vdata, Vdst,
+};
 use amdgpu_operands::{Access, InstructionEncoding, Operation};
 use amdgpu_regs::{Bank, Reg};
 
@@ -63,7 +66,7 @@ fn narrow_to_half(inst: &Inst, reads: &mut [Touch], writes: &mut [Touch]) {
         let is_data = if is_load {
             touch.is_partial
         } else {
-            matches!(touch.slot_name(inst), Some("vdata" | "data0"))
+            matches!(touch.role(inst), Some(Vdata | Data0))
         };
         touch.reg = half(touch.reg).filter(|_| is_data).unwrap_or(touch.reg);
     }
@@ -82,12 +85,12 @@ fn add_upper_bits(touch: &mut Touch, inst: &Inst, bits: u8) {
         .dual_opcode()
         .filter(|_| is_in_second_half)
         .unwrap_or(inst.opcode());
-    let field = match (touch.slot_name(inst), opcode.encoding()) {
-        (Some("vdata"), Buffer | TypedBuffer | Image) | (Some("vdst"), _) => 3,
-        (Some("src1"), _) if opcode.operation() == Some(Operation::MultiplyByLiteralAndAdd) => 2,
-        (Some("src0" | "addr" | "vaddr" | "vaddr0"), _) => 0,
-        (Some("src1" | "data0" | "vdata" | "vaddr1"), _) => 1,
-        (Some("src2" | "data1" | "vaddr2"), _) => 2,
+    let field = match (touch.role(inst), opcode.encoding()) {
+        (Some(Vdata), Buffer | TypedBuffer | Image) | (Some(Vdst), _) => 3,
+        (Some(Src1), _) if opcode.operation() == Some(Operation::MultiplyByLiteralAndAdd) => 2,
+        (Some(Src0 | Addr | Vaddr | Vaddr0), _) => 0,
+        (Some(Src1 | Data0 | Vdata | Vaddr1), _) => 1,
+        (Some(Src2 | Data1 | Vaddr2), _) => 2,
         _ => return,
     };
     let page = u32::from(bits >> (2 * field) & 0b11);

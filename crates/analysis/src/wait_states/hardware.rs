@@ -1,6 +1,7 @@
 //! The hardware registers that the table names.
 
 use amdgpu_codec::Inst;
+use amdgpu_operands::OperandRole;
 use amdgpu_operands::control::HardwareRegister;
 
 pub(super) const MODE: u32 = 1;
@@ -10,7 +11,7 @@ const VSKIP_BIT: u32 = 28;
 /// The bits that an `s_getreg` or `s_setreg` names.
 fn field(inst: &Inst) -> Option<HardwareRegister> {
     Some(HardwareRegister::decode(
-        inst.operand("simm16")?.integer()? as u16,
+        inst.operand_for(OperandRole::Simm16)?.integer()? as u16,
         inst.target(),
     ))
 }

@@ -1,7 +1,9 @@
 //! What an instruction is, as far as the table asks.
 
 use amdgpu_codec::Inst;
-use amdgpu_operands::{InstructionEncoding, ModifierKind, Operand, Operation, Properties};
+use amdgpu_operands::{
+    InstructionEncoding, ModifierKind, Operand, OperandRole, Operation, Properties,
+};
 use amdgpu_regs::Special;
 use amdgpu_targets::Features;
 
@@ -113,7 +115,7 @@ impl Kinds {
     }
 
     fn scalar_memory(program: &Program, step: usize) -> Self {
-        let base = program.steps[step].inst().operand("sbase");
+        let base = program.steps[step].inst().operand_for(OperandRole::Sbase);
         let is_resource = base
             .and_then(Operand::reg)
             .is_some_and(|reg| reg.dwords() == 4);
@@ -125,10 +127,10 @@ impl Kinds {
         if properties.contains(Properties::LDS_DMA) {
             return Self::VMEM | Self::LDS_DMA | Self::INDEXED_BY_M0;
         }
-        let register = |name| inst.operand(name).and_then(Operand::reg);
+        let register = |role| inst.operand_for(role).and_then(Operand::reg);
         let is_wide = properties.contains(Properties::STORES)
-            && register("vdata").is_some_and(|data| data.dwords() > 2)
-            && register("soffset").is_none();
+            && register(OperandRole::Vdata).is_some_and(|data| data.dwords() > 2)
+            && register(OperandRole::Soffset).is_none();
         Self::VMEM | Self::WIDE_STORE.when(is_wide)
     }
 

@@ -2,6 +2,7 @@
 
 use amdgpu_codec::Properties;
 use amdgpu_operands::InstructionEncoding::{Flat, Global, Scratch};
+use amdgpu_operands::OperandRole;
 use amdgpu_regs::{Bank, Reg, Special};
 
 use crate::program::Program;
@@ -118,10 +119,10 @@ impl Place {
     fn holds(self, program: &Program, step: usize, touch: &Touch) -> bool {
         let reg = touch.reg;
         let inst = program.steps[step].inst();
-        let is_named = |name| {
+        let has_role = |role| {
             touch
                 .operand
-                .is_some_and(|at| inst.slot(at.into()).is_some_and(|it| it.name() == name))
+                .is_some_and(|at| inst.slot(at.into()).is_some_and(|it| it.role() == role))
         };
         let is_source = || {
             let is_mask = touch.operand.is_none() && reg.overlaps(Special::Exec.reg());
@@ -134,10 +135,10 @@ impl Place {
                 .signature()
                 .operands()
                 .filter(|slot| slot.is_lane_mask());
-            masks.count() == 2 && (touch.operand.is_none() || is_named("src2"))
+            masks.count() == 2 && (touch.operand.is_none() || has_role(OperandRole::Src2))
         };
         // A sparse product and a `v_dot*c` add to their result, and have no source C.
-        let is_addend = || is_named("vdst") || is_named("src2");
+        let is_addend = || has_role(OperandRole::Vdst) || has_role(OperandRole::Src2);
         match self {
             Self::Anything => false,
             Self::Vector | Self::VectorSource | Self::VectorResult => reg.is_vector(),
@@ -145,12 +146,12 @@ impl Place {
             Self::AgprResult => reg.bank() == Bank::Agpr,
             Self::Addend => reg.is_vector() && is_addend(),
             Self::Factor => reg.is_vector() && !is_addend(),
-            Self::StoreData => is_named("vdata"),
+            Self::StoreData => has_role(OperandRole::Vdata),
             Self::ScalarSource => is_source(),
             Self::Constant => is_source() && !is_carry(),
             Self::CarryIn => is_source() && is_carry(),
-            Self::FirstSource => is_named("src0"),
-            Self::SecondSource => is_named("src1"),
+            Self::FirstSource => has_role(OperandRole::Src0),
+            Self::SecondSource => has_role(OperandRole::Src1),
             Self::ScalarResult => is_scalar(reg),
             Self::VccResult => reg.overlaps(Special::Vcc.reg()),
             Self::ExecResult => reg.overlaps(Special::Exec.reg()),

@@ -18,7 +18,7 @@ use alloc::vec::Vec;
 use core::cell::Cell;
 
 use amdgpu_abi::DescriptorField;
-use amdgpu_operands::{InstructionEncoding, Properties};
+use amdgpu_operands::{InstructionEncoding, OperandRole, Properties};
 use amdgpu_regs::Special;
 
 use crate::finding::Finding;
@@ -186,7 +186,7 @@ impl<'p> Search<'p> {
 fn is_held(program: &Program, step: usize, touch: &Touch, holds: Holds) -> bool {
     match holds {
         Holds::Results(_) => touch.operand.is_some() || touch.reg == Special::Scc.reg(),
-        Holds::Data => touch.slot_name(&program.steps[step].inst) == Some("vdata"),
+        Holds::Data => touch.role(&program.steps[step].inst) == Some(OperandRole::Vdata),
         Holds::VectorSources => touch.reg.is_vector() || touch.reg.overlaps(Special::Exec.reg()),
         Holds::Sources => !touch.is_partial && touch.reg != Special::AsyncCount.reg(),
     }

@@ -96,7 +96,7 @@ fn any_operand(
             && signature
                 .slots()
                 .get(place)
-                .is_some_and(|it| it.is_vector_address())
+                .is_some_and(|it| it.role().is_vector_address())
     };
     // No comma follows the target of an export.
     if place > usize::from(signature.encoding() == InstructionEncoding::Export) {

@@ -6,8 +6,8 @@ use amdgpu_targets::Generation;
 use super::cursor::{Cursor, Parsed, Span, is_word};
 use super::primary::is_local_label;
 use super::problem::Problem;
-use crate::instruction::Holds;
-use crate::modifier::Values;
+use crate::argument::modifier::Values;
+use crate::table::instruction::Holds;
 use crate::{
     Instruction, InstructionEncoding, InstructionSignature, Modifier, ModifierKind, Opcode,
     Operand, OperandSlot, SourceModifiers,

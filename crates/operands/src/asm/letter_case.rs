@@ -8,8 +8,8 @@ use super::primary::PREDEFINED;
 use crate::ModifierKind;
 use crate::control::graphics::{EXPORT_TARGETS, PARAMETERS};
 use crate::control::hardware::{GS_OPERATIONS, MESSAGES, Names, REGISTERS, SYSTEM_OPERATIONS};
-use crate::instruction::LONGEST_SPELLING;
-use crate::instruction::unknown::lower_case;
+use crate::table::instruction::LONGEST_SPELLING;
+use crate::table::instruction::unknown::lower_case;
 
 /// Prints the end of a message if the name is known in the other letter case, and else nothing.
 pub(super) struct CaseHint<'a>(pub &'a str);

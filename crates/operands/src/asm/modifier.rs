@@ -3,7 +3,7 @@
 use super::cursor::{Cursor, Parsed};
 use super::expression::starts_operator;
 use super::problem::Problem;
-use crate::modifier::Values;
+use crate::argument::modifier::Values;
 use crate::{Modifier, ModifierKind};
 
 impl Cursor<'_> {

@@ -5,8 +5,8 @@ use amdgpu_targets::Target;
 use super::arguments::Arguments;
 use super::cursor::{Cursor, Parsed, Span};
 use super::problem::Problem;
-use crate::instruction::LONGEST_SPELLING;
-use crate::instruction::unknown::lower_case;
+use crate::table::instruction::LONGEST_SPELLING;
+use crate::table::instruction::unknown::lower_case;
 use crate::{Instruction, Report, Statement};
 
 /// It is reused from line to line, as it is too large to make or move for each.

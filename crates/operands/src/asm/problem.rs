@@ -7,7 +7,7 @@ use amdgpu_targets::{Excerpt, Processor};
 
 use super::MAX_NESTING;
 use super::letter_case::CaseHint;
-use crate::modifier::write_choices;
+use crate::argument::modifier::write_choices;
 use crate::{ConstantError, ModifierError, ModifierKind, Rule, Verdict};
 
 #[derive(Clone, Copy, Debug)]

@@ -7,8 +7,8 @@ use amdgpu_targets::{Features, Generation};
 
 use super::problem::Scalar;
 use super::{Findings, Flow, Place, Placed, Problem, Reading};
-use crate::instruction::{Holds, Role};
-use crate::opcode::Quirks;
+use crate::table::instruction::{Holds, OperandRole};
+use crate::table::opcode::Quirks;
 use crate::{Constant, EncodedConstant, Immediate, Operation};
 
 /// The literal that follows the instruction.
@@ -157,7 +157,9 @@ fn is_one_literal(old: Literal, new: Literal) -> bool {
 fn is_free(reading: &Reading, placed: Placed, reg: Reg) -> bool {
     match reg.special() {
         Some(Special::Null | Special::Null64) => true,
-        Some(Special::M0) => placed.slot.role == Role::Src1 && reading.is(Operation::WriteLane),
+        Some(Special::M0) => {
+            placed.slot.role == OperandRole::Src1 && reading.is(Operation::WriteLane)
+        }
         _ => false,
     }
 }

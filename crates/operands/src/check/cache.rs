@@ -4,7 +4,7 @@ use amdgpu_targets::{Features, Generation};
 
 use super::{Problem, Reading};
 use crate::ModifierKind::{self, *};
-use crate::instruction::Role;
+use crate::table::instruction::OperandRole;
 use crate::{InstructionEncoding, Modifier, Properties};
 
 /// The value of `th` that skips the caches; see [`ModifierKind::ThLoad`].
@@ -16,8 +16,8 @@ const SYSTEM_SCOPE: i64 = 3;
 /// Whether a flag such as `noglc`, which sets nothing, may follow where `glc` itself may not.
 pub(super) fn may_clear(reading: &Reading, flag: ModifierKind) -> bool {
     let taken = reading.signature.modifier_facts().taken;
-    let is_old_scalar_load =
-        reading.target.generation() < Generation::Gfx8 && reading.operand(Role::Sbase).is_some();
+    let is_old_scalar_load = reading.target.generation() < Generation::Gfx8
+        && reading.operand(OperandRole::Sbase).is_some();
     let has_flags = [Glc, Slc, Sc0, Sc1]
         .into_iter()
         .any(|flag| taken.contains(flag))

@@ -6,7 +6,7 @@ use amdgpu_regs::Reg;
 
 use super::bus::Bus;
 use super::{Findings, Flow, Placed, Problem, Reading, registers};
-use crate::instruction::Role;
+use crate::table::instruction::OperandRole;
 use crate::{InstructionEncoding, Operation, VopdFamily};
 
 const BANKS: u32 = 4;
@@ -42,7 +42,9 @@ fn are_exempt_moves(x: &Reading, y: &Reading) -> bool {
 /// The VGPRs in the written operand at `index`. An accumulator is the third source.
 fn vgprs<'a>(reading: &Reading<'a>, index: usize) -> Option<(Placed<'a>, Reg)> {
     let placed = match reading.operands().nth(index) {
-        None if index == 3 => reading.operand(Role::Vdst).filter(|it| it.slot.is_tied())?,
+        None if index == 3 => reading
+            .operand(OperandRole::Vdst)
+            .filter(|it| it.slot.is_tied())?,
         placed => placed?,
     };
     Some((placed, placed.reg().filter(|reg| reg.is_vector())?))

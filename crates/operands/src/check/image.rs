@@ -5,8 +5,8 @@ use amdgpu_targets::{Features, Generation};
 
 use super::{Findings, Flow, Place, Placed, Problem, Reading, registers};
 use crate::ModifierKind::{Compr, D16, Dim, Dmask};
-use crate::instruction::Holds;
-use crate::opcode::Quirks;
+use crate::table::instruction::Holds;
+use crate::table::opcode::Quirks;
 use crate::{Modifier, OperandValue, Properties};
 
 /// The values of `dim` that are multisampled.
@@ -123,7 +123,7 @@ fn address(reading: &Reading, findings: &mut Findings) -> Flow {
         reading.opcode.image_address_operands(),
         reading
             .operands()
-            .filter(|it| it.slot.is_vector_address())
+            .filter(|it| it.slot.role().is_vector_address())
             .last(),
     );
     let Some((last, found)) = last.and_then(|placed| Some((placed, placed.reg()?))) else {

@@ -3,7 +3,7 @@
 use amdgpu_targets::Features;
 
 use super::{Findings, Flow, Problem, Reading, registers};
-use crate::instruction::Role;
+use crate::table::instruction::OperandRole;
 use crate::{InstructionEncoding, Modifier, ModifierKind, OperandValue, Operation};
 
 /// A result this wide or narrower is written after all of its addend is read.
@@ -20,8 +20,20 @@ pub(super) fn check(reading: &Reading, findings: &mut Findings) -> Flow {
             true => ([ModifierKind::Cbsz, ModifierKind::Blgp], 8),
             false => ([ModifierKind::MatrixAFmt, ModifierKind::MatrixBFmt], 16),
         };
-        format(reading, Role::Src0, kinds[0], dwords_of_bytes, findings)?;
-        format(reading, Role::Src1, kinds[1], dwords_of_bytes, findings)?;
+        format(
+            reading,
+            OperandRole::Src0,
+            kinds[0],
+            dwords_of_bytes,
+            findings,
+        )?;
+        format(
+            reading,
+            OperandRole::Src1,
+            kinds[1],
+            dwords_of_bytes,
+            findings,
+        )?;
     }
     Ok(())
 }
@@ -29,7 +41,7 @@ pub(super) fn check(reading: &Reading, findings: &mut Findings) -> Flow {
 /// gfx908 misreads an inline constant as the addend.
 fn inline_addend(reading: &Reading, findings: &mut Findings) -> Flow {
     let addend = reading
-        .operand(Role::Src2)
+        .operand(OperandRole::Src2)
         .filter(|_| reading.target.has(Features::MFMA_INLINE_LITERAL_BUG));
     match addend.map(|placed| (placed.place(), placed.operand.value())) {
         Some((place, found @ OperandValue::Imm(_))) => findings.add(
@@ -45,8 +57,10 @@ fn inline_addend(reading: &Reading, findings: &mut Findings) -> Flow {
 
 /// An early pass would overwrite what a later one adds.
 fn overlap(reading: &Reading, findings: &mut Findings) -> Flow {
-    let (Some(result), Some(placed)) = (reading.operand(Role::Vdst), reading.operand(Role::Src2))
-    else {
+    let (Some(result), Some(placed)) = (
+        reading.operand(OperandRole::Vdst),
+        reading.operand(OperandRole::Src2),
+    ) else {
         return Ok(());
     };
     match (result.reg(), placed.reg()) {
@@ -62,7 +76,7 @@ fn overlap(reading: &Reading, findings: &mut Findings) -> Flow {
 /// The formats are FP8, BF8, FP6, BF6 and FP4, in that order; the first is the default.
 fn format(
     reading: &Reading,
-    role: Role,
+    role: OperandRole,
     kind: ModifierKind,
     dwords_of_bytes: u32,
     findings: &mut Findings,

@@ -5,7 +5,7 @@ use amdgpu_targets::Features;
 
 use super::{Findings, Flow, Place, Placed, Problem, Reading, image, registers};
 use crate::InstructionEncoding::*;
-use crate::instruction::Holds;
+use crate::table::instruction::Holds;
 use crate::{EncodedOffset, Immediate, ModifierKind, Number, Properties};
 
 #[inline]

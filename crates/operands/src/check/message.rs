@@ -8,7 +8,7 @@ use super::Problem::*;
 use super::phrases::{Elsewhere, Wanted};
 use super::problem::Misfit;
 use super::{Rule, Violation};
-use crate::modifier::write_choices;
+use crate::argument::modifier::write_choices;
 use crate::{Instruction, InstructionEncoding, SourceModifiers, ValueType};
 
 impl Display for Violation {

@@ -33,7 +33,7 @@ pub use report::Report;
 pub use terms::{Place, Rule, Verdict};
 pub use violation::Violation;
 
-use crate::instruction::{Kinds, Role};
+use crate::table::instruction::{Kinds, OperandRole};
 use crate::{
     Constant, Instruction, InstructionEncoding, InstructionSignature, LiteralWidth, Modifier,
     ModifierKind, Opcode, Operand, OperandSlot, OperandValue, Operation,
@@ -251,7 +251,7 @@ impl<'a> Reading<'a> {
     }
 
     #[inline]
-    fn operand(&self, role: Role) -> Option<Placed<'a>> {
+    fn operand(&self, role: OperandRole) -> Option<Placed<'a>> {
         self.operands().find(|placed| placed.slot.role == role)
     }
 

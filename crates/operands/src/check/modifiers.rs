@@ -6,8 +6,8 @@ use amdgpu_targets::Features;
 use super::{Findings, Flow, Place, Problem, Reading, cache, memory, order};
 use crate::ModifierKind::*;
 use crate::control::SdwaSelect;
-use crate::instruction::{Kinds, Role};
-use crate::opcode::Quirks;
+use crate::table::instruction::{Kinds, OperandRole};
+use crate::table::opcode::Quirks;
 use crate::{InstructionEncoding, Modifier, ModifierError};
 
 /// More than there are fields. Past this, one violation stands for all, which bounds their number.
@@ -184,7 +184,9 @@ fn selected_halves(reading: &Reading, list: Modifier) -> Option<Problem> {
     let sources = reading
         .operands()
         .filter(|placed| placed.slot.role.is_source());
-    let halves = sources.chain(reading.operand(Role::Vdst)).enumerate();
+    let halves = sources
+        .chain(reading.operand(OperandRole::Vdst))
+        .enumerate();
     let mut halves =
         halves.filter_map(|(bit, placed)| Some((bit, placed.reg().filter(|reg| reg.is_16_bit())?)));
     let conflicts = list.value() != 0

@@ -3,7 +3,7 @@
 
 use super::bus::Bus;
 use super::{Findings, Flow, Place, Placed, Problem, Reading, constants, memory, registers};
-use crate::instruction::Holds;
+use crate::table::instruction::Holds;
 use crate::{Control, OperandValue};
 
 #[cold]

@@ -6,8 +6,8 @@ use amdgpu_regs::{Bank, RegClass};
 use amdgpu_targets::{Processor, WaveSize};
 
 use super::problem::Scalar;
-use crate::instruction::Holds;
-use crate::modifier::write_choices;
+use crate::argument::modifier::write_choices;
+use crate::table::instruction::Holds;
 use crate::{Control, Instruction, OperandSlot};
 
 impl Display for Scalar {

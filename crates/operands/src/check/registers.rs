@@ -6,8 +6,8 @@ use amdgpu_targets::Target;
 use super::bus::Bus;
 use super::problem::Misfit;
 use super::{Findings, Flow, Placed, Problem, Reading};
-use crate::instruction::{Holds, Role};
-use crate::opcode::Quirks;
+use crate::table::instruction::{Holds, OperandRole};
+use crate::table::opcode::Quirks;
 use crate::{InstructionEncoding, OperandSlot};
 
 /// An operand field has eight bits for a VGPR's number.
@@ -38,7 +38,7 @@ pub(super) fn check(
 #[cold]
 fn lds_direct(reading: &Reading, placed: Placed, findings: &mut Findings) -> Flow {
     let why = match reading.signature.encoding() {
-        _ if placed.slot.role != Role::Src0 => "can be only the first source",
+        _ if placed.slot.role != OperandRole::Src0 => "can be only the first source",
         InstructionEncoding::Sdwa => "cannot be a source of an SDWA instruction",
         _ if reading.opcode.has(Quirks::REVERSED) => {
             "cannot be a source of an instruction that reverses its sources"

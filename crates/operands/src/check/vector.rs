@@ -5,8 +5,8 @@ use amdgpu_targets::Features;
 
 use super::{Findings, Flow, Placed, Problem, Reading, matrix};
 use crate::InstructionEncoding::*;
-use crate::instruction::Role;
-use crate::opcode::Quirks;
+use crate::table::instruction::OperandRole;
+use crate::table::opcode::Quirks;
 use crate::{ModifierKind, OperandValue, Operation, ValueType};
 
 #[inline]
@@ -38,7 +38,7 @@ fn sdwa_sources(reading: &Reading, findings: &mut Findings) -> Flow {
     }
     let mut sources = reading
         .operands()
-        .filter(|placed| matches!(placed.slot.role, Role::Src0 | Role::Src1));
+        .filter(|placed| matches!(placed.slot.role, OperandRole::Src0 | OperandRole::Src1));
     sources.try_for_each(|placed| {
         require_vgpr(placed, "a VGPR, as SDWA reads no scalars here", findings)
     })
@@ -46,7 +46,7 @@ fn sdwa_sources(reading: &Reading, findings: &mut Findings) -> Flow {
 
 /// M0 is added to the number of the source, so the source needs one.
 fn relative_source(reading: &Reading, findings: &mut Findings) -> Flow {
-    match reading.operand(Role::Src0) {
+    match reading.operand(OperandRole::Src0) {
         Some(placed) if reading.opcode.has(Quirks::RELATIVE_SOURCE) => {
             require_vgpr(placed, "a VGPR, whose number m0 is added to", findings)
         }
@@ -55,7 +55,7 @@ fn relative_source(reading: &Reading, findings: &mut Findings) -> Flow {
 }
 
 fn dpp_second_source(reading: &Reading, findings: &mut Findings) -> Flow {
-    match reading.operand(Role::Src1) {
+    match reading.operand(OperandRole::Src1) {
         Some(placed) if !reading.target.has(Features::DPP_SRC1_SGPR) => require_vgpr(
             placed,
             "a VGPR, as DPP reads no scalar second source here",
@@ -70,7 +70,7 @@ fn accumulator_source(reading: &Reading, findings: &mut Findings) -> Flow {
     if reading.target.has(Features::GFX90A_INSTS) || !reading.is(Operation::AccWrite) {
         return Ok(());
     }
-    match reading.operand(Role::Src0) {
+    match reading.operand(OperandRole::Src0) {
         Some(placed) if placed.reg().is_some() => {
             require_vgpr(placed, "a VGPR or an inline constant", findings)
         }

@@ -2,7 +2,7 @@
 
 use amdgpu_operands::{
     Immediate, Instruction, InstructionEncoding, InstructionSignature, LiteralWidth, Modifier,
-    ModifierKind, Operand, SourceModifiers,
+    ModifierKind, Operand, OperandRole, SourceModifiers,
 };
 use amdgpu_regs::{Bank, Reg, Special, reg};
 use fastrand::Rng;
@@ -115,7 +115,7 @@ fn swapped(old: Operand, signature: &InstructionSignature, rng: &mut Rng) -> Ope
         12..15 => pick(rng, &INTEGERS).into(),
         15 => pick(rng, &FLOATS).into(),
         // Elsewhere the assembler reads `off` as a symbol.
-        16 if signature.position("vaddr").is_some() => Operand::OFF,
+        16 if signature.position_of(OperandRole::Vaddr).is_some() => Operand::OFF,
         16 => Immediate::from(1).as_literal(LiteralWidth::Bits32).into(),
         17 if signature.is_vopd() => pick(rng, &FLOATS).into(),
         17 => Operand::from(pick(rng, &FLOATS)).with_modifiers(pick(rng, &modifiers[..2])),

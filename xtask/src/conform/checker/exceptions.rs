@@ -2,9 +2,9 @@
 
 use amdgpu_operands::InstructionEncoding::*;
 use amdgpu_operands::{
-    Immediate, InstructionSignature, Modifier, ModifierKind, Number, Operand, OperandSlot,
-    OperandValue, Place, Report, Rule, SourceModifiers, Special, ValueType, Verdict, Violation,
-    VopdFamily,
+    Immediate, InstructionSignature, Modifier, ModifierKind, Number, Operand, OperandRole,
+    OperandSlot, OperandValue, Place, Report, Rule, SourceModifiers, Special, ValueType, Verdict,
+    Violation, VopdFamily,
 };
 use amdgpu_regs::{Bank, Reg};
 use amdgpu_targets::{Features, Generation, Target};
@@ -44,9 +44,7 @@ fn has_type(slot: &OperandSlot, ty: ValueType) -> bool {
 /// In how many operands an image is given its address.
 fn addresses(signature: &InstructionSignature) -> usize {
     let slots = signature.operands();
-    slots
-        .filter(|slot| slot.name().starts_with("vaddr"))
-        .count()
+    slots.filter(|slot| slot.role().is_vector_address()).count()
 }
 
 fn first_that_holds<const N: usize>(names: [(&'static str, bool); N]) -> Option<&'static str> {
@@ -177,12 +175,12 @@ impl Disagreement<'_> {
         let (mnemonic, encoding) = (half.instruction.mnemonic(), signature.encoding());
         let reg = register(operand);
         let is_inline_value = reg.is_some_and(Reg::is_inline_value);
-        let is_barrier_id = mnemonic.contains("barrier") && slot.name() == "src0";
+        let is_barrier_id = mnemonic.contains("barrier") && slot.role() == OperandRole::Src0;
         let is_barrier_state = mnemonic == "s_get_barrier_state" && slot.is_output();
         let is_lax_in_dpp = ["v_dot2", "v_fma_mix", "v_cndmask_b16"]
             .iter()
             .any(|stem| mnemonic.starts_with(stem));
-        let is_scale = slot.name().starts_with("scale_src");
+        let is_scale = matches!(slot.role(), OperandRole::ScaleSrc0 | OperandRole::ScaleSrc1);
         Some(match rule {
             Rule::Constant if slot.operand_type().is_none() && mnemonic.starts_with("s_") => {
                 "field-truncated"
@@ -231,7 +229,7 @@ impl Disagreement<'_> {
             }
             Rule::OperandWidth
                 if encoding == Image
-                    && slot.name().starts_with("vaddr")
+                    && slot.role().is_vector_address()
                     && addresses(signature) > 1
                     && reg?.dwords() > 1 =>
             {
@@ -285,7 +283,7 @@ impl Disagreement<'_> {
     /// The carry is left out, and the assembler takes the first source for it.
     fn starts_with_vcc_source(&self, signature: &InstructionSignature) -> bool {
         let second = self.line.operands().nth(1).and_then(register);
-        signature.position("src0") == Some(1)
+        signature.position_of(OperandRole::Src0) == Some(1)
             && second.is_some_and(|reg| reg.overlaps(Special::Vcc.reg()))
     }
 
@@ -308,12 +306,16 @@ impl Disagreement<'_> {
 /// These sources are encoded as 16-bit floats, but in some encodings they are parsed as integers.
 fn is_f16_parsed_as_integer(half: &Half, slot: &OperandSlot, operand: Operand) -> bool {
     let source = match half.instruction.mnemonic() {
-        "v_cmp_class_f16" | "v_cmpx_class_f16" | "v_ldexp_f16" | "v_dot2_f16_f16" => "src1",
+        "v_cmp_class_f16" | "v_cmpx_class_f16" | "v_ldexp_f16" | "v_dot2_f16_f16" => {
+            OperandRole::Src1
+        }
 
-        name if name.starts_with("v_cvt_scalef32_sr_") && name.ends_with("f16") => "src0",
+        name if name.starts_with("v_cvt_scalef32_sr_") && name.ends_with("f16") => {
+            OperandRole::Src0
+        }
         _ => return false,
     };
-    slot.name() == source && integer(operand).is_some_and(|value| !(-16..=64).contains(&value))
+    slot.role() == source && integer(operand).is_some_and(|value| !(-16..=64).contains(&value))
 }
 
 /// The assembler picks an operand's parser by its position among all forms of the mnemonic.

@@ -41,7 +41,7 @@ fn has_usable_size(opcode: Opcode, target: Target) -> bool {
     let is_wide = opcode
         .signature()
         .operands()
-        .filter(|it| it.is_vector_address())
+        .filter(|it| it.role().is_vector_address())
         .last()
         .is_some_and(|it| matches!(it.holds(), Holds::Tuples(..)));
     let mut settings = (0..16).map(|bits| {
@@ -174,7 +174,7 @@ impl Random<'_> {
                 let operand = self.operand(
                     slot,
                     field.mask(),
-                    if slot.is_vector_address() {
+                    if slot.role().is_vector_address() {
                         address
                     } else {
                         Some(data)

@@ -156,7 +156,7 @@ impl Behaviours {
     }
 
     pub fn source(&self) -> Result<String> {
-        let imports = "use super::operations::Operation;\nuse crate::opcode::{Behaviour, Flow, Implicit, Properties, Quirks};\n\n";
+        let imports = "use super::operations::Operation;\nuse crate::table::opcode::{Behaviour, Flow, Implicit, Properties, Quirks};\n\n";
         Ok(format!(
             "{imports}{}",
             self.pool.table("BEHAVIOURS", "Behaviour")

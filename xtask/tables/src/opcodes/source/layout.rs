@@ -86,9 +86,9 @@ impl Layouts {
 
     pub fn source(&self) -> String {
         let imports = "use crate::ModifierKind as Kind;
-            use crate::instruction::Suffix;
-            use crate::layout::{Flag, ModifierField, OperandField, Style};
-            use crate::opcode::Layout;\n\n";
+            use crate::table::instruction::Suffix;
+            use crate::table::layout::{Flag, ModifierField, OperandField, Style};
+            use crate::table::opcode::Layout;\n\n";
         [
             imports.to_owned(),
             self.operands.source('O', "OPERAND_FIELDS", "OperandField"),

@@ -116,7 +116,7 @@ impl Mnemonics {
             lines += ";\n";
         }
         Ok(format!(
-            "use crate::instruction::table::{{Alias, Forms, Mnemonics, alias, mnemonics, starts}};\n\n\
+            "use crate::table::instruction::mnemonics::{{Alias, Forms, Mnemonics, alias, mnemonics, starts}};\n\n\
             #[rustfmt::skip]\npub(crate) static MNEMONICS: Mnemonics = mnemonics! {{\n{lines}}};\n\n{}{}",
             table("ALIASES", "Alias", &aliases),
             numbers("FORMS", "u16", &forms),

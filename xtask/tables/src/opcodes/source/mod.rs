@@ -16,7 +16,7 @@ use crate::names::processor_variant;
 use crate::{Emitter, data, files};
 use pool::{Pool, table};
 
-const FOLDER: &str = "crates/operands/src/generated";
+const FOLDER: &str = "crates/operands/src/table/generated";
 
 /// A row of the Rust table. A spelling that leaves operands out follows the row that it is short for.
 struct Entry {
@@ -110,7 +110,7 @@ pub fn generate(emitter: &mut Emitter) -> Result<()> {
     emit(
         "opcodes",
         format!(
-            "use crate::opcode::Row;\n\n{}",
+            "use crate::table::opcode::Row;\n\n{}",
             table("OPCODES", "Row", &rows)
         ),
     )?;

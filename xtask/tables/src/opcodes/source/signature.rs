@@ -83,7 +83,7 @@ fn holds(part: &Part) -> Result<String> {
 
 fn slot(part: &Part) -> Result<String> {
     let mut text = format!(
-        "OperandSlot::new(Role::{}, {})",
+        "OperandSlot::new(OperandRole::{}, {})",
         camel_case(&part.name),
         holds(part)?
     );
@@ -177,7 +177,7 @@ impl Signatures {
     pub fn source(&self) -> String {
         let imports = "use amdgpu_regs::{RegClass, Special};
 
-            use crate::instruction::{Holds::*, InstructionEncoding::*, InstructionSignature, Modifiers, OperandSlot, Role, Tie, Traits};
+            use crate::table::instruction::{Holds::*, InstructionEncoding::*, InstructionSignature, Modifiers, OperandSlot, OperandRole, Tie, Traits};
             use crate::{Control, ModifierKind as Kind, OperandKind::*, SourceModifiers as Source, ValueType::*};\n\n";
         [
             imports.to_owned(),

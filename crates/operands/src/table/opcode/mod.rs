@@ -11,15 +11,15 @@ use amdgpu_targets::{Processor, Target};
 pub(crate) use behaviour::{Behaviour, Implicit, Quirks};
 pub use behaviour::{Flow, Properties};
 
-use crate::generated::behaviours::BEHAVIOURS;
-use crate::generated::instructions::MNEMONICS;
-use crate::generated::layouts::{LAYOUTS, MODIFIER_FIELDS, OPERAND_FIELDS};
-use crate::generated::opcodes::OPCODES;
-use crate::generated::processors::PROCESSOR_SETS;
-use crate::generated::signatures::SIGNATURES;
-use crate::instruction::Suffix;
-use crate::instruction::table::{LONGEST_SPELLING, Span, slice};
-use crate::layout::{Bytes, ModifierField, OperandField};
+use crate::table::generated::behaviours::BEHAVIOURS;
+use crate::table::generated::instructions::MNEMONICS;
+use crate::table::generated::layouts::{LAYOUTS, MODIFIER_FIELDS, OPERAND_FIELDS};
+use crate::table::generated::opcodes::OPCODES;
+use crate::table::generated::processors::PROCESSOR_SETS;
+use crate::table::generated::signatures::SIGNATURES;
+use crate::table::instruction::Suffix;
+use crate::table::instruction::mnemonics::{LONGEST_SPELLING, Span, slice};
+use crate::table::layout::{Bytes, ModifierField, OperandField};
 use crate::{Instruction, InstructionEncoding, InstructionSignature, Operation};
 
 /// The low 64 bits of the instruction; the numbers of its mnemonic, signature, layout, behaviour

@@ -9,7 +9,7 @@ use amdgpu_targets::{Features, Target};
 
 use super::encode::{Wanted, inline_constant};
 use super::float::Format;
-use crate::value_type::{fits, sign_extend};
+use crate::value::value_type::{fits, sign_extend};
 use crate::{
     Constant, ConstantError, EncodedConstant, LiteralWidth, Number, OperandKind, OperandType,
     SourceModifiers, ValueType,

@@ -5,21 +5,7 @@ use core::fmt;
 use amdgpu_regs::{Reg, Special};
 use amdgpu_targets::Processor;
 
-use crate::{Immediate, Number};
-
-bitflags::bitflags! {
-    /// What an instruction does to a source before using it.
-    #[doc(alias = "SISrcMods")]
-    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-    pub struct SourceModifiers: u8 {
-        /// Flips the sign of a float, after `ABS`: `-v0` or `neg(v0)`.
-        const NEG = 1;
-        /// Clears the sign of a float: `|v0|` or `abs(v0)`.
-        const ABS = 2;
-        /// Sign-extends the byte or word that SDWA selects: `sext(v0)`.
-        const SEXT = 4;
-    }
-}
+use crate::{Immediate, Number, SourceModifiers};
 
 /// A 16-bit operand that assembly spells by its fields. A code generator can give the number instead.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display)]

@@ -4,8 +4,8 @@ use amdgpu_regs::{Bank, Reg, Special};
 use amdgpu_targets::{Features, Generation, Target};
 
 use super::{Effects, Entry, MOST_OPERANDS, Uncertainty, Use};
-use crate::instruction::{Holds, Tie};
-use crate::opcode::{Implicit, Quirks};
+use crate::table::instruction::{Holds, Tie};
+use crate::table::opcode::{Implicit, Quirks};
 use crate::{InstructionEncoding, ModifierKind, Opcode, OperandSlot, Operation, Properties};
 
 impl Effects {

@@ -6,9 +6,10 @@
 mod atomic;
 mod encoding;
 mod index;
+pub(crate) mod mnemonics;
+mod role;
 mod signature;
 mod slot;
-pub(crate) mod table;
 pub(crate) mod unknown;
 
 use core::fmt;
@@ -19,14 +20,15 @@ use amdgpu_targets::{Processor, Target};
 pub use atomic::GenericAtomic;
 pub use encoding::InstructionEncoding;
 pub(crate) use encoding::Suffix;
+pub(crate) use mnemonics::LONGEST_SPELLING;
+pub use role::OperandRole;
 pub use signature::{InstructionSignature, VopdFamily};
 pub(crate) use signature::{Kinds, Modifiers, Traits};
+pub(crate) use slot::Tie;
 pub use slot::{Holds, OperandSlot};
-pub(crate) use slot::{Role, Tie};
-pub(crate) use table::LONGEST_SPELLING;
 pub use unknown::UnknownMnemonic;
 
-use crate::generated::instructions::{ALIASES, MNEMONICS};
+use crate::table::generated::instructions::{ALIASES, MNEMONICS};
 use crate::{Opcode, Operation};
 
 /// A mnemonic that some processor has, with the suffix that forces an encoding, if any.

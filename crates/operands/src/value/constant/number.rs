@@ -4,7 +4,7 @@ use core::fmt;
 use core::hash::{Hash, Hasher};
 
 use super::float::{self, Format, PRINTED_INV_2PI};
-use crate::value_type::fits;
+use crate::value::value_type::fits;
 use crate::{ConstantError, ValueType};
 
 /// A number before it meets an operand type.

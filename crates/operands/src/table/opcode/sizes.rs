@@ -9,7 +9,7 @@
 use amdgpu_targets::{Features, Target};
 
 use super::{Opcode, Properties, Quirks};
-use crate::instruction::{Holds, Role};
+use crate::table::instruction::{Holds, OperandRole};
 use crate::{LiteralWidth, ModifierKind, OffsetKind, OperandSlot};
 
 /// For each value of `dim`, its coordinates and its gradients in each of two directions.
@@ -86,7 +86,7 @@ impl Opcode {
         use crate::InstructionEncoding::{Ds, Flat, Global, Scratch, Smem};
 
         let is_resource = |slot: &OperandSlot| {
-            slot.role == Role::Sbase
+            slot.role == OperandRole::Sbase
                 && matches!(slot.holds, Holds::Class(class) if class.bit_width() == 128)
         };
         match self.encoding() {
@@ -105,6 +105,6 @@ impl Opcode {
     #[doc(hidden)]
     pub fn image_address_operands(self) -> u32 {
         let slots = self.signature().operands();
-        slots.filter(|slot| slot.is_vector_address()).count() as u32
+        slots.filter(|slot| slot.role().is_vector_address()).count() as u32
     }
 }

@@ -4,7 +4,7 @@
 
 use amdgpu_targets::Processor;
 
-use crate::value_type::sign_extend;
+use crate::value::value_type::sign_extend;
 use crate::{InlineConstant, ValueType};
 
 const SLOTS: usize = 256;

@@ -5,10 +5,10 @@ use core::fmt;
 use amdgpu_regs::RegClass;
 use amdgpu_targets::{Features, Generation, Target, WaveSize};
 
-use super::table::{Span, slice};
-use super::{Holds, InstructionEncoding, OperandSlot, Role};
+use super::mnemonics::{Span, slice};
+use super::{Holds, InstructionEncoding, OperandRole, OperandSlot};
 use crate::ModifierKind;
-use crate::generated::signatures::{MODIFIERS, SLOTS};
+use crate::table::generated::signatures::{MODIFIERS, SLOTS};
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -129,7 +129,13 @@ impl InstructionSignature {
     /// The place of the operand with this [name](OperandSlot::name).
     #[doc(alias("getNamedOperandIdx", "hasNamedOperand"))]
     pub fn position(&self, name: &str) -> Option<usize> {
-        self.operands().position(|slot| slot.name() == name)
+        self.position_of(OperandRole::named(name)?)
+    }
+
+    /// The place of the operand with this role.
+    #[inline]
+    pub fn position_of(&self, role: OperandRole) -> Option<usize> {
+        self.operands().position(|slot| slot.role == role)
     }
 
     /// The trailing modifiers that it takes.
@@ -215,7 +221,7 @@ impl InstructionSignature {
     #[doc(alias = "hasAny64BitVGPROperands")]
     pub fn has_64_bit_vgpr_operands(&self) -> bool {
         let is_pair = |slot: &OperandSlot| {
-            (slot.role == Role::Vdst || slot.role.is_source())
+            (slot.role == OperandRole::Vdst || slot.role.is_source())
                 && slot.holds == Holds::Class(RegClass::VReg64)
         };
         !self.is_vopd() && self.operands().any(is_pair)

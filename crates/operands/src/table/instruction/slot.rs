@@ -3,57 +3,8 @@
 use amdgpu_regs::{Reg, RegClass, Special};
 use amdgpu_targets::WaveSize;
 
+use super::OperandRole;
 use crate::{Control, OperandKind, OperandType, SourceModifiers, ValueType};
-
-/// What an operand is for. The names are LLVM's.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::IntoStaticStr)]
-#[strum(serialize_all = "snake_case")]
-pub(crate) enum Role {
-    Src0,
-    Src1,
-    Src2,
-    Vdst,
-    Sdst,
-    Imm,
-    Simm16,
-    Idx,
-    ScaleSrc0,
-    ScaleSrc1,
-    Sdata,
-    Sbase,
-    Soffset,
-    Offset,
-    Vdata,
-    Vaddr,
-    Saddr,
-    Srsrc,
-    Addr,
-    Data0,
-    Data1,
-    Src3,
-    Tgt,
-    Attr,
-    Ssamp,
-    Vaddr0,
-    Vaddr1,
-    Vaddr2,
-    Vaddr3,
-    Vaddr4,
-    Vaddr5,
-    Vaddr6,
-    Vaddr7,
-    Vaddr8,
-    Vaddr9,
-    Vaddr10,
-    Vaddr11,
-}
-
-impl Role {
-    #[inline]
-    pub const fn is_source(self) -> bool {
-        matches!(self, Self::Src0 | Self::Src1 | Self::Src2)
-    }
-}
 
 /// What stands in an operand, besides the constants of its type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -98,7 +49,7 @@ pub(crate) enum Tie {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[doc(alias = "MCOperandInfo")]
 pub struct OperandSlot {
-    pub(crate) role: Role,
+    pub(crate) role: OperandRole,
     pub(crate) holds: Holds,
     /// For wave32 and wave64. The decoder reads these without a branch on `holds`.
     plain_classes: [Option<RegClass>; 2],
@@ -109,10 +60,16 @@ pub struct OperandSlot {
 }
 
 impl OperandSlot {
+    /// What it is for.
+    #[inline]
+    pub const fn role(&self) -> OperandRole {
+        self.role
+    }
+
     /// LLVM's name for the operand, such as `vdst`, `src0` or `saddr`.
     #[doc(alias = "getOperandIdxName")]
     pub fn name(&self) -> &'static str {
-        self.role.into()
+        self.role.name()
     }
 
     /// The class of the registers that it takes, without the processor's alignment rule. `None`
@@ -200,18 +157,11 @@ impl OperandSlot {
             if reg.is_vector() && !reg.is_16_bit() && class.has_bank(reg.bank()) && u32::from(widths) >> (reg.dwords() - 1) & 1 == 1)
     }
 
-    /// Whether it is an address of a vector memory instruction.
-    #[doc(hidden)]
-    #[inline]
-    pub fn is_vector_address(&self) -> bool {
-        self.role == Role::Vaddr || self.role >= Role::Vaddr0
-    }
-
     pub(crate) const fn tied(self, tie: Tie) -> Self {
         Self { tie, ..self }
     }
 
-    pub(crate) const fn new(role: Role, holds: Holds) -> Self {
+    pub(crate) const fn new(role: OperandRole, holds: Holds) -> Self {
         Self {
             role,
             holds,

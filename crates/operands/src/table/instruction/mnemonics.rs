@@ -4,8 +4,8 @@ use core::ops::Range;
 
 use amdgpu_targets::Processor;
 
-use crate::generated::instructions::FORMS;
-use crate::generated::processors::PROCESSOR_SETS;
+use crate::table::generated::instructions::FORMS;
+use crate::table::generated::processors::PROCESSOR_SETS;
 
 /// No mnemonic is longer, with its suffix.
 pub(crate) const LONGEST_SPELLING: usize = 64;

@@ -3,7 +3,7 @@
 use amdgpu_targets::{Generation, Target};
 
 use super::Opcode;
-use crate::generated::index::{CANDIDATES, NODES, ROOTS};
+use crate::table::generated::index::{CANDIDATES, NODES, ROOTS};
 
 /// The roots come in three groups of this many: for most instructions, for those whose low byte may
 /// be a source code that marks DPP or SDWA, and for the second halves of dual-issue instructions.

@@ -7,7 +7,7 @@ use core::fmt;
 
 use amdgpu_targets::{Features, Target};
 
-use crate::value_type::fits;
+use crate::value::value_type::fits;
 use crate::{ConstantError, InlineConstant, Number, ValueType};
 
 /// The size of a literal.

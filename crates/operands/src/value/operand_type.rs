@@ -5,7 +5,7 @@ use core::str::FromStr;
 
 use amdgpu_targets::Excerpt;
 
-use crate::value_type::variant_named;
+use crate::value::value_type::variant_named;
 use crate::{ConstantError, ValueType};
 
 /// Which forms of constant an operand takes.

@@ -11,7 +11,7 @@ use core::fmt;
 use amdgpu_regs::{Reg, Special};
 use amdgpu_targets::WaveSize;
 
-use crate::opcode::Implicit;
+use crate::table::opcode::Implicit;
 
 /// An image with twelve addresses has this many operands.
 const MOST_OPERANDS: usize = 16;

@@ -15,7 +15,7 @@ use core::ops::RangeInclusive;
 use amdgpu_targets::{Features, Generation, Processor, Target};
 use strum::VariantArray;
 
-use crate::value_type::sign_extend;
+use crate::value::value_type::sign_extend;
 
 /// The kinds of memory instruction whose offsets differ.
 ///

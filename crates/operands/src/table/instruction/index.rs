@@ -1,6 +1,6 @@
 //! A hash index of the mnemonics, which the compiler builds.
 
-use crate::generated::instructions::MNEMONICS;
+use crate::table::generated::instructions::MNEMONICS;
 
 const BITS: u32 = 13;
 const LEN: usize = 1 << BITS;
