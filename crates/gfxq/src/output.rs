@@ -19,6 +19,17 @@ pub enum Status {
     BadInput = 2,
 }
 
+/// What a run does once nobody reads its output, as after `| head`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Unread {
+    /// It ends, since printing was all that it had to do.
+    Stop,
+    /// It goes on until it has found a fault, so that a run that was cut short is never a pass.
+    ReachVerdict,
+    /// It goes on to the end, since it writes files.
+    Finish,
+}
+
 /// Buffered standard output, and the exit status so far.
 pub struct Output {
     stream: BufWriter<Sink>,
@@ -31,16 +42,20 @@ pub struct Output {
 struct Sink {
     stdout: StdoutLock<'static>,
     failure: Option<io::Error>,
+    when_unread: Unread,
 }
 
 impl Sink {
-    fn watch<T>(&mut self, result: io::Result<T>) -> io::Result<T> {
-        result.map_err(|error| {
+    fn watch<T>(&mut self, result: io::Result<T>, as_if_read: T) -> io::Result<T> {
+        result.or_else(|error| {
             let kind = error.kind();
+            if kind == io::ErrorKind::BrokenPipe && self.when_unread != Unread::Stop {
+                return Ok(as_if_read);
+            }
             if kind != io::ErrorKind::Interrupted {
                 self.failure.get_or_insert(error);
             }
-            kind.into()
+            Err(kind.into())
         })
     }
 }
@@ -48,12 +63,12 @@ impl Sink {
 impl Write for Sink {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         let written = self.stdout.write(bytes);
-        self.watch(written)
+        self.watch(written, bytes.len())
     }
 
     fn flush(&mut self) -> io::Result<()> {
         let flushed = self.stdout.flush();
-        self.watch(flushed)
+        self.watch(flushed, ())
     }
 }
 
@@ -67,6 +82,7 @@ impl Output {
                 Sink {
                     stdout: stdout.lock(),
                     failure: None,
+                    when_unread: Unread::Stop,
                 },
             ),
             json,
@@ -75,9 +91,17 @@ impl Output {
         }
     }
 
-    /// Call this before printing the cause, since a closed pipe ends the run there.
+    pub fn when_unread(&mut self, course: Unread) {
+        self.stream.get_mut().when_unread = course;
+    }
+
+    /// Call this before printing the cause, since a closed pipe may end the run there.
     pub fn raise_status(&mut self, status: Status) {
         self.status = self.status.max(status);
+        if self.status != Status::Fine && self.stream.get_ref().when_unread == Unread::ReachVerdict
+        {
+            self.when_unread(Unread::Stop);
+        }
     }
 
     pub fn status(&self) -> Status {

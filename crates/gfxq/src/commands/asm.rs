@@ -1,14 +1,12 @@
 //! `gfxq asm`.
 
-use std::fs;
-use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use amdgpu_object::CodeObject;
 use amdgpu_targets::TargetId;
-use anyhow::{Context, ensure};
 
-use crate::output::{Output, Printable, warn};
+use crate::destination::{ReadFiles, is_standard_stream};
+use crate::output::{Output, warn};
 use crate::source::{self, Source, SourceOptions};
 
 #[derive(clap::Args)]
@@ -29,17 +27,8 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, output: &mut Output) -> anyhow::Result<()> {
-    let shown = Printable(&args.output.to_string_lossy()).to_string();
     let assembler = args.source.assembler(args.target);
-    let real_output = fs::canonicalize(&args.output).ok();
-    let is_output =
-        |path: &Path| real_output.is_some() && fs::canonicalize(path).ok() == real_output;
-    ensure!(
-        !is_output(&args.file),
-        "{shown} is the file to be assembled"
-    );
-    let is_to_stdout = args.output.as_os_str() == "-";
-    let print = if is_to_stdout {
+    let print = if is_standard_stream(&args.output) {
         source::print_aside
     } else {
         Source::print
@@ -47,10 +36,6 @@ pub fn run(args: &Args, output: &mut Output) -> anyhow::Result<()> {
     let Some(assembly) = source::assemble(&assembler, &args.file, print, output)? else {
         return Ok(());
     };
-    ensure!(
-        !assembly.included_files().any(is_output),
-        "{shown} is included by the file to be assembled"
-    );
     let bytes = if args.raw {
         let sections = CodeObject::parse(assembly.object())?.code_sections()?;
         for other in sections.iter().filter(|it| it.name() != ".text") {
@@ -63,11 +48,8 @@ pub fn run(args: &Args, output: &mut Output) -> anyhow::Result<()> {
     } else {
         assembly.object()
     };
-    if is_to_stdout {
-        output.write_all(bytes)?;
-    } else {
-        fs::write(&args.output, bytes).with_context(|| format!("cannot write {shown}"))?;
-    }
+    let read = ReadFiles::new(assembly.included_files().chain([&*args.file]));
+    read.write(&args.output, bytes, output)?;
     Ok(print(
         &Source::new(&args.file),
         assembly.warnings(),

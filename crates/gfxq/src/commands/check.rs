@@ -55,8 +55,14 @@ pub fn run(args: &Args, output: &mut Output) -> anyhow::Result<()> {
             Err(error) => {
                 // Any other error is one of writing, which ends the run.
                 let error: InputError = error.downcast()?;
-                has_results |= matches!(error, InputError::Unclosed { .. });
-                output.raise_status(Status::BadInput);
+                // The file was read and is at fault, as `asm` finds too.
+                let is_unclosed = matches!(error, InputError::Unclosed { .. });
+                has_results |= is_unclosed;
+                output.raise_status(if is_unclosed {
+                    Status::Illegal
+                } else {
+                    Status::BadInput
+                });
                 failures.push((source.name, source::with_advice(error.into())));
             }
         }

@@ -15,7 +15,7 @@ mod pressure;
 mod reg;
 mod target;
 
-use crate::output::Output;
+use crate::output::{Output, Unread};
 pub use imm::shield_negative_values;
 
 #[derive(clap::Subcommand)]
@@ -53,6 +53,11 @@ pub enum Command {
 impl Command {
     /// An `Err` is bad usage or unreadable input.
     pub fn run(&self, output: &mut Output) -> anyhow::Result<()> {
+        output.when_unread(match self {
+            Self::Inspect(_) | Self::Disasm(_) => Unread::Stop,
+            Self::Check(_) | Self::Lint(_) | Self::Reg(_) | Self::Imm(_) => Unread::ReachVerdict,
+            _ => Unread::Finish,
+        });
         match self {
             Self::Target(args) => target::run(args, output),
             Self::Reg(args) => reg::run(args, output),
