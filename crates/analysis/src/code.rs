@@ -4,6 +4,8 @@ use alloc::vec::Vec;
 use core::fmt;
 use core::ops::Range;
 
+use amdgpu_codec::Inst;
+
 /// What an object file says of a section of code. One serves all the kernels in the section.
 #[derive(Clone, Debug, Default)]
 pub struct Outline {
@@ -41,6 +43,7 @@ pub struct Code<'a> {
     entry: u64,
     functions: &'a [Range<u64>],
     relocations: &'a [u64],
+    instructions: &'a [(u64, Inst)],
 }
 
 impl<'a> Code<'a> {
@@ -52,6 +55,7 @@ impl<'a> Code<'a> {
             entry: address,
             functions: &[],
             relocations: &[],
+            instructions: &[],
         }
     }
 
@@ -69,6 +73,22 @@ impl<'a> Code<'a> {
             relocations: outline.relocations.as_slice(),
             ..self
         }
+    }
+
+    /// The same code, with instructions that the caller has already, each at its address and in
+    /// order. They are taken as they are, and only the bytes between them are decoded.
+    #[must_use]
+    pub const fn with_instructions(self, instructions: &'a [(u64, Inst)]) -> Self {
+        Self {
+            instructions,
+            ..self
+        }
+    }
+
+    /// Those of the caller's instructions that start at `address` or later.
+    pub(crate) fn instructions_from(&self, address: u64) -> &'a [(u64, Inst)] {
+        let before = |&(start, _): &(u64, Inst)| start < address;
+        &self.instructions[self.instructions.partition_point(before)..]
     }
 
     pub(crate) const fn entry(&self) -> u64 {

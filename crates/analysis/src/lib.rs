@@ -33,6 +33,7 @@ extern crate alloc;
 
 mod allocation;
 mod code;
+mod edit;
 mod finding;
 mod flow;
 mod graph;
@@ -54,6 +55,7 @@ pub use amdgpu_codec::{Inst, NotModelled};
 pub use amdgpu_regs::{Bank, Reg, RegSet};
 pub use amdgpu_targets::{Processor, Target, TargetId};
 pub use code::{Code, Outline};
+pub use edit::{Change, Edit};
 pub use finding::Finding;
 pub use insertion::Insertion;
 pub use pressure::{LiveCounts, Pressure};

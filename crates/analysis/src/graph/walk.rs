@@ -99,8 +99,13 @@ impl Walk<'_> {
             .map_or(u64::MAX, |(&start, _)| start);
         let (end, bytes) = (self.code.end_after(start), self.code.bytes_from(start));
         let (mut address, mut last) = (start, start);
+        let mut given = self.code.instructions_from(start).iter().peekable();
         loop {
-            let inst = match self.decoder.decode(&bytes[(address - start) as usize..]) {
+            let inst = match given.next_if(|&&(at, _)| at == address) {
+                Some(&(_, inst)) => Ok(inst),
+                None => self.decoder.decode(&bytes[(address - start) as usize..]),
+            };
+            let inst = match inst {
                 Ok(inst) => inst,
                 Err(error) => {
                     self.dead_end(address, Reason::Undecodable(error));
