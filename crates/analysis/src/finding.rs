@@ -1,5 +1,6 @@
 //! What the rules find.
 
+use alloc::boxed::Box;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 use core::fmt;
@@ -7,6 +8,7 @@ use core::fmt;
 use amdgpu_codec::{DecodeError, Inst};
 use amdgpu_regs::{Bank, Reg, Special};
 
+use crate::hazards::{self, Hazard};
 use crate::rule::{Rule, Severity};
 use crate::step::Step;
 
@@ -55,8 +57,8 @@ pub(crate) enum Problem {
     SourceOverwritten { reg: Reg },
     #[error("LDS is read while the first load into it may still be outstanding")]
     LdsReadEarly,
-    #[error("{message}")]
-    WaitStates { rule: Rule, message: String },
+    #[error("{0}")]
+    Hazard(Box<hazards::Report>),
 }
 
 /// Assembly has no name for the bit `scc`, and MIR's `$scc` would puzzle a reader.
@@ -82,7 +84,7 @@ impl Problem {
             | Self::WrittenEarly { .. }
             | Self::SourceOverwritten { .. }
             | Self::LdsReadEarly => Rule::MissingWait,
-            Self::WaitStates { rule, .. } => rule,
+            Self::Hazard(ref report) => report.rule,
         }
     }
 }
@@ -123,6 +125,14 @@ impl Finding {
     /// The rule that it breaks.
     pub fn rule(&self) -> Rule {
         self.problem.rule()
+    }
+
+    /// The hazard that it is a case of, if it is one.
+    pub fn hazard(&self) -> Option<Hazard> {
+        match &self.problem {
+            Problem::Hazard(report) => report.hazard,
+            _ => hazards::behind_wait(&self.fix),
+        }
     }
 
     /// How much it matters.

@@ -36,9 +36,15 @@ pub enum Rule {
     DisputedWaitStates,
     /// They have fewer than LLVM leaves, though the processor seems to need none.
     CustomaryWaitStates,
+    /// The code meets a [`Hazard`](crate::Hazard) that wait states do not mend.
+    Hazard,
+    /// The same, where the sources disagree or working kernels have it too.
+    DisputedHazard,
+    /// The same, where LLVM takes care though the processor seems not to need it.
+    CustomaryHazard,
     /// An `s_nop` is longer than any rule needs.
     NeedlessNop,
-    /// Wait states were not checked, as on every processor from gfx10 on.
+    /// A tree of branches has too many paths to look for hazards on them all.
     WaitStatesUnchecked,
     /// The target of a jump or call is only known when it runs.
     UnknownTarget,
@@ -63,11 +69,13 @@ impl Rule {
             Self::UnknownTarget
             | Self::UnknownRegister
             | Self::CustomaryWaitStates
+            | Self::CustomaryHazard
             | Self::NeedlessNop
             | Self::WaitStatesUnchecked => Severity::Note,
-            Self::RegisterAliased | Self::RegisterUnset | Self::DisputedWaitStates => {
-                Severity::Warning
-            }
+            Self::RegisterAliased
+            | Self::RegisterUnset
+            | Self::DisputedWaitStates
+            | Self::DisputedHazard => Severity::Warning,
             _ => Severity::Error,
         }
     }

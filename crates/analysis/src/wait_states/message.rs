@@ -34,10 +34,14 @@ impl Text {
     pub fn at(self, step: &Step) -> Finding {
         Finding::new(
             step,
-            Problem::WaitStates {
+            Problem::Hazard(alloc::boxed::Box::new(crate::hazards::Report {
                 rule: self.rule(),
+                hazard: match self {
+                    Text::TooClose { hazard, .. } => crate::hazards::of_row(hazard.need.row.name),
+                    _ => None,
+                },
                 message: self.to_string(),
-            },
+            })),
         )
     }
 

@@ -165,4 +165,36 @@ pub enum Operation {
     WriteBackGlobal,
     /// Brings vector memory into a cache.
     Prefetch,
+    /// Takes a turn of the vector ALU, and does nothing.
+    VectorNop,
+    /// Takes a turn of LDS, and does nothing.
+    LdsNop,
+    /// Waits on the counters of [`DependencyCounts`](crate::control::DependencyCounts).
+    WaitAlu,
+    /// Says which earlier results one or two later instructions need.
+    DelayAlu,
+    /// Keeps other waves from coming between the instructions that follow.
+    Clause,
+    /// Lets other waves run for a time.
+    Sleep,
+    /// Sets the wave's priority.
+    SetPriority,
+    /// Halts the wave, or lets it go on.
+    SetHalt,
+    /// Sets how denormal floats are treated.
+    SetDenormMode,
+    /// Sets how far ahead instructions are fetched.
+    SetPrefetchMode,
+    /// Branches on whether `vcc` is zero.
+    BranchOnVcc,
+    /// Invalidates a cache of scalar memory.
+    InvalidateScalarCache,
+    /// Copies a VGPR from other lanes.
+    Permlane,
+    /// Shifts 64 bits by a count in its first source.
+    Shift64,
+    /// Adds the product of two 32-bit integers to a 64-bit one.
+    MultiplyAdd64,
+    /// Arrives at a barrier in LDS once earlier asynchronous copies have ended.
+    AsyncBarrierArrive,
 }
