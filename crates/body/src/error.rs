@@ -1,7 +1,8 @@
 //! Why a body cannot be laid out or mended.
 
-use amdgpu_codec::NotModelled;
-use amdgpu_regs::Bank;
+use amdgpu_abi::Input;
+use amdgpu_codec::{Instruction, NotModelled};
+use amdgpu_regs::{Bank, Reg};
 use amdgpu_targets::Processor;
 
 use crate::line::Origin;
@@ -64,6 +65,31 @@ pub enum BodyError {
         dwords: u32,
         processor: Processor,
     },
+    #[error(
+        "{reg} cannot stand there in `{mnemonic}`: that operand lies below v256, or must share its \
+         high bits with another"
+    )]
+    #[non_exhaustive]
+    VgprPage {
+        reg: Reg,
+        mnemonic: &'static str,
+        origin: Origin,
+    },
+    #[error(
+        "the code sets the high bits of VGPR numbers itself, and also names VGPRs past v255; do \
+         one or the other"
+    )]
+    #[non_exhaustive]
+    OwnVgprPages { origin: Origin },
+    #[error("the kernel uses scratch on {processor}, and so needs the input {input}")]
+    #[non_exhaustive]
+    NoScratchInput { input: Input, processor: Processor },
+    #[error("the code around a kernel needs a form of `{instruction}` that {processor} lacks")]
+    #[non_exhaustive]
+    NoInstruction {
+        instruction: Instruction,
+        processor: Processor,
+    },
     #[error(transparent)]
     NotModelled(#[from] NotModelled),
 }
@@ -77,10 +103,12 @@ impl BodyError {
             | Self::NoField { origin, .. }
             | Self::Unallocated { origin, .. }
             | Self::Moved { origin, .. }
+            | Self::VgprPage { origin, .. }
+            | Self::OwnVgprPages { origin }
             | Self::InData { origin }
             | Self::Unmendable { origin, .. }
             | Self::TooLarge { origin, .. } => Some(origin),
-            Self::Unbound { .. } | Self::NoSuchTuple { .. } | Self::NotModelled(_) => None,
+            _ => None,
         }
     }
 }

@@ -37,9 +37,11 @@ extern crate alloc;
 
 mod body;
 mod error;
+mod frame;
 mod layout;
 mod line;
 mod mend;
+mod pages;
 mod reference;
 mod virtuals;
 
@@ -49,6 +51,7 @@ pub use amdgpu_regs::{Bank, Reg};
 pub use amdgpu_targets::{Processor, Target};
 pub use body::{Body, Entry};
 pub use error::BodyError;
+pub use frame::{end_padding, entry_code, flat_scratch_setup, preload_prologue};
 pub use layout::{Fixup, FixupField, Layout, is_faulty_branch};
 pub use line::{Alignment, Item, Line, Op, Origin};
 pub use mend::Mend;

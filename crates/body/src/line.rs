@@ -23,6 +23,8 @@ pub struct Op {
     pub reference: Option<Reference>,
     /// The operands whose registers are yet to be chosen.
     pub virtuals: SmallVec<[VirtualOperand; 3]>,
+    /// Two bits for each operand: its page, if it is one of gfx1250's VGPRs past `v255`.
+    pub(crate) pages: u32,
 }
 
 impl Op {
@@ -58,6 +60,7 @@ impl From<Inst> for Op {
             inst,
             reference: None,
             virtuals: SmallVec::new(),
+            pages: 0,
         }
     }
 }

@@ -30,6 +30,7 @@ mod encode;
 mod error;
 mod fields;
 mod inst;
+mod pages;
 mod print;
 mod usual;
 
@@ -41,4 +42,5 @@ pub use amdgpu_operands::{
 pub use decode::Decoder;
 pub use error::{DecodeError, EncodeError, NotModelled};
 pub use inst::Inst;
+pub use pages::{in_vgpr_page, split_vgpr_page};
 pub use print::TextBuffer;

@@ -103,6 +103,17 @@ impl KernelDescriptor {
         Ok(self)
     }
 
+    /// This descriptor with the instruction prefetch that a compiler sets for a kernel of
+    /// `code_bytes`: all of it, or as much as the field holds. Before gfx11 there is no such field.
+    #[must_use]
+    pub fn with_prefetch_for(self, code_bytes: u64, target: Target) -> Self {
+        const BLOCK_BYTES: u64 = 128;
+        let field = DescriptorField::InstPrefetchBlocks;
+        let most = field.bits(target).map_or(0, |bits| bits.max());
+        let blocks = code_bytes.div_ceil(BLOCK_BYTES).min(most.into());
+        self.with(field, blocks as u32, target).unwrap_or(self)
+    }
+
     /// How far the kernel's first instruction lies from the descriptor. It is 0 until linked.
     #[doc(alias = "kernel_code_entry_byte_offset")]
     #[inline]

@@ -33,6 +33,7 @@ pub struct KernelLayout {
     entry: EntryLayout,
     segment: Segment,
     version: CodeObjectVersion,
+    dynamic_lds: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -89,6 +90,7 @@ impl KernelLayout {
             entry: user.finish(options.system_inputs(target))?,
             segment,
             version,
+            dynamic_lds: options.dynamic_lds,
         })
     }
 
@@ -140,6 +142,12 @@ impl KernelLayout {
     #[inline]
     pub const fn version(&self) -> CodeObjectVersion {
         self.version
+    }
+
+    /// Whether the dispatch may add LDS, as its options or an argument that points to LDS say.
+    #[inline]
+    pub const fn uses_dynamic_lds(&self) -> bool {
+        self.dynamic_lds
     }
 
     /// The descriptor that starts this kernel and gives it `resources`.

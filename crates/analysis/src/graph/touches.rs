@@ -2,18 +2,13 @@
 
 use alloc::vec::Vec;
 
-use amdgpu_codec::Inst;
-use amdgpu_operands::OperandRole::{
-    Addr, Data0, Data1, Src0, Src1, Src2, Vaddr, Vaddr0, Vaddr1, Vaddr2, Vdata, Vdst,
-};
-use amdgpu_operands::{Access, InstructionEncoding, Operation};
-use amdgpu_regs::{Bank, Reg};
+use amdgpu_codec::{Inst, in_vgpr_page};
+use amdgpu_operands::OperandRole::{Data0, Vdata};
+use amdgpu_operands::{Access, Operation};
+use amdgpu_regs::Reg;
 
 use super::context::VgprMode;
 use crate::step::{Step, Touch};
-
-/// The VGPRs that an operand's own field can name.
-const VGPRS_PER_PAGE: u32 = 256;
 
 /// Adds the instruction's reads and writes to `touches`.
 #[inline]
@@ -72,38 +67,9 @@ fn narrow_to_half(inst: &Inst, reads: &mut [Touch], writes: &mut [Touch]) {
     }
 }
 
-/// `bits` holds two for each of the first, second and third source, and then two for the result.
+/// `bits` are those of the last `s_set_vgpr_msb`.
 fn add_upper_bits(touch: &mut Touch, inst: &Inst, bits: u8) {
-    use InstructionEncoding::{Buffer, Image, TypedBuffer};
-    let (Bank::Vgpr, Some(index)) = (touch.reg.bank(), touch.reg.index()) else {
-        return;
-    };
-    let is_in_second_half = touch
-        .operand
-        .is_some_and(|it| usize::from(it) >= inst.opcode().signature().operands().len());
-    let opcode = inst
-        .dual_opcode()
-        .filter(|_| is_in_second_half)
-        .unwrap_or(inst.opcode());
-    let field = match (touch.role(inst), opcode.encoding()) {
-        (Some(Vdata), Buffer | TypedBuffer | Image) | (Some(Vdst), _) => 3,
-        (Some(Src1), _) if opcode.operation() == Some(Operation::MultiplyByLiteralAndAdd) => 2,
-        (Some(Src0 | Addr | Vaddr | Vaddr0), _) => 0,
-        (Some(Src1 | Data0 | Vdata | Vaddr1), _) => 1,
-        (Some(Src2 | Data1 | Vaddr2), _) => 2,
-        _ => return,
-    };
-    let page = u32::from(bits >> (2 * field) & 0b11);
-    let whole = Reg::new(
-        Bank::Vgpr,
-        index + page * VGPRS_PER_PAGE,
-        touch.reg.dwords(),
-    )
-    .ok();
-    let moved = match (touch.reg.is_16_bit(), touch.reg.is_hi16()) {
-        (false, _) => whole,
-        (true, false) => whole.and_then(Reg::lo16),
-        (true, true) => whole.and_then(Reg::hi16),
-    };
-    touch.reg = moved.unwrap_or(touch.reg);
+    let shift = touch.operand.and_then(|it| inst.vgpr_page_shift(it.into()));
+    let page = shift.map_or(0, |shift| u32::from(bits) >> shift & 0b11);
+    touch.reg = in_vgpr_page(touch.reg, page).unwrap_or(touch.reg);
 }

@@ -7,13 +7,13 @@
 use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
 
-use amdgpu_codec::{Flow, Inst, Statement, instruction};
-use amdgpu_operands::Instruction;
-use amdgpu_targets::{Processor, Target};
+use amdgpu_codec::{Flow, Inst, Operation, instruction};
+use amdgpu_targets::Processor;
 
 use super::positions::Positions;
-use crate::body::Body;
+use crate::body::{Body, Pin};
 use crate::error::BodyError;
+use crate::frame::encode;
 use crate::line::{Item, Line, Op};
 use crate::reference::{Label, Reference};
 
@@ -33,11 +33,6 @@ pub(super) fn dwords(bytes: i64) -> Option<i16> {
     i16::try_from(bytes / 4).ok().filter(|_| bytes % 4 == 0)
 }
 
-/// `s_nop 0` or `s_branch 0`, which every processor with instructions has.
-fn with_zero(instruction: Instruction, target: Target) -> Option<Inst> {
-    Inst::new(Statement::new(instruction, &[0.into()]), target).ok()
-}
-
 /// Adds hops and padding until no branch needs more, and gives the positions then.
 pub(super) fn settle(body: &mut Body) -> Result<Positions, BodyError> {
     let mut hop_rounds = 0;
@@ -54,8 +49,8 @@ pub(super) fn settle(body: &mut Body) -> Result<Positions, BodyError> {
                     far.push((index, label));
                 }
             } else if is_faulty_branch(bytes / 4, body.target.processor()) {
-                let nop = with_zero(instruction!(s_nop), body.target);
-                padding.extend(nop.map(|nop| (index + 1, Line::new(nop, line.origin))));
+                let nop = encode(instruction!(s_nop), &[0.into()], body.target)?;
+                padding.push((index + 1, Line::new(nop, line.origin)));
             }
         }
         if !far.is_empty() && hop_rounds < MOST_HOP_ROUNDS {
@@ -72,7 +67,7 @@ pub(super) fn settle(body: &mut Body) -> Result<Positions, BodyError> {
 /// The lines before which hops may stand: after an instruction, on a dword, and outside any
 /// clause and pinned distance.
 fn islands(body: &Body, positions: &Positions) -> Result<Vec<usize>, BodyError> {
-    let pinned = |pin: &crate::body::Pin| Ok((positions.of(pin.from)?, positions.of(pin.to)?));
+    let pinned = |pin: &Pin| Ok((positions.of(pin.from)?, positions.of(pin.to)?));
     let pins = body.pins.iter().map(pinned);
     let mut pins = pins.collect::<Result<Vec<_>, BodyError>>()?;
     pins.sort_unstable();
@@ -101,7 +96,7 @@ fn held_after(inst: &Inst) -> u32 {
     if inst.opcode().instruction() == instruction!(s_clause) {
         let length = inst.operands().next().and_then(|it| it.integer());
         length.map_or(0, |length| (length as u32 & 0x3f) + 1)
-    } else if inst.opcode().operation() == Some(amdgpu_codec::Operation::GetPc) {
+    } else if inst.opcode().operation() == Some(Operation::GetPc) {
         ADDRESS_ARITHMETIC
     } else {
         (inst.opcode().flow() == Flow::Call).into()
@@ -115,9 +110,7 @@ fn add_hops(
     far: &[(usize, Label)],
 ) -> Result<(), BodyError> {
     let islands = islands(body, positions)?;
-    let Some(jump) = with_zero(instruction!(s_branch), body.target) else {
-        return Ok(());
-    };
+    let jump = encode(instruction!(s_branch), &[0.into()], body.target)?;
     // By island and final label: the hop's own label, and where it goes.
     let mut hops = BTreeMap::<(usize, Label), (Label, Label)>::new();
     for &(branch, label) in far {

@@ -60,13 +60,14 @@ pub struct Layout {
 impl Body {
     /// Resolves every reference within the body, and gives its bytes.
     ///
-    /// The body gains an `s_nop` after each [faulty branch](is_faulty_branch), and hops for each
-    /// branch that cannot reach its label.
+    /// The body gains an `s_nop` after each [faulty branch](is_faulty_branch), hops for each branch
+    /// that cannot reach its label, and the `s_set_vgpr_msb`s that VGPRs past `v255` need.
     ///
     /// # Errors
     ///
     /// A label stands nowhere or twice, a register is still virtual, or a pinned distance has changed.
     pub fn lay_out(&mut self) -> Result<Layout, BodyError> {
+        self.select_vgpr_pages()?;
         let positions = branches::settle(self)?;
         self.check_pins(&positions)?;
         let mut layout = Layout {
