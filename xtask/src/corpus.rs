@@ -16,9 +16,16 @@ pub enum Package {
     Rocsparse,
     Bitsandbytes,
     Jax,
+    /// AMD's hand-written kernels for gfx942 and gfx950, each in a code object of its own.
+    Aiter,
 }
 
 impl Package {
+    /// The packages whose kernels a compiler made.
+    pub fn compiled() -> impl Iterator<Item = Self> {
+        Self::iter().filter(|&package| package != Self::Aiter)
+    }
+
     /// Downloads the missing packages side by side, since each spends much of its time waiting.
     pub fn download_all() -> Result<()> {
         std::thread::scope(|scope| {
@@ -46,14 +53,23 @@ impl Package {
 
     /// The package's shared libraries, in order of path.
     pub fn libraries(self) -> Result<Vec<PathBuf>> {
-        let mut libraries = Vec::new();
+        self.files(|name| name.contains(".so"))
+    }
+
+    /// The code objects that the package has as files of their own, in order of path.
+    pub fn code_objects(self) -> Result<Vec<PathBuf>> {
+        self.files(|name| name.ends_with(".co"))
+    }
+
+    fn files(self, is_wanted: impl Fn(&str) -> bool) -> Result<Vec<PathBuf>> {
+        let mut files = Vec::new();
         for entry in WalkDir::new(self.folder()?).sort_by_file_name() {
             let entry = entry?;
-            if entry.file_type().is_file() && entry.file_name().to_string_lossy().contains(".so") {
-                libraries.push(entry.into_path());
+            if entry.file_type().is_file() && is_wanted(&entry.file_name().to_string_lossy()) {
+                files.push(entry.into_path());
             }
         }
-        Ok(libraries)
+        Ok(files)
     }
 
     fn download(self, staging: &Path) -> Result<()> {
@@ -66,6 +82,7 @@ impl Package {
                 unpack_wheel(&shell, "bitsandbytes==0.50.2", "manylinux_2_24_x86_64")
             }
             Self::Jax => unpack_wheel(&shell, "jax-rocm7-plugin==0.12.1", "manylinux_2_27_x86_64"),
+            Self::Aiter => unpack_wheel(&shell, "amd-aiter==0.1.7.post2.dev18", "any"),
         }
     }
 }

@@ -7,10 +7,31 @@ use alloc::vec::Vec;
 use amdgpu_abi::{DescriptorField, KernelDescriptor};
 use amdgpu_regs::budget::{Budget, ExtraSgprs};
 use amdgpu_regs::{Bank, Reg, Special};
-use amdgpu_targets::{Features, Setting, Target, WaveSize};
+use amdgpu_targets::{Features, Processor, Setting, Target, WaveSize};
 
+use crate::explanation::{Example, Explanation};
 use crate::finding::{Finding, Problem};
 use crate::program::Program;
+
+pub(crate) const REGISTER_UNALLOCATED: Explanation = Explanation {
+    summary: "the code names a register past those that the descriptor asks for",
+    details: "Raise `.amdhsa_next_free_vgpr` or `.amdhsa_next_free_sgpr`, or use a lower register. The \
+        registers of the functions that the kernel calls count too.",
+    evidence: "The manuals, \"Out-of-range behavior\": a source past the allocation reads as another \
+        register or as zero, and a result is not written.",
+    example: Example::new(Processor::Gfx942, "{}; s_endpgm")
+        .with_twins("v_mov_b32 v64, 0", "v_mov_b32 v63, 0"),
+};
+
+pub(crate) const REGISTER_ALIASED: Explanation = Explanation {
+    summary: "a VGPR lies past `accum_offset` but inside the allocation, where the AGPRs are",
+    details: "From gfx90a on, VGPRs and AGPRs share one file, and `a0` is the register at `accum_offset`. \
+        A VGPR from there on is an AGPR under another name, which does harm only if that is used too.",
+    evidence: "CDNA2 to CDNA4, \"VGPR allocation and alignment\", and the descriptor's ACCUM_OFFSET.",
+    example: Example::new(Processor::Gfx942, "v_accvgpr_write_b32 a0, 1; {}; s_endpgm")
+        .with_directives(&["accum_offset 32"])
+        .with_twins("v_mov_b32 v32, 0", "v_mov_b32 v31, 0"),
+};
 
 /// The unit of [`DescriptorField::SharedVgprBlocks`].
 const SHARED_VGPR_GRANULE: u32 = 8;

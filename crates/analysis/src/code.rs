@@ -120,6 +120,20 @@ impl<'a> Code<'a> {
             .min(address + self.bytes_from(address).len() as u64)
     }
 
+    /// The kernel or function that holds `address`, or else all that lies between its neighbours.
+    pub(crate) fn extent_around(&self, address: u64) -> Range<u64> {
+        let next = self
+            .functions
+            .partition_point(|function| function.start <= address);
+        let start = match self.functions[..next].last() {
+            Some(own) if own.end > address => own.start,
+            Some(earlier) => earlier.end,
+            None if self.entry <= address => self.entry,
+            None => self.address,
+        };
+        start..self.end_after(address)
+    }
+
     pub(crate) fn starts_function(&self, address: u64) -> bool {
         self.functions
             .binary_search_by_key(&address, |function| function.start)

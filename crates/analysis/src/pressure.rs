@@ -80,6 +80,7 @@ impl Program {
             peak_address: peak.map(|(_, step)| step.address),
             live,
             is_exact: is_followed
+                && !self.is_function
                 && self.blocks.iter().all(|block| block.exit != Exit::Call)
                 && self.steps.iter().all(|step| !step.is_indexed),
         }
@@ -117,8 +118,8 @@ impl Pressure {
         &self.live
     }
 
-    /// Whether every path and register is known. With a call, an unknown jump, an indexed register
-    /// or undecodable bytes, the peaks are estimates.
+    /// Whether every path and register is known. In a function, and with a call, an unknown jump,
+    /// an indexed register or undecodable bytes, the peaks are estimates.
     pub fn is_exact(&self) -> bool {
         self.is_exact
     }

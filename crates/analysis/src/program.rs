@@ -1,5 +1,6 @@
 //! The reachable code as a graph of blocks.
 
+use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
 use core::ops::Range;
 
@@ -17,6 +18,8 @@ use crate::step::{Step, Touch};
 pub struct Program {
     pub(crate) target: Target,
     pub(crate) descriptor: Option<KernelDescriptor>,
+    /// The entry point is that of a function, which returns to a caller that is not known.
+    pub(crate) is_function: bool,
     pub(crate) steps: Vec<Step>,
     pub(crate) touches: Vec<Touch>,
     /// In order of address.
@@ -26,7 +29,14 @@ pub struct Program {
     /// Every block, each before its successors as far as loops allow.
     pub(crate) order: Vec<usize>,
     pub(crate) predecessors: Vec<usize>,
+    /// The first blocks of the functions that each call may reach.
+    pub(crate) callees: Vec<usize>,
+    /// The blocks of each function that is called, by its first and without those of its own callees.
+    pub(crate) functions: BTreeMap<usize, Vec<usize>>,
+    /// Each block that returns, with a block that it may return to, in order.
+    pub(crate) returns: Vec<(usize, usize)>,
     pub(crate) dead_ends: Vec<DeadEnd>,
+    pub(crate) unjudged_bytes: u64,
 }
 
 /// Instructions that run one after another, and are entered only at the first.
@@ -37,8 +47,8 @@ pub(crate) struct Block {
     /// The block that follows in memory if it can run next, then a branch's target.
     pub successors: [usize; 2],
     pub successor_count: u8,
-    /// The first block of the function that is called, if that is known.
-    pub callee: Option<usize>,
+    /// Its part of the program's list of callees, which is empty unless all of them are known.
+    pub callees: Range<usize>,
     /// Its part of the program's list of predecessors.
     pub predecessors: Range<usize>,
 }
@@ -118,6 +128,26 @@ impl Program {
     #[inline]
     pub(crate) fn predecessors(&self, block: usize) -> &[usize] {
         &self.predecessors[self.blocks[block].predecessors.clone()]
+    }
+
+    /// The first block of each function that `block` may call.
+    #[inline]
+    pub(crate) fn callees(&self, block: usize) -> &[usize] {
+        &self.callees[self.blocks[block].callees.clone()]
+    }
+
+    /// The blocks to which `block` may return.
+    #[inline]
+    pub(crate) fn returns_from(&self, block: usize) -> impl Iterator<Item = usize> {
+        let first = self.returns.partition_point(|&(from, _)| from < block);
+        let edges = self.returns[first..].iter();
+        edges.map_while(move |&(from, to)| (from == block).then_some(to))
+    }
+
+    /// The blocks at which the function that starts at `callee` returns.
+    pub(crate) fn exits(&self, callee: usize) -> impl Iterator<Item = usize> {
+        let blocks = self.functions[&callee].iter().copied();
+        blocks.filter(|&block| self.blocks[block].exit == Exit::Return)
     }
 
     #[inline]

@@ -3,6 +3,9 @@
 pub use amdgpu_targets::Severity;
 use strum::VariantArray;
 
+use crate::explanation::Explanation;
+use crate::{allocation, flow, hazard_rules, unset, waits};
+
 /// What a [`Finding`](crate::Finding) is about. Prints as its name.
 #[derive(
     Clone,
@@ -61,6 +64,28 @@ impl Rule {
     /// The name, in kebab case: `missing-wait`.
     pub fn name(self) -> &'static str {
         self.into()
+    }
+
+    /// What the rule finds, why that is a fault, and an example.
+    pub fn explanation(self) -> &'static Explanation {
+        match self {
+            Self::Undecodable => &flow::UNDECODABLE,
+            Self::FallsOffEnd => &flow::FALLS_OFF_END,
+            Self::UnknownTarget => &flow::UNKNOWN_TARGET,
+            Self::UnknownRegister => &flow::UNKNOWN_REGISTER,
+            Self::RegisterUnallocated => &allocation::REGISTER_UNALLOCATED,
+            Self::RegisterAliased => &allocation::REGISTER_ALIASED,
+            Self::RegisterUnset => &unset::REGISTER_UNSET,
+            Self::MissingWait => &waits::MISSING_WAIT,
+            Self::MissingWaitStates => &hazard_rules::MISSING_WAIT_STATES,
+            Self::DisputedWaitStates => &hazard_rules::DISPUTED_WAIT_STATES,
+            Self::CustomaryWaitStates => &hazard_rules::CUSTOMARY_WAIT_STATES,
+            Self::NeedlessNop => &hazard_rules::NEEDLESS_NOP,
+            Self::Hazard => &hazard_rules::HAZARD,
+            Self::DisputedHazard => &hazard_rules::DISPUTED_HAZARD,
+            Self::CustomaryHazard => &hazard_rules::CUSTOMARY_HAZARD,
+            Self::WaitStatesUnchecked => &hazard_rules::WAIT_STATES_UNCHECKED,
+        }
     }
 
     /// How much a finding of this rule matters.

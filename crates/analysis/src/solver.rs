@@ -1,8 +1,8 @@
 //! The data-flow solver that every analysis uses.
 //!
 //! It sweeps over the blocks in flow order, and visits only those whose input has changed. A fact
-//! crosses any number of forward edges in one sweep, so the sweeps are about as many as loops are
-//! deep, however long the code is.
+//! crosses any number of forward edges in one sweep. Code that has not settled after a few has long
+//! chains of backward edges, so from then on every other sweep runs against the flow.
 
 use alloc::borrow::Cow;
 use alloc::vec;
@@ -10,17 +10,32 @@ use alloc::vec::Vec;
 
 use crate::program::Program;
 
+/// Enough for loops that are nested twice.
+const SWEEPS_WITH_THE_FLOW: usize = 4;
+
 /// A way from the end of one block to the start of another.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Edge {
     pub from: usize,
     pub to: usize,
-    /// It leads into a function. The way past the call is an ordinary edge.
-    pub is_call: bool,
+    pub kind: EdgeKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum EdgeKind {
+    /// Within a function. The way past a call is one of these.
+    Next,
+    /// Into a function.
+    Call,
+    /// Out of a function, to the block after a call of it.
+    Return,
 }
 
 pub(crate) trait Analysis {
     type State: Clone;
+
+    /// Whether a forward analysis has edges out of functions. A backward one always has them.
+    const FOLLOWS_RETURNS: bool = false;
 
     /// Adds what another path brings, and says whether that changed anything.
     fn join(&self, state: &mut Self::State, other: &Self::State) -> bool;
@@ -30,7 +45,7 @@ pub(crate) trait Analysis {
 
     /// What arrives over `edge`, if anything does. By default, functions are not entered.
     fn along<'s>(&self, edge: Edge, state: &'s Self::State) -> Option<Cow<'s, Self::State>> {
-        (!edge.is_call).then_some(Cow::Borrowed(state))
+        (edge.kind == EdgeKind::Next).then_some(Cow::Borrowed(state))
     }
 }
 
@@ -40,71 +55,106 @@ pub(crate) fn forward<A: Analysis>(
     analysis: &A,
     entry: A::State,
 ) -> Vec<Option<A::State>> {
-    let mut states = vec![None; program.blocks.len()];
-    for &block in &program.entries {
-        states[block] = Some(entry.clone());
-    }
-    let edges = |from: usize| {
-        let ordinary = program.successors(from).iter().map(|&to| (to, false));
-        let call = program.blocks[from].callee.map(|to| (to, true));
-        ordinary
-            .chain(call)
-            .map(move |(to, is_call)| (to, Edge { from, to, is_call }))
-    };
-    solve(analysis, &mut states, program.order.iter().copied(), edges);
-    states
+    let starts = program.entries.iter().map(|&block| (block, entry.clone()));
+    forward_from(program, analysis, starts)
 }
 
-/// The state at the end of each block, which is at least `least`. `returns_to` lists, for a block,
-/// the blocks that return to it from a function.
-pub(crate) fn backward<A: Analysis>(
+/// The state at the start of each block that is reached from `starts`.
+pub(crate) fn forward_from<A: Analysis>(
     program: &Program,
     analysis: &A,
-    least: A::State,
-    returns_to: &[Vec<usize>],
+    starts: impl Iterator<Item = (usize, A::State)>,
 ) -> Vec<Option<A::State>> {
-    let mut states = vec![Some(least); program.blocks.len()];
-    let edges = |to: usize| {
-        let sources = program.predecessors(to).iter().chain(&returns_to[to]);
-        sources.map(move |&from| {
-            (
-                from,
-                Edge {
-                    from,
-                    to,
-                    is_call: false,
-                },
-            )
-        })
-    };
+    let mut states = vec![None; program.blocks.len()];
+    for (block, state) in starts {
+        states[block] = Some(state);
+    }
     solve(
         analysis,
         &mut states,
-        program.order.iter().rev().copied(),
-        edges,
+        &program.order,
+        false,
+        |from, edges| {
+            let edge = |kind| move |to| Edge { from, to, kind };
+            edges.extend(
+                program
+                    .successors(from)
+                    .iter()
+                    .copied()
+                    .map(edge(EdgeKind::Next)),
+            );
+            if !program.callees.is_empty() {
+                edges.extend(
+                    program
+                        .callees(from)
+                        .iter()
+                        .copied()
+                        .map(edge(EdgeKind::Call)),
+                );
+                let returns = program.returns_from(from).filter(|_| A::FOLLOWS_RETURNS);
+                edges.extend(returns.map(edge(EdgeKind::Return)));
+            }
+        },
     );
     states
 }
 
-/// `edges` gives each block that a block's result flows to, and the edge between them.
-fn solve<A: Analysis, Edges: Iterator<Item = (usize, Edge)>>(
+/// The state at the end of each block, which is at least `least`.
+pub(crate) fn backward<A: Analysis>(
+    program: &Program,
+    analysis: &A,
+    least: A::State,
+) -> Vec<Option<A::State>> {
+    let mut states = vec![Some(least); program.blocks.len()];
+    let mut returns = Vec::from_iter(program.returns.iter().map(|&(from, to)| (to, from)));
+    returns.sort_unstable();
+    solve(analysis, &mut states, &program.order, true, |to, edges| {
+        let edge = |kind| move |from| Edge { from, to, kind };
+        edges.extend(
+            program
+                .predecessors(to)
+                .iter()
+                .copied()
+                .map(edge(EdgeKind::Next)),
+        );
+        let later = returns[returns.partition_point(|it| it.0 < to)..].iter();
+        let exits = later.map_while(|&(after, exit)| (after == to).then_some(exit));
+        edges.extend(exits.map(edge(EdgeKind::Return)));
+    });
+    states
+}
+
+/// `list_edges` gives those over which a block's result flows.
+fn solve<A: Analysis>(
     analysis: &A,
     states: &mut [Option<A::State>],
-    order: impl Iterator<Item = usize> + Clone,
-    edges: impl Fn(usize) -> Edges,
+    order: &[usize],
+    is_backward: bool,
+    list_edges: impl Fn(usize, &mut Vec<Edge>),
 ) {
     let mut is_stale: Vec<bool> = states.iter().map(Option::is_some).collect();
+    let (mut edges, mut sweep) = (Vec::new(), 0);
     while is_stale.contains(&true) {
-        for block in order.clone() {
-            let stale = core::mem::take(&mut is_stale[block]).then(|| states[block].clone());
-            let Some(mut state) = stale.flatten() else {
+        let is_reversed = is_backward ^ (sweep >= SWEEPS_WITH_THE_FLOW && sweep % 2 == 0);
+        for position in 0..order.len() {
+            let block = order[if is_reversed {
+                order.len() - 1 - position
+            } else {
+                position
+            }];
+            if !core::mem::take(&mut is_stale[block]) {
+                continue;
+            }
+            let Some(mut state) = states[block].clone() else {
                 continue;
             };
             analysis.transfer(block, &mut state);
-            for (next, edge) in edges(block) {
+            list_edges(block, &mut edges);
+            for edge in edges.drain(..) {
                 let Some(arriving) = analysis.along(edge, &state) else {
                     continue;
                 };
+                let next = if is_backward { edge.from } else { edge.to };
                 is_stale[next] |= match &mut states[next] {
                     Some(known) => analysis.join(known, &arriving),
                     unreached => {
@@ -114,5 +164,6 @@ fn solve<A: Analysis, Edges: Iterator<Item = (usize, Edge)>>(
                 };
             }
         }
+        sweep += 1;
     }
 }

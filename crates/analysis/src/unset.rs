@@ -11,13 +11,28 @@ use core::cell::Cell;
 use amdgpu_codec::Inst;
 use amdgpu_operands::{InstructionEncoding, ModifierKind, OperandRole, Operation, Properties};
 use amdgpu_regs::{Reg, RegSet, Special};
-use amdgpu_targets::Generation;
+use amdgpu_targets::{Generation, Processor};
 
+use crate::explanation::{Example, Explanation};
 use crate::finding::{Finding, Problem};
 use crate::program::{Exit, Program};
-use crate::solver::{self, Analysis, Edge};
+use crate::solver::{self, Analysis, Edge, EdgeKind};
 use crate::step::Touch;
 use crate::written::{self, Written};
+
+pub(crate) const REGISTER_UNSET: Explanation = Explanation {
+    summary: "a register is read that is set neither at entry nor on any path to the read",
+    details: "Most often the descriptor does not ask for an input that the code expects, or the input is \
+        elsewhere on this processor.",
+    evidence: "LLVM's AMDGPU user guide, \"Initial kernel execution state\": only the inputs that the \
+        descriptor enables are set. Any other register holds what an earlier wave left.",
+    example: Example::new(
+        Processor::Gfx1201,
+        "{}; global_store_b32 v0, v1, s[0:1]; s_endpgm",
+    )
+    .with_directives(&["system_sgpr_workgroup_id_x 0"])
+    .with_twins("v_mov_b32 v1, s2", "v_mov_b32 v1, ttmp9"),
+};
 
 pub(crate) fn check(program: &Program, findings: &mut Vec<Finding>) {
     let entry = program
@@ -90,7 +105,9 @@ impl Analysis for Search<'_> {
 
     /// A function saves registers that its caller may never have set.
     fn along<'s>(&self, edge: Edge, written: &'s RegSet) -> Option<Cow<'s, RegSet>> {
-        self.written.along(edge, written).filter(|_| !edge.is_call)
+        self.written
+            .along(edge, written)
+            .filter(|_| edge.kind == EdgeKind::Next)
     }
 }
 

@@ -7,7 +7,7 @@ use amdgpu_regs::{Bank, Reg, RegSet, Special};
 use amdgpu_targets::Target;
 
 use crate::program::{Exit, Program};
-use crate::solver::{Analysis, Edge};
+use crate::solver::{Analysis, Edge, EdgeKind};
 
 /// The registers of `bank` from number `first` on.
 pub(crate) fn from_number(bank: Bank, first: u32, target: Target) -> RegSet {
@@ -81,7 +81,7 @@ impl Analysis for Written<'_> {
     /// A function may return results in any register.
     fn along<'s>(&self, edge: Edge, written: &'s RegSet) -> Option<Cow<'s, RegSet>> {
         Some(
-            if self.program.blocks[edge.from].exit == Exit::Call && !edge.is_call {
+            if self.program.blocks[edge.from].exit == Exit::Call && edge.kind == EdgeKind::Next {
                 Cow::Owned(all_tracked(self.program.target))
             } else {
                 Cow::Borrowed(written)

@@ -182,6 +182,62 @@ fn a_jump_that_a_linker_has_yet_to_fill_in_is_unknown() {
     assert_finds(&program, Rule::FallsOffEnd, &[]);
 }
 
+#[test]
+fn only_what_may_be_code_counts_as_unjudged() {
+    for (source, bytes) in [
+        ("s_branch 1f; .long -1; 1: s_endpgm; .long -1", (8, 0)),
+        ("s_nop 1; .long -1; s_nop 1; s_endpgm; .p2align 8", (4, 12)),
+        (
+            "s_cbranch_scc0 1f; s_setpc_b64 s[0:1]; s_nop 1; 1: s_endpgm",
+            (12, 4),
+        ),
+        ("s_swappc_b64 s[30:31], s[0:1]; s_endpgm; .long -1", (8, 0)),
+    ] {
+        let coverage = program("gfx900", source).coverage();
+        assert_eq!(
+            (coverage.judged_bytes(), coverage.unjudged_bytes()),
+            bytes,
+            "{source}"
+        );
+    }
+}
+
+#[test]
+fn a_function_returns_through_its_return_address() {
+    let target = Processor::Gfx900.target();
+    let assembly = assemble(
+        target,
+        "ds_read_b32 v0, v7; v_mov_b32 v1, v0; s_setpc_b64 s[30:31]",
+    );
+    let function = Program::of_function(Code::new(assembly.code(), 0), target).unwrap();
+    assert_eq!(
+        Vec::from_iter(function.lint().iter().map(|it| it.rule())),
+        [Rule::MissingWait]
+    );
+}
+
+#[test]
+fn a_call_may_choose_among_functions() {
+    let address = |pair: u32, name| {
+        let high = pair + 1;
+        format!(
+            "s_getpc_b64 s[{pair}:{high}]; 1: s_add_u32 s{pair}, s{pair}, {name}-1b; s_addc_u32 s{high}, s{high}, 0"
+        )
+    };
+    let (f, g, also_g) = (address(4, "f"), address(6, "g"), address(4, "g"));
+    for choice in [
+        format!("{f}; {g}; s_cmp_eq_u32 s0, 0; s_cselect_b32 s5, s5, s7; s_cselect_b32 s4, s4, s6"),
+        format!("{f}; s_cbranch_vccz 2f; {also_g}; 2:"),
+    ] {
+        let body = "ds_read_b32 v0, v0; v_mov_b32 v1, v0; s_setpc_b64 s[30:31]";
+        let source =
+            format!("{choice}; s_swappc_b64 s[30:31], s[4:5]; s_endpgm; f: {body}; g: {body}");
+        let program = program("gfx900", &source);
+        assert_finds(&program, Rule::UnknownTarget, &[]);
+        assert_finds(&program, Rule::MissingWait, &["v_mov", "v_mov"]);
+    }
+}
+
 /// Words that are often instructions: any, or scalar ones that branch and compute addresses.
 fn word() -> impl Strategy<Value = u32> {
     prop_oneof![

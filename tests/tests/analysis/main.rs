@@ -1,5 +1,6 @@
 //! Reading a kernel's code: control flow, registers, waits and liveness.
 
+mod explanations;
 mod flow;
 mod graphs;
 mod pressure;

@@ -6,14 +6,17 @@
 use alloc::vec::Vec;
 
 use amdgpu_codec::Inst;
-use amdgpu_operands::{Operand, OperandValue, Operation};
+use amdgpu_operands::{Instruction, Operand, OperandValue, Operation, instruction};
 use amdgpu_regs::{Bank, Reg, Special};
 
 use crate::step::{Step, Touch};
 
 const SCC: Reg = Special::Scc.reg();
+/// The most values that are kept for one register.
+const MOST_CHOICES: usize = 16;
+const SELECTS: [Instruction; 2] = [instruction!(s_cselect_b32), instruction!(s_cselect_b64)];
 
-/// A scalar register whose value is known.
+/// A value that a scalar register has. Where it may have any of several, each has an entry.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 struct Known {
     reg: Reg,
@@ -43,29 +46,81 @@ impl Addresses {
 
     /// Conditions are not followed, so past a branch a constant may be on a path that never runs.
     pub fn forget_constants(&mut self) {
-        self.known.retain(|known| known.is_address);
+        while let Some(&Known { reg, .. }) = self.known.iter().find(|it| !it.is_address) {
+            self.known.retain(|known| known.reg != reg);
+        }
     }
 
-    /// Keeps what `other` agrees with, and says whether anything went.
+    /// The addresses that `pair` may hold, if they are all known and share their high half.
+    pub fn choices_in(&self, pair: Reg) -> Vec<u64> {
+        let high = pair.subreg(1, 1).and_then(|high| self.of_reg(high));
+        let (Some(low), Some((high, _))) = (pair.subreg(0, 1), high) else {
+            return Vec::new();
+        };
+        let addresses = self
+            .values_of(low)
+            .map(|low| low.is_address.then_some(high << 32 | u64::from(low.value)));
+        Option::from_iter(addresses).unwrap_or_default()
+    }
+
+    fn values_of(&self, dword: Reg) -> impl Iterator<Item = &Known> {
+        self.known.iter().filter(move |known| known.reg == dword)
+    }
+
+    /// Keeps the registers that `other` knows too, with the values of both, and says whether that
+    /// changed anything.
     pub fn join(&mut self, other: &Self) -> bool {
-        let before = self.known.len();
-        self.known.retain(|known| other.known.contains(known));
-        self.known.len() < before
+        let is_new =
+            |it: &&Known| !self.known.contains(it) && self.values_of(it.reg).next().is_some();
+        let mut both = self.clone();
+        both.known.extend(other.known.iter().filter(is_new));
+        let is_kept = |it: &&Known| {
+            other.values_of(it.reg).next().is_some()
+                && both.values_of(it.reg).count() <= MOST_CHOICES
+        };
+        let kept = Vec::from_iter(both.known.iter().filter(is_kept).copied());
+        core::mem::replace(&mut self.known, kept) != self.known
+    }
+
+    /// What a move or a selection between registers leaves in its result.
+    fn copied(&self, inst: &Inst) -> Option<Vec<Known>> {
+        let opcode = inst.opcode();
+        if opcode.operation() != Some(Operation::ScalarMove)
+            && !SELECTS.contains(&opcode.instruction())
+        {
+            return None;
+        }
+        let (result, mut copies) = (inst.operands().next()?.reg()?, Vec::new());
+        for source in inst.operands().skip(1) {
+            for lane in 0..result.dwords() {
+                let (reg, from) = (result.subreg(lane, 1)?, source.reg()?.subreg(lane, 1)?);
+                self.values_of(from)
+                    .next()
+                    .filter(|_| can_hold_address(reg))?;
+                for &value in self.values_of(from) {
+                    let copy = Known { reg, ..value };
+                    if !copies.contains(&copy) {
+                        copies.push(copy);
+                    }
+                }
+            }
+        }
+        (copies.len() <= MOST_CHOICES).then_some(copies)
     }
 
     /// `is_final` says that no linker will change the instruction.
     pub fn apply(&mut self, step: &Step, writes: &[Touch], is_final: bool) {
-        let result = self.result(step).filter(|_| is_final);
+        let copies = self.copied(&step.inst);
+        let result = self.result(step).filter(|_| is_final && copies.is_none());
         self.known
             .retain(|known| !writes.iter().any(|write| write.reg.overlaps(known.reg)));
+        self.known.extend(copies.into_iter().flatten());
         let destination = writes.iter().find(|write| write.operand.is_some());
         if let (Some((value, carry, is_address)), Some(&Touch { reg, .. })) = (result, destination)
         {
             let halves = [value as u32, (value >> 32) as u32].into_iter().zip(0..);
             let parts = halves.filter_map(|(value, lane)| Some((reg.subreg(lane, 1)?, value)));
-            let parts = parts.filter(|(reg, _)| {
-                matches!(reg.bank(), Bank::Sgpr | Bank::Ttmp) || Special::Vcc.reg().contains(*reg)
-            });
+            let parts = parts.filter(|&(reg, _)| can_hold_address(reg));
             self.known.extend(parts.map(|(reg, value)| Known {
                 reg,
                 value,
@@ -132,11 +187,16 @@ impl Addresses {
             } else {
                 reg.subreg(lane, 1)?
             };
-            let known = self.known.iter().find(|known| known.reg == dword)?;
+            let mut values = self.values_of(dword);
+            let known = values.next().filter(|_| values.next().is_none())?;
             Some((
                 value | u64::from(known.value) << (32 * lane),
                 is_address | known.is_address,
             ))
         })
     }
+}
+
+fn can_hold_address(reg: Reg) -> bool {
+    matches!(reg.bank(), Bank::Sgpr | Bank::Ttmp) || Special::Vcc.reg().contains(reg)
 }

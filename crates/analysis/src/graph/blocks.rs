@@ -1,15 +1,16 @@
 //! Cutting the reachable instructions into blocks, and joining those by edges.
 
+use alloc::collections::BTreeMap;
 use alloc::vec;
 use alloc::vec::Vec;
 
 use amdgpu_targets::Target;
 
-use super::walk::{Found, Transfer};
+use super::walk::{Found, Roots, Transfer};
 use crate::program::{Block, DeadEnd, Exit, Program, Reason};
 use crate::step::Step;
 
-pub(super) fn cut(mut found: Found, entries: &[u64], target: Target) -> Program {
+pub(super) fn cut(mut found: Found, roots: &Roots<'_>, target: Target) -> Program {
     if !found.steps.is_sorted_by_key(Step::address) {
         found.steps.sort_by_key(Step::address);
         found.transfers.sort_by_key(|transfer| transfer.from);
@@ -17,16 +18,21 @@ pub(super) fn cut(mut found: Found, entries: &[u64], target: Target) -> Program 
     let mut program = Program {
         target,
         descriptor: None,
+        is_function: roots.link.is_some(),
         steps: found.steps,
         touches: found.touches,
         blocks: Vec::new(),
         entries: Vec::new(),
         order: Vec::new(),
         predecessors: Vec::new(),
+        callees: Vec::new(),
+        functions: BTreeMap::new(),
+        returns: Vec::new(),
         dead_ends: found.dead_ends,
+        unjudged_bytes: 0,
     };
     let targets = found.transfers.iter().filter_map(|transfer| transfer.to);
-    let mut starts: Vec<u64> = targets.chain(entries.iter().copied()).collect();
+    let mut starts: Vec<u64> = targets.chain(roots.addresses()).collect();
     starts.sort_unstable();
     program.blocks = split(&program.steps, &starts, &found.transfers);
 
@@ -36,7 +42,8 @@ pub(super) fn cut(mut found: Found, entries: &[u64], target: Target) -> Program 
         .map(|it| program.steps[it.steps.start].address)
         .collect();
     let block_at = |address| addresses.binary_search(&address).ok();
-    program.entries = entries
+    program.entries = roots
+        .entries
         .iter()
         .filter_map(|&entry| block_at(entry))
         .collect();
@@ -59,7 +66,7 @@ fn split(steps: &[Step], starts: &[u64], transfers: &[Transfer]) -> Vec<Block> {
                 exit: transfer.map_or(Exit::Direct, |it| it.exit),
                 successors: [blocks.len() + 1, 0],
                 successor_count: (is_adjacent && transfer.is_none_or(|it| it.goes_on)).into(),
-                callee: None,
+                callees: 0..0,
                 predecessors: 0..0,
             });
             first = index + 1;
@@ -81,7 +88,8 @@ fn link(program: &mut Program, transfers: &[Transfer], block_at: impl Fn(u64) ->
         };
         if let Some(to) = block_at(target) {
             if block.exit == Exit::Call {
-                block.callee = Some(to);
+                block.callees = program.callees.len()..program.callees.len() + 1;
+                program.callees.push(to);
             } else {
                 block.successors[usize::from(block.successor_count)] = to;
                 block.successor_count += 1;
@@ -114,8 +122,26 @@ pub(super) fn list_predecessors(program: &mut Program) {
     program.predecessors = edges.into_iter().map(|(_, from)| from).collect();
 }
 
+pub(super) fn list_functions(program: &mut Program) {
+    let mut returns = Vec::new();
+    for call in 0..program.blocks.len() {
+        for index in program.blocks[call].callees.clone() {
+            let callee = program.callees[index];
+            if !program.functions.contains_key(&callee) {
+                program.functions.insert(callee, program.body(callee));
+            }
+            for &after in program.successors(call) {
+                returns.extend(program.exits(callee).map(|exit| (exit, after)));
+            }
+        }
+    }
+    returns.sort_unstable();
+    returns.dedup();
+    program.returns = returns;
+}
+
 /// The reverse of the order in which a depth-first search finishes with the blocks.
-fn flow_order(program: &Program) -> Vec<usize> {
+pub(super) fn flow_order(program: &Program) -> Vec<usize> {
     let count = program.blocks.len();
     let (mut order, mut is_seen) = (Vec::with_capacity(count), vec![false; count]);
     let mut stack = Vec::new();
@@ -128,7 +154,7 @@ fn flow_order(program: &Program) -> Vec<usize> {
                 .successors(block)
                 .iter()
                 .rev()
-                .chain(&program.blocks[block].callee);
+                .chain(program.callees(block));
             if let Some(&next) = onward.find(|&&next| !is_seen[next]) {
                 is_seen[next] = true;
                 stack.push(next);

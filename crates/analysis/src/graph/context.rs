@@ -5,14 +5,21 @@
 //! [`confirm`] follows all paths, and marks what they disagree about as unknown.
 
 use alloc::borrow::Cow;
+use alloc::collections::BTreeSet;
 use alloc::vec::Vec;
+use core::ops::Range;
 
+use amdgpu_codec::Inst;
 use amdgpu_operands::{Flow, Operation};
+use amdgpu_regs::Reg;
+use amdgpu_targets::Features;
 
 use super::addresses::Addresses;
+use super::walk::Roots;
 use crate::code::Code;
+use crate::operands::{MODE, hardware_field};
 use crate::program::{DeadEnd, Exit, Program, Reason};
-use crate::solver::{self, Analysis, Edge};
+use crate::solver::{self, Analysis, Edge, EdgeKind};
 use crate::step::{Step, Touch};
 
 /// How the VGPR numbers in an instruction are to be read.
@@ -22,6 +29,27 @@ pub(super) enum VgprMode {
     UpperBits(u8),
     /// `s_set_gpr_idx_on` adds `m0` to some, or paths disagree.
     Unknown,
+}
+
+impl VgprMode {
+    /// gfx1250 keeps the upper bits in `MODE`, with those of the result first. A constant that is
+    /// written to any part of `MODE` replaces them with its own bits 12 to 19.
+    fn after_setting(self, inst: &Inst) -> Self {
+        const UPPER_BITS: Range<u32> = 12..20;
+        if !inst.target().has(Features::ADDRESSABLE_VGPRS_1024) {
+            return self;
+        }
+        let Some(field) = hardware_field(inst).filter(|field| field.id() == MODE) else {
+            return self;
+        };
+        let is_named = field.first_bit() < UPPER_BITS.end
+            && field.first_bit() + field.bit_count() > UPPER_BITS.start;
+        match inst.operands().nth(1).and_then(|it| it.integer()) {
+            Some(value) => Self::UpperBits(((value >> UPPER_BITS.start) as u8).rotate_right(2)),
+            None if is_named => Self::Unknown,
+            None => self,
+        }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -40,9 +68,11 @@ impl Default for Context {
 }
 
 impl Context {
+    /// Whether an instruction with this flow might be read otherwise in another context.
     #[inline]
-    pub fn is_plain(&self) -> bool {
-        self.addresses.is_empty() && self.vgpr_mode == VgprMode::UpperBits(0)
+    pub fn decides(&self, flow: Flow) -> bool {
+        self.vgpr_mode != VgprMode::UpperBits(0)
+            || matches!(flow, Flow::Jump | Flow::Call) && !self.addresses.is_empty()
     }
 
     #[inline]
@@ -54,13 +84,16 @@ impl Context {
                 let bits = step.inst.operands().next().and_then(|it| it.integer());
                 self.vgpr_mode = bits.map_or(VgprMode::Unknown, |it| VgprMode::UpperBits(it as u8));
             }
+            Some(Operation::SetReg) => self.vgpr_mode = self.vgpr_mode.after_setting(&step.inst),
             Some(Operation::GprIndexOn) => self.vgpr_mode = VgprMode::Unknown,
             Some(Operation::GprIndexOff) => self.vgpr_mode = VgprMode::UpperBits(0),
             _ => {}
         }
         if !self.addresses.is_empty() || operation == Some(Operation::GetPc) {
-            self.addresses
-                .apply(step, writes, !code.is_relocated(step.address..step.end()));
+            if writes.iter().any(|write| !write.reg.is_vector()) {
+                let is_final = !code.is_relocated(step.address..step.end());
+                self.addresses.apply(step, writes, is_final);
+            }
             if opcode.flow() != Flow::Next {
                 self.addresses.forget_constants();
             }
@@ -111,7 +144,7 @@ impl Analysis for Paths<'_> {
     }
 
     fn along<'s>(&self, edge: Edge, context: &'s Context) -> Option<Cow<'s, Context>> {
-        Some(if edge.is_call {
+        Some(if edge.kind == EdgeKind::Call {
             Cow::Owned(Context::default())
         } else {
             Cow::Borrowed(context)
@@ -119,40 +152,81 @@ impl Analysis for Paths<'_> {
     }
 }
 
-pub(super) fn confirm(program: &mut Program, code: &Code<'_>) {
-    let contexts = solver::forward(program, &Paths { program, code }, Context::default());
-    let mut unsure = Vec::new();
+/// Gives the functions that some path calls and the walk has not found, each with the register of
+/// its return address. Calls that may lead to one of those are left unknown.
+pub(super) fn confirm(
+    program: &mut Program,
+    code: &Code<'_>,
+    roots: &Roots<'_>,
+) -> Vec<(u64, Option<Reg>)> {
+    let starts = roots.addresses().filter_map(|it| block_at(program, it));
+    let starts = starts.map(|block| (block, Context::default()));
+    let contexts = solver::forward_from(program, &Paths { program, code }, starts);
+    let (mut unfound, mut unknown, mut known) = (Vec::new(), BTreeSet::new(), BTreeSet::new());
     for (block, context) in contexts.into_iter().enumerate() {
         let Some(mut context) = context else { continue };
+        let last = program.blocks[block].steps.end - 1;
         for index in program.blocks[block].steps.clone() {
-            let step = program.steps[index];
             if context.vgpr_mode == VgprMode::Unknown {
-                program.steps[index].is_indexed |=
-                    program.touches(index).iter().any(|it| it.reg.is_vector());
+                forget_vectors(program, index);
             }
-            if matches!(step.inst.opcode().flow(), Flow::Jump | Flow::Call)
-                && context
-                    .target_of(&step, program.reads(index), code)
-                    .is_none()
-            {
-                unsure.push((block, step.address));
+            if index < last {
+                context.apply(&program.steps[index], program.writes(index), code);
             }
-            context.apply(&step, program.writes(index), code);
+        }
+        let (step, reads) = (program.steps[last], program.reads(last));
+        let flow = step.inst.opcode().flow();
+        if !matches!(flow, Flow::Jump | Flow::Call) {
+            continue;
+        }
+        let target = context.target_of(&step, reads, code);
+        if flow == Flow::Jump {
+            let block = &mut program.blocks[block];
+            if target.is_none() && block.exit == Exit::Direct {
+                // What the other paths bring must not go on to the first path's target.
+                (block.exit, block.successor_count) = (Exit::Unknown, 0);
+                unknown.insert(step.address);
+            }
+        } else if target.is_none() {
+            let targets = reads
+                .first()
+                .map_or(Vec::new(), |it| context.addresses.choices_in(it.reg));
+            let link = program.writes(last).first().map(|write| write.reg);
+            let missing = targets
+                .iter()
+                .filter(|&&it| block_at(program, it).is_none());
+            unfound.extend(missing.map(|&address| (address, link)));
+            let callees =
+                Option::<Vec<_>>::from_iter(targets.iter().map(|&it| block_at(program, it)));
+            let first = program.callees.len();
+            program.callees.extend(callees.unwrap_or_default());
+            program.blocks[block].callees = first..program.callees.len();
+            let verdicts = if first < program.callees.len() {
+                &mut known
+            } else {
+                &mut unknown
+            };
+            verdicts.insert(step.address);
         }
     }
-    for (block, address) in unsure {
-        let block = &mut program.blocks[block];
-        // The others have no target, and the walk has said so.
-        if block.callee.take().is_none() {
-            if block.exit != Exit::Direct {
-                continue;
-            }
-            // What the other paths bring must not go on to the first path's target.
-            (block.exit, block.successor_count) = (Exit::Unknown, 0);
-        }
-        program.dead_ends.push(DeadEnd {
-            address,
-            reason: Reason::UnknownTarget,
-        });
-    }
+    program.dead_ends.retain(|it| {
+        !matches!(it.reason, Reason::UnknownTarget)
+            || !known.contains(&it.address) && !unknown.contains(&it.address)
+    });
+    let reason = Reason::UnknownTarget;
+    program.dead_ends.extend(
+        unknown
+            .into_iter()
+            .map(|address| DeadEnd { address, reason }),
+    );
+    unfound
+}
+
+fn block_at(program: &Program, address: u64) -> Option<usize> {
+    let step = program.index_at(address)?;
+    Some(program.block_of(step)).filter(|&block| program.blocks[block].steps.start == step)
+}
+
+fn forget_vectors(program: &mut Program, step: usize) {
+    program.steps[step].is_indexed |= program.touches(step).iter().any(|it| it.reg.is_vector());
 }

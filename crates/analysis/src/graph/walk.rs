@@ -40,6 +40,21 @@ pub(super) struct Found {
     pub has_context: bool,
 }
 
+/// Where the walk starts.
+pub(super) struct Roots<'a> {
+    pub entries: &'a [u64],
+    /// If they are a function's, the register that holds its return address.
+    pub link: Option<Reg>,
+    /// Functions that only a later path to a call leads to, each with that register.
+    pub functions: BTreeMap<u64, Option<Reg>>,
+}
+
+impl Roots<'_> {
+    pub fn addresses(&self) -> impl Iterator<Item = u64> {
+        self.entries.iter().chain(self.functions.keys()).copied()
+    }
+}
+
 #[derive(Clone, Default)]
 struct Path {
     context: Context,
@@ -56,7 +71,7 @@ struct Walk<'a> {
     unvisited: BTreeMap<u64, Path>,
 }
 
-pub(super) fn from(entries: &[u64], code: &Code<'_>, decoder: &Decoder) -> Found {
+pub(super) fn from(roots: &Roots<'_>, code: &Code<'_>, decoder: &Decoder) -> Found {
     let mut walk = Walk {
         code,
         decoder,
@@ -68,11 +83,13 @@ pub(super) fn from(entries: &[u64], code: &Code<'_>, decoder: &Decoder) -> Found
         ((code.end_after(code.entry()) - code.entry()) / 4).min(MOST_RESERVED_STEPS) as usize;
     walk.found.steps.reserve(expected);
     walk.found.touches.reserve(3 * expected);
-    for &entry in entries {
+    let entries = roots.entries.iter().map(|entry| (entry, &roots.link));
+    for (&entry, &link) in entries.chain(&roots.functions) {
         if code.bytes_from(entry).is_empty() {
             walk.dead_end(code.entry(), Reason::Outside { target: entry });
         } else {
-            walk.unvisited.insert(entry, Path::default());
+            let context = Context::default();
+            walk.unvisited.insert(entry, Path { context, link });
         }
     }
     while let Some((start, path)) = walk.unvisited.pop_first() {
@@ -158,9 +175,9 @@ impl Walk<'_> {
             path.context
                 .target_of(step, &self.found.touches[step.reads()], self.code)
         });
+        self.found.has_context |= path.context.decides(flow);
         path.context
             .apply(step, &self.found.touches[step.writes()], self.code);
-        self.found.has_context |= !path.context.is_plain();
         if flow == Flow::Next {
             return true;
         }

@@ -4,8 +4,6 @@ mod lanes;
 mod masks;
 
 use alloc::borrow::Cow;
-use alloc::collections::BTreeMap;
-use alloc::vec;
 use alloc::vec::Vec;
 
 use amdgpu_abi::CallingConvention;
@@ -37,7 +35,7 @@ impl Program {
         let writing = Written { program: self };
         let starts = solver::forward(self, &writing, entry.unwrap_or(tracked));
         let liveness = Liveness::new(self);
-        let ends = solver::backward(self, &liveness, Live::default(), &returns_to(self));
+        let ends = solver::backward(self, &liveness, Live::default());
 
         let mut needed = Vec::new();
         for (block, (written, live)) in starts.into_iter().zip(ends).enumerate() {
@@ -54,19 +52,6 @@ impl Program {
             }
         }
     }
-}
-
-/// For the block after each call, the blocks at which the callee returns.
-fn returns_to(program: &Program) -> Vec<Vec<usize>> {
-    let (mut sources, mut returns) = (vec![Vec::new(); program.blocks.len()], BTreeMap::new());
-    for (call, block) in program.blocks.iter().enumerate() {
-        if let (Some(callee), &[after]) = (block.callee, program.successors(call)) {
-            let is_return = |block: &usize| program.blocks[*block].exit == Exit::Return;
-            let find = || Vec::from_iter(program.body(callee).into_iter().filter(is_return));
-            sources[after].clone_from(returns.entry(callee).or_insert_with(find));
-        }
-    }
-    sources
 }
 
 struct Liveness<'p> {

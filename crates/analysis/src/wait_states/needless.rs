@@ -51,7 +51,7 @@ fn open_blocks(program: &Program) -> Vec<bool> {
         .iter()
         .any(|block| block.exit == Exit::Unknown);
     let mut open = vec![has_unknown_jump; program.blocks.len()];
-    for (index, block) in program
+    for (index, _) in program
         .blocks
         .iter()
         .enumerate()
@@ -60,7 +60,7 @@ fn open_blocks(program: &Program) -> Vec<bool> {
         program
             .successors(index)
             .iter()
-            .chain(&block.callee)
+            .chain(program.callees(index))
             .for_each(|&next| open[next] = true);
     }
     open

@@ -85,7 +85,7 @@ impl<'p> Paths<'p> {
             }
             // What follows a call is as far away as the function is long.
             let next = if block_of.exit == Exit::Call {
-                block_of.callee.as_slice()
+                program.callees(block)
             } else {
                 program.successors(block)
             };

@@ -20,16 +20,33 @@ use core::cell::Cell;
 use amdgpu_abi::DescriptorField;
 use amdgpu_operands::{InstructionEncoding, OperandRole, Properties};
 use amdgpu_regs::Special;
+use amdgpu_targets::Processor;
 
+use crate::explanation::{Example, Explanation};
 use crate::finding::Finding;
 use crate::program::{Exit, Program};
-use crate::solver::{self, Analysis, Edge};
+use crate::solver::{self, Analysis, Edge, EdgeKind};
 use crate::step::Touch;
 use condition::Condition;
 use conflict::Conflict;
 use counter::Wait;
 use event::{Events, Holds, Machine, fills_lds};
 use outstanding::{Held, Lds, Outstanding, Place};
+
+pub(crate) const MISSING_WAIT: Explanation = Explanation {
+    summary: "a register or LDS is touched while a memory operation may still write or read it",
+    details: "A memory instruction only starts its work, and adds one to a counter until that is done. \
+        A wait for a count of n covers the operations that have at least n later ones of their kind, on \
+        every path. Scalar loads end in any order, so only a count of 0 covers them.",
+    evidence: "The manuals, \"Data dependency resolution\" (CDNA3 section 4.4, RDNA3 section 5.6): the \
+        hardware does not hold back an instruction that uses a load's result.",
+    example: Example::new(
+        Processor::Gfx942,
+        "global_load_dword v1, v0, s[0:1]; global_load_dword v2, v0, s[0:1] offset:4; {}; \
+         v_add_u32 v3, v1, v2; s_endpgm",
+    )
+    .with_twins("s_waitcnt vmcnt(1)", "s_waitcnt vmcnt(0)"),
+};
 
 pub(crate) fn check(program: &Program, findings: &mut Vec<Finding>) {
     let search = Search::new(program);
@@ -90,7 +107,7 @@ impl<'p> Search<'p> {
                 })
         };
         let mut is_quiet = BTreeMap::new();
-        for callee in program.blocks.iter().filter_map(|block| block.callee) {
+        for &callee in &program.callees {
             is_quiet
                 .entry(callee)
                 .or_insert_with(|| program.body(callee).iter().all(is_quiet_block));
@@ -220,8 +237,9 @@ impl Analysis for Search<'_> {
     /// By the calling convention, a function waits for all that is outstanding before it returns.
     fn along<'s>(&self, edge: Edge, outstanding: &'s Outstanding) -> Option<Cow<'s, Outstanding>> {
         let from = &self.program.blocks[edge.from];
-        let is_return = from.exit == Exit::Call && !edge.is_call;
-        if is_return && from.callee.is_none_or(|callee| !self.is_quiet[&callee]) {
+        let is_return = from.exit == Exit::Call && edge.kind == EdgeKind::Next;
+        let callees = self.program.callees(edge.from);
+        if is_return && !callees.iter().any(|callee| self.is_quiet[callee]) {
             return Some(Cow::Owned(Outstanding {
                 held: Vec::new(),
                 lds: Lds::Filled,

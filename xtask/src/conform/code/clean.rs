@@ -6,7 +6,6 @@ use amdgpu_analysis::{Bank, Severity};
 use amdgpu_object::{CodeObject, Kernel};
 use anyhow::Result;
 use rayon::prelude::*;
-use strum::IntoEnumIterator;
 
 use super::{faults, samples};
 use crate::conform::{Args, Report};
@@ -27,7 +26,7 @@ struct Tally {
 
 pub fn compare(args: &Args) -> Result<Report> {
     let mut report = faults::compare()?;
-    for package in Package::iter() {
+    for package in Package::compiled() {
         let share = if args.full { 1 } else { SHARE };
         report.merge(summed(
             &package.to_string(),

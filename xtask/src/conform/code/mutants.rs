@@ -12,7 +12,6 @@ use amdgpu_targets::{Features, Generation};
 use anyhow::{Context, Result};
 use fastrand::Rng;
 use rayon::prelude::*;
-use strum::IntoEnumIterator;
 
 use super::needed::Listing;
 use super::wait::{self, Count};
@@ -62,7 +61,7 @@ pub fn compare(args: &Args) -> Result<Report> {
     report.merge(summed("random", random.collect::<Result<_>>()?));
 
     let share = SHARES[usize::from(args.full)];
-    let shipped = Package::iter().map(|package| {
+    let shipped = Package::compiled().map(|package| {
         samples::shipped(package, |object| {
             spoil(object, share, Subject::spoil_needed_waits)
         })

@@ -32,6 +32,11 @@ pub fn shipped<T: Send>(
             .flat_map_iter(|bundle| bundle.code_objects().map(|object| judge(&object?)));
         results.extend(judged.collect::<Result<Vec<_>>>()?);
     }
+    let files = package.code_objects()?;
+    let judged = files
+        .par_iter()
+        .map(|path| judge(&CodeObject::parse(&fs::read(path)?)?));
+    results.extend(judged.collect::<Result<Vec<_>>>()?);
     Ok(results)
 }
 
