@@ -21,11 +21,10 @@ pub(crate) const DISPUTED_WAIT_STATES: Explanation = Explanation {
     details: "The wait states cost little, so put them in unless the kernel is known to run without.",
     evidence: "The manuals and LLVM disagree about the pair.",
     example: Example::new(
-        Processor::Gfx600,
-        "s_load_dwordx4 s[8:11], s[0:1], 0; s_waitcnt lgkmcnt(0); s_movk_i32 s10, 0x400; {}; \
-         s_buffer_load_dword s4, s[8:11], 0; s_endpgm",
+        Processor::Gfx942,
+        "v_add_u32 v1, 1, v0; {}; v_add_u32_dpp v2, v0, v1 quad_perm:[1,0,3,2]; s_endpgm",
     )
-    .with_twins("", "s_nop 3"),
+    .with_twins("", "s_nop 1"),
 };
 
 pub(crate) const CUSTOMARY_WAIT_STATES: Explanation = Explanation {

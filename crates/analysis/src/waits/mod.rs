@@ -18,9 +18,10 @@ use alloc::vec::Vec;
 use core::cell::Cell;
 
 use amdgpu_abi::DescriptorField;
+use amdgpu_codec::Inst;
 use amdgpu_operands::{InstructionEncoding, OperandRole, Properties};
 use amdgpu_regs::Special;
-use amdgpu_targets::Processor;
+use amdgpu_targets::{Processor, Severity};
 
 use crate::explanation::{Example, Explanation};
 use crate::finding::Finding;
@@ -74,6 +75,20 @@ pub(crate) fn check(program: &Program, findings: &mut Vec<Finding>) {
             });
         }
     }
+}
+
+/// The waits that mend the findings of severity `least` and worse, each with the step that it goes
+/// before, in order.
+#[allow(dead_code)]
+pub(crate) fn insertions(program: &Program, least: Severity) -> Vec<(usize, Inst)> {
+    let mut findings = Vec::new();
+    check(program, &mut findings);
+    let mut waits = Vec::new();
+    for finding in findings.iter().filter(|it| it.severity() >= least) {
+        let step = program.index_at(finding.address());
+        waits.extend(finding.fix().iter().filter_map(|&inst| Some((step?, inst))));
+    }
+    waits
 }
 
 struct Search<'p> {

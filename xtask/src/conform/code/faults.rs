@@ -23,7 +23,7 @@ pub fn compare() -> Result<Report> {
         let own = kernel
             .lint()
             .into_iter()
-            .filter(|it| it.severity() > amdgpu_object::Severity::Note);
+            .filter(|it| it.severity() > Severity::Note);
         let code = kernel
             .program()?
             .lint()
