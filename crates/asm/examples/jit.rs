@@ -18,9 +18,8 @@ pub(crate) fn saxpy(target: Target) -> Result<BuiltKernel, Box<dyn Error>> {
     let signature = "ptr addrspace(1), ptr addrspace(1), float, i32".parse()?;
     let options = KernelOptions::new().with_needs(Needs::empty());
     let layout = KernelLayout::new(target, &signature, options.with_scratch(false))?;
-    let mut k = KernelBuilder::new("saxpy", layout)
-        .with_required_workgroup_size([WORKGROUP_SIZE, 1, 1])
-        .with_waits_inserted();
+    let mut k =
+        KernelBuilder::new("saxpy", layout).with_required_workgroup_size([WORKGROUP_SIZE, 1, 1]);
 
     let kernarg = k.input(Input::KernargSegmentPtr)?;
     let mut args = Vec::new();

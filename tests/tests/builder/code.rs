@@ -5,7 +5,7 @@ use amdgpu_asm::builder::{
 };
 use amdgpu_tests::{message, target};
 
-use crate::{builder, builder_with, listing};
+use crate::{bare, builder, builder_with, listing};
 
 fn nops(k: &mut KernelBuilder, count: usize) {
     (0..count).for_each(|_| emit!(k, s_nop 0;).unwrap());
@@ -14,7 +14,7 @@ fn nops(k: &mut KernelBuilder, count: usize) {
 /// The words are `llvm-mc`'s.
 #[test]
 fn labels_modifiers_and_literals_are_encoded() -> Result<(), BuildError> {
-    let mut k = builder("gfx90a");
+    let mut k = bare("gfx90a");
     let (top, out) = (k.label(), k.label());
     emit!(k,
     @top:
@@ -56,7 +56,7 @@ fn a_refused_instruction_leaves_no_trace() -> Result<(), BuildError> {
 }
 
 #[test]
-fn a_branch_reaches_as_far_as_its_16_bits() {
+fn a_branch_reaches_as_far_as_its_16_bits_and_then_hops() {
     let jump = |is_forward: bool, between: usize| {
         let mut k = builder("gfx942");
         let (start, end) = (k.label(), k.label());
@@ -74,8 +74,13 @@ fn a_branch_reaches_as_far_as_its_16_bits() {
             .starts_with(&[0xff, 0x7f, 0x84, 0xbf])
     );
     assert!(jump(false, 32767).unwrap().code()[4 * 32767..].starts_with(&[0, 0x80, 0x84, 0xbf]));
-    assert!(message(jump(true, 32768)).starts_with("label 1 is 32768 dwords from the branch"));
-    assert!(message(jump(false, 32768)).starts_with("label 0 is -32769 dwords from the branch"));
+    // One dword more takes a hop, and a branch around that.
+    for is_forward in [true, false] {
+        assert_eq!(
+            jump(is_forward, 32768).unwrap().code().len(),
+            4 * (32770 + 2)
+        );
+    }
 }
 
 #[test]
@@ -168,6 +173,6 @@ fn preloaded_arguments_are_also_loaded_in_the_256_bytes_that_firmware_skips()
         ]
     );
     assert_eq!(kernel.program()?.steps()[4].address(), 256);
-    assert_eq!(build("gfx1250")?.code().len(), 4);
+    assert!(build("gfx1250")?.code().len() < 256);
     Ok(())
 }

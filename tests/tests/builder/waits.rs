@@ -10,7 +10,7 @@ use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::TestRunner;
 
-use crate::{builder, listing};
+use crate::{bare, builder, listing};
 
 const PROCESSORS: &[&str] = &[
     "gfx900", "gfx908", "gfx90a", "gfx942", "gfx950", "gfx1010", "gfx1030", "gfx1100", "gfx1200",
@@ -42,12 +42,12 @@ fn a_wait_goes_after_the_label_so_that_every_path_has_it() -> Result<(), BuildEr
         )?;
         k.finish()
     };
-    let bare = build(builder("gfx942"))?;
+    let bare = build(bare("gfx942"))?;
     assert_eq!(
         missing(&bare),
         ["missing-wait", "missing-wait-states"].into()
     );
-    let mended = listing(&build(builder("gfx942").with_waits_inserted())?);
+    let mended = listing(&build(builder("gfx942"))?);
     // A lane select needs four wait states after a vector instruction has written it.
     assert_eq!([&mended[0], &mended[2]], ["s_waitcnt vmcnt(0)", "s_nop 3"]);
     assert_eq!(mended[5..], ["s_cbranch_scc1 65528", "s_endpgm"]);
@@ -100,15 +100,15 @@ fn whatever_is_built_with_insertion_lints_clean_and_keeps_its_instructions() {
                 k.finish()
             };
             let (bare, mended) = (
-                build(builder(processor))?,
-                build(builder(processor).with_waits_inserted())?,
+                build(bare(processor))?,
+                build(bare(processor).with_waits_inserted())?,
             );
             prop_assert_eq!(missing(&mended), BTreeSet::new());
             mended_rules.borrow_mut().extend(missing(&bare));
 
             let work = |kernel| {
                 let is_added = |line: &String| {
-                    ["s_wait", "s_nop", "s_cbranch"]
+                    ["s_wait", "s_nop", "v_nop", "s_cbranch"]
                         .iter()
                         .any(|it| line.starts_with(it))
                 };

@@ -9,21 +9,28 @@ use amdgpu_operands::Operand;
 pub struct Label {
     /// Tells the labels of two builders apart, even if one is a clone of the other.
     pub(super) stamp: u32,
-    pub(super) index: u32,
+    pub(super) place: amdgpu_body::Label,
 }
 
 impl fmt::Display for Label {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "label {}", self.index)
+        self.place.fmt(f)
     }
 }
 
-/// An [`Operand`], or a [`Label`] as a branch's target. It is made with `From`.
+/// An integer that is meant as the bits of a float operand: `Bits(0x7f80_0000)` is infinity.
+///
+/// Without it the builder refuses any integer but 0 there, since `2` would be a denormal and not 2.0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Bits<T>(pub T);
+
+/// An [`Operand`], [`Bits`], or a [`Label`] as a branch's target. It is made with `From`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Argument {
     /// For a label, an offset that is replaced once the code is laid out.
     pub(super) operand: Operand,
     pub(super) label: Option<Label>,
+    pub(super) is_bits: bool,
 }
 
 impl<T: Into<Operand>> From<T> for Argument {
@@ -32,6 +39,17 @@ impl<T: Into<Operand>> From<T> for Argument {
         Self {
             operand: operand.into(),
             label: None,
+            is_bits: false,
+        }
+    }
+}
+
+impl<T: Into<Operand>> From<Bits<T>> for Argument {
+    #[inline]
+    fn from(Bits(bits): Bits<T>) -> Self {
+        Self {
+            is_bits: true,
+            ..bits.into().into()
         }
     }
 }
@@ -40,8 +58,8 @@ impl From<Label> for Argument {
     #[inline]
     fn from(label: Label) -> Self {
         Self {
-            operand: 0.into(),
             label: Some(label),
+            ..0.into()
         }
     }
 }

@@ -11,7 +11,6 @@ use amdgpu_regs::budget::Budget;
 use amdgpu_targets::Target;
 
 use super::error::BuildError;
-use super::frame;
 use super::registers::Counts;
 use super::settings::Settings;
 
@@ -33,12 +32,13 @@ impl BuiltKernel {
         name: String,
         layout: KernelLayout,
         code: Vec<u8>,
+        descriptor: KernelDescriptor,
         counts: Counts,
         settings: &Settings,
     ) -> Result<Self, BuildError> {
         let target = layout.entry().target();
         Ok(Self {
-            descriptor: settings.descriptor(&layout, counts)?,
+            descriptor,
             combined_vgprs: Budget::new(target).combined_vgprs(counts.vgprs, counts.agprs)?,
             max_workgroup_size: settings.workgroup_limit(target, counts)?,
             required_workgroup_size: settings.required_workgroup_size,
@@ -86,11 +86,13 @@ impl BuiltKernel {
     /// The processor's instructions cannot be decoded.
     pub fn program(&self) -> Result<Program, BuildError> {
         let code = Code::new(&self.code, 0);
-        Ok(Program::of_kernel(
-            code,
-            &self.descriptor,
-            self.target().id(),
-        )?)
+        let program = Program::of_kernel(code, &self.descriptor, self.target().id())?;
+        Ok(Self::informed(program, &self.layout))
+    }
+
+    /// `program` with what the layout knows and the descriptor does not.
+    pub(super) fn informed(program: Program, _layout: &KernelLayout) -> Program {
+        program
     }
 
     /// What the rules of `gfxq lint` find in the code, such as a missing wait or a register never set.
@@ -131,7 +133,7 @@ pub fn code_object(kernels: &[BuiltKernel]) -> Result<Vec<u8>, BuildError> {
         }
         writer.add_kernel(&kernel.name, &kernel.code, kernel.descriptor);
     }
-    let padding = frame::end_padding(last.code.len(), last.target())?;
+    let padding = amdgpu_body::end_padding(last.code.len(), last.target())?;
     writer.add_section(Section::new(".text", SectionKind::Code, padding));
     let metadata: Vec<_> = kernels.iter().map(BuiltKernel::metadata).collect();
     writer.add_metadata(&MetadataNote::new(id, version, &metadata).map_err(BuildError::Metadata)?);

@@ -1,39 +1,42 @@
-//! A kernel's instructions and labels, and their layout as bytes.
+//! A kernel's instructions and labels, as they are added to its body.
 
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use amdgpu_analysis::Program;
-use amdgpu_codec::Inst;
-use amdgpu_operands::{Flow, instruction};
+use amdgpu_body::{Body, Inst, Item, Line, Op, Origin, Reference};
+use amdgpu_operands::Flow;
 use amdgpu_targets::Target;
 
 use super::argument::Label;
 use super::error::BuildError;
-use super::frame::encode;
 
-/// gfx101x takes a branch with this offset to the wrong place.
-const FAULTY_OFFSET: i64 = 0x3f;
+/// The origin of the lines that the builder adds before the caller's. Those count from 1.
+const ENTRY: Origin = Origin(0);
 
 #[derive(Clone, Copy, Debug)]
-struct Line {
-    inst: Inst,
-    goes_to: Option<Label>,
+struct LabelState {
+    label: Label,
+    /// How many instructions stand before it, once it is bound.
+    bound_after: Option<u32>,
+    is_target: bool,
 }
 
 #[derive(Clone, Debug)]
 pub(super) struct Code {
-    lines: Vec<Line>,
-    /// The line that each label stands before.
-    labels: Vec<Option<usize>>,
-    stamps: Vec<u32>,
+    body: Body,
+    labels: Vec<LabelState>,
+    instruction_count: u32,
+    last_flow: Flow,
 }
 
 impl Code {
-    pub fn new() -> Self {
+    pub fn new(target: Target) -> Self {
+        let mut body = Body::new(target);
+        body.lines_mut().reserve(32);
         Self {
-            lines: Vec::with_capacity(32),
+            body,
             labels: Vec::new(),
-            stamps: Vec::new(),
+            instruction_count: 0,
+            last_flow: Flow::Next,
         }
     }
 
@@ -41,33 +44,35 @@ impl Code {
         static LABELS: AtomicU32 = AtomicU32::new(0);
         let label = Label {
             stamp: LABELS.fetch_add(1, Ordering::Relaxed),
-            index: self.labels.len() as u32,
+            place: self.body.label(),
         };
-        self.labels.push(None);
-        self.stamps.push(label.stamp);
+        self.labels.push(LabelState {
+            label,
+            bound_after: None,
+            is_target: false,
+        });
         label
     }
 
-    fn place(&mut self, label: Label) -> Result<&mut Option<usize>, BuildError> {
-        let is_own = self.stamps.get(label.index as usize) == Some(&label.stamp);
-        let place = self.labels.get_mut(label.index as usize);
-        place
-            .filter(|_| is_own)
-            .ok_or(BuildError::ForeignLabel { label })
+    fn state(&mut self, label: Label) -> Result<&mut LabelState, BuildError> {
+        let state = self.labels.get_mut(label.place.index());
+        (state.filter(|state| state.label == label)).ok_or(BuildError::ForeignLabel { label })
     }
 
     pub fn bind(&mut self, label: Label) -> Result<(), BuildError> {
-        let next = self.lines.len();
-        match self.place(label)? {
+        let count = self.instruction_count;
+        match &mut self.state(label)?.bound_after {
             Some(_) => return Err(BuildError::BoundTwice { label }),
-            place => *place = Some(next),
+            place => *place = Some(count),
         }
+        self.body.push_from(label.place, Origin(count + 1));
         Ok(())
     }
 
-    pub fn push(&mut self, inst: Inst, goes_to: Option<Label>) -> Result<(), BuildError> {
-        let instruction = || inst.opcode().mnemonic().to_owned();
-        match (inst.branch_target(0), goes_to) {
+    /// Adds an instruction, and gives it back as it stands.
+    pub fn push(&mut self, mut op: Op, goes_to: Option<Label>) -> Result<&Line, BuildError> {
+        let instruction = || op.inst.opcode().mnemonic().to_owned();
+        match (op.inst.branch_offset(), goes_to) {
             (Some(_), None) => {
                 return Err(BuildError::NeedsLabel {
                     instruction: instruction(),
@@ -78,102 +83,43 @@ impl Code {
                     instruction: instruction(),
                 });
             }
-            (_, Some(label)) => _ = self.place(label)?,
+            (_, Some(label)) => {
+                self.state(label)?.is_target = true;
+                op.reference = Some(Reference::Branch(label.place.into()));
+            }
             (None, None) => {}
         }
-        self.lines.push(Line { inst, goes_to });
-        Ok(())
+        self.instruction_count += 1;
+        self.last_flow = op.inst.opcode().flow();
+        self.body.push_from(op, Origin(self.instruction_count));
+        Ok(&self.body.lines()[self.body.lines().len() - 1])
     }
 
-    /// The bytes, with each branch resolved, and with the waits that they need if `insert_waits`.
-    pub fn finish(mut self, target: Target, insert_waits: bool) -> Result<Vec<u8>, BuildError> {
-        let last = self.lines.last().map(|line| line.inst.opcode().flow());
+    pub fn may_use_flat_scratch(&self) -> bool {
+        self.body.may_use_flat_scratch()
+    }
+
+    /// The body with `opening` before the caller's code, and the label at which it starts.
+    pub fn finish(mut self, opening: Vec<Inst>) -> Result<(Body, amdgpu_body::Label), BuildError> {
         if matches!(
-            last,
-            None | Some(Flow::Next | Flow::ConditionalBranch | Flow::Call)
+            self.last_flow,
+            Flow::Next | Flow::ConditionalBranch | Flow::Call
         ) {
             return Err(BuildError::NoEnd);
         }
-        if insert_waits {
-            let (addresses, bytes) = (self.addresses(), self.bytes()?);
-            let program = Program::new(amdgpu_analysis::Code::new(&bytes, 0), target)?;
-            let insertions = program.insertions().into_iter().map(|insertion| {
-                let line = addresses.partition_point(|&start| start < insertion.address());
-                (line, *insertion.inst())
-            });
-            self.insert(&insertions.collect::<Vec<_>>(), false);
+        let leads_nowhere = |state: &&LabelState| {
+            state.is_target
+                && state
+                    .bound_after
+                    .is_none_or(|it| it == self.instruction_count)
+        };
+        if let Some(&LabelState { label, .. }) = self.labels.iter().find(leads_nowhere) {
+            return Err(BuildError::Unbound { label });
         }
-        if target.processor().is_gfx10_before_1030() {
-            let nop = encode(instruction!(s_nop), &[0.into()], &[], target)?;
-            // Moving one branch off the faulty offset can move another onto it.
-            while let after @ [_, ..] = &self.after_faulty_branches(nop)?[..] {
-                self.insert(after, true);
-            }
-        }
-        self.bytes()
-    }
-
-    /// Where each line starts, and then the end.
-    fn addresses(&self) -> Vec<u64> {
-        let ends = self.lines.iter().scan(0, |address, line| {
-            *address += line.inst.size_bytes() as u64;
-            Some(*address)
-        });
-        [0].into_iter().chain(ends).collect()
-    }
-
-    /// The distance in dwords from the end of a line to `label`.
-    fn distance(&self, addresses: &[u64], from: usize, label: Label) -> Result<i64, BuildError> {
-        let to = self.labels[label.index as usize].filter(|&to| to < self.lines.len());
-        let to = to.ok_or(BuildError::Unbound { label })?;
-        Ok((addresses[to] as i64 - addresses[from + 1] as i64) / 4)
-    }
-
-    fn bytes(&self) -> Result<Vec<u8>, BuildError> {
-        let addresses = self.addresses();
-        let mut bytes = Vec::with_capacity(addresses[self.lines.len()] as usize);
-        for (index, line) in self.lines.iter().enumerate() {
-            let Some(label) = line.goes_to else {
-                bytes.extend_from_slice(line.inst.bytes());
-                continue;
-            };
-            let dwords = self.distance(&addresses, index, label)?;
-            let branch = (dwords.try_into().ok()).and_then(|it| line.inst.with_branch_offset(it));
-            let branch = branch.ok_or(BuildError::BranchOutOfRange { label, dwords })?;
-            bytes.extend_from_slice(branch.bytes());
-        }
-        Ok(bytes)
-    }
-
-    fn after_faulty_branches(&self, nop: Inst) -> Result<Vec<(usize, Inst)>, BuildError> {
-        let (addresses, mut nops) = (self.addresses(), Vec::new());
-        for (index, line) in self.lines.iter().enumerate() {
-            if let Some(label) = line.goes_to
-                && self.distance(&addresses, index, label)? == FAULTY_OFFSET
-            {
-                nops.push((index + 1, nop));
-            }
-        }
-        Ok(nops)
-    }
-
-    /// Puts each instruction before the line with its index, and before or after that line's labels.
-    fn insert(&mut self, insertions: &[(usize, Inst)], before_labels: bool) {
-        for place in self.labels.iter_mut().flatten() {
-            *place +=
-                insertions.partition_point(|&(line, _)| line < *place + usize::from(before_labels));
-        }
-        let mut lines = Vec::with_capacity(self.lines.len() + insertions.len());
-        let mut copied = 0;
-        for &(line, inst) in insertions {
-            lines.extend_from_slice(&self.lines[copied..line]);
-            lines.push(Line {
-                inst,
-                goes_to: None,
-            });
-            copied = line;
-        }
-        lines.extend_from_slice(&self.lines[copied..]);
-        self.lines = lines;
+        let start = self.body.label();
+        let items = [Item::from(start)].into_iter();
+        let lines = items.chain(opening.into_iter().map(Item::from));
+        (self.body.lines_mut()).splice(..0, lines.map(|item| Line::new(item, ENTRY)));
+        Ok((self.body, start))
     }
 }

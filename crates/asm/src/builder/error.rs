@@ -1,6 +1,10 @@
 //! Why a kernel cannot be built.
 
+use std::fmt;
+
 use amdgpu_abi::{DescriptorError, DescriptorField, Input, Location};
+use amdgpu_analysis::Finding;
+use amdgpu_body::BodyError;
 use amdgpu_codec::{EncodeError, NotModelled};
 use amdgpu_object::ObjectError;
 use amdgpu_object::write::WriteError;
@@ -43,9 +47,16 @@ pub enum BuildError {
     #[error("a branch goes to {label}, which is not bound to an instruction")]
     #[non_exhaustive]
     Unbound { label: Label },
-    #[error("{label} is {dwords} dwords from the branch to it, which reaches from -32768 to 32767")]
+    #[error(
+        "`{instruction}`: that operand is a float, and would take {integer} as its bits; write \
+         {integer}.0, or `Bits({integer})` if you mean the bits"
+    )]
     #[non_exhaustive]
-    BranchOutOfRange { label: Label, dwords: i64 },
+    IntegerForFloat { instruction: String, integer: i64 },
+    /// Lint finds errors. The first is at the instruction with this `number`, counted from 1.
+    #[error("instruction {number}{}", Faults(findings))]
+    #[non_exhaustive]
+    Faulty { number: u32, findings: Vec<Finding> },
     #[error("a wave would run on past the last instruction; end the kernel with `s_endpgm`")]
     NoEnd,
     #[error("{processor} has no free run of {dwords} {bank}s")]
@@ -58,13 +69,9 @@ pub enum BuildError {
     #[error("the layout gives the kernel no {input}; add it to the needs of its options")]
     #[non_exhaustive]
     NoInput { input: Input },
-    #[error("{input} is in {location}, beside {other}; take its register and mask from the layout")]
+    #[error("{input} is in {location}, beside other bits; `unpack_input` gives it a register")]
     #[non_exhaustive]
-    PackedInput {
-        input: Input,
-        other: Input,
-        location: Location,
-    },
+    PackedInput { input: Input, location: Location },
     #[error("{field:?} follows from the layout or the code, and cannot be set")]
     #[non_exhaustive]
     DerivedField { field: DescriptorField },
@@ -77,6 +84,8 @@ pub enum BuildError {
         versions: [CodeObjectVersion; 2],
     },
     #[error(transparent)]
+    Body(#[from] BodyError),
+    #[error(transparent)]
     NotModelled(#[from] NotModelled),
     #[error(transparent)]
     Descriptor(#[from] DescriptorError),
@@ -87,4 +96,23 @@ pub enum BuildError {
     Metadata(ObjectError),
     #[error(transparent)]
     Write(#[from] WriteError),
+}
+
+/// The first of some findings, and how many follow.
+struct Faults<'a>(&'a [Finding]);
+
+impl fmt::Display for Faults<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Some((first, others)) = self.0.split_first() else {
+            return Ok(());
+        };
+        if let Some(inst) = first.inst() {
+            write!(f, ", `{inst}`")?;
+        }
+        write!(f, ", breaks the rule {}: {first}", first.rule())?;
+        match others.len() {
+            0 => Ok(()),
+            more => write!(f, " (and {more} more)"),
+        }
+    }
 }

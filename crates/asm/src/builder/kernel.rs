@@ -1,29 +1,31 @@
 //! The builder of one kernel.
 
-use amdgpu_abi::{DescriptorField, Input, KernelLayout};
+use amdgpu_abi::{DescriptorField, KernelLayout};
+use amdgpu_analysis::Rule;
+use amdgpu_body::Op;
 use amdgpu_codec::Inst;
-use amdgpu_operands::{Instruction, Modifier, Operand};
+use amdgpu_operands::{Instruction, Modifier};
 use amdgpu_regs::{Bank, Reg};
 use amdgpu_targets::Target;
 
 use super::argument::{Argument, Label};
-use super::built::BuiltKernel;
 use super::code::Code;
+use super::encode::Encoder;
 use super::error::BuildError;
-use super::frame;
 use super::registers::Registers;
 use super::settings::Settings;
 
 /// Takes one kernel's instructions in order. A call that fails adds nothing, so another may be tried.
 #[derive(Clone, Debug)]
 pub struct KernelBuilder {
-    name: String,
-    layout: KernelLayout,
-    settings: Settings,
-    registers: Registers,
-    code: Code,
-    /// Kept so that an instruction allocates nothing.
-    operands: Vec<Operand>,
+    pub(super) name: String,
+    pub(super) layout: KernelLayout,
+    pub(super) settings: Settings,
+    pub(super) registers: Registers,
+    pub(super) code: Code,
+    pub(super) encoder: Encoder,
+    /// What unpacks inputs when a wave starts.
+    pub(super) unpacking: Vec<Inst>,
 }
 
 impl KernelBuilder {
@@ -33,18 +35,32 @@ impl KernelBuilder {
             name: name.into(),
             settings: Settings::default(),
             registers: Registers::new(layout.entry()),
-            code: Code::new(),
-            operands: Vec::new(),
+            code: Code::new(layout.entry().target()),
+            encoder: Encoder::default(),
+            unpacking: Vec::new(),
             layout,
         }
     }
 
-    /// Has [`finish`](Self::finish) insert every wait and wait state that the code lacks.
-    ///
-    /// The hazards of gfx10 and later are not modelled, so there it inserts only waits.
+    /// Has [`finish`](Self::finish) insert every wait and hazard remedy that the code lacks. This is
+    /// the default.
     #[must_use]
     pub fn with_waits_inserted(mut self) -> Self {
         self.settings.inserts_waits = true;
+        self
+    }
+
+    /// Leaves waits and hazard remedies to you. [`finish`](Self::finish) refuses code that lacks one.
+    #[must_use]
+    pub fn without_waits_inserted(mut self) -> Self {
+        self.settings.inserts_waits = false;
+        self
+    }
+
+    /// Has [`finish`](Self::finish) accept the errors that `rule` finds.
+    #[must_use]
+    pub fn with_rule_allowed(mut self, rule: Rule) -> Self {
+        self.settings.allowed.push(rule);
         self
     }
 
@@ -94,30 +110,6 @@ impl KernelBuilder {
         self.layout.entry().target()
     }
 
-    /// The register that holds `input` when a wave starts.
-    ///
-    /// # Errors
-    ///
-    /// The layout does not have the input, or packs it into one register with another.
-    pub fn input(&self, input: Input) -> Result<Reg, BuildError> {
-        let inputs = self.layout.entry().inputs();
-        let found = inputs
-            .get(input)
-            .and_then(|location| Some((location, location.as_reg()?)));
-        let (location, reg) = found.ok_or(BuildError::NoInput { input })?;
-        match inputs
-            .iter()
-            .find(|&(other, at)| other != input && at.as_reg() == Some(reg))
-        {
-            Some((other, _)) => Err(BuildError::PackedInput {
-                input,
-                other,
-                location,
-            }),
-            None => Ok(reg),
-        }
-    }
-
     /// `vcc`, or `vcc_lo` in wave32.
     pub fn vcc(&self) -> Reg {
         Reg::vcc(self.target().wave_size())
@@ -156,7 +148,8 @@ impl KernelBuilder {
         self.registers.take(Bank::Agpr, dwords)
     }
 
-    /// Lets `reg` be handed out again. A special register never is.
+    /// Lets `reg` be handed out again. A special register never is. Its value may still be read
+    /// until it is, so the result of an instruction can take the place of a source.
     pub fn release(&mut self, reg: Reg) {
         self.registers.release(reg);
     }
@@ -179,27 +172,22 @@ impl KernelBuilder {
     ///
     /// # Errors
     ///
-    /// It is illegal on the target or draws a warning, a branch has no label, or a label is not a
-    /// branch's target.
+    /// It is illegal on the target or draws a warning, a float operand has an integer that is not
+    /// [`Bits`](super::Bits), a branch has no label, or a label is not a branch's target.
     pub fn emit(
         &mut self,
         instruction: Instruction,
         operands: &[Argument],
         modifiers: &[Modifier],
     ) -> Result<(), BuildError> {
-        let Some((last, others)) = operands.split_last() else {
-            return self.push(frame::encode(instruction, &[], modifiers, self.target())?);
-        };
+        let others = &operands[..operands.len().saturating_sub(1)];
         if others.iter().any(|operand| operand.label.is_some()) {
             return Err(BuildError::TakesNoLabel {
                 instruction: instruction.to_string(),
             });
         }
-        self.operands.clear();
-        self.operands
-            .extend(operands.iter().map(|argument| argument.operand));
-        let inst = frame::encode(instruction, &self.operands, modifiers, self.target())?;
-        self.add(inst, last.label)
+        let op = (self.encoder).encode(instruction, operands, modifiers, self.target())?;
+        self.add(op, operands.last().and_then(|last| last.label))
     }
 
     /// Adds an instruction that is encoded already, such as a VOPD pair or one that was decoded.
@@ -216,26 +204,13 @@ impl KernelBuilder {
                 target,
             });
         }
-        self.add(inst, None)
+        self.add(inst.into(), None)
     }
 
-    fn add(&mut self, inst: Inst, goes_to: Option<Label>) -> Result<(), BuildError> {
-        self.code.push(inst, goes_to)?;
-        self.registers.note(&inst);
+    fn add(&mut self, op: Op, goes_to: Option<Label>) -> Result<(), BuildError> {
+        if let Some(op) = self.code.push(op, goes_to)?.op() {
+            self.registers.note(op);
+        }
         Ok(())
-    }
-
-    /// Lays out the code, and works out the descriptor and the metadata.
-    ///
-    /// # Errors
-    ///
-    /// A label is not bound or is out of a branch's reach, the code has no end, or the kernel needs
-    /// more than the processor has.
-    pub fn finish(self) -> Result<BuiltKernel, BuildError> {
-        let target = self.target();
-        let mut code = frame::prologue(self.layout.entry())?;
-        code.append(&mut self.code.finish(target, self.settings.inserts_waits)?);
-        let counts = self.registers.counts(&code)?;
-        BuiltKernel::new(self.name, self.layout, code, counts, &self.settings)
     }
 }

@@ -22,26 +22,32 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! Each instruction is checked and encoded as it is added. The register counts, the descriptor and
-//! the metadata are then worked out from the code, so they cannot disagree with it.
+//! Each instruction is checked and encoded as it is added. `finish` inserts the waits and hazard
+//! remedies, refuses code in which lint finds an error, and works out the register counts, the
+//! descriptor and the metadata from the code, so they cannot disagree with it.
 
 mod argument;
 mod built;
 mod code;
+mod encode;
 mod error;
-mod frame;
+mod finish;
+mod inputs;
 mod kernel;
 mod macros;
 mod registers;
 mod settings;
 
 pub use amdgpu_abi::{DescriptorField, Input, KernelLayout, KernelOptions, Needs};
-pub use amdgpu_analysis::{Finding, Program, Severity};
+pub use amdgpu_analysis::{Finding, Program, Rule, Severity};
+pub use amdgpu_body::BodyError;
 pub use amdgpu_codec::{Inst, control};
-pub use amdgpu_operands::{Instruction, Modifier, ModifierKind, Operand, Statement, instruction};
+pub use amdgpu_operands::{
+    Instruction, Modifier, ModifierKind, Operand, SourceModifiers, Statement, instruction,
+};
 pub use amdgpu_regs::{Bank, Reg, Special, reg};
 pub use amdgpu_targets::{CodeObjectVersion, Processor, Target, TargetId, WaveSize};
-pub use argument::{Argument, Label};
+pub use argument::{Argument, Bits, Label};
 pub use built::{BuiltKernel, code_object};
 pub use error::BuildError;
 pub use kernel::KernelBuilder;

@@ -1,8 +1,8 @@
 //! Which registers are free to hand out, and how many the code needs.
 
 use amdgpu_abi::{EntryLayout, Resources};
-use amdgpu_analysis::{Code, Program};
-use amdgpu_codec::Inst;
+use amdgpu_body::{Body, Entry, Label, Op};
+use amdgpu_codec::{Access, in_vgpr_page, split_vgpr_page};
 use amdgpu_operands::Operation;
 use amdgpu_regs::budget::{Budget, ExtraSgprs};
 use amdgpu_regs::{Bank, Reg, RegClass, RegSet, Special};
@@ -64,6 +64,8 @@ impl Counts {
 pub(super) struct Registers {
     target: Target,
     free: RegSet,
+    /// Those of them that have never been handed out or named.
+    unused: RegSet,
     named: Counts,
     /// Also those that were handed out and never named.
     reachable: Counts,
@@ -86,6 +88,7 @@ impl Registers {
         Self {
             target,
             free,
+            unused: free,
             named,
             reachable: named,
             is_indexed: false,
@@ -94,16 +97,38 @@ impl Registers {
     }
 
     pub fn take(&mut self, bank: Bank, dwords: u32) -> Result<Reg, BuildError> {
+        let reg = self.first_fit(&self.free, bank, dwords)?;
+        self.claim(reg);
+        Ok(reg)
+    }
+
+    /// One register that nothing so far can have written, and that every instruction can name.
+    pub fn take_unused(&mut self, bank: Bank) -> Result<Reg, BuildError> {
+        let reg = self.first_fit(&self.unused, bank, 1)?;
+        if split_vgpr_page(reg).1 != 0 {
+            return Err(self.no_run(bank, 1));
+        }
+        self.claim(reg);
+        Ok(reg)
+    }
+
+    fn first_fit(&self, among: &RegSet, bank: Bank, dwords: u32) -> Result<Reg, BuildError> {
         let class = RegClass::for_bank(bank, dwords.saturating_mul(u32::BITS), self.target);
-        let reg = class.and_then(|class| self.free.take(class));
-        let processor = self.target.processor();
-        let reg = reg.ok_or(BuildError::NoRegisters {
+        (class.and_then(|class| among.first_fit(class))).ok_or_else(|| self.no_run(bank, dwords))
+    }
+
+    fn no_run(&self, bank: Bank, dwords: u32) -> BuildError {
+        BuildError::NoRegisters {
             bank,
             dwords,
-            processor,
-        })?;
+            processor: self.target.processor(),
+        }
+    }
+
+    fn claim(&mut self, reg: Reg) {
+        self.free.remove(reg);
+        self.unused.remove(reg);
         self.reachable.add(reg);
-        Ok(reg)
     }
 
     pub fn release(&mut self, reg: Reg) {
@@ -112,28 +137,39 @@ impl Registers {
         }
     }
 
-    /// Counts what `inst` reads and writes, and hands none of it out from now on.
-    pub fn note(&mut self, inst: &Inst) {
-        let effects = inst.effects();
-        let operation = inst.opcode().operation();
+    /// Counts what `op` reads and writes. What it writes is in use from now on, and so is what it
+    /// is the first to name. A read of a released register is the last of its old value.
+    pub fn note(&mut self, op: &Op) {
+        let effects = op.inst.effects();
+        let operation = op.inst.opcode().operation();
         self.is_indexed |= effects.is_indexed() || operation == Some(Operation::GprIndexOn);
         self.has_high_vgprs |= operation == Some(Operation::SetVgprMsb);
-        for access in effects.reads().chain(effects.writes()) {
-            self.free.remove(access.reg());
-            self.named.add(access.reg());
-            self.reachable.add(access.reg());
+        let in_full = |access: Access| {
+            let page = access.operand().map_or(0, |it| op.vgpr_page(it));
+            in_vgpr_page(access.reg(), page).unwrap_or(access.reg())
+        };
+        for reg in effects.reads().map(in_full) {
+            if self.unused.overlaps(reg) {
+                self.claim(reg);
+            }
+            self.named.add(reg);
+            self.reachable.add(reg);
+        }
+        for reg in effects.writes().map(in_full) {
+            self.claim(reg);
+            self.named.add(reg);
         }
     }
 
-    /// What `code` needs. An index that is computed at run time may reach any register handed out.
-    pub fn counts(&self, code: &[u8]) -> Result<Counts, BuildError> {
+    /// What `body` needs. An index that is computed at run time may reach any register handed out.
+    pub fn counts(&self, body: &mut Body, start: Label) -> Result<Counts, BuildError> {
         let mut counts = if self.is_indexed {
             self.reachable
         } else {
             self.named
         };
         if self.has_high_vgprs {
-            let pressure = Program::new(Code::new(code, 0), self.target)?.pressure();
+            let pressure = body.lay_out()?.program(&Entry::new(start))?.pressure();
             counts.vgprs = counts.vgprs.max(pressure.used(Bank::Vgpr));
         }
         Ok(counts)
