@@ -202,7 +202,10 @@ fn an_integer_is_a_floats_bits_only_if_marked() -> Result<(), BuildError> {
         emit!(k, v_add_f32 v, v, negated;),
         emit!(k, v_cmp_lt_f32 vcc, 1, v;),
     ] {
-        assert!(matches!(refused, Err(BuildError::IntegerForFloat { .. })));
+        assert!(
+            matches!(refused, Err(BuildError::IntegerForFloat { .. })),
+            "{refused:?}"
+        );
     }
     emit!(k,
         v_mul_f32 v, Bits(0x7f80_0000), v;

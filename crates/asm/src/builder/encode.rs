@@ -3,7 +3,7 @@
 use amdgpu_body::{Op, Origin};
 use amdgpu_codec::{Inst, split_vgpr_page};
 use amdgpu_operands::{
-    Instruction, Modifier, Operand, OperandRole, Statement, Verdict, instruction,
+    Instruction, Modifier, Operand, OperandRole, Operation, Statement, Verdict, instruction,
 };
 use amdgpu_targets::Target;
 
@@ -94,7 +94,9 @@ fn integer_for_float(inst: &Inst, arguments: &[Argument]) -> Option<i64> {
             let integer = argument.operand.integer();
             let integer = integer.filter(|&it| it != 0 && !argument.is_bits)?;
             let slot = inst.slot(position)?;
-            let is_float = slot.operand_type()?.is_floating()
+            let ty = slot.operand_type()?;
+            let is_factor = ty.is_kimm() && inst.opcode().operation() != Some(Operation::SetReg);
+            let is_float = (ty.is_floating() || is_factor)
                 && !NOT_FLOATS.iter().any(|&(instruction, role)| {
                     role == slot.role() && instruction.mnemonic() == inst.opcode().mnemonic()
                 });
