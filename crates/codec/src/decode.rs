@@ -170,10 +170,7 @@ fn operands(fields: &Fields, known: &mut Known) -> Result<Option<LiteralWidth>, 
             continue;
         }
         match fields.value(slot, field) {
-            Some(Value::Reg(reg))
-                if !(reg.is_aligned_on(fields.target)
-                    || slot.is_output() && fields.opcode.result_may_be_odd()) =>
-            {
+            Some(Value::Reg(reg)) if !fields.is_aligned(slot, reg) => {
                 return Err(DecodeError::Misaligned {
                     opcode: fields.opcode,
                     reg,

@@ -89,7 +89,7 @@ impl Encoder {
     fn add(&mut self, statement: &Statement<'_>, opcode: Opcode) -> Result<(), EncodeError> {
         // A half register adds to `op_sel`, so the modifiers go first.
         for &modifier in statement.modifiers() {
-            self.modifier(modifier, opcode);
+            write_modifier(modifier, opcode, self.target, &mut self.bytes);
         }
         if opcode.encoding() == InstructionEncoding::Export {
             self.export(statement, opcode);
@@ -102,7 +102,9 @@ impl Encoder {
             .enumerate()
         {
             match (operand.value(), operand.integer()) {
-                (OperandValue::Reg(reg), _) => self.register(reg, field),
+                (OperandValue::Reg(reg), _) => {
+                    write_register(reg, field, self.target, &mut self.bytes)
+                }
                 (OperandValue::Imm(immediate), _) => match (
                     statement.constant(index, opcode, self.target),
                     immediate.number(),
@@ -128,30 +130,6 @@ impl Encoder {
     }
 
     #[inline]
-    fn register(&mut self, reg: Reg, field: &OperandField) {
-        let Some(encoding) = reg.encoding(self.target) else {
-            return;
-        };
-        if !field.has_flags() {
-            return field.write(&mut self.bytes, encoding.source_code().into());
-        }
-        // SDWA's compares write `vcc` through a clear bit.
-        if field.has(Flag::Given) && reg == Reg::vcc(self.target.wave_size()) {
-            return;
-        }
-        field.write(&mut self.bytes, encoding.source_code().into());
-        for (flag, is_set) in [
-            (Flag::Given, true),
-            (Flag::Agpr, encoding.is_agpr()),
-            (Flag::High, encoding.is_hi16()),
-        ] {
-            if is_set {
-                field.set(flag, &mut self.bytes);
-            }
-        }
-    }
-
-    #[inline]
     fn constant(&mut self, constant: Constant, field: &OperandField) {
         field.write(&mut self.bytes, constant.code().into());
         if !matches!(constant, Constant::Inline(_)) {
@@ -166,7 +144,7 @@ impl Encoder {
             (Flag::Sext, SourceModifiers::SEXT),
         ] {
             if operand.modifiers().contains(modifier) {
-                field.set(flag, &mut self.bytes);
+                field.put(flag, true, &mut self.bytes);
             }
         }
     }
@@ -192,47 +170,72 @@ impl Encoder {
                 .and_then(|reg| reg.encoding(self.target))
             {
                 fields[1 + field].write(&mut self.bytes, encoding.source_code().into());
-                fields[1 + source].set(Flag::Given, &mut self.bytes);
+                fields[1 + source].put(Flag::Given, true, &mut self.bytes);
             }
         }
     }
+}
 
-    /// A modifier that selects the opcode, or that LLVM takes and drops, has no field.
-    #[inline]
-    fn modifier(&mut self, modifier: Modifier, opcode: Opcode) {
-        use ModifierKind::*;
-
-        let (kind, value) = (modifier.kind(), modifier.field_value(self.target) as u32);
-        let wanted = if matches!(kind, Dfmt | Nfmt) {
-            Format
-        } else {
-            kind.field()
-        };
-        let Some(field) = opcode
-            .modifier_fields()
-            .iter()
-            .find(|field| field.kind.field() == wanted)
-        else {
-            return;
-        };
-        let bits = match kind {
-            Dfmt => field.read(&self.bytes) & !15 | value,
-            Nfmt => field.read(&self.bytes) & 15 | value << 4,
-            Mul => value.trailing_zeros(),
-            Div => 3 * (value - 1),
-            Fi if matches!(
-                opcode.encoding(),
-                InstructionEncoding::Dpp8 | InstructionEncoding::Vop3Dpp8
-            ) =>
-            {
-                value + 1
-            }
-            _ if kind.is_dpp_control() => DppControl::new(modifier, self.target)
-                .ok()
-                .flatten()
-                .map_or(0, |it| it.encode().into()),
-            _ => value,
-        };
-        field.write(&mut self.bytes, bits);
+#[inline]
+pub fn write_register(reg: Reg, field: &OperandField, target: Target, bytes: &mut Bytes) {
+    let Some(encoding) = reg.encoding(target) else {
+        return;
+    };
+    if !field.has_flags() {
+        return field.write(bytes, encoding.source_code().into());
     }
+    // SDWA's compares write `vcc` through a clear bit.
+    if field.has(Flag::Given) && reg == Reg::vcc(target.wave_size()) {
+        field.write(bytes, 0);
+        return field.put(Flag::Given, false, bytes);
+    }
+    field.write(bytes, encoding.source_code().into());
+    for (flag, is_set) in [
+        (Flag::Given, true),
+        (Flag::Agpr, encoding.is_agpr()),
+        (Flag::High, encoding.is_hi16()),
+    ] {
+        if is_set {
+            field.put(flag, true, bytes);
+        }
+    }
+}
+
+/// A modifier that selects the opcode, or that LLVM takes and drops, has no field.
+#[inline]
+pub fn write_modifier(modifier: Modifier, opcode: Opcode, target: Target, bytes: &mut Bytes) {
+    use ModifierKind::*;
+
+    let (kind, value) = (modifier.kind(), modifier.field_value(target) as u32);
+    let wanted = if matches!(kind, Dfmt | Nfmt) {
+        Format
+    } else {
+        kind.field()
+    };
+    let Some(field) = opcode
+        .modifier_fields()
+        .iter()
+        .find(|field| field.kind.field() == wanted)
+    else {
+        return;
+    };
+    let bits = match kind {
+        Dfmt => field.read(bytes) & !15 | value,
+        Nfmt => field.read(bytes) & 15 | value << 4,
+        Mul => value.trailing_zeros(),
+        Div => 3 * (value - 1),
+        Fi if matches!(
+            opcode.encoding(),
+            InstructionEncoding::Dpp8 | InstructionEncoding::Vop3Dpp8
+        ) =>
+        {
+            value + 1
+        }
+        _ if kind.is_dpp_control() => DppControl::new(modifier, target)
+            .ok()
+            .flatten()
+            .map_or(0, |it| it.encode().into()),
+        _ => value,
+    };
+    field.write(bytes, bits);
 }

@@ -1,6 +1,8 @@
-//! Why bytes are no instruction, or a statement has no bytes.
+//! Why bytes are no instruction, a statement has no bytes, or an instruction cannot be changed.
 
-use amdgpu_operands::{Control, ModifierKind, Opcode, Processor, Reg, Violation};
+use amdgpu_operands::{
+    Control, Modifier, ModifierKind, Opcode, Operand, Processor, Reg, Violation,
+};
 
 /// The processor is known, but its instructions are not.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -79,4 +81,52 @@ pub enum EncodeError {
     /// A control was given by its kind alone.
     #[error("the operand for {0} has no value; make it from one of the types in `control`")]
     NoValue(Control),
+}
+
+/// A change that an instruction's encoding cannot hold. Another encoding may: [`Inst::new`](crate::Inst::new) chooses one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the fields are what each message names")]
+pub enum EditError {
+    /// There is no such operand, or it is not of the kind that is to be changed.
+    #[error("{} has no {wanted} as operand {index}", opcode.instruction())]
+    #[non_exhaustive]
+    NoSuchOperand {
+        opcode: Opcode,
+        index: usize,
+        wanted: &'static str,
+    },
+    /// The operand's class or field has no room for the register or number.
+    #[error("{name} of {} cannot be {operand} on {processor}", opcode.instruction())]
+    #[non_exhaustive]
+    Operand {
+        opcode: Opcode,
+        name: &'static str,
+        operand: Operand,
+        processor: Processor,
+    },
+    /// Another operand shares bits with what is changed, and would change too.
+    #[error("that would also change {name} of {} on {processor}; change both at once", opcode.instruction())]
+    #[non_exhaustive]
+    SharedBits {
+        opcode: Opcode,
+        name: &'static str,
+        processor: Processor,
+    },
+    /// The instruction has no literal, or a narrower one.
+    #[error("{} has {bit_width} bits of literal, which cannot hold {bits:#x}", opcode.instruction())]
+    #[non_exhaustive]
+    Literal {
+        opcode: Opcode,
+        bits: u64,
+        bit_width: u32,
+    },
+    /// The opcode has no field for the modifier, or the field has no room for its value.
+    #[error("this encoding of {} cannot have {modifier} on {processor}", opcode.instruction())]
+    #[non_exhaustive]
+    Modifier {
+        opcode: Opcode,
+        modifier: Modifier,
+        processor: Processor,
+    },
 }

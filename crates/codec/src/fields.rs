@@ -27,6 +27,16 @@ pub enum Value {
     Off,
 }
 
+impl Value {
+    #[inline]
+    pub fn reg(self) -> Option<Reg> {
+        match self {
+            Self::Reg(reg) => Some(reg),
+            _ => None,
+        }
+    }
+}
+
 /// An instruction, or one half of a dual-issue instruction.
 #[derive(Clone, Copy)]
 pub struct Fields<'a> {
@@ -212,6 +222,12 @@ impl<'a> Fields<'a> {
             Holds::Offset => Value::Integer(self.offset(code)?),
             Holds::Field { .. } => Value::Integer(code.into()),
         })
+    }
+
+    /// Whether a register starts where this operand must.
+    #[inline]
+    pub fn is_aligned(&self, slot: &OperandSlot, reg: Reg) -> bool {
+        reg.is_aligned_on(self.target) || slot.is_output() && self.opcode.result_may_be_odd()
     }
 
     /// With `compr`, the first two fields of an export each stand for two of its sources.

@@ -6,7 +6,7 @@ use amdgpu_operands::control::CachePolicy;
 use amdgpu_operands::layout::{Bytes, OperandField};
 use amdgpu_operands::{
     Constant, Effects, Holds, Immediate, InlineConstant, LiteralWidth, Modifier, ModifierKind,
-    Opcode, Operand, OperandRole, OperandSlot, OperandType, ValueType,
+    Opcode, Operand, OperandRole, OperandSlot, OperandType, Reg, ValueType,
 };
 use amdgpu_targets::Target;
 
@@ -21,7 +21,7 @@ use crate::usual::Known;
 #[doc(alias = "MCInst")]
 pub struct Inst {
     /// Zero after the instruction.
-    bytes: Bytes,
+    pub(crate) bytes: Bytes,
     opcode: Opcode,
     dual: Option<Opcode>,
     size: u8,
@@ -74,6 +74,20 @@ impl Inst {
     {
         self.halves()
             .flat_map(|half| half.slots().map(move |(slot, field)| (half, slot, field)))
+    }
+
+    /// The half that has the operand at `index`, and its slot and field.
+    #[inline]
+    pub(crate) fn place(
+        &self,
+        index: usize,
+    ) -> Option<(Fields<'_>, &'static OperandSlot, &'static OperandField)> {
+        let (half, index) = match index.checked_sub(self.opcode.operand_fields().len()) {
+            None => (self.first(), index),
+            Some(later) => (self.second()?, later),
+        };
+        let slot = half.opcode.signature().slots().get(index)?;
+        Some((half, slot, half.opcode.operand_fields().get(index)?))
     }
 
     /// Its encoding, with any literal.
@@ -133,6 +147,13 @@ impl Inst {
         Some(operand(&half, slot, field))
     }
 
+    /// The register in the operand at `index`, if it is one.
+    #[inline]
+    pub fn register(&self, index: usize) -> Option<Reg> {
+        let (half, slot, field) = self.place(index)?;
+        half.value(slot, field)?.reg()
+    }
+
     /// The slot of the operand at `index`.
     #[inline]
     pub fn slot(&self, index: usize) -> Option<&'static OperandSlot> {
@@ -146,7 +167,7 @@ impl Inst {
     /// `0x3c00` in an `f16` and `0x3f800000` in an `f32`. A plain field gives its integer. `None`
     /// for any other operand.
     pub fn constant_bits(&self, index: usize) -> Option<u64> {
-        let (half, slot, field) = self.slots().nth(index)?;
+        let (half, slot, field) = self.place(index)?;
         let constant = match half.value(slot, field)? {
             Value::Inline(inline) => Constant::Inline(inline),
             Value::Literal(width) => half.literal(width),
@@ -224,6 +245,13 @@ impl Inst {
     pub fn with_branch_offset(mut self, dwords: i16) -> Option<Self> {
         self.branch_field()?.write(&mut self.bytes, dwords as u32);
         Some(self)
+    }
+
+    /// The bits of its literal, as they stand in its bytes.
+    #[inline]
+    pub fn literal(&self) -> Option<u64> {
+        let bytes = &self.bytes()[self.literal_offset_bytes()?..];
+        Some(bytes.iter().rfold(0, |bits, &it| bits << 8 | u64::from(it)))
     }
 
     /// Where in its bytes the literal starts, if it has one. The literal runs to the end.

@@ -26,12 +26,14 @@
 #![forbid(unsafe_code)]
 
 mod decode;
+mod edit;
 mod encode;
 mod error;
 mod fields;
 mod inst;
 mod pages;
 mod print;
+mod round_trip;
 mod usual;
 
 pub use amdgpu_operands::{
@@ -40,7 +42,7 @@ pub use amdgpu_operands::{
     Statement, Target, Uncertainty, control, instruction, reg,
 };
 pub use decode::Decoder;
-pub use error::{DecodeError, EncodeError, NotModelled};
+pub use error::{DecodeError, EditError, EncodeError, NotModelled};
 pub use inst::Inst;
 pub use pages::{in_vgpr_page, split_vgpr_page};
 pub use print::TextBuffer;

@@ -109,7 +109,7 @@ mod tests {
                         let mut bytes = template;
                         field.write(&mut bytes, code % 512);
                         if code >= 512 {
-                            field.set(Flag::Agpr, &mut bytes);
+                            field.put(Flag::Agpr, true, &mut bytes);
                         }
                         let fields = Fields::new(opcode, &bytes, target);
                         if let Some(reg) = fields.usual_register(slot, field) {

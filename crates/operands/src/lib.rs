@@ -74,6 +74,9 @@ pub use argument::operand::{Control, Operand, OperandValue};
 #[cfg(feature = "instructions")]
 pub use check::{Place, Report, Rule, Statement, Verdict, Violation};
 #[cfg(feature = "instructions")]
+#[doc(hidden)]
+pub use table::effects::Uses;
+#[cfg(feature = "instructions")]
 pub use table::effects::{Access, Effects, Uncertainty};
 #[cfg(feature = "instructions")]
 pub use table::generated::operations::Operation;

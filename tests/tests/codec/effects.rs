@@ -1,6 +1,6 @@
 //! What instructions read and write, by the ISA manuals.
 
-use amdgpu_codec::{Access, Flow, Special, Uncertainty};
+use amdgpu_codec::{Access, Flow, Special, Uncertainty, reg};
 use amdgpu_tests::target;
 
 use crate::assemble;
@@ -46,6 +46,20 @@ const CASES: &[(&str, &str, &str, &str)] = &[
     ("gfx900", "image_load v0, v2, s[0:7] dmask:1 d16", "~v0 v2 s[0:7] exec", "~v0"),
     ("gfx900", "image_load v0, v2, s[0:7] dmask:3 d16", "v2 s[0:7] exec", "v0"),
     ("gfx803", "image_load v0, v2, s[0:7] dmask:1 d16", "v2 s[0:7] exec", "v0"),
+    ("gfx900", "image_sample_l v3, v[4:5], s[8:15], s[16:19] dmask:1", "v[4:5] s[8:15] s[16:19] exec", "v3"),
+    ("gfx900", "image_sample_l v3, v4, s[8:15], s[16:19] dmask:1 a16", "v4 s[8:15] s[16:19] exec", "v3"),
+    ("gfx803", "image_sample_c_d_o v3, v[4:8], s[8:15], s[16:19] dmask:1", "v[4:8] s[8:15] s[16:19] exec", "v3"),
+    ("gfx900", "image_gather4 v[0:3], v[4:5], s[8:15], s[16:19] dmask:1", "v[4:5] s[8:15] s[16:19] exec", "v[0:3]"),
+    ("gfx700", "image_load_mip v0, v[4:6], s[8:15] dmask:1 da", "v[4:6] s[8:15] exec", "v0"),
+    ("gfx900", "image_get_resinfo v0, v4, s[8:15] dmask:1 da", "v4 s[8:15] exec", "v0"),
+    ("gfx900", "buffer_load_dword v[1:2], off, s[4:7], 0 tfe", "~v[1:2] s[4:7] exec", "~v[1:2]"),
+    ("gfx1030", "image_load v[0:2], v4, s[8:15] dmask:3 dim:SQ_RSRC_IMG_1D tfe", "~v[0:2] v4 s[8:15] exec", "~v[0:2]"),
+    ("gfx1030", "image_store v[0:2], v4, s[8:15] dmask:3 dim:SQ_RSRC_IMG_1D tfe", "v[0:1] v4 s[8:15] ~v2 exec", "~v2"),
+    ("gfx1100", "image_sample v0, v4, s[8:15], s[16:19] dmask:1 dim:SQ_RSRC_IMG_1D lwe", "~v[0:1] v4 s[8:15] s[16:19] exec", "~v[0:1]"),
+    ("gfx1100", "image_load v0, v4, s[8:15] dmask:1 dim:SQ_RSRC_IMG_1D lwe", "v4 s[8:15] exec", "v0"),
+    ("gfx900", "s_cbranch_g_fork s[4:5], s[6:7]", "s[4:5] s[6:7] exec", "exec"),
+    ("gfx900", "s_cbranch_i_fork s[4:5], 3", "s[4:5] exec", "exec"),
+    ("gfx700", "s_cbranch_join s4", "s4 exec", "exec"),
     ("gfx900", "s_set_gpr_idx_mode gpr_idx(SRC0)", "m0", "m0"),
     ("gfx1030", "ds_add_u32 v0, v1", "v0 v1 exec", ""),
     ("gfx1030", "ds_add_u32 v0, v1 gds", "v0 v1 exec m0", ""),
@@ -102,6 +116,56 @@ fn what_cannot_be_known_is_marked() {
         uncertainty("gfx1250", "s_mov_b32 s0, s1").is_empty()
             && uncertainty("gfx1030", "v_mov_b32 v0, v1").is_empty()
     );
+}
+
+#[test]
+fn m0_indexes_only_the_operands_that_the_mnemonic_names() {
+    for (line, indexed) in [
+        ("v_movreld_b32 v0, v10", "v0"),
+        ("v_movrels_b32 v0, v10", "v10"),
+        ("v_movrelsd_b32 v0, v10", "v10 v0"),
+        ("v_swaprel_b32 v0, v10", "v0 v10 v0 v10"),
+        ("s_movreld_b64 s[0:1], s[4:5]", "s[0:1]"),
+        ("s_movrels_b32 s0, s4", "s4"),
+        ("s_movrelsd_2_b32 s0, s4", "s4 s0"),
+        ("v_mov_b32 v0, v10", ""),
+    ] {
+        let effects = assemble(line, target("gfx1030")).unwrap().effects();
+        let all = effects.reads().chain(effects.writes());
+        assert_eq!(names(all.filter(|it| it.is_indexed())), indexed, "{line}");
+    }
+}
+
+#[test]
+fn an_address_before_gfx10_is_as_long_as_the_manuals_longest_at_most() {
+    for (processor, line, widest) in [
+        (
+            "gfx900",
+            "image_sample_l v3, v[4:5], s[8:15], s[16:19] dmask:1",
+            Some(reg!(v[4:7])),
+        ),
+        (
+            "gfx900",
+            "image_load v3, v[4:5], s[8:15] dmask:1 da",
+            Some(reg!(v[4:7])),
+        ),
+        (
+            "gfx900",
+            "image_load v3, v254, s[8:15] dmask:1",
+            Some(reg!(v[254:255])),
+        ),
+        ("gfx900", "image_get_resinfo v0, v4, s[8:15] dmask:1", None),
+        (
+            "gfx1030",
+            "image_load v0, v4, s[8:15] dmask:1 dim:SQ_RSRC_IMG_1D",
+            None,
+        ),
+    ] {
+        let effects = assemble(line, target(processor)).unwrap().effects();
+        assert_eq!(effects.widest_address(), widest, "{line}");
+        let is_marked = effects.uncertainty().contains(Uncertainty::IMAGE_ADDRESS);
+        assert_eq!(is_marked, widest.is_some(), "{line}");
+    }
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Decoding, encoding, printing, effects and controls.
 
 mod controls;
+mod edits;
 mod effects;
 mod errors;
 mod graphics;

@@ -213,11 +213,12 @@ impl OperandField {
         bytes[usize::from(byte % 16)] & mask != 0
     }
 
-    /// Sets the flag, if the encoding has a bit for it.
+    /// Sets or clears the flag, if the encoding has a bit for it.
     #[inline]
-    pub fn set(&self, flag: Flag, bytes: &mut Bytes) {
+    pub fn put(&self, flag: Flag, is_set: bool, bytes: &mut Bytes) {
         let FlagBit { byte, mask } = self.flags[flag as usize];
-        bytes[usize::from(byte % 16)] |= mask;
+        let byte = &mut bytes[usize::from(byte % 16)];
+        *byte = *byte & !mask | if is_set { mask } else { 0 };
     }
 
     /// Whether the bit that picks a half is the top bit of the register's number.

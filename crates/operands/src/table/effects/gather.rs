@@ -3,30 +3,40 @@
 use amdgpu_regs::{Bank, Reg, Special};
 use amdgpu_targets::{Features, Generation, Target};
 
-use super::{Effects, Entry, MOST_OPERANDS, Uncertainty, Use};
+use super::{Effects, PLACES, Places, STATUS, Uncertainty, Uses};
 use crate::table::instruction::{Holds, Tie};
 use crate::table::opcode::{Implicit, Quirks};
-use crate::{InstructionEncoding, ModifierKind, Opcode, OperandSlot, Operation, Properties};
+use crate::{InstructionEncoding, ModifierKind, Opcode, OperandSlot, Operation};
+
+fn places(implicit: Implicit) -> u32 {
+    u32::from(implicit.bits()) << PLACES
+}
 
 impl Effects {
     /// Those of no instruction.
     #[doc(hidden)]
     #[inline]
-    pub const fn none(target: Target) -> Self {
+    pub fn none(target: Target) -> Self {
         Self {
-            entries: [Entry {
-                reg: None,
-                operand: 0,
-                read: Use::None,
-                write: Use::None,
-            }; MOST_OPERANDS],
-            len: 0,
-            operands: 0,
-            reads: Implicit::empty(),
-            writes: Implicit::empty(),
-            wave_size: target.wave_size(),
-            uncertainty: Uncertainty::empty(),
+            registers: [None; PLACES],
+            uses: Uses {
+                reads: Places::default(),
+                writes: Places::default(),
+                indexed: 0,
+                operands: 0,
+                widest_address_dwords: 0,
+                wave_size: target.wave_size(),
+                uncertainty: Uncertainty::empty(),
+                vgpr_uncertainty: Uncertainty::empty(),
+            },
         }
+    }
+
+    /// These without their registers.
+    #[doc(hidden)]
+    #[inline]
+    pub const fn uses(&self) -> Uses {
+        self.uses
     }
 
     /// Adds an instruction, or half of one, given the register in each operand and the value of
@@ -40,92 +50,109 @@ impl Effects {
         modifier: impl Fn(ModifierKind) -> Option<i64>,
         target: Target,
     ) {
-        let behaviour = opcode.behaviour();
-        (self.reads, self.writes) = (self.reads | behaviour.reads, self.writes | behaviour.writes);
+        let (behaviour, encoding) = (opcode.behaviour(), opcode.encoding());
+        self.uses.reads.all |= places(behaviour.reads);
+        self.uses.writes.all |= places(behaviour.writes);
         let keeps_part = keeps_part(opcode, &modifier, target);
-        let mut has_vgprs = false;
-        for (slot, reg) in opcode.signature().operands().zip(registers) {
-            let operand = self.operands;
-            self.operands += 1;
-            if let Some(reg) = reg.and_then(|reg| behind(reg, target)) {
-                has_vgprs |= reg.bank() == Bank::Vgpr;
-                self.add_operand(opcode, slot, (operand, reg), keeps_part);
+        let free = usize::from(self.uses.operands)..STATUS;
+        for ((slot, reg), place) in opcode.signature().operands().zip(registers).zip(free) {
+            self.uses.operands += 1;
+            if let Some(reg) = reg.and_then(|reg| Self::register_behind(reg, target)) {
+                self.registers[place] = Some(reg);
+                self.uses.add(opcode, slot, (place, reg), keeps_part);
             }
         }
-        if opcode.encoding() == InstructionEncoding::Image
-            && is_unreturned_atomic(opcode, &modifier)
-        {
-            (self.entries[0].read, self.entries[0].write) = (Use::Whole, Use::None);
+        match encoding {
+            InstructionEncoding::Image => self.add_image(opcode, &modifier, target),
+            InstructionEncoding::Buffer if opcode.signature().takes(ModifierKind::Tfe) => {
+                self.add_status(opcode, &modifier)
+            }
+            InstructionEncoding::Ds if chooses_gds(opcode, &modifier) => {
+                self.uses.reads.all |= places(Implicit::M0)
+            }
+            _ => {}
         }
-        if opcode.encoding() == InstructionEncoding::Ds && chooses_gds(opcode, &modifier) {
-            self.reads |= Implicit::M0;
-        }
-        if behaviour
-            .quirks
-            .intersects(Quirks::RELATIVE_SOURCE | Quirks::RELATIVE_RESULT)
-        {
-            self.uncertainty |= Uncertainty::RELATIVE;
-        }
-        if has_vgprs && target.has(Features::ADDRESSABLE_VGPRS_1024) {
-            self.uncertainty |= Uncertainty::HIGH_VGPR_BITS;
-        } else if has_vgprs
-            && target
-                .generation()
-                .is_between(Generation::Gfx8, Generation::Gfx9)
-            && opcode.encoding().is_vector_alu()
-        {
-            self.uncertainty |= Uncertainty::GPR_INDEX_MODE;
-        }
+        self.uses.add_uncertainty(opcode, target);
     }
 
+    /// The register whose value an operand gives.
+    #[doc(hidden)]
     #[inline]
-    fn add_operand(
+    pub fn register_behind(reg: Reg, target: Target) -> Option<Reg> {
+        if reg.bank() != Bank::Special {
+            return Some(reg);
+        }
+        match reg.special()? {
+            Special::Null | Special::Null64 | Special::Null128 | Special::Null256 => None,
+            Special::SrcScc => Some(Special::Scc.reg()),
+            Special::Vccz => Some(Reg::vcc(target.wave_size())),
+            Special::Execz => Some(Special::Exec.reg()),
+            Special::LdsDirect => Some(Special::M0.reg()),
+            _ => Some(reg),
+        }
+    }
+}
+
+impl Uses {
+    #[inline]
+    fn add(
         &mut self,
         opcode: Opcode,
         slot: &OperandSlot,
-        (operand, reg): (u8, Reg),
+        (place, reg): (usize, Reg),
         keeps_part: bool,
     ) {
-        // LLVM lists a few results among the sources.
-        let is_first = operand == 0;
-        let is_result = slot.is_output()
-            || is_first && (opcode.has(Quirks::RELATIVE_RESULT) || opcode.has(Quirks::ACCUMULATES));
-        let (mut read, mut write) = (Use::Whole, Use::None);
-        if is_result {
-            let keeps_part = keeps_part && !slot.is_lane_mask();
-            let is_tied_to_keep = slot.tie == Tie::Read && opcode.has(Quirks::TIED_TO_KEEP);
-            // The other half of a 16-bit result's register stays without being read.
-            let merges =
-                keeps_part && (opcode.has(Quirks::KEEPS_PART) || !opcode.encoding().is_alu());
-            read = match slot.tie {
-                _ if is_first && opcode.has(Quirks::ACCUMULATES) => Use::Whole,
-                Tie::None
-                    if merges || keeps_part && opcode.encoding() == InstructionEncoding::Sdwa =>
-                {
-                    Use::Partial
-                }
-                Tie::None => Use::None,
-                Tie::Kept => Use::Partial,
-                Tie::Read => Use::of(merges || is_tied_to_keep),
-            };
-            write = Use::of(keeps_part || is_tied_to_keep || reg.is_16_bit());
-        }
         if slot.holds == Holds::Vcc {
-            let implicit = if slot.is_output() {
+            let used = if slot.is_output() {
                 &mut self.writes
             } else {
                 &mut self.reads
             };
-            implicit.remove(Implicit::VCC);
+            used.all &= !places(Implicit::VCC);
         }
-        if let Some(free) = self.entries.get_mut(usize::from(self.len)) {
-            *free = Entry {
-                reg: Some(reg),
-                operand,
-                read,
-                write,
-            };
-            self.len += 1;
+        // LLVM lists a few results among the sources.
+        let accumulates = place == 0 && opcode.has(Quirks::ACCUMULATES);
+        if !(slot.is_output() || accumulates || place == 0 && opcode.has(Quirks::RELATIVE_RESULT)) {
+            return self.reads.add(place, false);
+        }
+        let keeps_part = keeps_part && !slot.is_lane_mask();
+        let is_tied_to_keep = slot.tie == Tie::Read && opcode.has(Quirks::TIED_TO_KEEP);
+        // The other half of a 16-bit result's register stays without being read.
+        let merges = keeps_part && (opcode.has(Quirks::KEEPS_PART) || !opcode.encoding().is_alu());
+        match slot.tie {
+            _ if accumulates => self.reads.add(place, false),
+            Tie::None if merges || keeps_part && opcode.encoding() == InstructionEncoding::Sdwa => {
+                self.reads.add(place, true)
+            }
+            Tie::None => {}
+            Tie::Kept => self.reads.add(place, true),
+            Tie::Read => self.reads.add(place, merges || is_tied_to_keep),
+        }
+        self.writes
+            .add(place, keeps_part || is_tied_to_keep || reg.is_16_bit());
+    }
+
+    #[inline]
+    fn add_uncertainty(&mut self, opcode: Opcode, target: Target) {
+        let indexed = u16::from(opcode.has(Quirks::RELATIVE_RESULT))
+            | u16::from(opcode.has(Quirks::RELATIVE_SOURCE)) << 1;
+        if indexed != 0 {
+            self.indexed = indexed;
+            self.uncertainty |= Uncertainty::RELATIVE;
+        }
+        // The stack's pointer is in the mode register.
+        if opcode.has(Quirks::BRANCH_STACK) {
+            self.reads.all |= places(Implicit::EXEC | Implicit::MODE);
+            self.writes.all |= places(Implicit::EXEC | Implicit::MODE);
+            self.uncertainty |= Uncertainty::BRANCH_STACK;
+        }
+        let has_index_mode = target
+            .generation()
+            .is_between(Generation::Gfx8, Generation::Gfx9);
+        if target.has(Features::ADDRESSABLE_VGPRS_1024) {
+            self.vgpr_uncertainty = Uncertainty::HIGH_VGPR_BITS;
+        } else if has_index_mode && opcode.encoding().is_vector_alu() {
+            self.vgpr_uncertainty = Uncertainty::GPR_INDEX_MODE;
         }
     }
 }
@@ -136,30 +163,6 @@ fn chooses_gds(opcode: Opcode, modifier: impl Fn(ModifierKind) -> Option<i64>) -
     facts.taken.contains(ModifierKind::Gds)
         && !facts.required.contains(ModifierKind::Gds)
         && modifier(ModifierKind::Gds) == Some(1)
-}
-
-/// An image atomic writes its data only if it is asked for the old value.
-fn is_unreturned_atomic(opcode: Opcode, modifier: impl Fn(ModifierKind) -> Option<i64>) -> bool {
-    let mut asking = [ModifierKind::Glc, ModifierKind::Sc0, ModifierKind::ThAtomic]
-        .into_iter()
-        .filter_map(modifier);
-    opcode.properties().contains(Properties::ATOMIC) && asking.all(|value| value & 1 == 0)
-}
-
-/// The register whose value an operand gives.
-#[inline]
-fn behind(reg: Reg, target: Target) -> Option<Reg> {
-    if reg.bank() != Bank::Special {
-        return Some(reg);
-    }
-    match reg.special()? {
-        Special::Null | Special::Null64 | Special::Null128 | Special::Null256 => None,
-        Special::SrcScc => Some(Special::Scc.reg()),
-        Special::Vccz => Some(Reg::vcc(target.wave_size())),
-        Special::Execz => Some(Special::Exec.reg()),
-        Special::LdsDirect => Some(Special::M0.reg()),
-        _ => Some(reg),
-    }
 }
 
 /// Whether the result's register keeps some of its bits or lanes.

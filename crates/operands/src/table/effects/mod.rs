@@ -5,39 +5,52 @@
 //! that depends on the running wave, and is not marked here.
 
 mod gather;
+mod textures;
 
 use core::fmt;
+use core::num::NonZeroU32;
 
-use amdgpu_regs::{Reg, Special};
+use amdgpu_regs::{Bank, Reg, Special};
 use amdgpu_targets::WaveSize;
 
-use crate::table::opcode::Implicit;
+/// An image with twelve addresses has 15 operands. The last place is [`STATUS`].
+const PLACES: usize = 16;
+/// The place of the status that `tfe` makes a store write. It is the last dword of operand 0.
+const STATUS: usize = PLACES - 1;
 
-/// An image with twelve addresses has this many operands.
-const MOST_OPERANDS: usize = 16;
+/// For wave32 and wave64, in the order of the bits of `Implicit`.
+static IMPLICIT: [[Option<Reg>; PLACES]; 2] =
+    [implicit(WaveSize::Wave32), implicit(WaveSize::Wave64)];
 
-/// In the order of the bits of [`Implicit`].
-const IMPLICIT: [Special; 8] = [
-    Special::Scc,
-    Special::Vcc,
-    Special::Exec,
-    Special::M0,
-    Special::Mode,
-    Special::FlatScratch,
-    Special::AsyncCount,
-    Special::TensorCount,
-];
+const fn implicit(wave_size: WaveSize) -> [Option<Reg>; PLACES] {
+    let mut all = [None; PLACES];
+    all[0] = Some(Special::Scc.reg());
+    all[1] = Some(Reg::vcc(wave_size));
+    all[2] = Some(Special::Exec.reg());
+    all[3] = Some(Special::M0.reg());
+    all[4] = Some(Special::Mode.reg());
+    all[5] = Some(Special::FlatScratch.reg());
+    all[6] = Some(Special::AsyncCount.reg());
+    all[7] = Some(Special::TensorCount.reg());
+    all
+}
 
 bitflags::bitflags! {
     /// Why the registers that run may be other than those that an instruction names.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
     pub struct Uncertainty: u8 {
-        /// `m0` is added to a register's number, as in `v_movrels_b32`.
+        /// `m0` is added to a register's number, as in `v_movrels_b32`. [`Access::is_indexed`]
+        /// says to which.
         const RELATIVE = 1;
         /// `m0` is added to the numbers of its VGPRs if `s_set_gpr_idx_on` is in force.
         const GPR_INDEX_MODE = 1 << 1;
         /// The last `s_set_vgpr_msb` gives bits 8 and 9 of the numbers of its VGPRs.
         const HIGH_VGPR_BITS = 1 << 2;
+        /// Before gfx10 an image's resource says how long its address is. The least is listed,
+        /// and [`Effects::widest_address`] is the most.
+        const IMAGE_ADDRESS = 1 << 3;
+        /// A fork may write, and a join may read, four SGPRs that the branch stack's pointer picks.
+        const BRANCH_STACK = 1 << 4;
     }
 }
 
@@ -47,10 +60,13 @@ pub struct Access {
     reg: Reg,
     operand: Option<u8>,
     is_partial: bool,
+    is_indexed: bool,
 }
 
 impl Access {
     /// The register. An implicit `vcc` is `vcc_lo` in wave32; an implicit `exec` is always `exec`.
+    ///
+    /// An image's address or result may be wider here than assembly writes it.
     #[inline]
     pub const fn reg(self) -> Reg {
         self.reg
@@ -69,33 +85,68 @@ impl Access {
     pub const fn is_partial(self) -> bool {
         self.is_partial
     }
-}
 
-/// How an operand is read, or written.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Use {
-    None,
-    Whole,
-    Partial,
-}
-
-impl Use {
+    /// Whether `m0` is added to its number: the source of `v_movrels_b32`, and the result but not
+    /// the source of `v_movreld_b32`.
     #[inline]
-    const fn of(is_partial: bool) -> Self {
-        if is_partial {
-            Self::Partial
-        } else {
-            Self::Whole
-        }
+    pub const fn is_indexed(self) -> bool {
+        self.is_indexed
     }
 }
 
-#[derive(Clone, Copy)]
-struct Entry {
-    reg: Option<Reg>,
-    operand: u8,
-    read: Use,
-    write: Use,
+/// The places that are read, or those that are written: a bit for each operand, and from bit
+/// [`PLACES`] on for each implicit register.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+struct Places {
+    all: u32,
+    partial: u32,
+}
+
+impl Places {
+    #[inline]
+    fn add(&mut self, place: usize, is_partial: bool) {
+        self.all |= 1 << place;
+        self.partial |= u32::from(is_partial) << place;
+    }
+
+    #[inline]
+    fn remove(&mut self, place: usize) {
+        self.all &= !(1 << place);
+        self.partial &= !(1 << place);
+    }
+}
+
+/// What an instruction does with each operand, whichever registers stand there.
+#[doc(hidden)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Uses {
+    reads: Places,
+    writes: Places,
+    indexed: u16,
+    operands: u8,
+    widest_address_dwords: u8,
+    wave_size: WaveSize,
+    uncertainty: Uncertainty,
+    /// What holds besides, if it names a VGPR.
+    vgpr_uncertainty: Uncertainty,
+}
+
+impl Uses {
+    /// The effects with these registers in the first operands, as [`Effects::register_behind`] gives them.
+    #[inline(always)]
+    pub fn of_registers<const N: usize>(mut self, first: [Option<Reg>; N]) -> Effects {
+        let (mut registers, mut absent) = ([None; PLACES], 0);
+        for (place, reg) in first.into_iter().enumerate() {
+            registers[place] = reg;
+            absent |= u32::from(reg.is_none()) << place;
+        }
+        self.reads.all &= !absent;
+        self.writes.all &= !absent;
+        Effects {
+            registers,
+            uses: self,
+        }
+    }
 }
 
 /// All that one instruction reads and writes, in registers.
@@ -111,13 +162,8 @@ struct Entry {
 /// ```
 #[derive(Clone, Copy)]
 pub struct Effects {
-    entries: [Entry; MOST_OPERANDS],
-    len: u8,
-    operands: u8,
-    reads: Implicit,
-    writes: Implicit,
-    wave_size: WaveSize,
-    uncertainty: Uncertainty,
+    registers: [Option<Reg>; PLACES],
+    uses: Uses,
 }
 
 impl Effects {
@@ -126,58 +172,79 @@ impl Effects {
     #[doc(alias = "implicit_uses")]
     #[inline]
     pub fn reads(&self) -> impl Iterator<Item = Access> + Clone {
-        self.accesses(|entry| entry.read, self.reads)
+        self.accesses(self.uses.reads)
     }
 
     /// The registers that it writes, in the same order.
     #[doc(alias = "implicit_defs")]
     #[inline]
     pub fn writes(&self) -> impl Iterator<Item = Access> + Clone {
-        self.accesses(|entry| entry.write, self.writes)
+        self.accesses(self.uses.writes)
     }
 
     /// What cannot be known from the instruction alone.
     #[inline]
     pub const fn uncertainty(&self) -> Uncertainty {
-        self.uncertainty
+        let mut place = 0;
+        while place < self.uses.operands as usize && !self.uses.vgpr_uncertainty.is_empty() {
+            if matches!(self.registers[place], Some(reg) if matches!(reg.bank(), Bank::Vgpr)) {
+                return self.uses.uncertainty.union(self.uses.vgpr_uncertainty);
+            }
+            place += 1;
+        }
+        self.uses.uncertainty
     }
 
     /// Whether `m0` is always added to a register's number.
     #[inline]
     pub const fn is_indexed(&self) -> bool {
-        self.uncertainty.contains(Uncertainty::RELATIVE)
+        self.uses.uncertainty.contains(Uncertainty::RELATIVE)
+    }
+
+    /// All the VGPRs that an image's address may take, where [the instruction does not
+    /// say](Uncertainty::IMAGE_ADDRESS).
+    pub fn widest_address(&self) -> Option<Reg> {
+        let dwords = Some(self.uses.widest_address_dwords).filter(|&dwords| dwords != 0)?;
+        textures::resized(self.registers[textures::ADDRESS]?, dwords.into())
+    }
+
+    #[inline(always)]
+    fn accesses(&self, places: Places) -> Accesses<'_> {
+        Accesses {
+            effects: self,
+            places,
+        }
+    }
+}
+
+#[derive(Clone)]
+struct Accesses<'a> {
+    effects: &'a Effects,
+    places: Places,
+}
+
+impl Iterator for Accesses<'_> {
+    type Item = Access;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Access> {
+        let (Effects { registers, uses }, all) = (self.effects, self.places.all);
+        let place = NonZeroU32::new(all)?.trailing_zeros() as usize;
+        self.places.all &= all - 1;
+        let implicit = &IMPLICIT[usize::from(uses.wave_size == WaveSize::Wave64)];
+        let is_named = place < PLACES;
+        Some(Access {
+            reg: if is_named { registers } else { implicit }[place % PLACES]?,
+            operand: is_named.then_some(if place == STATUS { 0 } else { place as u8 }),
+            is_partial: self.places.partial >> place & 1 == 1,
+            is_indexed: u32::from(uses.indexed) >> place & 1 == 1,
+        })
     }
 
     #[inline]
-    fn accesses(
-        &self,
-        used: impl Fn(&Entry) -> Use + Clone,
-        implicit: Implicit,
-    ) -> impl Iterator<Item = Access> + Clone {
-        let named = self.entries[..usize::from(self.len)]
-            .iter()
-            .filter_map(move |entry| {
-                Some(Access {
-                    reg: entry.reg.filter(|_| used(entry) != Use::None)?,
-                    operand: Some(entry.operand),
-                    is_partial: used(entry) == Use::Partial,
-                })
-            });
-        let mut bits = implicit.bits();
-        named.chain(core::iter::from_fn(move || {
-            let special = *IMPLICIT.get(bits.trailing_zeros() as usize)?;
-            bits &= bits - 1;
-            let reg = if special == Special::Vcc {
-                Reg::vcc(self.wave_size)
-            } else {
-                special.reg()
-            };
-            Some(Access {
-                reg,
-                operand: None,
-                is_partial: false,
-            })
-        }))
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        let len = self.places.all.count_ones() as usize;
+        (len, Some(len))
     }
 }
 

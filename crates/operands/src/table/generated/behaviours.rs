@@ -4,7 +4,7 @@ use super::operations::Operation;
 use crate::table::opcode::{Behaviour, Flow, Implicit, Properties, Quirks};
 
 #[rustfmt::skip]
-pub(crate) static BEHAVIOURS: [Behaviour; 324] = [
+pub(crate) static BEHAVIOURS: [Behaviour; 325] = [
     Behaviour::new(Flow::Next).property(Properties::ATOMIC).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::STORES).property(Properties::VM_COUNTER).reading(Implicit::EXEC),
     Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::VM_COUNTER).reading(Implicit::EXEC).doing(Operation::InvalidateCache),
     Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::VM_COUNTER).reading(Implicit::EXEC),
@@ -161,7 +161,8 @@ pub(crate) static BEHAVIOURS: [Behaviour; 324] = [
     Behaviour::new(Flow::ConditionalBranch),
     Behaviour::new(Flow::ConditionalBranch).reading(Implicit::EXEC).doing(Operation::BranchIfAnyLane),
     Behaviour::new(Flow::ConditionalBranch).reading(Implicit::EXEC).doing(Operation::BranchIfNoLane),
-    Behaviour::new(Flow::Jump).doing(Operation::Fork),
+    Behaviour::new(Flow::Jump).quirk(Quirks::BRANCH_STACK).doing(Operation::Fork),
+    Behaviour::new(Flow::ConditionalBranch).quirk(Quirks::BRANCH_STACK),
     Behaviour::new(Flow::ConditionalBranch).reading(Implicit::SCC).doing(Operation::BranchUnlessScc),
     Behaviour::new(Flow::ConditionalBranch).reading(Implicit::SCC).doing(Operation::BranchIfScc),
     Behaviour::new(Flow::ConditionalBranch).reading(Implicit::VCC).doing(Operation::BranchOnVcc),

@@ -94,6 +94,8 @@ bitflags::bitflags! {
         const INTEGER_PRODUCT = 1 << 15;
         /// Its first operand is read and written, though LLVM does not tie it.
         const ACCUMULATES = 1 << 16;
+        /// It forks or joins lanes through a stack in SGPRs, which changes `exec`.
+        const BRANCH_STACK = 1 << 17;
     }
 }
 

@@ -6,7 +6,7 @@
 //! `tfe` adds one. From gfx10 the address has what `dim` needs, which `a16` packs likewise. Before
 //! that the resource decides, so any width that the opcode has will do.
 
-use amdgpu_targets::{Features, Target};
+use amdgpu_targets::{Features, Generation, Target};
 
 use super::{Opcode, Properties, Quirks};
 use crate::table::instruction::{Holds, OperandRole};
@@ -50,7 +50,37 @@ impl Opcode {
     ) -> Option<u32> {
         let dimension =
             modifier(ModifierKind::Dim).filter(|_| !self.properties().contains(Properties::BVH))?;
-        let &(coordinates, gradients) = DIMENSIONS.get(usize::try_from(dimension).ok()?)?;
+        let &shape = DIMENSIONS.get(usize::try_from(dimension).ok()?)?;
+        Some(self.address_dwords_of(shape, modifier, target))
+    }
+
+    /// The least and the most dwords of an image's address, where its resource decides.
+    pub(crate) fn image_address_bounds(
+        self,
+        modifier: impl Fn(ModifierKind) -> Option<i64>,
+        target: Target,
+    ) -> Option<[u32; 2]> {
+        if target.generation() >= Generation::Gfx10 {
+            return None;
+        }
+        // A gather is of a plane, and `da` adds a slice. Only the samples of an array need a fourth coordinate.
+        let (is_gather, is_array) = (
+            self.has(Quirks::IMAGE_GATHER),
+            modifier(ModifierKind::Da) == Some(1),
+        );
+        let may_be_multisampled =
+            !self.properties().contains(Properties::SAMPLER) && !self.has(Quirks::IMAGE_LEVEL);
+        let least = (1 + u32::from(is_gather) + u32::from(is_array), 1);
+        let most = (3 + u32::from(may_be_multisampled && is_array), 3);
+        Some([least, most].map(|shape| self.address_dwords_of(shape, &modifier, target)))
+    }
+
+    fn address_dwords_of(
+        self,
+        (coordinates, gradients): (u32, u32),
+        modifier: impl Fn(ModifierKind) -> Option<i64>,
+        target: Target,
+    ) -> u32 {
         let is_a16 = modifier(ModifierKind::A16).is_some_and(|value| value != 0);
         let count = |quirk, count: u32| if self.has(quirk) { count } else { 0 };
         let position =
@@ -59,11 +89,9 @@ impl Opcode {
         // Each direction starts a dword.
         let gradients =
             2 * count(Quirks::IMAGE_GRADIENTS, gradients).div_ceil(1 + u32::from(is_g16));
-        Some(
-            u32::from(self.behaviour().extra_address_dwords)
-                + position.div_ceil(1 + u32::from(is_a16))
-                + gradients,
-        )
+        u32::from(self.behaviour().extra_address_dwords)
+            + position.div_ceil(1 + u32::from(is_a16))
+            + gradients
     }
 
     /// The widest literal that may follow the instruction.
