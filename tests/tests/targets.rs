@@ -253,12 +253,10 @@ fn only_llvm_23s_processors_lack_instructions() {
 }
 
 #[test]
-fn new_processors_keep_the_order_and_take_no_released_number() {
+fn processors_are_in_order_of_version_with_the_generic_ones_last() {
     let all: Vec<Processor> = Processor::iter().collect();
     assert!(all.is_sorted());
     assert!(all.is_sorted_by_key(|it| (it.is_generic(), it.isa_version())));
-    let older = all.iter().filter(|it| it.instructions_are_modelled());
-    assert!(older.map(|&it| it as usize).eq(0..55));
 }
 
 #[test]

@@ -1,6 +1,5 @@
 //! The workspace's tasks: everything that touches LLVM.
 
-mod api;
 mod assembler;
 mod bench;
 mod clang23;
@@ -10,6 +9,7 @@ mod fixtures;
 mod jit;
 mod llvm;
 mod random;
+mod released;
 mod shipped;
 mod tables;
 
@@ -27,14 +27,14 @@ enum Task {
     Conform(conform::Args),
     /// Time the crates beside LLVM
     Bench(bench::Args),
-    /// Compare two descriptions of the public API, for `.ci/released`
-    Api(api::Args),
+    /// Check that what the docs of each release show still works
+    Released(released::Args),
 }
 
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Tables(args) => tables::run(&args),
-        Task::Api(args) => api::run(&args),
+        Task::Released(args) => released::run(&args),
         Task::Fixtures => fixtures::run(),
         Task::Conform(args) => conform::run(&args),
         Task::Bench(args) => bench::run(&args),

@@ -1,6 +1,5 @@
 //! What is known of each processor. The facts are in the generated table.
 
-use core::cmp::Ordering;
 use core::fmt;
 use core::str::FromStr;
 
@@ -15,8 +14,6 @@ use crate::{
 /// One row of the generated table.
 pub(crate) struct Facts {
     pub name: &'static str,
-    /// The place in [`Processor::iter`], which is not the enum's number.
-    pub rank: u8,
     pub aliases: &'static [&'static str],
     pub isa_version: IsaVersion,
     pub elf_machine: u8,
@@ -163,19 +160,6 @@ impl Processor {
 
     pub(crate) fn spellings(self) -> impl Iterator<Item = &'static str> {
         core::iter::once(self.name()).chain(self.aliases().iter().copied())
-    }
-}
-
-/// The order of [`Processor::iter`].
-impl Ord for Processor {
-    fn cmp(&self, other: &Self) -> Ordering {
-        self.facts().rank.cmp(&other.facts().rank)
-    }
-}
-
-impl PartialOrd for Processor {
-    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        Some(self.cmp(other))
     }
 }
 

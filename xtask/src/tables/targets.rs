@@ -116,25 +116,17 @@ fn generate(emitter: &mut Emitter) -> Result<()> {
         data("corrections.tsv")?,
     );
     let processors = corrected_facts(&extracted, &corrections)?;
-    // The newer processors are numbered last, so that adding them renumbers none.
-    let mut numbered: Vec<(usize, &Facts)> = processors.iter().enumerate().collect();
-    numbered.sort_by_key(|(_, facts)| !facts.all("instructions").is_empty());
-    let (mut variants, mut rows) = (vec![String::new(); numbered.len()], String::new());
-    for (number, &(rank, facts)) in numbered.iter().enumerate() {
-        variants[rank] = format!(
-            "/// `{}`\n{} = {number},\n",
-            facts.name,
-            variant(facts.name)
-        );
-        write_row(&mut rows, facts, rank)?;
+    let (mut variants, mut rows) = (String::new(), String::new());
+    for facts in &processors {
+        writeln!(variants, "/// `{}`\n{},", facts.name, variant(facts.name))?;
+        write_row(&mut rows, facts)?;
     }
-    let variants = variants.concat();
     let source = format!(
         "use crate::processor::Facts;
         use crate::{{Features, Generation, IsaVersion}};
 
         /// An AMD GPU, or a generic processor that stands for a family of them.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::VariantArray)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, strum::VariantArray)]
         #[doc(alias = \"GPUKind\")]
         #[non_exhaustive]
         pub enum Processor {{ {variants} }}
@@ -145,13 +137,12 @@ fn generate(emitter: &mut Emitter) -> Result<()> {
     emitter.rust("crates/targets/src/generated/processors.rs", &source)
 }
 
-fn write_row(out: &mut String, facts: &Facts, rank: usize) -> Result<()> {
+fn write_row(out: &mut String, facts: &Facts) -> Result<()> {
     let path = |name: &&str| format!("Processor::{}", variant(name));
     let members: Vec<String> = facts.all("members").iter().map(path).collect();
     let successor = facts.all("successor").first().map(path);
     let mut fields = vec![
         format!("name: {:?}", facts.name),
-        format!("rank: {rank}"),
         format!("aliases: &{:?}", facts.all("alias")),
         format!(
             "isa_version: IsaVersion {{ generation: Generation::Gfx{}, minor: {}, stepping: {} }}",

@@ -194,12 +194,6 @@ impl Instruction {
             && signature.runs_in(target.wave_size())
     }
 
-    /// Whether the checker models the operands, which it does for every instruction.
-    #[inline]
-    pub fn is_modelled(self) -> bool {
-        true
-    }
-
     /// An opcode that stands for all, in what they do and in what syntax they have.
     #[inline]
     pub(crate) fn any_opcode(self) -> Option<Opcode> {
