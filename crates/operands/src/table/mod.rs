@@ -6,3 +6,4 @@ pub(crate) mod instruction;
 #[doc(hidden)]
 pub mod layout;
 pub(crate) mod opcode;
+mod rows;

@@ -2,332 +2,334 @@
 
 use super::operations::Operation;
 use crate::table::opcode::{Behaviour, Flow, Implicit, Properties, Quirks};
+use crate::table::rows::named_rows;
 
 #[rustfmt::skip]
-pub(crate) static BEHAVIOURS: [Behaviour; 325] = [
-    Behaviour::new(Flow::Next).property(Properties::ATOMIC).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::STORES).property(Properties::VM_COUNTER).reading(Implicit::EXEC),
-    Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::VM_COUNTER).reading(Implicit::EXEC).doing(Operation::InvalidateCache),
-    Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::VM_COUNTER).reading(Implicit::EXEC),
-    Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::VM_COUNTER).reading(Implicit::EXEC).doing(Operation::LoadLowHalf),
-    Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::VM_COUNTER).quirk(Quirks::KEEPS_PART).reading(Implicit::EXEC),
-    Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::VM_COUNTER).reading(Implicit::EXEC).doing(Operation::LoadHighHalf),
-    Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LDS_DMA).property(Properties::LGKM_COUNTER).property(Properties::LOADS).property(Properties::STORES).property(Properties::VM_COUNTER).reading(Implicit::EXEC).reading(Implicit::M0),
-    Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::STORES).property(Properties::VM_COUNTER).reading(Implicit::EXEC),
-    Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::STORES).property(Properties::VM_COUNTER).reading(Implicit::EXEC).doing(Operation::StoreLowHalf),
-    Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::STORES).property(Properties::VM_COUNTER).reading(Implicit::EXEC).doing(Operation::StoreHighHalf),
-    Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LDS_DMA).property(Properties::LGKM_COUNTER).property(Properties::LOADS).property(Properties::STORES).property(Properties::VM_COUNTER).reading(Implicit::EXEC).reading(Implicit::M0).doing(Operation::StoreFromLds),
-    Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::VM_COUNTER).reading(Implicit::EXEC),
-    Behaviour::new(Flow::Next).property(Properties::ASYNC).property(Properties::LDS_DMA).property(Properties::LOADS).property(Properties::STORES).reading(Implicit::M0).reading(Implicit::EXEC).reading(Implicit::ASYNCCNT).writing(Implicit::ASYNCCNT),
-    Behaviour::new(Flow::Next).property(Properties::LOADS).property(Properties::VM_COUNTER).reading(Implicit::M0).reading(Implicit::EXEC),
-    Behaviour::new(Flow::Next).property(Properties::ATOMIC).property(Properties::LGKM_COUNTER).property(Properties::LOADS).property(Properties::STORES).reading(Implicit::M0).reading(Implicit::EXEC),
-    Behaviour::new(Flow::Next).property(Properties::ATOMIC).property(Properties::LGKM_COUNTER).property(Properties::LOADS).property(Properties::STORES).reading(Implicit::EXEC),
-    Behaviour::new(Flow::Next).property(Properties::LGKM_COUNTER).property(Properties::LOADS).property(Properties::STORES).reading(Implicit::M0).reading(Implicit::EXEC),
-    Behaviour::new(Flow::Next).property(Properties::ASYNC).property(Properties::ATOMIC).property(Properties::LOADS).property(Properties::STORES).reading(Implicit::EXEC).reading(Implicit::ASYNCCNT).writing(Implicit::ASYNCCNT).doing(Operation::AsyncBarrierArrive),
-    Behaviour::new(Flow::Next).property(Properties::LGKM_COUNTER).reading(Implicit::EXEC),
-    Behaviour::new(Flow::Next).property(Properties::LGKM_COUNTER).reading(Implicit::M0).reading(Implicit::EXEC),
-    Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).reading(Implicit::M0).reading(Implicit::EXEC).doing(Operation::LoadParameter),
-    Behaviour::new(Flow::Next).property(Properties::GWS).property(Properties::LGKM_COUNTER).property(Properties::LOADS).property(Properties::STORES).reading(Implicit::M0).reading(Implicit::EXEC),
-    Behaviour::new(Flow::Next).property(Properties::GWS).property(Properties::LGKM_COUNTER).property(Properties::STORES).reading(Implicit::M0).reading(Implicit::EXEC),
-    Behaviour::new(Flow::Next).property(Properties::LGKM_COUNTER).property(Properties::LOADS).reading(Implicit::EXEC),
-    Behaviour::new(Flow::Next).property(Properties::LGKM_COUNTER).property(Properties::LOADS).reading(Implicit::M0).reading(Implicit::EXEC).doing(Operation::LdsByThread),
-    Behaviour::new(Flow::Next).property(Properties::LGKM_COUNTER).property(Properties::LOADS).reading(Implicit::EXEC).doing(Operation::LoadLowHalf),
-    Behaviour::new(Flow::Next).property(Properties::LGKM_COUNTER).property(Properties::LOADS).reading(Implicit::EXEC).doing(Operation::LoadHighHalf),
-    Behaviour::new(Flow::Next).property(Properties::LGKM_COUNTER).property(Properties::LOADS).quirk(Quirks::MAY_BE_ODD).reading(Implicit::EXEC),
-    Behaviour::new(Flow::Next).property(Properties::LGKM_COUNTER).reading(Implicit::M0).reading(Implicit::EXEC).doing(Operation::LdsNop),
-    Behaviour::new(Flow::Next).property(Properties::LGKM_COUNTER).property(Properties::LOADS).reading(Implicit::M0).reading(Implicit::EXEC),
-    Behaviour::new(Flow::Next).property(Properties::LGKM_COUNTER).property(Properties::STORES).reading(Implicit::EXEC),
-    Behaviour::new(Flow::Next).property(Properties::LGKM_COUNTER).property(Properties::STORES).reading(Implicit::M0).reading(Implicit::EXEC).doing(Operation::LdsByThread),
-    Behaviour::new(Flow::Next).property(Properties::ATOMIC).property(Properties::LGKM_COUNTER).property(Properties::STORES).reading(Implicit::EXEC),
-    Behaviour::new(Flow::Next).property(Properties::ATOMIC).property(Properties::LGKM_COUNTER).property(Properties::STORES).reading(Implicit::EXEC).doing(Operation::StoreLowHalf),
-    Behaviour::new(Flow::Next).property(Properties::ATOMIC).property(Properties::LGKM_COUNTER).property(Properties::STORES).reading(Implicit::EXEC).doing(Operation::StoreHighHalf),
-    Behaviour::new(Flow::Next).property(Properties::LGKM_COUNTER).property(Properties::LOADS).property(Properties::STORES).reading(Implicit::EXEC),
-    Behaviour::new(Flow::Next).property(Properties::LGKM_COUNTER).property(Properties::STORES).reading(Implicit::M0).reading(Implicit::EXEC),
-    Behaviour::new(Flow::Next).property(Properties::ATOMIC).property(Properties::LGKM_COUNTER).property(Properties::STORES).reading(Implicit::M0).reading(Implicit::EXEC),
-    Behaviour::new(Flow::Next).property(Properties::ATOMIC).property(Properties::LGKM_COUNTER).property(Properties::STORES).reading(Implicit::M0).reading(Implicit::EXEC).doing(Operation::StoreLowHalf),
-    Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::STORES).reading(Implicit::EXEC),
-    Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::STORES).reading(Implicit::EXEC),
-    Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::STORES).reading(Implicit::EXEC).reading(Implicit::M0),
-    Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::STORES).reading(Implicit::EXEC).reading(Implicit::M0),
-    Behaviour::new(Flow::Next).property(Properties::ATOMIC).property(Properties::LGKM_COUNTER).property(Properties::LOADS).property(Properties::STORES).property(Properties::VM_COUNTER).reading(Implicit::EXEC).reading(Implicit::FLAT_SCR),
-    Behaviour::new(Flow::Next).property(Properties::LGKM_COUNTER).property(Properties::LOADS).property(Properties::VM_COUNTER).reading(Implicit::EXEC).reading(Implicit::FLAT_SCR),
-    Behaviour::new(Flow::Next).property(Properties::LGKM_COUNTER).property(Properties::LOADS).property(Properties::VM_COUNTER).reading(Implicit::EXEC).reading(Implicit::FLAT_SCR).doing(Operation::LoadLowHalf),
-    Behaviour::new(Flow::Next).property(Properties::LGKM_COUNTER).property(Properties::LOADS).property(Properties::VM_COUNTER).reading(Implicit::EXEC).reading(Implicit::FLAT_SCR).doing(Operation::LoadHighHalf),
-    Behaviour::new(Flow::Next).property(Properties::LOADS).property(Properties::STORES).reading(Implicit::EXEC).reading(Implicit::FLAT_SCR).doing(Operation::Prefetch),
-    Behaviour::new(Flow::Next).property(Properties::LGKM_COUNTER).property(Properties::STORES).property(Properties::VM_COUNTER).reading(Implicit::EXEC).reading(Implicit::FLAT_SCR),
-    Behaviour::new(Flow::Next).property(Properties::LGKM_COUNTER).property(Properties::STORES).property(Properties::VM_COUNTER).reading(Implicit::EXEC).reading(Implicit::FLAT_SCR).doing(Operation::StoreLowHalf),
-    Behaviour::new(Flow::Next).property(Properties::LGKM_COUNTER).property(Properties::STORES).property(Properties::VM_COUNTER).reading(Implicit::EXEC).reading(Implicit::FLAT_SCR).doing(Operation::StoreHighHalf),
-    Behaviour::new(Flow::Next).property(Properties::ATOMIC).property(Properties::LOADS).property(Properties::STORES).property(Properties::VM_COUNTER).reading(Implicit::EXEC),
-    Behaviour::new(Flow::Next).property(Properties::VM_COUNTER).reading(Implicit::EXEC).doing(Operation::InvalidateGlobal),
-    Behaviour::new(Flow::Next).property(Properties::LOADS).property(Properties::VM_COUNTER).reading(Implicit::EXEC),
-    Behaviour::new(Flow::Next).property(Properties::ASYNC).property(Properties::LDS_DMA).property(Properties::LOADS).property(Properties::STORES).reading(Implicit::EXEC).reading(Implicit::ASYNCCNT).writing(Implicit::ASYNCCNT),
-    Behaviour::new(Flow::Next).property(Properties::LOADS).property(Properties::VM_COUNTER).quirk(Quirks::KEEPS_PART).reading(Implicit::EXEC).reading(Implicit::M0),
-    Behaviour::new(Flow::Next).property(Properties::LOADS).property(Properties::VM_COUNTER).reading(Implicit::EXEC).doing(Operation::LoadLowHalf),
-    Behaviour::new(Flow::Next).property(Properties::LOADS).property(Properties::VM_COUNTER).reading(Implicit::EXEC).doing(Operation::LoadHighHalf),
-    Behaviour::new(Flow::Next).property(Properties::LDS_DMA).property(Properties::LGKM_COUNTER).property(Properties::LOADS).property(Properties::STORES).property(Properties::VM_COUNTER).reading(Implicit::M0).reading(Implicit::EXEC),
-    Behaviour::new(Flow::Next).property(Properties::LOADS).property(Properties::VM_COUNTER).quirk(Quirks::MAY_BE_ODD).reading(Implicit::EXEC),
-    Behaviour::new(Flow::Next).property(Properties::LOADS).property(Properties::STORES).reading(Implicit::EXEC).doing(Operation::Prefetch),
-    Behaviour::new(Flow::Next).property(Properties::STORES).property(Properties::VM_COUNTER).reading(Implicit::EXEC),
-    Behaviour::new(Flow::Next).property(Properties::ASYNC).property(Properties::LDS_DMA).property(Properties::LOADS).property(Properties::STORES).reading(Implicit::EXEC).reading(Implicit::ASYNCCNT).writing(Implicit::ASYNCCNT).doing(Operation::StoreFromLds),
-    Behaviour::new(Flow::Next).property(Properties::STORES).property(Properties::VM_COUNTER).reading(Implicit::EXEC).doing(Operation::StoreLowHalf),
-    Behaviour::new(Flow::Next).property(Properties::STORES).property(Properties::VM_COUNTER).reading(Implicit::EXEC).reading(Implicit::M0),
-    Behaviour::new(Flow::Next).property(Properties::STORES).property(Properties::VM_COUNTER).reading(Implicit::EXEC).doing(Operation::StoreHighHalf),
-    Behaviour::new(Flow::Next).property(Properties::VM_COUNTER).reading(Implicit::EXEC).doing(Operation::WriteBackGlobal),
-    Behaviour::new(Flow::Next).property(Properties::ATOMIC).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::STORES).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).reading(Implicit::EXEC),
-    Behaviour::new(Flow::Next).property(Properties::BVH).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).reading(Implicit::EXEC),
-    Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).quirk(Quirks::IMAGE_GATHER).reading(Implicit::EXEC),
-    Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).quirk(Quirks::IMAGE_GATHER).reading(Implicit::EXEC).with_extra_address_dwords(1),
-    Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).quirk(Quirks::IMAGE_GATHER).quirk(Quirks::IMAGE_LEVEL).reading(Implicit::EXEC).with_extra_address_dwords(1),
-    Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).quirk(Quirks::IMAGE_GATHER).quirk(Quirks::IMAGE_LEVEL).reading(Implicit::EXEC).with_extra_address_dwords(2),
-    Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).quirk(Quirks::IMAGE_GATHER).reading(Implicit::EXEC).with_extra_address_dwords(2),
-    Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).quirk(Quirks::IMAGE_GATHER).quirk(Quirks::IMAGE_LEVEL).reading(Implicit::EXEC).with_extra_address_dwords(3),
-    Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).quirk(Quirks::IMAGE_GATHER).reading(Implicit::EXEC).with_extra_address_dwords(3),
-    Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).quirk(Quirks::IMAGE_GATHER).quirk(Quirks::IMAGE_LEVEL).reading(Implicit::EXEC),
-    Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::SAMPLER).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).reading(Implicit::EXEC),
-    Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_LEVEL).reading(Implicit::EXEC),
-    Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).reading(Implicit::EXEC),
-    Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).quirk(Quirks::IMAGE_LEVEL).reading(Implicit::EXEC),
-    Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).quirk(Quirks::IMAGE_MSAA).reading(Implicit::EXEC),
-    Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).quirk(Quirks::IMAGE_GATHER).quirk(Quirks::IMAGE_MSAA).reading(Implicit::EXEC),
-    Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).reading(Implicit::EXEC),
-    Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::STORES).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).reading(Implicit::EXEC),
-    Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).reading(Implicit::EXEC).with_extra_address_dwords(1),
-    Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::STORES).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).reading(Implicit::EXEC).with_extra_address_dwords(1),
-    Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).quirk(Quirks::IMAGE_LEVEL).reading(Implicit::EXEC).with_extra_address_dwords(1),
-    Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::STORES).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).quirk(Quirks::IMAGE_LEVEL).reading(Implicit::EXEC).with_extra_address_dwords(1),
-    Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).quirk(Quirks::IMAGE_LEVEL).reading(Implicit::EXEC).with_extra_address_dwords(2),
-    Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::STORES).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).quirk(Quirks::IMAGE_LEVEL).reading(Implicit::EXEC).with_extra_address_dwords(2),
-    Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).reading(Implicit::EXEC).with_extra_address_dwords(2),
-    Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::STORES).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).reading(Implicit::EXEC).with_extra_address_dwords(2),
-    Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).quirk(Quirks::IMAGE_LEVEL).reading(Implicit::EXEC).with_extra_address_dwords(3),
-    Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::STORES).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).quirk(Quirks::IMAGE_LEVEL).reading(Implicit::EXEC).with_extra_address_dwords(3),
-    Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).reading(Implicit::EXEC).with_extra_address_dwords(3),
-    Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::STORES).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).reading(Implicit::EXEC).with_extra_address_dwords(3),
-    Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).quirk(Quirks::IMAGE_GRADIENTS).reading(Implicit::EXEC).with_extra_address_dwords(1),
-    Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::STORES).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).quirk(Quirks::IMAGE_GRADIENTS).reading(Implicit::EXEC).with_extra_address_dwords(1),
-    Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).quirk(Quirks::IMAGE_GRADIENTS).quirk(Quirks::IMAGE_LEVEL).reading(Implicit::EXEC).with_extra_address_dwords(1),
-    Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::STORES).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).quirk(Quirks::IMAGE_GRADIENTS).quirk(Quirks::IMAGE_LEVEL).reading(Implicit::EXEC).with_extra_address_dwords(1),
-    Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).quirk(Quirks::IMAGE_G16).quirk(Quirks::IMAGE_GRADIENTS).quirk(Quirks::IMAGE_LEVEL).reading(Implicit::EXEC).with_extra_address_dwords(1),
-    Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::STORES).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).quirk(Quirks::IMAGE_G16).quirk(Quirks::IMAGE_GRADIENTS).quirk(Quirks::IMAGE_LEVEL).reading(Implicit::EXEC).with_extra_address_dwords(1),
-    Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).quirk(Quirks::IMAGE_GRADIENTS).quirk(Quirks::IMAGE_LEVEL).reading(Implicit::EXEC).with_extra_address_dwords(2),
-    Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::STORES).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).quirk(Quirks::IMAGE_GRADIENTS).quirk(Quirks::IMAGE_LEVEL).reading(Implicit::EXEC).with_extra_address_dwords(2),
-    Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).quirk(Quirks::IMAGE_G16).quirk(Quirks::IMAGE_GRADIENTS).quirk(Quirks::IMAGE_LEVEL).reading(Implicit::EXEC).with_extra_address_dwords(2),
-    Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::STORES).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).quirk(Quirks::IMAGE_G16).quirk(Quirks::IMAGE_GRADIENTS).quirk(Quirks::IMAGE_LEVEL).reading(Implicit::EXEC).with_extra_address_dwords(2),
-    Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).quirk(Quirks::IMAGE_G16).quirk(Quirks::IMAGE_GRADIENTS).reading(Implicit::EXEC).with_extra_address_dwords(1),
-    Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::STORES).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).quirk(Quirks::IMAGE_G16).quirk(Quirks::IMAGE_GRADIENTS).reading(Implicit::EXEC).with_extra_address_dwords(1),
-    Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).quirk(Quirks::IMAGE_GRADIENTS).reading(Implicit::EXEC).with_extra_address_dwords(2),
-    Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::STORES).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).quirk(Quirks::IMAGE_GRADIENTS).reading(Implicit::EXEC).with_extra_address_dwords(2),
-    Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).quirk(Quirks::IMAGE_G16).quirk(Quirks::IMAGE_GRADIENTS).reading(Implicit::EXEC).with_extra_address_dwords(2),
-    Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::STORES).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).quirk(Quirks::IMAGE_G16).quirk(Quirks::IMAGE_GRADIENTS).reading(Implicit::EXEC).with_extra_address_dwords(2),
-    Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).quirk(Quirks::IMAGE_GRADIENTS).reading(Implicit::EXEC),
-    Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::STORES).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).quirk(Quirks::IMAGE_GRADIENTS).reading(Implicit::EXEC),
-    Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).quirk(Quirks::IMAGE_GRADIENTS).quirk(Quirks::IMAGE_LEVEL).reading(Implicit::EXEC),
-    Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::STORES).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).quirk(Quirks::IMAGE_GRADIENTS).quirk(Quirks::IMAGE_LEVEL).reading(Implicit::EXEC),
-    Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).quirk(Quirks::IMAGE_G16).quirk(Quirks::IMAGE_GRADIENTS).quirk(Quirks::IMAGE_LEVEL).reading(Implicit::EXEC),
-    Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::STORES).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).quirk(Quirks::IMAGE_G16).quirk(Quirks::IMAGE_GRADIENTS).quirk(Quirks::IMAGE_LEVEL).reading(Implicit::EXEC),
-    Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).quirk(Quirks::IMAGE_G16).quirk(Quirks::IMAGE_GRADIENTS).reading(Implicit::EXEC),
-    Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::STORES).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).quirk(Quirks::IMAGE_G16).quirk(Quirks::IMAGE_GRADIENTS).reading(Implicit::EXEC),
-    Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).quirk(Quirks::IMAGE_LEVEL).reading(Implicit::EXEC),
-    Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::STORES).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).quirk(Quirks::IMAGE_LEVEL).reading(Implicit::EXEC),
-    Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::STORES).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).reading(Implicit::EXEC),
-    Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::STORES).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).quirk(Quirks::IMAGE_LEVEL).reading(Implicit::EXEC),
-    Behaviour::new(Flow::Next).writing(Implicit::SCC).doing(Operation::ScalarAbsolute),
-    Behaviour::new(Flow::Next).writing(Implicit::SCC),
-    Behaviour::new(Flow::Next).reading(Implicit::SCC).writing(Implicit::SCC).doing(Operation::ScalarAddWithCarry),
-    Behaviour::new(Flow::Next).writing(Implicit::SCC).doing(Operation::ScalarAddWithoutCarry),
-    Behaviour::new(Flow::Next).writing(Implicit::SCC).doing(Operation::ScalarAdd),
-    Behaviour::new(Flow::Next).reading(Implicit::MODE),
-    Behaviour::new(Flow::Next).doing(Operation::ScalarAddWithoutCarry),
-    Behaviour::new(Flow::Jump).doing(Operation::AddPc),
-    Behaviour::new(Flow::Next).writing(Implicit::SCC).doing(Operation::ScalarAnd),
-    Behaviour::new(Flow::Next).reading(Implicit::EXEC).writing(Implicit::EXEC).writing(Implicit::SCC),
-    Behaviour::new(Flow::Next).writing(Implicit::SCC).doing(Operation::ScalarAndNot),
-    Behaviour::new(Flow::Next).reading(Implicit::EXEC).writing(Implicit::EXEC).writing(Implicit::SCC).doing(Operation::ScalarAndNot),
-    Behaviour::new(Flow::Next).reading(Implicit::EXEC).writing(Implicit::EXEC).writing(Implicit::SCC).doing(Operation::ScalarAnd),
-    Behaviour::new(Flow::Next),
-    Behaviour::new(Flow::Next).property(Properties::ATOMIC).property(Properties::LGKM_COUNTER).property(Properties::LOADS).property(Properties::STORES),
-    Behaviour::new(Flow::Next).doing(Operation::BarrierWait),
-    Behaviour::new(Flow::Next).reading(Implicit::M0),
-    Behaviour::new(Flow::Next).writing(Implicit::SCC).doing(Operation::AskBarrier),
-    Behaviour::new(Flow::Next).doing(Operation::BarrierSignal),
-    Behaviour::new(Flow::Next).reading(Implicit::M0).doing(Operation::BarrierSignal),
-    Behaviour::new(Flow::Next).reading(Implicit::SCC).writing(Implicit::SCC).doing(Operation::AskBarrier),
-    Behaviour::new(Flow::Next).reading(Implicit::M0).reading(Implicit::SCC).writing(Implicit::SCC).doing(Operation::AskBarrier),
-    Behaviour::new(Flow::Next).quirk(Quirks::KEEPS_PART),
-    Behaviour::new(Flow::Branch),
-    Behaviour::new(Flow::Next).property(Properties::LGKM_COUNTER).property(Properties::LOADS),
-    Behaviour::new(Flow::Next).property(Properties::LOADS).property(Properties::STORES),
-    Behaviour::new(Flow::Next).property(Properties::LGKM_COUNTER).property(Properties::STORES),
-    Behaviour::new(Flow::Call),
-    Behaviour::new(Flow::ConditionalBranch),
-    Behaviour::new(Flow::ConditionalBranch).reading(Implicit::EXEC).doing(Operation::BranchIfAnyLane),
-    Behaviour::new(Flow::ConditionalBranch).reading(Implicit::EXEC).doing(Operation::BranchIfNoLane),
-    Behaviour::new(Flow::Jump).quirk(Quirks::BRANCH_STACK).doing(Operation::Fork),
-    Behaviour::new(Flow::ConditionalBranch).quirk(Quirks::BRANCH_STACK),
-    Behaviour::new(Flow::ConditionalBranch).reading(Implicit::SCC).doing(Operation::BranchUnlessScc),
-    Behaviour::new(Flow::ConditionalBranch).reading(Implicit::SCC).doing(Operation::BranchIfScc),
-    Behaviour::new(Flow::ConditionalBranch).reading(Implicit::VCC).doing(Operation::BranchOnVcc),
-    Behaviour::new(Flow::Next).doing(Operation::Clause),
-    Behaviour::new(Flow::Next).quirk(Quirks::KEEPS_PART).reading(Implicit::SCC),
-    Behaviour::new(Flow::Next).reading(Implicit::MODE).writing(Implicit::SCC),
-    Behaviour::new(Flow::Next).writing(Implicit::SCC).doing(Operation::CompareEqual),
-    Behaviour::new(Flow::Next).writing(Implicit::SCC).doing(Operation::CompareAtLeast),
-    Behaviour::new(Flow::Next).writing(Implicit::SCC).doing(Operation::CompareGreater),
-    Behaviour::new(Flow::Next).writing(Implicit::SCC).doing(Operation::CompareAtMost),
-    Behaviour::new(Flow::Next).writing(Implicit::SCC).doing(Operation::CompareUnequal),
-    Behaviour::new(Flow::Next).writing(Implicit::SCC).doing(Operation::CompareLess),
-    Behaviour::new(Flow::End).doing(Operation::CodeEnd),
-    Behaviour::new(Flow::Next).reading(Implicit::SCC),
-    Behaviour::new(Flow::Next).property(Properties::LGKM_COUNTER),
-    Behaviour::new(Flow::Next).property(Properties::LGKM_COUNTER).doing(Operation::InvalidateScalarCache),
-    Behaviour::new(Flow::Next).doing(Operation::DelayAlu),
-    Behaviour::new(Flow::Next).reading(Implicit::MODE).writing(Implicit::MODE).doing(Operation::SetDenormMode),
-    Behaviour::new(Flow::End),
-    Behaviour::new(Flow::Next).doing(Operation::AskBarrier),
-    Behaviour::new(Flow::Next).reading(Implicit::M0).doing(Operation::AskBarrier),
-    Behaviour::new(Flow::Next).doing(Operation::GetPc),
-    Behaviour::new(Flow::Next).reading(Implicit::MODE).doing(Operation::GetReg),
-    Behaviour::new(Flow::Next).doing(Operation::SetPrefetchMode),
-    Behaviour::new(Flow::Next).doing(Operation::ScalarMove),
-    Behaviour::new(Flow::Next).quirk(Quirks::RELATIVE_RESULT).reading(Implicit::M0).doing(Operation::ScalarMoveRelative),
-    Behaviour::new(Flow::Next).quirk(Quirks::RELATIVE_SOURCE).reading(Implicit::M0).doing(Operation::ScalarMoveRelative),
-    Behaviour::new(Flow::Next).quirk(Quirks::RELATIVE_RESULT).quirk(Quirks::RELATIVE_SOURCE).reading(Implicit::M0).doing(Operation::ScalarMoveRelative),
-    Behaviour::new(Flow::Next).doing(Operation::Nop),
-    Behaviour::new(Flow::Return).doing(Operation::ReturnFromException),
-    Behaviour::new(Flow::Next).reading(Implicit::MODE).writing(Implicit::MODE),
-    Behaviour::new(Flow::Next).property(Properties::LGKM_COUNTER).property(Properties::LOADS).reading(Implicit::FLAT_SCR),
-    Behaviour::new(Flow::Next).property(Properties::LGKM_COUNTER).property(Properties::STORES).reading(Implicit::FLAT_SCR),
-    Behaviour::new(Flow::Next).reading(Implicit::EXEC).reading(Implicit::M0).doing(Operation::SendMessage),
-    Behaviour::new(Flow::Next).doing(Operation::SendMessageWithReply),
-    Behaviour::new(Flow::Next).reading(Implicit::M0).reading(Implicit::MODE).writing(Implicit::M0).writing(Implicit::MODE),
-    Behaviour::new(Flow::Next).reading(Implicit::MODE).writing(Implicit::MODE).doing(Operation::GprIndexOff),
-    Behaviour::new(Flow::Next).reading(Implicit::M0).reading(Implicit::MODE).writing(Implicit::M0).writing(Implicit::MODE).doing(Operation::GprIndexOn),
-    Behaviour::new(Flow::Jump),
-    Behaviour::new(Flow::Next).writing(Implicit::MODE).doing(Operation::SetVgprMsb),
-    Behaviour::new(Flow::Next).doing(Operation::SetHalt),
-    Behaviour::new(Flow::Next).doing(Operation::SetPriority),
-    Behaviour::new(Flow::Next).reading(Implicit::MODE).writing(Implicit::MODE).doing(Operation::SetReg),
-    Behaviour::new(Flow::Next).writing(Implicit::SCC).doing(Operation::SetVskip),
-    Behaviour::new(Flow::Next).doing(Operation::ScalarSignExtend16),
-    Behaviour::new(Flow::Next).doing(Operation::Sleep),
-    Behaviour::new(Flow::Next).reading(Implicit::SCC).writing(Implicit::SCC).doing(Operation::ScalarSubtractWithBorrow),
-    Behaviour::new(Flow::Next).writing(Implicit::SCC).doing(Operation::ScalarSubtract),
-    Behaviour::new(Flow::ConditionalBranch).quirk(Quirks::ACCUMULATES).reading(Implicit::EXEC).writing(Implicit::EXEC),
-    Behaviour::new(Flow::Next).doing(Operation::Trap),
-    Behaviour::new(Flow::Next).reading(Implicit::M0).doing(Operation::TraceData),
-    Behaviour::new(Flow::Next).doing(Operation::Version),
-    Behaviour::new(Flow::Next).doing(Operation::WaitAlu),
-    Behaviour::new(Flow::Next).property(Properties::LOADS).property(Properties::STORES).reading(Implicit::ASYNCCNT).writing(Implicit::ASYNCCNT).doing(Operation::WaitAsync),
-    Behaviour::new(Flow::Next).doing(Operation::WaitBvh),
-    Behaviour::new(Flow::Next).doing(Operation::WaitLds),
-    Behaviour::new(Flow::Next).doing(Operation::WaitExports),
-    Behaviour::new(Flow::Next).doing(Operation::WaitIdle),
-    Behaviour::new(Flow::Next).doing(Operation::WaitScalar),
-    Behaviour::new(Flow::Next).doing(Operation::WaitLoads),
-    Behaviour::new(Flow::Next).doing(Operation::WaitLoadsAndLds),
-    Behaviour::new(Flow::Next).doing(Operation::WaitSamples),
-    Behaviour::new(Flow::Next).doing(Operation::WaitStores),
-    Behaviour::new(Flow::Next).doing(Operation::WaitStoresAndLds),
-    Behaviour::new(Flow::Next).property(Properties::LOADS).property(Properties::STORES).reading(Implicit::TENSORCNT).writing(Implicit::TENSORCNT).doing(Operation::WaitTensors),
-    Behaviour::new(Flow::Next).doing(Operation::WaitTranslations),
-    Behaviour::new(Flow::Next).doing(Operation::WaitCounts),
-    Behaviour::new(Flow::Next).property(Properties::LOADS).property(Properties::STORES).doing(Operation::WaitExports),
-    Behaviour::new(Flow::Next).property(Properties::LOADS).property(Properties::STORES).doing(Operation::WaitLds),
-    Behaviour::new(Flow::Next).property(Properties::LOADS).property(Properties::STORES).doing(Operation::WaitLoads),
-    Behaviour::new(Flow::Next).property(Properties::LOADS).property(Properties::STORES).doing(Operation::WaitStores),
-    Behaviour::new(Flow::Next).property(Properties::LOADS).property(Properties::VM_COUNTER).reading(Implicit::EXEC).reading(Implicit::FLAT_SCR),
-    Behaviour::new(Flow::Next).property(Properties::LOADS).property(Properties::VM_COUNTER).quirk(Quirks::KEEPS_PART).reading(Implicit::EXEC).reading(Implicit::FLAT_SCR).reading(Implicit::M0),
-    Behaviour::new(Flow::Next).property(Properties::LOADS).property(Properties::VM_COUNTER).reading(Implicit::EXEC).reading(Implicit::FLAT_SCR).doing(Operation::LoadLowHalf),
-    Behaviour::new(Flow::Next).property(Properties::LOADS).property(Properties::VM_COUNTER).reading(Implicit::EXEC).reading(Implicit::FLAT_SCR).doing(Operation::LoadHighHalf),
-    Behaviour::new(Flow::Next).property(Properties::STORES).property(Properties::VM_COUNTER).reading(Implicit::EXEC).reading(Implicit::FLAT_SCR),
-    Behaviour::new(Flow::Next).property(Properties::STORES).property(Properties::VM_COUNTER).reading(Implicit::EXEC).reading(Implicit::FLAT_SCR).doing(Operation::StoreLowHalf),
-    Behaviour::new(Flow::Next).property(Properties::STORES).property(Properties::VM_COUNTER).reading(Implicit::EXEC).reading(Implicit::FLAT_SCR).reading(Implicit::M0),
-    Behaviour::new(Flow::Next).property(Properties::STORES).property(Properties::VM_COUNTER).reading(Implicit::EXEC).reading(Implicit::FLAT_SCR).doing(Operation::StoreHighHalf),
-    Behaviour::new(Flow::Next).property(Properties::LDS_DMA).property(Properties::LOADS).property(Properties::STORES),
-    Behaviour::new(Flow::Next).property(Properties::LDS_DMA).property(Properties::LOADS).property(Properties::STORES).doing(Operation::StoreFromLds),
-    Behaviour::new(Flow::Next).reading(Implicit::EXEC),
-    Behaviour::new(Flow::Next).reading(Implicit::EXEC).doing(Operation::AccRead),
-    Behaviour::new(Flow::Next).reading(Implicit::EXEC).doing(Operation::AccWrite),
-    Behaviour::new(Flow::Next).reading(Implicit::VCC).reading(Implicit::EXEC).writing(Implicit::VCC),
-    Behaviour::new(Flow::Next).reading(Implicit::EXEC).writing(Implicit::VCC),
-    Behaviour::new(Flow::Next).quirk(Quirks::HALF_RESULT).reading(Implicit::MODE).reading(Implicit::EXEC),
-    Behaviour::new(Flow::Next).reading(Implicit::MODE).reading(Implicit::EXEC),
-    Behaviour::new(Flow::Next).quirk(Quirks::HALF_RESULT).reading(Implicit::EXEC),
-    Behaviour::new(Flow::Next).quirk(Quirks::HALF_RESULT).quirk(Quirks::REVERSED).reading(Implicit::EXEC),
-    Behaviour::new(Flow::Next).quirk(Quirks::REVERSED).reading(Implicit::EXEC),
-    Behaviour::new(Flow::Next).quirk(Quirks::ONE_SCALAR_BEFORE_GFX1250).quirk(Quirks::REVERSED).reading(Implicit::EXEC).doing(Operation::Shift64),
-    Behaviour::new(Flow::Next).reading(Implicit::MODE).reading(Implicit::EXEC).writing(Implicit::VCC),
-    Behaviour::new(Flow::Next).reading(Implicit::MODE).reading(Implicit::EXEC).writing(Implicit::EXEC),
-    Behaviour::new(Flow::Next).reading(Implicit::MODE).reading(Implicit::EXEC).writing(Implicit::VCC).writing(Implicit::EXEC),
-    Behaviour::new(Flow::Next).reading(Implicit::EXEC).writing(Implicit::EXEC),
-    Behaviour::new(Flow::Next).reading(Implicit::EXEC).writing(Implicit::VCC).writing(Implicit::EXEC),
-    Behaviour::new(Flow::Next).reading(Implicit::VCC).reading(Implicit::EXEC),
-    Behaviour::new(Flow::Next).property(Properties::TRANSCENDENTAL).quirk(Quirks::HALF_RESULT).reading(Implicit::MODE).reading(Implicit::EXEC),
-    Behaviour::new(Flow::Next).property(Properties::TRANSCENDENTAL).reading(Implicit::MODE).reading(Implicit::EXEC),
-    Behaviour::new(Flow::Next).quirk(Quirks::HALF_RESULT).quirk(Quirks::TIED_TO_KEEP).reading(Implicit::MODE).reading(Implicit::EXEC),
-    Behaviour::new(Flow::Next).quirk(Quirks::TIED_TO_KEEP).reading(Implicit::MODE).reading(Implicit::EXEC),
-    Behaviour::new(Flow::Next).quirk(Quirks::TIED_TO_KEEP).reading(Implicit::EXEC),
-    Behaviour::new(Flow::Next).quirk(Quirks::HALF_RESULT).quirk(Quirks::TIED_TO_KEEP).reading(Implicit::EXEC),
-    Behaviour::new(Flow::Next).quirk(Quirks::KEEPS_PART).quirk(Quirks::TIED_TO_KEEP).reading(Implicit::MODE).reading(Implicit::EXEC),
-    Behaviour::new(Flow::Next).quirk(Quirks::TIED_TO_KEEP).reading(Implicit::MODE).reading(Implicit::EXEC).doing(Operation::ConvertIntoByte),
-    Behaviour::new(Flow::Next).quirk(Quirks::KEEPS_PART).quirk(Quirks::TIED_TO_KEEP).reading(Implicit::MODE).reading(Implicit::EXEC).doing(Operation::RoundIntoFp4),
-    Behaviour::new(Flow::Next).reading(Implicit::MODE).reading(Implicit::VCC).reading(Implicit::EXEC).doing(Operation::DivFmas),
-    Behaviour::new(Flow::Next).property(Properties::DOT).quirk(Quirks::HALF_RESULT).reading(Implicit::MODE).reading(Implicit::EXEC),
-    Behaviour::new(Flow::Next).property(Properties::DOT).reading(Implicit::MODE).reading(Implicit::EXEC),
-    Behaviour::new(Flow::Next).property(Properties::DOT).reading(Implicit::EXEC),
-    Behaviour::new(Flow::Next).reading(Implicit::EXEC).reading(Implicit::VCC),
-    Behaviour::new(Flow::Next).reading(Implicit::MODE).reading(Implicit::EXEC).doing(Operation::MultiplyByLiteralAndAdd),
-    Behaviour::new(Flow::Next).reading(Implicit::EXEC).doing(Operation::DualMove),
-    Behaviour::new(Flow::Next).quirk(Quirks::REVERSED).reading(Implicit::MODE).reading(Implicit::EXEC),
-    Behaviour::new(Flow::Next).reading(Implicit::MODE).reading(Implicit::EXEC).doing(Operation::FmaF64),
-    Behaviour::new(Flow::Next).quirk(Quirks::KEEPS_PART).reading(Implicit::MODE).reading(Implicit::EXEC),
-    Behaviour::new(Flow::Next).quirk(Quirks::HALF_RESULT).reading(Implicit::MODE).reading(Implicit::EXEC).doing(Operation::MultiplyByLiteralAndAdd),
-    Behaviour::new(Flow::Next).reading(Implicit::MODE).reading(Implicit::M0).reading(Implicit::EXEC),
-    Behaviour::new(Flow::Next).reading(Implicit::M0).reading(Implicit::EXEC).reading(Implicit::MODE),
-    Behaviour::new(Flow::Next).reading(Implicit::M0).reading(Implicit::EXEC),
-    Behaviour::new(Flow::Next).quirk(Quirks::HALF_RESULT).reading(Implicit::MODE).reading(Implicit::M0).reading(Implicit::EXEC),
-    Behaviour::new(Flow::Next).quirk(Quirks::HALF_RESULT).reading(Implicit::M0).reading(Implicit::EXEC).reading(Implicit::MODE),
-    Behaviour::new(Flow::Next).quirk(Quirks::ACCUMULATES).reading(Implicit::MODE).reading(Implicit::M0).reading(Implicit::EXEC),
-    Behaviour::new(Flow::Next).quirk(Quirks::ACCUMULATES).reading(Implicit::M0).reading(Implicit::EXEC).reading(Implicit::MODE),
-    Behaviour::new(Flow::Next).quirk(Quirks::HALF_RESULT).reading(Implicit::M0).reading(Implicit::EXEC),
-    Behaviour::new(Flow::Next).quirk(Quirks::ONE_SCALAR).quirk(Quirks::REVERSED).reading(Implicit::EXEC).doing(Operation::Shift64),
-    Behaviour::new(Flow::Next).reading(Implicit::EXEC).doing(Operation::MultiplyAdd64),
-    Behaviour::new(Flow::Next).property(Properties::XDL).reading(Implicit::MODE).reading(Implicit::EXEC).with_passes(8).doing(Operation::MixedFormatProduct),
-    Behaviour::new(Flow::Next).property(Properties::XDL).reading(Implicit::MODE).reading(Implicit::EXEC).with_passes(4).doing(Operation::MixedFormatProduct),
-    Behaviour::new(Flow::Next).property(Properties::XDL).reading(Implicit::MODE).reading(Implicit::EXEC).with_passes(4),
-    Behaviour::new(Flow::Next).property(Properties::XDL).reading(Implicit::MODE).reading(Implicit::EXEC).with_passes(8),
-    Behaviour::new(Flow::Next).reading(Implicit::MODE).reading(Implicit::EXEC).with_passes(8),
-    Behaviour::new(Flow::Next).reading(Implicit::MODE).reading(Implicit::EXEC).with_passes(16),
-    Behaviour::new(Flow::Next).property(Properties::XDL).reading(Implicit::MODE).reading(Implicit::EXEC).with_passes(16),
-    Behaviour::new(Flow::Next).property(Properties::XDL).reading(Implicit::MODE).reading(Implicit::EXEC).with_passes(16).doing(Operation::MixedFormatProduct),
-    Behaviour::new(Flow::Next).reading(Implicit::MODE).reading(Implicit::EXEC).with_passes(2),
-    Behaviour::new(Flow::Next).property(Properties::XDL).reading(Implicit::MODE).reading(Implicit::EXEC).with_passes(2),
-    Behaviour::new(Flow::Next).property(Properties::DGEMM).reading(Implicit::MODE).reading(Implicit::EXEC).with_passes(16),
-    Behaviour::new(Flow::Next).property(Properties::DGEMM).reading(Implicit::MODE).reading(Implicit::EXEC).with_passes(8),
-    Behaviour::new(Flow::Next).property(Properties::DGEMM).reading(Implicit::MODE).reading(Implicit::EXEC).with_passes(4),
-    Behaviour::new(Flow::Next).reading(Implicit::EXEC).doing(Operation::LoadScales),
-    Behaviour::new(Flow::Next).quirk(Quirks::RELATIVE_RESULT).reading(Implicit::M0).reading(Implicit::EXEC),
-    Behaviour::new(Flow::Next).quirk(Quirks::RELATIVE_SOURCE).reading(Implicit::M0).reading(Implicit::EXEC),
-    Behaviour::new(Flow::Next).reading(Implicit::EXEC).quirk(Quirks::RELATIVE_RESULT).quirk(Quirks::RELATIVE_SOURCE).reading(Implicit::M0),
-    Behaviour::new(Flow::Next).quirk(Quirks::RELATIVE_RESULT).quirk(Quirks::RELATIVE_SOURCE).reading(Implicit::M0).reading(Implicit::EXEC),
-    Behaviour::new(Flow::Next).reading(Implicit::EXEC).doing(Operation::VectorNop),
-    Behaviour::new(Flow::Next).quirk(Quirks::KEEPS_PART).reading(Implicit::EXEC).doing(Operation::Permlane),
-    Behaviour::new(Flow::Next).reading(Implicit::EXEC).doing(Operation::PermlaneSwap),
-    Behaviour::new(Flow::Next).reading(Implicit::EXEC).doing(Operation::Permlane),
-    Behaviour::new(Flow::Next).quirk(Quirks::ACCUMULATES).reading(Implicit::MODE).reading(Implicit::EXEC),
-    Behaviour::new(Flow::Next).reading(Implicit::EXEC).doing(Operation::ReadFirstLane),
-    Behaviour::new(Flow::Next).doing(Operation::ReadLane),
-    Behaviour::new(Flow::Next).property(Properties::SPARSE).property(Properties::XDL).reading(Implicit::MODE).reading(Implicit::EXEC).with_passes(4),
-    Behaviour::new(Flow::Next).property(Properties::SPARSE).property(Properties::XDL).reading(Implicit::MODE).reading(Implicit::EXEC).with_passes(8),
-    Behaviour::new(Flow::Next).quirk(Quirks::REVERSED).reading(Implicit::VCC).reading(Implicit::EXEC).writing(Implicit::VCC),
-    Behaviour::new(Flow::Next).quirk(Quirks::REVERSED).reading(Implicit::EXEC).writing(Implicit::VCC),
-    Behaviour::new(Flow::Next).quirk(Quirks::HALF_RESULT).quirk(Quirks::REVERSED).reading(Implicit::MODE).reading(Implicit::EXEC),
-    Behaviour::new(Flow::Next).property(Properties::SPARSE).reading(Implicit::EXEC),
-    Behaviour::new(Flow::Next).property(Properties::SPARSE).property(Properties::XDL).reading(Implicit::EXEC),
-    Behaviour::new(Flow::Next).property(Properties::SPARSE).property(Properties::XDL).quirk(Quirks::INTEGER_PRODUCT).reading(Implicit::EXEC),
-    Behaviour::new(Flow::Next).property(Properties::SPARSE).quirk(Quirks::INTEGER_PRODUCT).reading(Implicit::EXEC),
-    Behaviour::new(Flow::Next).property(Properties::XDL).reading(Implicit::EXEC),
-    Behaviour::new(Flow::Next).property(Properties::XDL).reading(Implicit::EXEC).doing(Operation::MixedFormatProduct),
-    Behaviour::new(Flow::Next).quirk(Quirks::INTEGER_PRODUCT).reading(Implicit::EXEC),
-    Behaviour::new(Flow::Next).property(Properties::XDL).quirk(Quirks::INTEGER_PRODUCT).reading(Implicit::EXEC),
-    Behaviour::new(Flow::Next).quirk(Quirks::KEEPS_PART).doing(Operation::WriteLane),
-];
+named_rows! {
+    BEHAVIOURS: [Behaviour; 325], BehaviourName;
+    accread_456d2 = Behaviour::new(Flow::Next).reading(Implicit::EXEC).doing(Operation::AccRead);
+    accwrite_a3244 = Behaviour::new(Flow::Next).reading(Implicit::EXEC).doing(Operation::AccWrite);
+    addpc_c4fc7 = Behaviour::new(Flow::Jump).doing(Operation::AddPc);
+    askbarrier_1d3b8 = Behaviour::new(Flow::Next).reading(Implicit::M0).doing(Operation::AskBarrier);
+    askbarrier_20e02 = Behaviour::new(Flow::Next).reading(Implicit::M0).reading(Implicit::SCC).writing(Implicit::SCC).doing(Operation::AskBarrier);
+    askbarrier_49f92 = Behaviour::new(Flow::Next).doing(Operation::AskBarrier);
+    askbarrier_68275 = Behaviour::new(Flow::Next).writing(Implicit::SCC).doing(Operation::AskBarrier);
+    askbarrier_9fb3a = Behaviour::new(Flow::Next).reading(Implicit::SCC).writing(Implicit::SCC).doing(Operation::AskBarrier);
+    asyncbarrierarrive_cdcb0 = Behaviour::new(Flow::Next).property(Properties::ASYNC).property(Properties::ATOMIC).property(Properties::LOADS).property(Properties::STORES).reading(Implicit::EXEC).reading(Implicit::ASYNCCNT).writing(Implicit::ASYNCCNT).doing(Operation::AsyncBarrierArrive);
+    barriersignal_2a1c1 = Behaviour::new(Flow::Next).doing(Operation::BarrierSignal);
+    barriersignal_85b2f = Behaviour::new(Flow::Next).reading(Implicit::M0).doing(Operation::BarrierSignal);
+    barrierwait_3c95c = Behaviour::new(Flow::Next).doing(Operation::BarrierWait);
+    branch_fa1fd = Behaviour::new(Flow::Branch);
+    branchifanylane_9b006 = Behaviour::new(Flow::ConditionalBranch).reading(Implicit::EXEC).doing(Operation::BranchIfAnyLane);
+    branchifnolane_cc47c = Behaviour::new(Flow::ConditionalBranch).reading(Implicit::EXEC).doing(Operation::BranchIfNoLane);
+    branchifscc_b55cb = Behaviour::new(Flow::ConditionalBranch).reading(Implicit::SCC).doing(Operation::BranchIfScc);
+    branchonvcc_6dc71 = Behaviour::new(Flow::ConditionalBranch).reading(Implicit::VCC).doing(Operation::BranchOnVcc);
+    branchunlessscc_39b98 = Behaviour::new(Flow::ConditionalBranch).reading(Implicit::SCC).doing(Operation::BranchUnlessScc);
+    call_d5330 = Behaviour::new(Flow::Call);
+    clause_97a40 = Behaviour::new(Flow::Next).doing(Operation::Clause);
+    codeend_abef3 = Behaviour::new(Flow::End).doing(Operation::CodeEnd);
+    compareatleast_0ac91 = Behaviour::new(Flow::Next).writing(Implicit::SCC).doing(Operation::CompareAtLeast);
+    compareatmost_522d8 = Behaviour::new(Flow::Next).writing(Implicit::SCC).doing(Operation::CompareAtMost);
+    compareequal_fbb4f = Behaviour::new(Flow::Next).writing(Implicit::SCC).doing(Operation::CompareEqual);
+    comparegreater_75bff = Behaviour::new(Flow::Next).writing(Implicit::SCC).doing(Operation::CompareGreater);
+    compareless_43446 = Behaviour::new(Flow::Next).writing(Implicit::SCC).doing(Operation::CompareLess);
+    compareunequal_185bb = Behaviour::new(Flow::Next).writing(Implicit::SCC).doing(Operation::CompareUnequal);
+    conditionalbranch_87051 = Behaviour::new(Flow::ConditionalBranch).quirk(Quirks::BRANCH_STACK);
+    conditionalbranch_8d02c = Behaviour::new(Flow::ConditionalBranch);
+    conditionalbranch_bc1ec = Behaviour::new(Flow::ConditionalBranch).quirk(Quirks::ACCUMULATES).reading(Implicit::EXEC).writing(Implicit::EXEC);
+    convertintobyte_da1d0 = Behaviour::new(Flow::Next).quirk(Quirks::TIED_TO_KEEP).reading(Implicit::MODE).reading(Implicit::EXEC).doing(Operation::ConvertIntoByte);
+    delayalu_5193b = Behaviour::new(Flow::Next).doing(Operation::DelayAlu);
+    dgemm_6b3a4 = Behaviour::new(Flow::Next).property(Properties::DGEMM).reading(Implicit::MODE).reading(Implicit::EXEC).with_passes(4);
+    dgemm_8dc6c = Behaviour::new(Flow::Next).property(Properties::DGEMM).reading(Implicit::MODE).reading(Implicit::EXEC).with_passes(8);
+    dgemm_d26fa = Behaviour::new(Flow::Next).property(Properties::DGEMM).reading(Implicit::MODE).reading(Implicit::EXEC).with_passes(16);
+    divfmas_09899 = Behaviour::new(Flow::Next).reading(Implicit::MODE).reading(Implicit::VCC).reading(Implicit::EXEC).doing(Operation::DivFmas);
+    dot_0ad52 = Behaviour::new(Flow::Next).property(Properties::DOT).quirk(Quirks::HALF_RESULT).reading(Implicit::MODE).reading(Implicit::EXEC);
+    dot_73673 = Behaviour::new(Flow::Next).property(Properties::DOT).reading(Implicit::EXEC);
+    dot_c9d2d = Behaviour::new(Flow::Next).property(Properties::DOT).reading(Implicit::MODE).reading(Implicit::EXEC);
+    dualmove_5d4b9 = Behaviour::new(Flow::Next).reading(Implicit::EXEC).doing(Operation::DualMove);
+    end_e1e0e = Behaviour::new(Flow::End);
+    fmaf64_a2d39 = Behaviour::new(Flow::Next).reading(Implicit::MODE).reading(Implicit::EXEC).doing(Operation::FmaF64);
+    fork_71865 = Behaviour::new(Flow::Jump).quirk(Quirks::BRANCH_STACK).doing(Operation::Fork);
+    getpc_beddf = Behaviour::new(Flow::Next).doing(Operation::GetPc);
+    getreg_f9c96 = Behaviour::new(Flow::Next).reading(Implicit::MODE).doing(Operation::GetReg);
+    gprindexoff_01e26 = Behaviour::new(Flow::Next).reading(Implicit::MODE).writing(Implicit::MODE).doing(Operation::GprIndexOff);
+    gprindexon_fa1b5 = Behaviour::new(Flow::Next).reading(Implicit::M0).reading(Implicit::MODE).writing(Implicit::M0).writing(Implicit::MODE).doing(Operation::GprIndexOn);
+    invalidatecache_99d86 = Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::VM_COUNTER).reading(Implicit::EXEC).doing(Operation::InvalidateCache);
+    invalidateglobal_bfa74 = Behaviour::new(Flow::Next).property(Properties::VM_COUNTER).reading(Implicit::EXEC).doing(Operation::InvalidateGlobal);
+    invalidatescalarcache_e4d9f = Behaviour::new(Flow::Next).property(Properties::LGKM_COUNTER).doing(Operation::InvalidateScalarCache);
+    jump_36a8c = Behaviour::new(Flow::Jump);
+    ldsbythread_6b9ec = Behaviour::new(Flow::Next).property(Properties::LGKM_COUNTER).property(Properties::STORES).reading(Implicit::M0).reading(Implicit::EXEC).doing(Operation::LdsByThread);
+    ldsbythread_81685 = Behaviour::new(Flow::Next).property(Properties::LGKM_COUNTER).property(Properties::LOADS).reading(Implicit::M0).reading(Implicit::EXEC).doing(Operation::LdsByThread);
+    ldsnop_ca058 = Behaviour::new(Flow::Next).property(Properties::LGKM_COUNTER).reading(Implicit::M0).reading(Implicit::EXEC).doing(Operation::LdsNop);
+    lgkm_counter_17d67 = Behaviour::new(Flow::Next).property(Properties::LGKM_COUNTER);
+    lgkm_counter_1ee1d = Behaviour::new(Flow::Next).property(Properties::LGKM_COUNTER).reading(Implicit::M0).reading(Implicit::EXEC);
+    lgkm_counter_d7bfa = Behaviour::new(Flow::Next).property(Properties::LGKM_COUNTER).reading(Implicit::EXEC);
+    loadhighhalf_74c77 = Behaviour::new(Flow::Next).property(Properties::LGKM_COUNTER).property(Properties::LOADS).reading(Implicit::EXEC).doing(Operation::LoadHighHalf);
+    loadhighhalf_7d9c7 = Behaviour::new(Flow::Next).property(Properties::LOADS).property(Properties::VM_COUNTER).reading(Implicit::EXEC).doing(Operation::LoadHighHalf);
+    loadhighhalf_caea0 = Behaviour::new(Flow::Next).property(Properties::LGKM_COUNTER).property(Properties::LOADS).property(Properties::VM_COUNTER).reading(Implicit::EXEC).reading(Implicit::FLAT_SCR).doing(Operation::LoadHighHalf);
+    loadhighhalf_cb66c = Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::VM_COUNTER).reading(Implicit::EXEC).doing(Operation::LoadHighHalf);
+    loadhighhalf_fca0b = Behaviour::new(Flow::Next).property(Properties::LOADS).property(Properties::VM_COUNTER).reading(Implicit::EXEC).reading(Implicit::FLAT_SCR).doing(Operation::LoadHighHalf);
+    loadlowhalf_0346e = Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::VM_COUNTER).reading(Implicit::EXEC).doing(Operation::LoadLowHalf);
+    loadlowhalf_be1cc = Behaviour::new(Flow::Next).property(Properties::LGKM_COUNTER).property(Properties::LOADS).reading(Implicit::EXEC).doing(Operation::LoadLowHalf);
+    loadlowhalf_cd09a = Behaviour::new(Flow::Next).property(Properties::LOADS).property(Properties::VM_COUNTER).reading(Implicit::EXEC).doing(Operation::LoadLowHalf);
+    loadlowhalf_f0e8f = Behaviour::new(Flow::Next).property(Properties::LGKM_COUNTER).property(Properties::LOADS).property(Properties::VM_COUNTER).reading(Implicit::EXEC).reading(Implicit::FLAT_SCR).doing(Operation::LoadLowHalf);
+    loadlowhalf_fb7fc = Behaviour::new(Flow::Next).property(Properties::LOADS).property(Properties::VM_COUNTER).reading(Implicit::EXEC).reading(Implicit::FLAT_SCR).doing(Operation::LoadLowHalf);
+    loadparameter_2c020 = Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).reading(Implicit::M0).reading(Implicit::EXEC).doing(Operation::LoadParameter);
+    loads_0667f = Behaviour::new(Flow::Next).property(Properties::ATOMIC).property(Properties::LGKM_COUNTER).property(Properties::LOADS).property(Properties::STORES).reading(Implicit::M0).reading(Implicit::EXEC);
+    loads_08b4f = Behaviour::new(Flow::Next).property(Properties::LOADS).property(Properties::VM_COUNTER).quirk(Quirks::KEEPS_PART).reading(Implicit::EXEC).reading(Implicit::FLAT_SCR).reading(Implicit::M0);
+    loads_10b88 = Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::STORES).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).quirk(Quirks::IMAGE_GRADIENTS).quirk(Quirks::IMAGE_LEVEL).reading(Implicit::EXEC).with_extra_address_dwords(2);
+    loads_118f7 = Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).quirk(Quirks::IMAGE_LEVEL).reading(Implicit::EXEC).with_extra_address_dwords(3);
+    loads_12787 = Behaviour::new(Flow::Next).property(Properties::LGKM_COUNTER).property(Properties::LOADS);
+    loads_1320b = Behaviour::new(Flow::Next).property(Properties::LGKM_COUNTER).property(Properties::LOADS).property(Properties::VM_COUNTER).reading(Implicit::EXEC).reading(Implicit::FLAT_SCR);
+    loads_18539 = Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::STORES).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).quirk(Quirks::IMAGE_LEVEL).reading(Implicit::EXEC).with_extra_address_dwords(1);
+    loads_1c64e = Behaviour::new(Flow::Next).property(Properties::LGKM_COUNTER).property(Properties::LOADS).property(Properties::STORES).reading(Implicit::M0).reading(Implicit::EXEC);
+    loads_1d1fd = Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::STORES).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).quirk(Quirks::IMAGE_LEVEL).reading(Implicit::EXEC);
+    loads_1e49e = Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).reading(Implicit::EXEC);
+    loads_20372 = Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::STORES).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).reading(Implicit::EXEC).with_extra_address_dwords(2);
+    loads_207f4 = Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).quirk(Quirks::IMAGE_GRADIENTS).reading(Implicit::EXEC).with_extra_address_dwords(1);
+    loads_2192f = Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).reading(Implicit::EXEC).with_extra_address_dwords(3);
+    loads_22fee = Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).quirk(Quirks::IMAGE_GATHER).quirk(Quirks::IMAGE_LEVEL).reading(Implicit::EXEC).with_extra_address_dwords(1);
+    loads_23a00 = Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::STORES).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).quirk(Quirks::IMAGE_GRADIENTS).reading(Implicit::EXEC).with_extra_address_dwords(2);
+    loads_23c31 = Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).quirk(Quirks::IMAGE_GATHER).reading(Implicit::EXEC).with_extra_address_dwords(1);
+    loads_255a3 = Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).quirk(Quirks::IMAGE_G16).quirk(Quirks::IMAGE_GRADIENTS).quirk(Quirks::IMAGE_LEVEL).reading(Implicit::EXEC).with_extra_address_dwords(2);
+    loads_27879 = Behaviour::new(Flow::Next).property(Properties::ATOMIC).property(Properties::LGKM_COUNTER).property(Properties::LOADS).property(Properties::STORES).reading(Implicit::EXEC);
+    loads_29572 = Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).quirk(Quirks::IMAGE_G16).quirk(Quirks::IMAGE_GRADIENTS).reading(Implicit::EXEC).with_extra_address_dwords(1);
+    loads_29955 = Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::STORES).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).quirk(Quirks::IMAGE_LEVEL).reading(Implicit::EXEC).with_extra_address_dwords(2);
+    loads_2c24f = Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).quirk(Quirks::IMAGE_GRADIENTS).quirk(Quirks::IMAGE_LEVEL).reading(Implicit::EXEC).with_extra_address_dwords(1);
+    loads_2e07d = Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).quirk(Quirks::IMAGE_GATHER).reading(Implicit::EXEC).with_extra_address_dwords(3);
+    loads_3292b = Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).quirk(Quirks::IMAGE_GATHER).reading(Implicit::EXEC);
+    loads_342ef = Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::STORES).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).reading(Implicit::EXEC);
+    loads_34ddb = Behaviour::new(Flow::Next).property(Properties::ATOMIC).property(Properties::LGKM_COUNTER).property(Properties::LOADS).property(Properties::STORES);
+    loads_352a2 = Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::STORES).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).quirk(Quirks::IMAGE_G16).quirk(Quirks::IMAGE_GRADIENTS).reading(Implicit::EXEC).with_extra_address_dwords(2);
+    loads_37e35 = Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).quirk(Quirks::IMAGE_G16).quirk(Quirks::IMAGE_GRADIENTS).quirk(Quirks::IMAGE_LEVEL).reading(Implicit::EXEC);
+    loads_38757 = Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::STORES).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).reading(Implicit::EXEC).with_extra_address_dwords(1);
+    loads_3b315 = Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::STORES).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).quirk(Quirks::IMAGE_G16).quirk(Quirks::IMAGE_GRADIENTS).quirk(Quirks::IMAGE_LEVEL).reading(Implicit::EXEC);
+    loads_3fb88 = Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::STORES).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).quirk(Quirks::IMAGE_G16).quirk(Quirks::IMAGE_GRADIENTS).quirk(Quirks::IMAGE_LEVEL).reading(Implicit::EXEC).with_extra_address_dwords(2);
+    loads_41158 = Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).reading(Implicit::EXEC).with_extra_address_dwords(1);
+    loads_4293b = Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).quirk(Quirks::IMAGE_LEVEL).reading(Implicit::EXEC).with_extra_address_dwords(2);
+    loads_4acd6 = Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).quirk(Quirks::IMAGE_GATHER).quirk(Quirks::IMAGE_MSAA).reading(Implicit::EXEC);
+    loads_4e72f = Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).quirk(Quirks::IMAGE_GATHER).quirk(Quirks::IMAGE_LEVEL).reading(Implicit::EXEC).with_extra_address_dwords(3);
+    loads_4e788 = Behaviour::new(Flow::Next).property(Properties::LGKM_COUNTER).property(Properties::LOADS).reading(Implicit::FLAT_SCR);
+    loads_57b9f = Behaviour::new(Flow::Next).property(Properties::LGKM_COUNTER).property(Properties::LOADS).reading(Implicit::EXEC);
+    loads_590fd = Behaviour::new(Flow::Next).property(Properties::ATOMIC).property(Properties::LOADS).property(Properties::STORES).property(Properties::VM_COUNTER).reading(Implicit::EXEC);
+    loads_5c58f = Behaviour::new(Flow::Next).property(Properties::LOADS).property(Properties::VM_COUNTER).quirk(Quirks::KEEPS_PART).reading(Implicit::EXEC).reading(Implicit::M0);
+    loads_5f0ed = Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).quirk(Quirks::IMAGE_GRADIENTS).quirk(Quirks::IMAGE_LEVEL).reading(Implicit::EXEC);
+    loads_605dd = Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).quirk(Quirks::IMAGE_GATHER).reading(Implicit::EXEC).with_extra_address_dwords(2);
+    loads_62a6e = Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::VM_COUNTER).reading(Implicit::EXEC);
+    loads_641b8 = Behaviour::new(Flow::Next).property(Properties::LGKM_COUNTER).property(Properties::LOADS).reading(Implicit::M0).reading(Implicit::EXEC);
+    loads_6ba22 = Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).quirk(Quirks::IMAGE_GRADIENTS).reading(Implicit::EXEC).with_extra_address_dwords(2);
+    loads_6ed01 = Behaviour::new(Flow::Next).property(Properties::LOADS).property(Properties::STORES);
+    loads_715f6 = Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::STORES).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).quirk(Quirks::IMAGE_LEVEL).reading(Implicit::EXEC).with_extra_address_dwords(3);
+    loads_7427a = Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).reading(Implicit::EXEC);
+    loads_7624b = Behaviour::new(Flow::Next).property(Properties::LDS_DMA).property(Properties::LGKM_COUNTER).property(Properties::LOADS).property(Properties::STORES).property(Properties::VM_COUNTER).reading(Implicit::M0).reading(Implicit::EXEC);
+    loads_764b1 = Behaviour::new(Flow::Next).property(Properties::ATOMIC).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::STORES).property(Properties::VM_COUNTER).reading(Implicit::EXEC);
+    loads_7e99d = Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).quirk(Quirks::IMAGE_LEVEL).reading(Implicit::EXEC);
+    loads_8018c = Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::STORES).reading(Implicit::EXEC);
+    loads_8069c = Behaviour::new(Flow::Next).property(Properties::ASYNC).property(Properties::LDS_DMA).property(Properties::LOADS).property(Properties::STORES).reading(Implicit::EXEC).reading(Implicit::ASYNCCNT).writing(Implicit::ASYNCCNT);
+    loads_81b8f = Behaviour::new(Flow::Next).property(Properties::LOADS).property(Properties::VM_COUNTER).reading(Implicit::EXEC);
+    loads_8375b = Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LDS_DMA).property(Properties::LGKM_COUNTER).property(Properties::LOADS).property(Properties::STORES).property(Properties::VM_COUNTER).reading(Implicit::EXEC).reading(Implicit::M0);
+    loads_87bc1 = Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::STORES).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).quirk(Quirks::IMAGE_G16).quirk(Quirks::IMAGE_GRADIENTS).quirk(Quirks::IMAGE_LEVEL).reading(Implicit::EXEC).with_extra_address_dwords(1);
+    loads_8b70d = Behaviour::new(Flow::Next).property(Properties::ATOMIC).property(Properties::LGKM_COUNTER).property(Properties::LOADS).property(Properties::STORES).property(Properties::VM_COUNTER).reading(Implicit::EXEC).reading(Implicit::FLAT_SCR);
+    loads_8b9b5 = Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).quirk(Quirks::IMAGE_GATHER).quirk(Quirks::IMAGE_LEVEL).reading(Implicit::EXEC).with_extra_address_dwords(2);
+    loads_8dd5b = Behaviour::new(Flow::Next).property(Properties::GWS).property(Properties::LGKM_COUNTER).property(Properties::LOADS).property(Properties::STORES).reading(Implicit::M0).reading(Implicit::EXEC);
+    loads_9119a = Behaviour::new(Flow::Next).property(Properties::LDS_DMA).property(Properties::LOADS).property(Properties::STORES);
+    loads_919fe = Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).quirk(Quirks::IMAGE_GRADIENTS).quirk(Quirks::IMAGE_LEVEL).reading(Implicit::EXEC).with_extra_address_dwords(2);
+    loads_95049 = Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::STORES).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).quirk(Quirks::IMAGE_G16).quirk(Quirks::IMAGE_GRADIENTS).reading(Implicit::EXEC);
+    loads_955a9 = Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).reading(Implicit::EXEC).with_extra_address_dwords(2);
+    loads_a410e = Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).quirk(Quirks::IMAGE_LEVEL).reading(Implicit::EXEC);
+    loads_aa03b = Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::STORES).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).quirk(Quirks::IMAGE_GRADIENTS).quirk(Quirks::IMAGE_LEVEL).reading(Implicit::EXEC).with_extra_address_dwords(1);
+    loads_aae44 = Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::STORES).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).quirk(Quirks::IMAGE_GRADIENTS).reading(Implicit::EXEC);
+    loads_b12cf = Behaviour::new(Flow::Next).property(Properties::LOADS).property(Properties::VM_COUNTER).quirk(Quirks::MAY_BE_ODD).reading(Implicit::EXEC);
+    loads_b63ba = Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::VM_COUNTER).quirk(Quirks::KEEPS_PART).reading(Implicit::EXEC);
+    loads_bb436 = Behaviour::new(Flow::Next).property(Properties::LOADS).property(Properties::VM_COUNTER).reading(Implicit::M0).reading(Implicit::EXEC);
+    loads_c6eb0 = Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::STORES).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).quirk(Quirks::IMAGE_GRADIENTS).reading(Implicit::EXEC).with_extra_address_dwords(1);
+    loads_c8667 = Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::STORES).reading(Implicit::EXEC).reading(Implicit::M0);
+    loads_cd2bb = Behaviour::new(Flow::Next).property(Properties::LGKM_COUNTER).property(Properties::LOADS).property(Properties::STORES).reading(Implicit::EXEC);
+    loads_cf542 = Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).quirk(Quirks::IMAGE_LEVEL).reading(Implicit::EXEC).with_extra_address_dwords(1);
+    loads_cf8f3 = Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).quirk(Quirks::IMAGE_GRADIENTS).reading(Implicit::EXEC);
+    loads_d0243 = Behaviour::new(Flow::Next).property(Properties::ATOMIC).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::STORES).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).reading(Implicit::EXEC);
+    loads_d4b76 = Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::STORES).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).quirk(Quirks::IMAGE_G16).quirk(Quirks::IMAGE_GRADIENTS).reading(Implicit::EXEC).with_extra_address_dwords(1);
+    loads_d8b0a = Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).quirk(Quirks::IMAGE_MSAA).reading(Implicit::EXEC);
+    loads_d9965 = Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).quirk(Quirks::IMAGE_GATHER).quirk(Quirks::IMAGE_LEVEL).reading(Implicit::EXEC);
+    loads_dc712 = Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).quirk(Quirks::IMAGE_G16).quirk(Quirks::IMAGE_GRADIENTS).reading(Implicit::EXEC).with_extra_address_dwords(2);
+    loads_dee01 = Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).quirk(Quirks::IMAGE_G16).quirk(Quirks::IMAGE_GRADIENTS).quirk(Quirks::IMAGE_LEVEL).reading(Implicit::EXEC).with_extra_address_dwords(1);
+    loads_e9203 = Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::STORES).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).quirk(Quirks::IMAGE_GRADIENTS).quirk(Quirks::IMAGE_LEVEL).reading(Implicit::EXEC);
+    loads_f2dc3 = Behaviour::new(Flow::Next).property(Properties::LOADS).property(Properties::VM_COUNTER).reading(Implicit::EXEC).reading(Implicit::FLAT_SCR);
+    loads_f743c = Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::STORES).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).reading(Implicit::EXEC).with_extra_address_dwords(3);
+    loads_f7be6 = Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).quirk(Quirks::IMAGE_G16).quirk(Quirks::IMAGE_GRADIENTS).reading(Implicit::EXEC);
+    loads_fcc7c = Behaviour::new(Flow::Next).property(Properties::ASYNC).property(Properties::LDS_DMA).property(Properties::LOADS).property(Properties::STORES).reading(Implicit::M0).reading(Implicit::EXEC).reading(Implicit::ASYNCCNT).writing(Implicit::ASYNCCNT);
+    loads_fcd07 = Behaviour::new(Flow::Next).property(Properties::LGKM_COUNTER).property(Properties::LOADS).quirk(Quirks::MAY_BE_ODD).reading(Implicit::EXEC);
+    loads_ff848 = Behaviour::new(Flow::Next).property(Properties::BVH).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).reading(Implicit::EXEC);
+    loadscales_455d2 = Behaviour::new(Flow::Next).reading(Implicit::EXEC).doing(Operation::LoadScales);
+    mixedformatproduct_0953b = Behaviour::new(Flow::Next).property(Properties::XDL).reading(Implicit::MODE).reading(Implicit::EXEC).with_passes(8).doing(Operation::MixedFormatProduct);
+    mixedformatproduct_24fe7 = Behaviour::new(Flow::Next).property(Properties::XDL).reading(Implicit::EXEC).doing(Operation::MixedFormatProduct);
+    mixedformatproduct_97a23 = Behaviour::new(Flow::Next).property(Properties::XDL).reading(Implicit::MODE).reading(Implicit::EXEC).with_passes(16).doing(Operation::MixedFormatProduct);
+    mixedformatproduct_f61ed = Behaviour::new(Flow::Next).property(Properties::XDL).reading(Implicit::MODE).reading(Implicit::EXEC).with_passes(4).doing(Operation::MixedFormatProduct);
+    multiplyadd64_490b1 = Behaviour::new(Flow::Next).reading(Implicit::EXEC).doing(Operation::MultiplyAdd64);
+    multiplybyliteralandadd_907f2 = Behaviour::new(Flow::Next).quirk(Quirks::HALF_RESULT).reading(Implicit::MODE).reading(Implicit::EXEC).doing(Operation::MultiplyByLiteralAndAdd);
+    multiplybyliteralandadd_bd971 = Behaviour::new(Flow::Next).reading(Implicit::MODE).reading(Implicit::EXEC).doing(Operation::MultiplyByLiteralAndAdd);
+    next_00ebb = Behaviour::new(Flow::Next).reading(Implicit::MODE).reading(Implicit::EXEC).with_passes(8);
+    next_01454 = Behaviour::new(Flow::Next).writing(Implicit::SCC);
+    next_030dd = Behaviour::new(Flow::Next).quirk(Quirks::HALF_RESULT).quirk(Quirks::TIED_TO_KEEP).reading(Implicit::MODE).reading(Implicit::EXEC);
+    next_05f0e = Behaviour::new(Flow::Next).quirk(Quirks::KEEPS_PART).quirk(Quirks::TIED_TO_KEEP).reading(Implicit::MODE).reading(Implicit::EXEC);
+    next_1d73c = Behaviour::new(Flow::Next).quirk(Quirks::RELATIVE_RESULT).reading(Implicit::M0).reading(Implicit::EXEC);
+    next_23cf4 = Behaviour::new(Flow::Next).quirk(Quirks::HALF_RESULT).reading(Implicit::M0).reading(Implicit::EXEC);
+    next_24bac = Behaviour::new(Flow::Next).reading(Implicit::M0).reading(Implicit::EXEC);
+    next_2aa54 = Behaviour::new(Flow::Next).quirk(Quirks::KEEPS_PART);
+    next_2bbd6 = Behaviour::new(Flow::Next).quirk(Quirks::HALF_RESULT).reading(Implicit::MODE).reading(Implicit::EXEC);
+    next_36bde = Behaviour::new(Flow::Next).reading(Implicit::M0).reading(Implicit::EXEC).reading(Implicit::MODE);
+    next_38b59 = Behaviour::new(Flow::Next).reading(Implicit::MODE).reading(Implicit::M0).reading(Implicit::EXEC);
+    next_3daad = Behaviour::new(Flow::Next);
+    next_42a3b = Behaviour::new(Flow::Next).quirk(Quirks::REVERSED).reading(Implicit::EXEC).writing(Implicit::VCC);
+    next_47074 = Behaviour::new(Flow::Next).quirk(Quirks::INTEGER_PRODUCT).reading(Implicit::EXEC);
+    next_4f8f2 = Behaviour::new(Flow::Next).quirk(Quirks::HALF_RESULT).reading(Implicit::MODE).reading(Implicit::M0).reading(Implicit::EXEC);
+    next_50b31 = Behaviour::new(Flow::Next).reading(Implicit::VCC).reading(Implicit::EXEC).writing(Implicit::VCC);
+    next_5761b = Behaviour::new(Flow::Next).quirk(Quirks::RELATIVE_SOURCE).reading(Implicit::M0).reading(Implicit::EXEC);
+    next_640d7 = Behaviour::new(Flow::Next).quirk(Quirks::TIED_TO_KEEP).reading(Implicit::MODE).reading(Implicit::EXEC);
+    next_6af60 = Behaviour::new(Flow::Next).reading(Implicit::MODE).writing(Implicit::SCC);
+    next_6ead5 = Behaviour::new(Flow::Next).quirk(Quirks::HALF_RESULT).quirk(Quirks::TIED_TO_KEEP).reading(Implicit::EXEC);
+    next_73cc4 = Behaviour::new(Flow::Next).quirk(Quirks::ACCUMULATES).reading(Implicit::M0).reading(Implicit::EXEC).reading(Implicit::MODE);
+    next_75d0f = Behaviour::new(Flow::Next).quirk(Quirks::HALF_RESULT).quirk(Quirks::REVERSED).reading(Implicit::EXEC);
+    next_769c7 = Behaviour::new(Flow::Next).quirk(Quirks::HALF_RESULT).reading(Implicit::M0).reading(Implicit::EXEC).reading(Implicit::MODE);
+    next_76e46 = Behaviour::new(Flow::Next).quirk(Quirks::REVERSED).reading(Implicit::MODE).reading(Implicit::EXEC);
+    next_838be = Behaviour::new(Flow::Next).quirk(Quirks::HALF_RESULT).quirk(Quirks::REVERSED).reading(Implicit::MODE).reading(Implicit::EXEC);
+    next_85569 = Behaviour::new(Flow::Next).reading(Implicit::M0);
+    next_8bc9d = Behaviour::new(Flow::Next).reading(Implicit::EXEC).writing(Implicit::EXEC);
+    next_91a6a = Behaviour::new(Flow::Next).reading(Implicit::EXEC).quirk(Quirks::RELATIVE_RESULT).quirk(Quirks::RELATIVE_SOURCE).reading(Implicit::M0);
+    next_9921a = Behaviour::new(Flow::Next).reading(Implicit::SCC);
+    next_99eee = Behaviour::new(Flow::Next).reading(Implicit::VCC).reading(Implicit::EXEC);
+    next_a3145 = Behaviour::new(Flow::Next).reading(Implicit::EXEC);
+    next_a7492 = Behaviour::new(Flow::Next).quirk(Quirks::REVERSED).reading(Implicit::EXEC);
+    next_bac72 = Behaviour::new(Flow::Next).quirk(Quirks::ACCUMULATES).reading(Implicit::MODE).reading(Implicit::EXEC);
+    next_bfefa = Behaviour::new(Flow::Next).quirk(Quirks::RELATIVE_RESULT).quirk(Quirks::RELATIVE_SOURCE).reading(Implicit::M0).reading(Implicit::EXEC);
+    next_cd389 = Behaviour::new(Flow::Next).reading(Implicit::MODE).reading(Implicit::EXEC).writing(Implicit::EXEC);
+    next_cfdee = Behaviour::new(Flow::Next).reading(Implicit::EXEC).reading(Implicit::VCC);
+    next_d0bac = Behaviour::new(Flow::Next).quirk(Quirks::TIED_TO_KEEP).reading(Implicit::EXEC);
+    next_d45b4 = Behaviour::new(Flow::Next).reading(Implicit::MODE).reading(Implicit::EXEC).with_passes(2);
+    next_d4749 = Behaviour::new(Flow::Next).quirk(Quirks::REVERSED).reading(Implicit::VCC).reading(Implicit::EXEC).writing(Implicit::VCC);
+    next_d6760 = Behaviour::new(Flow::Next).reading(Implicit::MODE);
+    next_d77d1 = Behaviour::new(Flow::Next).reading(Implicit::M0).reading(Implicit::MODE).writing(Implicit::M0).writing(Implicit::MODE);
+    next_dc2b2 = Behaviour::new(Flow::Next).quirk(Quirks::HALF_RESULT).reading(Implicit::EXEC);
+    next_dd2fa = Behaviour::new(Flow::Next).quirk(Quirks::KEEPS_PART).reading(Implicit::SCC);
+    next_de2b4 = Behaviour::new(Flow::Next).reading(Implicit::EXEC).writing(Implicit::EXEC).writing(Implicit::SCC);
+    next_e0f35 = Behaviour::new(Flow::Next).reading(Implicit::MODE).reading(Implicit::EXEC).writing(Implicit::VCC);
+    next_e201e = Behaviour::new(Flow::Next).quirk(Quirks::ACCUMULATES).reading(Implicit::MODE).reading(Implicit::M0).reading(Implicit::EXEC);
+    next_ee960 = Behaviour::new(Flow::Next).quirk(Quirks::KEEPS_PART).reading(Implicit::MODE).reading(Implicit::EXEC);
+    next_f075d = Behaviour::new(Flow::Next).reading(Implicit::MODE).writing(Implicit::MODE);
+    next_f0b9b = Behaviour::new(Flow::Next).reading(Implicit::MODE).reading(Implicit::EXEC);
+    next_f1bea = Behaviour::new(Flow::Next).reading(Implicit::EXEC).writing(Implicit::VCC).writing(Implicit::EXEC);
+    next_f3943 = Behaviour::new(Flow::Next).reading(Implicit::EXEC).writing(Implicit::VCC);
+    next_fbca6 = Behaviour::new(Flow::Next).reading(Implicit::MODE).reading(Implicit::EXEC).with_passes(16);
+    next_fed8e = Behaviour::new(Flow::Next).reading(Implicit::MODE).reading(Implicit::EXEC).writing(Implicit::VCC).writing(Implicit::EXEC);
+    nop_df805 = Behaviour::new(Flow::Next).doing(Operation::Nop);
+    permlane_45a97 = Behaviour::new(Flow::Next).quirk(Quirks::KEEPS_PART).reading(Implicit::EXEC).doing(Operation::Permlane);
+    permlane_8c647 = Behaviour::new(Flow::Next).reading(Implicit::EXEC).doing(Operation::Permlane);
+    permlaneswap_5e004 = Behaviour::new(Flow::Next).reading(Implicit::EXEC).doing(Operation::PermlaneSwap);
+    prefetch_37880 = Behaviour::new(Flow::Next).property(Properties::LOADS).property(Properties::STORES).reading(Implicit::EXEC).reading(Implicit::FLAT_SCR).doing(Operation::Prefetch);
+    prefetch_786bd = Behaviour::new(Flow::Next).property(Properties::LOADS).property(Properties::STORES).reading(Implicit::EXEC).doing(Operation::Prefetch);
+    readfirstlane_e3789 = Behaviour::new(Flow::Next).reading(Implicit::EXEC).doing(Operation::ReadFirstLane);
+    readlane_dfce9 = Behaviour::new(Flow::Next).doing(Operation::ReadLane);
+    returnfromexception_887b1 = Behaviour::new(Flow::Return).doing(Operation::ReturnFromException);
+    roundintofp4_647c5 = Behaviour::new(Flow::Next).quirk(Quirks::KEEPS_PART).quirk(Quirks::TIED_TO_KEEP).reading(Implicit::MODE).reading(Implicit::EXEC).doing(Operation::RoundIntoFp4);
+    scalarabsolute_bdea9 = Behaviour::new(Flow::Next).writing(Implicit::SCC).doing(Operation::ScalarAbsolute);
+    scalaradd_16655 = Behaviour::new(Flow::Next).writing(Implicit::SCC).doing(Operation::ScalarAdd);
+    scalaraddwithcarry_f15e1 = Behaviour::new(Flow::Next).reading(Implicit::SCC).writing(Implicit::SCC).doing(Operation::ScalarAddWithCarry);
+    scalaraddwithoutcarry_6156c = Behaviour::new(Flow::Next).writing(Implicit::SCC).doing(Operation::ScalarAddWithoutCarry);
+    scalaraddwithoutcarry_ef081 = Behaviour::new(Flow::Next).doing(Operation::ScalarAddWithoutCarry);
+    scalarand_a6c29 = Behaviour::new(Flow::Next).writing(Implicit::SCC).doing(Operation::ScalarAnd);
+    scalarand_c3c6c = Behaviour::new(Flow::Next).reading(Implicit::EXEC).writing(Implicit::EXEC).writing(Implicit::SCC).doing(Operation::ScalarAnd);
+    scalarandnot_20767 = Behaviour::new(Flow::Next).writing(Implicit::SCC).doing(Operation::ScalarAndNot);
+    scalarandnot_25724 = Behaviour::new(Flow::Next).reading(Implicit::EXEC).writing(Implicit::EXEC).writing(Implicit::SCC).doing(Operation::ScalarAndNot);
+    scalarmove_ff77a = Behaviour::new(Flow::Next).doing(Operation::ScalarMove);
+    scalarmoverelative_a12cc = Behaviour::new(Flow::Next).quirk(Quirks::RELATIVE_RESULT).quirk(Quirks::RELATIVE_SOURCE).reading(Implicit::M0).doing(Operation::ScalarMoveRelative);
+    scalarmoverelative_d787a = Behaviour::new(Flow::Next).quirk(Quirks::RELATIVE_RESULT).reading(Implicit::M0).doing(Operation::ScalarMoveRelative);
+    scalarmoverelative_da224 = Behaviour::new(Flow::Next).quirk(Quirks::RELATIVE_SOURCE).reading(Implicit::M0).doing(Operation::ScalarMoveRelative);
+    scalarsignextend16_aada8 = Behaviour::new(Flow::Next).doing(Operation::ScalarSignExtend16);
+    scalarsubtract_7611f = Behaviour::new(Flow::Next).writing(Implicit::SCC).doing(Operation::ScalarSubtract);
+    scalarsubtractwithborrow_6e9ff = Behaviour::new(Flow::Next).reading(Implicit::SCC).writing(Implicit::SCC).doing(Operation::ScalarSubtractWithBorrow);
+    sendmessage_8f9c1 = Behaviour::new(Flow::Next).reading(Implicit::EXEC).reading(Implicit::M0).doing(Operation::SendMessage);
+    sendmessagewithreply_81f4f = Behaviour::new(Flow::Next).doing(Operation::SendMessageWithReply);
+    setdenormmode_81554 = Behaviour::new(Flow::Next).reading(Implicit::MODE).writing(Implicit::MODE).doing(Operation::SetDenormMode);
+    sethalt_0de19 = Behaviour::new(Flow::Next).doing(Operation::SetHalt);
+    setprefetchmode_65b1e = Behaviour::new(Flow::Next).doing(Operation::SetPrefetchMode);
+    setpriority_8d3a1 = Behaviour::new(Flow::Next).doing(Operation::SetPriority);
+    setreg_ff2e3 = Behaviour::new(Flow::Next).reading(Implicit::MODE).writing(Implicit::MODE).doing(Operation::SetReg);
+    setvgprmsb_57aca = Behaviour::new(Flow::Next).writing(Implicit::MODE).doing(Operation::SetVgprMsb);
+    setvskip_fc70e = Behaviour::new(Flow::Next).writing(Implicit::SCC).doing(Operation::SetVskip);
+    shift64_c36cb = Behaviour::new(Flow::Next).quirk(Quirks::ONE_SCALAR).quirk(Quirks::REVERSED).reading(Implicit::EXEC).doing(Operation::Shift64);
+    shift64_d3ec9 = Behaviour::new(Flow::Next).quirk(Quirks::ONE_SCALAR_BEFORE_GFX1250).quirk(Quirks::REVERSED).reading(Implicit::EXEC).doing(Operation::Shift64);
+    sleep_28f12 = Behaviour::new(Flow::Next).doing(Operation::Sleep);
+    sparse_229ce = Behaviour::new(Flow::Next).property(Properties::SPARSE).reading(Implicit::EXEC);
+    sparse_803a5 = Behaviour::new(Flow::Next).property(Properties::SPARSE).quirk(Quirks::INTEGER_PRODUCT).reading(Implicit::EXEC);
+    storefromlds_11600 = Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LDS_DMA).property(Properties::LGKM_COUNTER).property(Properties::LOADS).property(Properties::STORES).property(Properties::VM_COUNTER).reading(Implicit::EXEC).reading(Implicit::M0).doing(Operation::StoreFromLds);
+    storefromlds_d3645 = Behaviour::new(Flow::Next).property(Properties::ASYNC).property(Properties::LDS_DMA).property(Properties::LOADS).property(Properties::STORES).reading(Implicit::EXEC).reading(Implicit::ASYNCCNT).writing(Implicit::ASYNCCNT).doing(Operation::StoreFromLds);
+    storefromlds_fff92 = Behaviour::new(Flow::Next).property(Properties::LDS_DMA).property(Properties::LOADS).property(Properties::STORES).doing(Operation::StoreFromLds);
+    storehighhalf_5bbf9 = Behaviour::new(Flow::Next).property(Properties::LGKM_COUNTER).property(Properties::STORES).property(Properties::VM_COUNTER).reading(Implicit::EXEC).reading(Implicit::FLAT_SCR).doing(Operation::StoreHighHalf);
+    storehighhalf_64cbd = Behaviour::new(Flow::Next).property(Properties::STORES).property(Properties::VM_COUNTER).reading(Implicit::EXEC).reading(Implicit::FLAT_SCR).doing(Operation::StoreHighHalf);
+    storehighhalf_85828 = Behaviour::new(Flow::Next).property(Properties::ATOMIC).property(Properties::LGKM_COUNTER).property(Properties::STORES).reading(Implicit::EXEC).doing(Operation::StoreHighHalf);
+    storehighhalf_8ec4f = Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::STORES).property(Properties::VM_COUNTER).reading(Implicit::EXEC).doing(Operation::StoreHighHalf);
+    storehighhalf_eb4a6 = Behaviour::new(Flow::Next).property(Properties::STORES).property(Properties::VM_COUNTER).reading(Implicit::EXEC).doing(Operation::StoreHighHalf);
+    storelowhalf_2402c = Behaviour::new(Flow::Next).property(Properties::ATOMIC).property(Properties::LGKM_COUNTER).property(Properties::STORES).reading(Implicit::M0).reading(Implicit::EXEC).doing(Operation::StoreLowHalf);
+    storelowhalf_271a5 = Behaviour::new(Flow::Next).property(Properties::LGKM_COUNTER).property(Properties::STORES).property(Properties::VM_COUNTER).reading(Implicit::EXEC).reading(Implicit::FLAT_SCR).doing(Operation::StoreLowHalf);
+    storelowhalf_2ff07 = Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::STORES).property(Properties::VM_COUNTER).reading(Implicit::EXEC).doing(Operation::StoreLowHalf);
+    storelowhalf_75511 = Behaviour::new(Flow::Next).property(Properties::ATOMIC).property(Properties::LGKM_COUNTER).property(Properties::STORES).reading(Implicit::EXEC).doing(Operation::StoreLowHalf);
+    storelowhalf_dd93a = Behaviour::new(Flow::Next).property(Properties::STORES).property(Properties::VM_COUNTER).reading(Implicit::EXEC).reading(Implicit::FLAT_SCR).doing(Operation::StoreLowHalf);
+    storelowhalf_de1a8 = Behaviour::new(Flow::Next).property(Properties::STORES).property(Properties::VM_COUNTER).reading(Implicit::EXEC).doing(Operation::StoreLowHalf);
+    stores_1bb22 = Behaviour::new(Flow::Next).property(Properties::GWS).property(Properties::LGKM_COUNTER).property(Properties::STORES).reading(Implicit::M0).reading(Implicit::EXEC);
+    stores_1d41c = Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::STORES).reading(Implicit::EXEC);
+    stores_3a7c2 = Behaviour::new(Flow::Next).property(Properties::LGKM_COUNTER).property(Properties::STORES).reading(Implicit::EXEC);
+    stores_43231 = Behaviour::new(Flow::Next).property(Properties::ATOMIC).property(Properties::LGKM_COUNTER).property(Properties::STORES).reading(Implicit::M0).reading(Implicit::EXEC);
+    stores_5275c = Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::STORES).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).quirk(Quirks::IMAGE_LEVEL).reading(Implicit::EXEC);
+    stores_569dc = Behaviour::new(Flow::Next).property(Properties::LGKM_COUNTER).property(Properties::STORES).reading(Implicit::M0).reading(Implicit::EXEC);
+    stores_71303 = Behaviour::new(Flow::Next).property(Properties::STORES).property(Properties::VM_COUNTER).reading(Implicit::EXEC).reading(Implicit::M0);
+    stores_7a236 = Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::STORES).reading(Implicit::EXEC).reading(Implicit::M0);
+    stores_7c9cb = Behaviour::new(Flow::Next).property(Properties::STORES).property(Properties::VM_COUNTER).reading(Implicit::EXEC).reading(Implicit::FLAT_SCR);
+    stores_85dfa = Behaviour::new(Flow::Next).property(Properties::ATOMIC).property(Properties::LGKM_COUNTER).property(Properties::STORES).reading(Implicit::EXEC);
+    stores_8fed6 = Behaviour::new(Flow::Next).property(Properties::LGKM_COUNTER).property(Properties::STORES);
+    stores_923c0 = Behaviour::new(Flow::Next).property(Properties::STORES).property(Properties::VM_COUNTER).reading(Implicit::EXEC);
+    stores_bbd0d = Behaviour::new(Flow::Next).property(Properties::LGKM_COUNTER).property(Properties::STORES).reading(Implicit::FLAT_SCR);
+    stores_be87c = Behaviour::new(Flow::Next).property(Properties::LGKM_COUNTER).property(Properties::STORES).property(Properties::VM_COUNTER).reading(Implicit::EXEC).reading(Implicit::FLAT_SCR);
+    stores_c2f4d = Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::STORES).property(Properties::VM_COUNTER).reading(Implicit::EXEC);
+    stores_d4a52 = Behaviour::new(Flow::Next).property(Properties::STORES).property(Properties::VM_COUNTER).reading(Implicit::EXEC).reading(Implicit::FLAT_SCR).reading(Implicit::M0);
+    stores_fa12b = Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::STORES).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).reading(Implicit::EXEC);
+    tracedata_e27d8 = Behaviour::new(Flow::Next).reading(Implicit::M0).doing(Operation::TraceData);
+    transcendental_8b7e2 = Behaviour::new(Flow::Next).property(Properties::TRANSCENDENTAL).reading(Implicit::MODE).reading(Implicit::EXEC);
+    transcendental_a423c = Behaviour::new(Flow::Next).property(Properties::TRANSCENDENTAL).quirk(Quirks::HALF_RESULT).reading(Implicit::MODE).reading(Implicit::EXEC);
+    trap_d2bb2 = Behaviour::new(Flow::Next).doing(Operation::Trap);
+    vectornop_7960d = Behaviour::new(Flow::Next).reading(Implicit::EXEC).doing(Operation::VectorNop);
+    version_ad059 = Behaviour::new(Flow::Next).doing(Operation::Version);
+    vm_counter_24daf = Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::SAMPLER).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).reading(Implicit::EXEC);
+    vm_counter_a34a3 = Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::VM_COUNTER).reading(Implicit::EXEC);
+    vm_counter_d10c3 = Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_LEVEL).reading(Implicit::EXEC);
+    waitalu_396ba = Behaviour::new(Flow::Next).doing(Operation::WaitAlu);
+    waitasync_8f3d3 = Behaviour::new(Flow::Next).property(Properties::LOADS).property(Properties::STORES).reading(Implicit::ASYNCCNT).writing(Implicit::ASYNCCNT).doing(Operation::WaitAsync);
+    waitbvh_6b7f2 = Behaviour::new(Flow::Next).doing(Operation::WaitBvh);
+    waitcounts_7eafb = Behaviour::new(Flow::Next).doing(Operation::WaitCounts);
+    waitexports_bf8e1 = Behaviour::new(Flow::Next).doing(Operation::WaitExports);
+    waitexports_ca88b = Behaviour::new(Flow::Next).property(Properties::LOADS).property(Properties::STORES).doing(Operation::WaitExports);
+    waitidle_0fb89 = Behaviour::new(Flow::Next).doing(Operation::WaitIdle);
+    waitlds_510d2 = Behaviour::new(Flow::Next).doing(Operation::WaitLds);
+    waitlds_dde98 = Behaviour::new(Flow::Next).property(Properties::LOADS).property(Properties::STORES).doing(Operation::WaitLds);
+    waitloads_4a744 = Behaviour::new(Flow::Next).doing(Operation::WaitLoads);
+    waitloads_74e08 = Behaviour::new(Flow::Next).property(Properties::LOADS).property(Properties::STORES).doing(Operation::WaitLoads);
+    waitloadsandlds_95b56 = Behaviour::new(Flow::Next).doing(Operation::WaitLoadsAndLds);
+    waitsamples_c3ee7 = Behaviour::new(Flow::Next).doing(Operation::WaitSamples);
+    waitscalar_896ba = Behaviour::new(Flow::Next).doing(Operation::WaitScalar);
+    waitstores_d2062 = Behaviour::new(Flow::Next).property(Properties::LOADS).property(Properties::STORES).doing(Operation::WaitStores);
+    waitstores_e325d = Behaviour::new(Flow::Next).doing(Operation::WaitStores);
+    waitstoresandlds_34ea1 = Behaviour::new(Flow::Next).doing(Operation::WaitStoresAndLds);
+    waittensors_82fc3 = Behaviour::new(Flow::Next).property(Properties::LOADS).property(Properties::STORES).reading(Implicit::TENSORCNT).writing(Implicit::TENSORCNT).doing(Operation::WaitTensors);
+    waittranslations_f0a51 = Behaviour::new(Flow::Next).doing(Operation::WaitTranslations);
+    writebackglobal_13e37 = Behaviour::new(Flow::Next).property(Properties::VM_COUNTER).reading(Implicit::EXEC).doing(Operation::WriteBackGlobal);
+    writelane_a1ff8 = Behaviour::new(Flow::Next).quirk(Quirks::KEEPS_PART).doing(Operation::WriteLane);
+    xdl_06fc1 = Behaviour::new(Flow::Next).property(Properties::SPARSE).property(Properties::XDL).reading(Implicit::MODE).reading(Implicit::EXEC).with_passes(4);
+    xdl_0df28 = Behaviour::new(Flow::Next).property(Properties::XDL).reading(Implicit::MODE).reading(Implicit::EXEC).with_passes(8);
+    xdl_11123 = Behaviour::new(Flow::Next).property(Properties::XDL).reading(Implicit::MODE).reading(Implicit::EXEC).with_passes(2);
+    xdl_3c332 = Behaviour::new(Flow::Next).property(Properties::SPARSE).property(Properties::XDL).reading(Implicit::MODE).reading(Implicit::EXEC).with_passes(8);
+    xdl_66530 = Behaviour::new(Flow::Next).property(Properties::XDL).quirk(Quirks::INTEGER_PRODUCT).reading(Implicit::EXEC);
+    xdl_943bc = Behaviour::new(Flow::Next).property(Properties::XDL).reading(Implicit::MODE).reading(Implicit::EXEC).with_passes(4);
+    xdl_b97ef = Behaviour::new(Flow::Next).property(Properties::XDL).reading(Implicit::MODE).reading(Implicit::EXEC).with_passes(16);
+    xdl_cbc77 = Behaviour::new(Flow::Next).property(Properties::XDL).reading(Implicit::EXEC);
+    xdl_f6f1c = Behaviour::new(Flow::Next).property(Properties::SPARSE).property(Properties::XDL).reading(Implicit::EXEC);
+    xdl_ff768 = Behaviour::new(Flow::Next).property(Properties::SPARSE).property(Properties::XDL).quirk(Quirks::INTEGER_PRODUCT).reading(Implicit::EXEC);
+}

@@ -4,2287 +4,2327 @@ use crate::ModifierKind as Kind;
 use crate::table::instruction::Suffix;
 use crate::table::layout::{Flag, ModifierField, OperandField, Style};
 use crate::table::opcode::Layout;
+use crate::table::rows::{named_items, named_lists, named_rows};
 
 #[rustfmt::skip]
-mod operand_fields {
-    use super::*;
-    pub const O0: OperandField = OperandField::new(&[[0, 40, 8]]).flipped();
-    pub const O1: OperandField = OperandField::new(&[]);
-    pub const O2: OperandField = OperandField::new(&[[2, 48, 5]]);
-    pub const O3: OperandField = OperandField::new(&[[0, 56, 8]]);
-    pub const O4: OperandField = OperandField::new(&[[0, 32, 8]]).flipped();
-    pub const O5: OperandField = OperandField::new(&[[0, 40, 8]]).flipped().with(Flag::Agpr, 55);
-    pub const O6: OperandField = OperandField::new(&[[0, 41, 7]]);
-    pub const O7: OperandField = OperandField::new(&[[0, 0, 7]]);
-    pub const O8: OperandField = OperandField::new(&[[0, 64, 8]]).flipped();
-    pub const O9: OperandField = OperandField::new(&[[0, 40, 8]]).flipped().with(Flag::Agpr, 25);
-    pub const O10: OperandField = OperandField::new(&[[0, 56, 8]]).flipped();
-    pub const O11: OperandField = OperandField::new(&[[0, 56, 8]]).flipped().with(Flag::Agpr, 25);
-    pub const O12: OperandField = OperandField::new(&[[0, 48, 8]]).flipped();
-    pub const O13: OperandField = OperandField::new(&[[0, 0, 8]]).flipped();
-    pub const O14: OperandField = OperandField::new(&[[0, 32, 8]]).flipped().with(Flag::Agpr, 25);
-    pub const O15: OperandField = OperandField::new(&[[0, 8, 8]]);
-    pub const O16: OperandField = OperandField::new(&[[0, 4, 6]]);
-    pub const O17: OperandField = OperandField::new(&[[0, 32, 8]]).flipped().with(Flag::Given, 0);
-    pub const O18: OperandField = OperandField::new(&[[0, 40, 8]]).flipped().with(Flag::Given, 1);
-    pub const O19: OperandField = OperandField::new(&[[0, 48, 8]]).flipped().with(Flag::Given, 2);
-    pub const O20: OperandField = OperandField::new(&[[0, 56, 8]]).flipped().with(Flag::Given, 3);
-    pub const O21: OperandField = OperandField::new(&[[0, 55, 8]]).flipped();
-    pub const O22: OperandField = OperandField::new(&[[0, 56, 8]]).flipped().with(Flag::Agpr, 55);
-    pub const O23: OperandField = OperandField::new(&[[0, 48, 7]]);
-    pub const O24: OperandField = OperandField::new(&[[0, 40, 8]]).flipped().with(Flag::Agpr, 16);
-    pub const O25: OperandField = OperandField::new(&[[0, 72, 8]]).flipped();
-    pub const O26: OperandField = OperandField::new(&[[0, 80, 8]]).flipped();
-    pub const O27: OperandField = OperandField::new(&[[0, 41, 8]]);
-    pub const O28: OperandField = OperandField::new(&[[0, 88, 8]]).flipped();
-    pub const O29: OperandField = OperandField::new(&[[0, 96, 8]]).flipped();
-    pub const O30: OperandField = OperandField::new(&[[0, 104, 8]]).flipped();
-    pub const O31: OperandField = OperandField::new(&[[0, 112, 8]]).flipped();
-    pub const O32: OperandField = OperandField::new(&[[0, 120, 8]]).flipped();
-    pub const O33: OperandField = OperandField::new(&[[0, 128, 8]]).flipped();
-    pub const O34: OperandField = OperandField::new(&[[0, 136, 8]]).flipped();
-    pub const O35: OperandField = OperandField::new(&[[0, 144, 8]]).flipped();
-    pub const O36: OperandField = OperandField::new(&[[2, 58, 5]]);
-    pub const O37: OperandField = OperandField::new(&[[2, 53, 5]]);
-    pub const O38: OperandField = OperandField::new(&[[0, 55, 8]]);
-    pub const O39: OperandField = OperandField::new(&[[0, 40, 8]]).flipped().printed(Style::Spaced);
-    pub const O40: OperandField = OperandField::new(&[]).printed(Style::Spaced);
-    pub const O41: OperandField = OperandField::new(&[[0, 16, 7]]);
-    pub const O42: OperandField = OperandField::new(&[[0, 0, 8]]);
-    pub const O43: OperandField = OperandField::new(&[[0, 0, 16]]).printed(Style::Hex);
-    pub const O44: OperandField = OperandField::new(&[[0, 6, 7]]).printed(Style::Short);
-    pub const O45: OperandField = OperandField::new(&[[1, 0, 6]]);
-    pub const O46: OperandField = OperandField::new(&[[0, 32, 7]]);
-    pub const O47: OperandField = OperandField::new(&[[0, 57, 7]]);
-    pub const O48: OperandField = OperandField::new(&[[0, 32, 21]]).printed(Style::Hex);
-    pub const O49: OperandField = OperandField::new(&[[0, 6, 5]]).printed(Style::Short);
-    pub const O50: OperandField = OperandField::new(&[[0, 32, 24]]).printed(Style::Hex);
-    pub const O51: OperandField = OperandField::new(&[[0, 6, 7]]);
-    pub const O52: OperandField = OperandField::new(&[[0, 0, 16]]).printed(Style::Short);
-    pub const O53: OperandField = OperandField::new(&[[0, 0, 16]]).printed(Style::Decimal);
-    pub const O54: OperandField = OperandField::new(&[[0, 15, 7]]);
-    pub const O55: OperandField = OperandField::new(&[[1, 9, 6]]);
-    pub const O56: OperandField = OperandField::new(&[[0, 0, 8]]).printed(Style::Hex);
-    pub const O57: OperandField = OperandField::new(&[[0, 32, 32]]).printed(Style::Hex);
-    pub const O58: OperandField = OperandField::new(&[[0, 0, 16]]);
-    pub const O59: OperandField = OperandField::new(&[[0, 0, 16]]).printed(Style::UnlessZero);
-    pub const O60: OperandField = OperandField::new(&[[0, 32, 32]]).printed(Style::Short);
-    pub const O61: OperandField = OperandField::new(&[[0, 64, 8]]);
-    pub const O62: OperandField = OperandField::new(&[[0, 72, 8]]);
-    pub const O63: OperandField = OperandField::new(&[[0, 80, 8]]);
-    pub const O64: OperandField = OperandField::new(&[[0, 88, 8]]);
-    pub const O65: OperandField = OperandField::new(&[[0, 17, 8]]).flipped();
-    pub const O66: OperandField = OperandField::new(&[[0, 0, 9]]);
-    pub const O67: OperandField = OperandField::new(&[[0, 32, 9]]);
-    pub const O68: OperandField = OperandField::new(&[[0, 41, 9]]);
-    pub const O69: OperandField = OperandField::new(&[[0, 50, 9]]);
-    pub const O70: OperandField = OperandField::new(&[[0, 9, 8]]).flipped();
-    pub const O71: OperandField = OperandField::new(&[[0, 32, 8], [8, 55, 1]]).flipped().with(Flag::Sext, 51);
-    pub const O72: OperandField = OperandField::new(&[[0, 9, 8], [8, 63, 1]]).flipped().with(Flag::Sext, 59);
-    pub const O73: OperandField = OperandField::new(&[[0, 8, 7]]);
-    pub const O74: OperandField = OperandField::new(&[[0, 50, 8]]);
-    pub const O75: OperandField = OperandField::new(&[[0, 32, 8]]).flipped().with(Flag::Neg, 52).with(Flag::Abs, 53);
-    pub const O76: OperandField = OperandField::new(&[[0, 9, 8]]).flipped().with(Flag::Neg, 54).with(Flag::Abs, 55);
-    pub const O77: OperandField = OperandField::new(&[[0, 17, 8]]).flipped().with(Flag::High, 24);
-    pub const O78: OperandField = OperandField::new(&[[0, 32, 8]]).flipped().with(Flag::Neg, 52).with(Flag::Abs, 53).with(Flag::High, 39);
-    pub const O79: OperandField = OperandField::new(&[[0, 9, 8]]).flipped().with(Flag::Neg, 54).with(Flag::Abs, 55).with(Flag::High, 16);
-    pub const O80: OperandField = OperandField::new(&[[0, 32, 8]]).flipped().with(Flag::High, 39);
-    pub const O81: OperandField = OperandField::new(&[[0, 9, 8]]).flipped().with(Flag::High, 16);
-    pub const O82: OperandField = OperandField::new(&[[0, 9, 8]]).flipped().with(Flag::Neg, 60).with(Flag::Abs, 61);
-    pub const O83: OperandField = OperandField::new(&[[0, 32, 8], [8, 55, 1]]).flipped().with(Flag::Neg, 52).with(Flag::Abs, 53);
-    pub const O84: OperandField = OperandField::new(&[[0, 9, 8], [8, 63, 1]]).flipped().with(Flag::Neg, 60).with(Flag::Abs, 61);
-    pub const O85: OperandField = OperandField::new(&[[0, 0, 9]]).with(Flag::High, 7);
-    pub const O86: OperandField = OperandField::new(&[[0, 32, 9]]).with(Flag::Neg, 61).with(Flag::Abs, 8);
-    pub const O87: OperandField = OperandField::new(&[[0, 41, 9]]).with(Flag::Neg, 62).with(Flag::Abs, 9);
-    pub const O88: OperandField = OperandField::new(&[[0, 0, 8]]).flipped().with(Flag::High, 14);
-    pub const O89: OperandField = OperandField::new(&[[0, 32, 9]]).with(Flag::Neg, 61).with(Flag::Abs, 8).with(Flag::High, 11);
-    pub const O90: OperandField = OperandField::new(&[[0, 41, 9]]).with(Flag::Neg, 62).with(Flag::Abs, 9).with(Flag::High, 12);
-    pub const O91: OperandField = OperandField::new(&[[0, 64, 8]]).flipped().with(Flag::Neg, 61).with(Flag::Abs, 8).with(Flag::High, 11);
-    pub const O92: OperandField = OperandField::new(&[[0, 64, 8]]).flipped().with(Flag::Neg, 61).with(Flag::Abs, 8);
-    pub const O93: OperandField = OperandField::new(&[[0, 32, 9]]).with(Flag::High, 11);
-    pub const O94: OperandField = OperandField::new(&[[0, 41, 9]]).with(Flag::High, 12);
-    pub const O95: OperandField = OperandField::new(&[[0, 64, 8]]).flipped().with(Flag::High, 11);
-    pub const O96: OperandField = OperandField::new(&[[0, 32, 8]]).flipped().with(Flag::Sext, 51);
-    pub const O97: OperandField = OperandField::new(&[[0, 9, 8]]).flipped().with(Flag::Sext, 59);
-    pub const O98: OperandField = OperandField::new(&[[0, 50, 9]]).with(Flag::High, 13);
-    pub const O99: OperandField = OperandField::new(&[[0, 40, 7]]).with(Flag::Given, 47);
-    pub const O100: OperandField = OperandField::new(&[[0, 50, 9]]).with(Flag::Neg, 63).with(Flag::Abs, 10);
-    pub const O101: OperandField = OperandField::new(&[[0, 50, 9]]).with(Flag::Neg, 63).with(Flag::Abs, 10).with(Flag::High, 13);
-    pub const O102: OperandField = OperandField::new(&[[0, 32, 9]]).with(Flag::Neg, 61);
-    pub const O103: OperandField = OperandField::new(&[[0, 41, 9]]).with(Flag::Neg, 62);
-    pub const O104: OperandField = OperandField::new(&[[0, 50, 9]]).with(Flag::Neg, 63);
-    pub const O105: OperandField = OperandField::new(&[[0, 64, 8]]).flipped().with(Flag::Neg, 61);
-    pub const O106: OperandField = OperandField::new(&[[1, 49, 7]]).flipped();
-    pub const O107: OperandField = OperandField::new(&[[0, 41, 8]]).flipped();
-    pub const O108: OperandField = OperandField::new(&[[0, 32, 9]]).with(Flag::Neg, 44);
-    pub const O109: OperandField = OperandField::new(&[[0, 72, 8]]).flipped().with(Flag::Neg, 45);
-    pub const O110: OperandField = OperandField::new(&[[0, 0, 9]]).with(Flag::Neg, 41);
-    pub const O111: OperandField = OperandField::new(&[[0, 48, 8]]).flipped().with(Flag::Neg, 42);
-    pub const O112: OperandField = OperandField::new(&[[0, 80, 8]]).flipped().with(Flag::Neg, 46);
-    pub const O113: OperandField = OperandField::new(&[[0, 56, 8]]).flipped().with(Flag::Neg, 43);
-    pub const O114: OperandField = OperandField::new(&[[0, 18, 8]]).flipped();
-    pub const O115: OperandField = OperandField::new(&[[0, 38, 2], [2, 32, 6]]);
-    pub const O116: OperandField = OperandField::new(&[[0, 32, 9]]).with(Flag::Neg, 61).with(Flag::High, 11);
-    pub const O117: OperandField = OperandField::new(&[[0, 50, 9]]).with(Flag::Neg, 63).with(Flag::High, 13);
-    pub const O118: OperandField = OperandField::new(&[[0, 32, 9]]).with(Flag::Agpr, 59);
-    pub const O119: OperandField = OperandField::new(&[[0, 41, 9]]).with(Flag::Agpr, 60);
-    pub const O120: OperandField = OperandField::new(&[[0, 96, 9]]).with(Flag::Agpr, 123);
-    pub const O121: OperandField = OperandField::new(&[[0, 105, 9]]).with(Flag::Agpr, 124);
-    pub const O122: OperandField = OperandField::new(&[[0, 114, 9]]);
-    pub const O123: OperandField = OperandField::new(&[[0, 17, 8]]);
-    pub const O124: OperandField = OperandField::new(&[[0, 9, 8]]);
-    pub const O125: OperandField = OperandField::new(&[[0, 32, 8]]).with(Flag::Neg, 61).with(Flag::Abs, 8);
-    pub const O126: OperandField = OperandField::new(&[[0, 0, 8]]).flipped().with(Flag::Agpr, 15);
-    pub const O127: OperandField = OperandField::new(&[[0, 96, 9]]);
-    pub const O128: OperandField = OperandField::new(&[[0, 105, 9]]);
-    pub const O129: OperandField = OperandField::new(&[[0, 32, 8]]);
+named_items! {
+    OperandField;
+    bit0_05432 = OperandField::new(&[[0, 0, 16]]);
+    bit0_10cc4 = OperandField::new(&[[0, 0, 8]]).flipped();
+    bit0_16207 = OperandField::new(&[[0, 0, 8]]).flipped().with(Flag::High, 14);
+    bit0_406ef = OperandField::new(&[[0, 0, 16]]).printed(Style::Decimal);
+    bit0_46a6d = OperandField::new(&[[1, 0, 6]]);
+    bit0_66a3a = OperandField::new(&[[0, 0, 9]]).with(Flag::High, 7);
+    bit0_b335a = OperandField::new(&[[0, 0, 16]]).printed(Style::Short);
+    bit0_bb585 = OperandField::new(&[[0, 0, 16]]).printed(Style::UnlessZero);
+    bit0_bf8bc = OperandField::new(&[[0, 0, 9]]);
+    bit0_c906d = OperandField::new(&[[0, 0, 9]]).with(Flag::Neg, 41);
+    bit0_cbf11 = OperandField::new(&[[0, 0, 8]]).flipped().with(Flag::Agpr, 15);
+    bit0_d5424 = OperandField::new(&[[0, 0, 16]]).printed(Style::Hex);
+    bit0_e90c5 = OperandField::new(&[[0, 0, 8]]).printed(Style::Hex);
+    bit0_ef54e = OperandField::new(&[[0, 0, 8]]);
+    bit0_f6834 = OperandField::new(&[[0, 0, 7]]);
+    bit104_62bc8 = OperandField::new(&[[0, 104, 8]]).flipped();
+    bit105_5a799 = OperandField::new(&[[0, 105, 9]]);
+    bit105_7679c = OperandField::new(&[[0, 105, 9]]).with(Flag::Agpr, 124);
+    bit112_def8a = OperandField::new(&[[0, 112, 8]]).flipped();
+    bit114_4ebe2 = OperandField::new(&[[0, 114, 9]]);
+    bit120_5d322 = OperandField::new(&[[0, 120, 8]]).flipped();
+    bit128_43847 = OperandField::new(&[[0, 128, 8]]).flipped();
+    bit136_be3c4 = OperandField::new(&[[0, 136, 8]]).flipped();
+    bit144_252b8 = OperandField::new(&[[0, 144, 8]]).flipped();
+    bit15_82381 = OperandField::new(&[[0, 15, 7]]);
+    bit16_c95dc = OperandField::new(&[[0, 16, 7]]);
+    bit17_15f5e = OperandField::new(&[[0, 17, 8]]).flipped().with(Flag::High, 24);
+    bit17_3a5b6 = OperandField::new(&[[0, 17, 8]]).flipped();
+    bit17_c61f7 = OperandField::new(&[[0, 17, 8]]);
+    bit18_21bc5 = OperandField::new(&[[0, 18, 8]]).flipped();
+    bit32_00474 = OperandField::new(&[[0, 32, 8]]).with(Flag::Neg, 61).with(Flag::Abs, 8);
+    bit32_0fa17 = OperandField::new(&[[0, 32, 9]]).with(Flag::High, 11);
+    bit32_151f4 = OperandField::new(&[[0, 32, 9]]).with(Flag::Neg, 44);
+    bit32_2db67 = OperandField::new(&[[0, 32, 8], [8, 55, 1]]).flipped().with(Flag::Sext, 51);
+    bit32_3af73 = OperandField::new(&[[0, 32, 8]]).flipped().with(Flag::Sext, 51);
+    bit32_42414 = OperandField::new(&[[0, 32, 8]]).flipped().with(Flag::Agpr, 25);
+    bit32_482a3 = OperandField::new(&[[0, 32, 9]]).with(Flag::Neg, 61).with(Flag::Abs, 8);
+    bit32_555bf = OperandField::new(&[[0, 32, 8]]).flipped().with(Flag::Neg, 52).with(Flag::Abs, 53);
+    bit32_5b90e = OperandField::new(&[[0, 32, 8]]);
+    bit32_6472a = OperandField::new(&[[0, 32, 9]]).with(Flag::Neg, 61);
+    bit32_68e2d = OperandField::new(&[[0, 32, 8]]).flipped().with(Flag::Given, 0);
+    bit32_86cd0 = OperandField::new(&[[0, 32, 7]]);
+    bit32_8cd6a = OperandField::new(&[[0, 32, 24]]).printed(Style::Hex);
+    bit32_8e7b0 = OperandField::new(&[[0, 32, 32]]).printed(Style::Hex);
+    bit32_8f204 = OperandField::new(&[[0, 32, 8], [8, 55, 1]]).flipped().with(Flag::Neg, 52).with(Flag::Abs, 53);
+    bit32_a9280 = OperandField::new(&[[0, 32, 9]]);
+    bit32_b5921 = OperandField::new(&[[0, 32, 21]]).printed(Style::Hex);
+    bit32_c0f95 = OperandField::new(&[[0, 32, 9]]).with(Flag::Agpr, 59);
+    bit32_c54ef = OperandField::new(&[[0, 32, 9]]).with(Flag::Neg, 61).with(Flag::Abs, 8).with(Flag::High, 11);
+    bit32_cd2de = OperandField::new(&[[0, 32, 9]]).with(Flag::Neg, 61).with(Flag::High, 11);
+    bit32_d0837 = OperandField::new(&[[0, 32, 32]]).printed(Style::Short);
+    bit32_eeaa3 = OperandField::new(&[[0, 32, 8]]).flipped().with(Flag::High, 39);
+    bit32_f23f9 = OperandField::new(&[[0, 32, 8]]).flipped();
+    bit32_f2a31 = OperandField::new(&[[0, 32, 8]]).flipped().with(Flag::Neg, 52).with(Flag::Abs, 53).with(Flag::High, 39);
+    bit38_cd89a = OperandField::new(&[[0, 38, 2], [2, 32, 6]]);
+    bit40_5c58b = OperandField::new(&[[0, 40, 8]]).flipped().with(Flag::Agpr, 16);
+    bit40_62be2 = OperandField::new(&[[0, 40, 8]]).flipped().with(Flag::Given, 1);
+    bit40_6b543 = OperandField::new(&[[0, 40, 8]]).flipped();
+    bit40_b9413 = OperandField::new(&[[0, 40, 8]]).flipped().with(Flag::Agpr, 55);
+    bit40_bb349 = OperandField::new(&[[0, 40, 7]]).with(Flag::Given, 47);
+    bit40_bd687 = OperandField::new(&[[0, 40, 8]]).flipped().with(Flag::Agpr, 25);
+    bit40_d3f3f = OperandField::new(&[[0, 40, 8]]).flipped().printed(Style::Spaced);
+    bit41_06432 = OperandField::new(&[[0, 41, 9]]).with(Flag::Agpr, 60);
+    bit41_30767 = OperandField::new(&[[0, 41, 9]]).with(Flag::Neg, 62);
+    bit41_6a534 = OperandField::new(&[[0, 41, 9]]).with(Flag::High, 12);
+    bit41_79f81 = OperandField::new(&[[0, 41, 8]]).flipped();
+    bit41_81b0b = OperandField::new(&[[0, 41, 9]]);
+    bit41_b6e97 = OperandField::new(&[[0, 41, 9]]).with(Flag::Neg, 62).with(Flag::Abs, 9).with(Flag::High, 12);
+    bit41_b7f21 = OperandField::new(&[[0, 41, 9]]).with(Flag::Neg, 62).with(Flag::Abs, 9);
+    bit41_b8bca = OperandField::new(&[[0, 41, 8]]);
+    bit41_c9264 = OperandField::new(&[[0, 41, 7]]);
+    bit48_150d8 = OperandField::new(&[[0, 48, 7]]);
+    bit48_61b99 = OperandField::new(&[[0, 48, 8]]).flipped().with(Flag::Given, 2);
+    bit48_71ed9 = OperandField::new(&[[2, 48, 5]]);
+    bit48_96281 = OperandField::new(&[[0, 48, 8]]).flipped().with(Flag::Neg, 42);
+    bit48_e8e56 = OperandField::new(&[[0, 48, 8]]).flipped();
+    bit49_12f22 = OperandField::new(&[[1, 49, 7]]).flipped();
+    bit4_f2186 = OperandField::new(&[[0, 4, 6]]);
+    bit50_05042 = OperandField::new(&[[0, 50, 9]]).with(Flag::Neg, 63).with(Flag::Abs, 10);
+    bit50_64bc5 = OperandField::new(&[[0, 50, 9]]);
+    bit50_6f384 = OperandField::new(&[[0, 50, 9]]).with(Flag::High, 13);
+    bit50_7c0da = OperandField::new(&[[0, 50, 9]]).with(Flag::Neg, 63);
+    bit50_d16c3 = OperandField::new(&[[0, 50, 9]]).with(Flag::Neg, 63).with(Flag::Abs, 10).with(Flag::High, 13);
+    bit50_fa27c = OperandField::new(&[[0, 50, 9]]).with(Flag::Neg, 63).with(Flag::High, 13);
+    bit50_ff5a2 = OperandField::new(&[[0, 50, 8]]);
+    bit53_4d49a = OperandField::new(&[[2, 53, 5]]);
+    bit55_0216c = OperandField::new(&[[0, 55, 8]]);
+    bit55_fa4d5 = OperandField::new(&[[0, 55, 8]]).flipped();
+    bit56_17b3f = OperandField::new(&[[0, 56, 8]]).flipped().with(Flag::Agpr, 25);
+    bit56_1feb7 = OperandField::new(&[[0, 56, 8]]).flipped().with(Flag::Given, 3);
+    bit56_6d178 = OperandField::new(&[[0, 56, 8]]).flipped().with(Flag::Agpr, 55);
+    bit56_a492b = OperandField::new(&[[0, 56, 8]]).flipped().with(Flag::Neg, 43);
+    bit56_af30f = OperandField::new(&[[0, 56, 8]]);
+    bit56_cae02 = OperandField::new(&[[0, 56, 8]]).flipped();
+    bit57_0cd42 = OperandField::new(&[[0, 57, 7]]);
+    bit58_e780b = OperandField::new(&[[2, 58, 5]]);
+    bit64_1fd84 = OperandField::new(&[[0, 64, 8]]).flipped();
+    bit64_42f94 = OperandField::new(&[[0, 64, 8]]).flipped().with(Flag::High, 11);
+    bit64_5c9a3 = OperandField::new(&[[0, 64, 8]]).flipped().with(Flag::Neg, 61).with(Flag::Abs, 8);
+    bit64_69e6e = OperandField::new(&[[0, 64, 8]]);
+    bit64_94177 = OperandField::new(&[[0, 64, 8]]).flipped().with(Flag::Neg, 61);
+    bit64_c939c = OperandField::new(&[[0, 64, 8]]).flipped().with(Flag::Neg, 61).with(Flag::Abs, 8).with(Flag::High, 11);
+    bit6_a077e = OperandField::new(&[[0, 6, 7]]).printed(Style::Short);
+    bit6_d104b = OperandField::new(&[[0, 6, 5]]).printed(Style::Short);
+    bit6_e97d0 = OperandField::new(&[[0, 6, 7]]);
+    bit72_42c29 = OperandField::new(&[[0, 72, 8]]).flipped().with(Flag::Neg, 45);
+    bit72_a9755 = OperandField::new(&[[0, 72, 8]]).flipped();
+    bit72_fc07b = OperandField::new(&[[0, 72, 8]]);
+    bit80_15061 = OperandField::new(&[[0, 80, 8]]);
+    bit80_1c435 = OperandField::new(&[[0, 80, 8]]).flipped().with(Flag::Neg, 46);
+    bit80_d62d7 = OperandField::new(&[[0, 80, 8]]).flipped();
+    bit88_926dd = OperandField::new(&[[0, 88, 8]]);
+    bit88_94a19 = OperandField::new(&[[0, 88, 8]]).flipped();
+    bit8_9a8f4 = OperandField::new(&[[0, 8, 8]]);
+    bit8_e656b = OperandField::new(&[[0, 8, 7]]);
+    bit96_0eb05 = OperandField::new(&[[0, 96, 8]]).flipped();
+    bit96_e00af = OperandField::new(&[[0, 96, 9]]);
+    bit96_f28e2 = OperandField::new(&[[0, 96, 9]]).with(Flag::Agpr, 123);
+    bit9_076d5 = OperandField::new(&[[0, 9, 8]]).flipped().with(Flag::Neg, 54).with(Flag::Abs, 55).with(Flag::High, 16);
+    bit9_077ff = OperandField::new(&[[1, 9, 6]]);
+    bit9_23ae7 = OperandField::new(&[[0, 9, 8]]).flipped().with(Flag::High, 16);
+    bit9_36237 = OperandField::new(&[[0, 9, 8]]).flipped();
+    bit9_3aaf2 = OperandField::new(&[[0, 9, 8], [8, 63, 1]]).flipped().with(Flag::Neg, 60).with(Flag::Abs, 61);
+    bit9_5ff79 = OperandField::new(&[[0, 9, 8]]);
+    bit9_bf5e8 = OperandField::new(&[[0, 9, 8]]).flipped().with(Flag::Sext, 59);
+    bit9_c1d98 = OperandField::new(&[[0, 9, 8]]).flipped().with(Flag::Neg, 54).with(Flag::Abs, 55);
+    bit9_ced02 = OperandField::new(&[[0, 9, 8]]).flipped().with(Flag::Neg, 60).with(Flag::Abs, 61);
+    bit9_eecec = OperandField::new(&[[0, 9, 8], [8, 63, 1]]).flipped().with(Flag::Sext, 59);
+    no_bits_27d79 = OperandField::new(&[]).printed(Style::Spaced);
+    no_bits_b354a = OperandField::new(&[]);
 }
-use operand_fields::*;
 
 #[rustfmt::skip]
-pub(crate) static OPERAND_FIELDS: [OperandField; 1333] = [
-    O0, O1, O2, O3,
-    O0, O4, O2, O3,
-    O5, O1, O2, O3,
-    O5, O4, O2, O3,
-    O4, O1, O6, O7,
-    O4, O8, O6, O7,
-    O1, O2, O3,
-    O4, O2, O3,
-    O2, O3,
-    O4, O8, O7,
-    O4, O8, O1,
-    O4, O9,
-    O4, O0,
-    O10, O0,
-    O10, O4, O0,
-    O4,
-    O10,
-    O11,
-    O10, O4, O0, O12,
-    O4, O0, O12,
-    O13,
-    O14,
-    O10, O4,
-    O13, O15,
-    O11, O4,
-    O0,
-    O9,
-    O16, O17, O18, O19, O20,
-    O4, O5,
-    O8, O21, O7,
-    O8, O21,
-    O4, O8, O21, O7,
-    O4, O8, O21,
-    O4, O8,
-    O22, O4,
-    O8, O7,
-    O8,
-    O4, O0, O23,
-    O10, O4, O0, O23,
-    O4, O5, O23,
-    O4, O0, O1,
-    O10, O4, O0, O1,
-    O4, O5, O1,
-    O8, O21, O1,
-    O4, O8, O21, O1,
-    O10, O23,
-    O10, O1,
-    O4, O7,
-    O4, O1,
-    O10, O4, O23,
-    O10, O4, O1,
-    O4, O23,
-    O22, O4, O23,
-    O22, O4, O1,
-    O8, O1,
-    O0, O23,
-    O0, O1,
-    O21, O7,
-    O21, O1,
-    O0, O4, O2,
-    O24, O4, O2,
-    O0, O4, O8, O2,
-    O0, O4, O8, O25, O2,
-    O0, O4, O8, O25, O26, O2,
-    O4, O8, O27,
-    O4, O8, O25, O27,
-    O4, O8, O25, O26, O27,
-    O4, O8, O25, O26, O28, O27,
-    O4, O8, O25, O26, O28, O10, O27,
-    O0, O4, O8, O25, O26, O28, O2,
-    O0, O4, O8, O25, O26, O28, O29, O30, O31, O32, O2,
-    O0, O4, O8, O25, O26, O28, O29, O30, O31, O32, O33, O34, O35, O2,
-    O0, O4, O8, O25, O26, O28, O29, O30, O31, O2,
-    O0, O4, O8, O25, O26, O28, O29, O30, O31, O32, O33, O34, O2,
-    O0, O4, O2, O36,
-    O0, O4, O2, O37,
-    O4, O8, O27, O38,
-    O4, O8, O25, O27, O38,
-    O4, O8, O25, O26, O27, O38,
-    O39, O4, O8, O2, O36,
-    O39, O4, O8, O25, O2, O36,
-    O39, O4, O8, O2, O37,
-    O39, O4, O8, O25, O2, O37,
-    O4, O8, O25, O26, O28, O27, O38,
-    O39, O4, O8, O25, O26, O2, O36,
-    O39, O4, O8, O25, O26, O2, O37,
-    O39, O4, O8, O25, O26, O28, O2, O37,
-    O39, O4, O8, O25, O26, O28, O2, O36,
-    O39, O4, O8, O25, O26, O28, O29, O2, O37,
-    O39, O4, O8, O25, O26, O28, O29, O30, O2, O37,
-    O1, O4, O2, O36,
-    O24, O4, O2, O37,
-    O1, O4, O2, O37,
-    O1, O8, O27, O38,
-    O1, O8, O25, O27, O38,
-    O1, O8, O25, O26, O27, O38,
-    O1, O8, O25, O26, O28, O27, O38,
-    O1, O4, O8, O2, O36,
-    O1, O4, O8, O25, O2, O36,
-    O1, O4, O8, O25, O26, O2, O36,
-    O40, O4, O8, O2, O37,
-    O40, O4, O8, O25, O2, O37,
-    O40, O4, O8, O25, O26, O2, O37,
-    O40, O4, O8, O25, O26, O28, O2, O37,
-    O1, O4, O8, O25, O26, O28, O2, O36,
-    O40, O4, O8, O25, O26, O28, O29, O2, O37,
-    O40, O4, O8, O25, O26, O28, O29, O30, O2, O37,
-    O39, O4, O8, O25, O26, O28, O29, O30, O31, O2, O37,
-    O39, O4, O8, O25, O26, O28, O29, O30, O31, O32, O2, O37,
-    O40, O4, O8, O25, O26, O28, O29, O30, O31, O2, O37,
-    O40, O4, O8, O25, O26, O28, O29, O30, O31, O32, O2, O37,
-    O39, O4, O8, O25, O26, O28, O29, O30, O31, O32, O33, O2, O37,
-    O40, O4, O8, O25, O26, O28, O29, O30, O31, O32, O33, O2, O37,
-    O39, O4, O8, O25, O26, O28, O29, O30, O31, O32, O33, O34, O2, O37,
-    O40, O4, O8, O25, O26, O28, O29, O30, O31, O32, O33, O34, O2, O37,
-    O39, O4, O8, O25, O26, O28, O29, O30, O31, O32, O33, O34, O35, O2, O37,
-    O40, O4, O8, O25, O26, O28, O29, O30, O31, O32, O33, O34, O35, O2, O37,
-    O41, O42,
-    O41, O42, O15,
-    O42,
-    O41, O43,
-    O44, O45, O46,
-    O44, O45, O47,
-    O44, O45, O48,
-    O44, O45,
-    O49, O45, O47,
-    O49, O45, O50,
-    O49, O45,
-    O51, O45, O46,
-    O51, O45, O47,
-    O51, O45, O48,
-    O51, O45,
-    O1,
-    O52,
-    O42, O15,
-    O53,
-    O51, O45, O50,
-    O54, O55, O42,
-    O54, O55, O56,
-    O54, O55,
-    O54, O55, O57,
-    O45, O50, O47, O49,
-    O45, O47, O49,
-    O41, O53,
-    O43,
-    O45, O46,
-    O45, O47,
-    O45, O48,
-    O45,
-    O58,
-    O59,
-    O41, O42, O15, O1,
-    O41, O42, O1, O15,
-    O41, O1,
-    O41,
-    O51,
-    O41, O58,
-    O54,
-    O50, O47, O49,
-    O47, O49,
-    O58, O41,
-    O58, O60,
-    O10, O1, O23,
-    O10, O1, O1,
-    O4, O1, O7,
-    O4, O1, O1,
-    O1, O23,
-    O22, O1, O23,
-    O1, O1,
-    O22, O1, O1,
-    O1, O0, O23,
-    O1, O0, O1,
-    O1, O21, O7,
-    O1, O21, O1,
-    O1, O5, O23,
-    O1, O5, O1,
-    O61, O62, O63, O64,
-    O61, O62,
-    O7,
-    O65, O66,
-    O13, O67,
-    O13, O67, O68, O69,
-    O13, O8, O68, O69,
-    O65, O1, O4, O70, O1,
-    O65, O4, O70,
-    O65, O1, O71, O72, O1,
-    O65, O71, O72,
-    O65, O1, O66, O70, O1,
-    O65, O66, O70,
-    O13, O73, O67, O68, O74,
-    O13, O73, O8, O68, O74,
-    O65, O1, O4, O70,
-    O65, O1, O71, O72,
-    O65, O1, O66, O70,
-    O13, O73, O67, O68,
-    O13, O73, O8, O68,
-    O65, O75, O76,
-    O77, O78, O79,
-    O77, O80, O81,
-    O65, O75, O82,
-    O65, O83, O84,
-    O77, O85, O81,
-    O13, O86, O87,
-    O88, O89, O90,
-    O88, O91, O90,
-    O13, O92, O87,
-    O13, O67, O68,
-    O88, O93, O94,
-    O88, O95, O94,
-    O13, O8, O68,
-    O65, O96, O97,
-    O65, O1, O96, O97,
-    O65, O1, O96, O97, O1,
-    O13, O67, O68, O98,
-    O13, O8, O68, O98,
-    O65, O4,
-    O65, O96,
-    O65, O71,
-    O13, O8,
-    O88, O93, O94, O98,
-    O88, O95, O94, O98,
-    O65, O75,
-    O77, O78,
-    O77, O80,
-    O65, O83,
-    O77, O85,
-    O13, O86,
-    O88, O89,
-    O88, O91,
-    O13, O92,
-    O1, O78, O79,
-    O78, O79,
-    O1, O75, O76,
-    O75, O76,
-    O1, O80, O81,
-    O80, O81,
-    O1, O4, O70,
-    O4, O70,
-    O99, O83, O72,
-    O1, O75, O97,
-    O42, O86, O68,
-    O42, O89, O90,
-    O42, O86, O87,
-    O42, O91, O90,
-    O42, O92, O87,
-    O1, O66, O70,
-    O66, O70,
-    O1, O85, O81,
-    O85, O81,
-    O1, O75, O70,
-    O75, O70,
-    O42, O92, O68,
-    O99, O83, O84,
-    O1, O75, O82,
-    O99, O71, O72,
-    O1, O96, O97,
-    O42, O67, O68,
-    O42, O93, O94,
-    O42, O95, O94,
-    O42, O8, O68,
-    O83, O72,
-    O86, O68,
-    O89, O90,
-    O86, O87,
-    O91, O90,
-    O92, O87,
-    O92, O68,
-    O83, O84,
-    O71, O72,
-    O67, O68,
-    O93, O94,
-    O95, O94,
-    O8, O68,
-    O88, O89, O90, O74,
-    O13, O86, O87, O74,
-    O88, O91, O90, O74,
-    O13, O92, O87, O74,
-    O65, O75, O76, O1,
-    O65, O4, O70, O1,
-    O65, O75, O82, O1,
-    O65, O83, O84, O1,
-    O65, O66, O70, O1,
-    O13, O86, O87, O100,
-    O13, O92, O87, O100,
-    O77, O4,
-    O77, O66,
-    O88, O67,
-    O88, O8,
-    O77, O75,
-    O88, O86,
-    O88, O92,
-    O88, O93,
-    O88, O95,
-    O65, O78,
-    O65, O80,
-    O65, O85,
-    O13, O89,
-    O13, O91,
-    O13, O93,
-    O13, O95,
-    O88, O86, O87,
-    O88, O92, O87,
-    O13, O89, O90,
-    O13, O91, O90,
-    O13, O86, O68, O69,
-    O13, O92, O68, O69,
-    O13, O86, O68,
-    O13, O67, O87,
-    O13, O86, O68, O100,
-    O13, O89, O68,
-    O13, O91, O68,
-    O13, O92, O68,
-    O13, O86, O87, O69,
-    O13, O92, O87, O69,
-    O88, O89, O90, O101,
-    O88, O91, O90, O101,
-    O13, O73, O102, O103, O104,
-    O13, O73, O105, O103, O104,
-    O88, O86, O87, O101,
-    O88, O92, O87, O101,
-    O106, O67, O107,
-    O10, O66, O70,
-    O28, O108, O109,
-    O8, O110, O111,
-    O28, O67, O25,
-    O8, O66, O12,
-    O28, O108, O109, O63,
-    O8, O110, O111, O3,
-    O28, O108, O109, O112,
-    O8, O110, O111, O113,
-    O106, O67, O107, O1,
-    O10, O66, O70, O1,
-    O106, O67, O1, O107,
-    O10, O66, O1, O70,
-    O106, O67,
-    O10, O66,
-    O28, O67,
-    O8, O66,
-    O77, O85, O81, O1,
-    O77, O85, O1, O81,
-    O65, O66, O1, O70,
-    O114, O42, O15,
-    O13, O68, O115,
-    O13, O116, O103, O117,
-    O13, O102, O103, O104,
-    O114, O13, O15,
-    O13, O87, O115,
-    O13, O87, O115, O100,
-    O88, O116, O103, O104,
-    O65, O75, O70,
-    O77, O78, O81,
-    O65, O75, O97,
-    O65, O83, O72,
-    O88, O89, O94,
-    O88, O91, O94,
-    O13, O73, O67, O68, O69,
-    O13, O73, O8, O68, O69,
-    O13, O93, O94, O69,
-    O13, O95, O94, O69,
-    O13, O118, O119, O69,
-    O8, O120, O121, O122, O67, O68,
-    O13, O67, O27, O74,
-    O13, O67, O27,
-    O123, O66,
-    O123, O66, O124,
-    O42, O67, O27,
-    O42, O125,
-    O126, O118, O119, O69,
-    O8, O127, O128, O122, O67, O68,
-    O65, O42, O124,
-    O13, O129, O27,
-];
-
-#[rustfmt::skip]
-mod modifier_fields {
-    use super::*;
-    pub const M0: ModifierField = ModifierField::new(Kind::Offset, &[[0, 0, 12]]);
-    pub const M1: ModifierField = ModifierField::new(Kind::Slc, &[[0, 54, 1]]);
-    pub const M2: ModifierField = ModifierField::new(Kind::Offen, &[]).setting_lowest().always_printed();
-    pub const M3: ModifierField = ModifierField::new(Kind::Idxen, &[]).setting_lowest().always_printed();
-    pub const M4: ModifierField = ModifierField::new(Kind::Glc, &[]).setting_lowest().always_printed();
-    pub const M5: ModifierField = ModifierField::new(Kind::Addr64, &[]).setting_lowest().always_printed();
-    pub const M6: ModifierField = ModifierField::new(Kind::Nt, &[[0, 17, 1]]);
-    pub const M7: ModifierField = ModifierField::new(Kind::Sc1, &[[0, 15, 1]]);
-    pub const M8: ModifierField = ModifierField::new(Kind::Slc, &[[0, 17, 1]]);
-    pub const M9: ModifierField = ModifierField::new(Kind::Scc, &[[0, 15, 1]]);
-    pub const M10: ModifierField = ModifierField::new(Kind::Sc0, &[]).setting_lowest().always_printed();
-    pub const M11: ModifierField = ModifierField::new(Kind::Slc, &[[0, 12, 1]]);
-    pub const M12: ModifierField = ModifierField::new(Kind::Dlc, &[[0, 13, 1]]);
-    pub const M13: ModifierField = ModifierField::new(Kind::Offset, &[[0, 72, 24]]);
-    pub const M14: ModifierField = ModifierField::new(Kind::ThAtomic, &[[0, 52, 3]]);
-    pub const M15: ModifierField = ModifierField::new(Kind::Scope, &[[0, 50, 2]]);
-    pub const M16: ModifierField = ModifierField::new(Kind::Nv, &[[0, 7, 1]]);
-    pub const M17: ModifierField = ModifierField::new(Kind::ThAtomic, &[[1, 53, 2]]).setting_lowest().always_printed();
-    pub const M18: ModifierField = ModifierField::new(Kind::Sc0, &[[0, 14, 1]]);
-    pub const M19: ModifierField = ModifierField::new(Kind::Glc, &[[0, 14, 1]]);
-    pub const M20: ModifierField = ModifierField::new(Kind::Tfe, &[]).setting_lowest().always_printed();
-    pub const M21: ModifierField = ModifierField::new(Kind::ThLoad, &[[0, 52, 3]]);
-    pub const M22: ModifierField = ModifierField::new(Kind::Dlc, &[[0, 15, 1]]);
-    pub const M23: ModifierField = ModifierField::new(Kind::Lds, &[]).setting_lowest().always_printed();
-    pub const M24: ModifierField = ModifierField::new(Kind::ThStore, &[[0, 52, 3]]);
-    pub const M25: ModifierField = ModifierField::new(Kind::ScaleOffset, &[[0, 48, 1]]);
-    pub const M26: ModifierField = ModifierField::new(Kind::Offset, &[[0, 0, 16]]);
-    pub const M27: ModifierField = ModifierField::new(Kind::Gds, &[[0, 16, 1]]);
-    pub const M28: ModifierField = ModifierField::new(Kind::Gds, &[[0, 17, 1]]);
-    pub const M29: ModifierField = ModifierField::new(Kind::Gds, &[]).setting_lowest().always_printed();
-    pub const M30: ModifierField = ModifierField::new(Kind::WaitVaVdst, &[[0, 16, 4]]).always_printed();
-    pub const M31: ModifierField = ModifierField::new(Kind::WaitVmVsrc, &[[0, 23, 1]]).always_printed();
-    pub const M32: ModifierField = ModifierField::new(Kind::Offset0, &[[0, 0, 8]]);
-    pub const M33: ModifierField = ModifierField::new(Kind::Offset1, &[[0, 8, 8]]);
-    pub const M34: ModifierField = ModifierField::new(Kind::Swizzle, &[[0, 0, 16]]);
-    pub const M35: ModifierField = ModifierField::new(Kind::Compr, &[[0, 10, 1]]);
-    pub const M36: ModifierField = ModifierField::new(Kind::Vm, &[[0, 12, 1]]);
-    pub const M37: ModifierField = ModifierField::new(Kind::Done, &[]).setting_lowest().always_printed();
-    pub const M38: ModifierField = ModifierField::new(Kind::RowEn, &[]).setting_lowest().always_printed();
-    pub const M39: ModifierField = ModifierField::new(Kind::Offset, &[[0, 0, 13]]);
-    pub const M40: ModifierField = ModifierField::new(Kind::Sc1, &[[0, 25, 1]]);
-    pub const M41: ModifierField = ModifierField::new(Kind::Scc, &[[0, 25, 1]]);
-    pub const M42: ModifierField = ModifierField::new(Kind::Dlc, &[[0, 12, 1]]);
-    pub const M43: ModifierField = ModifierField::new(Kind::Slc, &[[0, 15, 1]]);
-    pub const M44: ModifierField = ModifierField::new(Kind::Glc, &[[0, 16, 1]]);
-    pub const M45: ModifierField = ModifierField::new(Kind::Sc0, &[[0, 16, 1]]);
-    pub const M46: ModifierField = ModifierField::new(Kind::Dmask, &[[0, 8, 4]]);
-    pub const M47: ModifierField = ModifierField::new(Kind::Dim, &[[0, 2, 3]]).always_printed();
-    pub const M48: ModifierField = ModifierField::new(Kind::Unorm, &[[0, 7, 1]]);
-    pub const M49: ModifierField = ModifierField::new(Kind::R128, &[[0, 15, 1]]);
-    pub const M50: ModifierField = ModifierField::new(Kind::A16, &[[0, 16, 1]]);
-    pub const M51: ModifierField = ModifierField::new(Kind::Tfe, &[[0, 53, 1]]);
-    pub const M52: ModifierField = ModifierField::new(Kind::Lwe, &[[0, 54, 1]]);
-    pub const M53: ModifierField = ModifierField::new(Kind::Dim, &[[0, 3, 3]]).always_printed();
-    pub const M54: ModifierField = ModifierField::new(Kind::Unorm, &[[0, 12, 1]]);
-    pub const M55: ModifierField = ModifierField::new(Kind::Glc, &[[0, 13, 1]]);
-    pub const M56: ModifierField = ModifierField::new(Kind::Slc, &[[0, 25, 1]]);
-    pub const M57: ModifierField = ModifierField::new(Kind::Dlc, &[[0, 7, 1]]);
-    pub const M58: ModifierField = ModifierField::new(Kind::A16, &[[0, 62, 1]]);
-    pub const M59: ModifierField = ModifierField::new(Kind::Tfe, &[[0, 16, 1]]);
-    pub const M60: ModifierField = ModifierField::new(Kind::Lwe, &[[0, 17, 1]]);
-    pub const M61: ModifierField = ModifierField::new(Kind::Da, &[[0, 14, 1]]);
-    pub const M62: ModifierField = ModifierField::new(Kind::Scc, &[[0, 7, 1]]);
-    pub const M63: ModifierField = ModifierField::new(Kind::A16, &[[0, 15, 1]]);
-    pub const M64: ModifierField = ModifierField::new(Kind::Dmask, &[[0, 22, 4]]);
-    pub const M65: ModifierField = ModifierField::new(Kind::Dim, &[[0, 0, 3]]).always_printed();
-    pub const M66: ModifierField = ModifierField::new(Kind::R128, &[[0, 4, 1]]);
-    pub const M67: ModifierField = ModifierField::new(Kind::A16, &[[0, 6, 1]]);
-    pub const M68: ModifierField = ModifierField::new(Kind::Tfe, &[[0, 55, 1]]);
-    pub const M69: ModifierField = ModifierField::new(Kind::A16, &[]).setting_lowest().always_printed();
-    pub const M70: ModifierField = ModifierField::new(Kind::D16, &[[0, 17, 1]]);
-    pub const M71: ModifierField = ModifierField::new(Kind::D16, &[[0, 63, 1]]);
-    pub const M72: ModifierField = ModifierField::new(Kind::Unorm, &[[0, 13, 1]]);
-    pub const M73: ModifierField = ModifierField::new(Kind::Tfe, &[[0, 3, 1]]);
-    pub const M74: ModifierField = ModifierField::new(Kind::Lwe, &[[0, 40, 1]]);
-    pub const M75: ModifierField = ModifierField::new(Kind::D16, &[[0, 5, 1]]);
-    pub const M76: ModifierField = ModifierField::new(Kind::WaitVdst, &[[0, 16, 4]]).always_printed();
-    pub const M77: ModifierField = ModifierField::new(Kind::Offset, &[[0, 32, 21]]).always_printed();
-    pub const M78: ModifierField = ModifierField::new(Kind::Offset, &[[0, 32, 24]]).always_printed();
-    pub const M79: ModifierField = ModifierField::new(Kind::Dlc, &[[0, 14, 1]]);
-    pub const M80: ModifierField = ModifierField::new(Kind::ScaleOffset, &[[0, 56, 1]]);
-    pub const M81: ModifierField = ModifierField::new(Kind::ThLoad, &[[0, 23, 2]]);
-    pub const M82: ModifierField = ModifierField::new(Kind::Scope, &[[0, 21, 2]]);
-    pub const M83: ModifierField = ModifierField::new(Kind::Nv, &[[0, 20, 1]]);
-    pub const M84: ModifierField = ModifierField::new(Kind::Format, &[[0, 19, 7]]).by_default(1);
-    pub const M85: ModifierField = ModifierField::new(Kind::Format, &[[0, 55, 7]]).by_default(1);
-    pub const M86: ModifierField = ModifierField::new(Kind::Scc, &[[0, 53, 1]]);
-    pub const M87: ModifierField = ModifierField::new(Kind::Nt, &[[0, 54, 1]]);
-    pub const M88: ModifierField = ModifierField::new(Kind::Sc1, &[[0, 53, 1]]);
-    pub const M89: ModifierField = ModifierField::new(Kind::QuadPerm, &[[0, 72, 9]]).always_printed();
-    pub const M90: ModifierField = ModifierField::new(Kind::RowMask, &[[0, 92, 4]]).by_default(15).always_printed();
-    pub const M91: ModifierField = ModifierField::new(Kind::BankMask, &[[0, 88, 4]]).by_default(15).always_printed();
-    pub const M92: ModifierField = ModifierField::new(Kind::BoundCtrl, &[[0, 83, 1]]);
-    pub const M93: ModifierField = ModifierField::new(Kind::Fi, &[[0, 82, 1]]);
-    pub const M94: ModifierField = ModifierField::new(Kind::Dpp8, &[[0, 72, 24]]).always_printed();
-    pub const M95: ModifierField = ModifierField::new(Kind::Fi, &[[0, 32, 2]]);
-    pub const M96: ModifierField = ModifierField::new(Kind::QuadPerm, &[[0, 40, 9]]).always_printed();
-    pub const M97: ModifierField = ModifierField::new(Kind::RowMask, &[[0, 60, 4]]).by_default(15).always_printed();
-    pub const M98: ModifierField = ModifierField::new(Kind::BankMask, &[[0, 56, 4]]).by_default(15).always_printed();
-    pub const M99: ModifierField = ModifierField::new(Kind::BoundCtrl, &[[0, 51, 1]]);
-    pub const M100: ModifierField = ModifierField::new(Kind::Fi, &[[0, 50, 1]]);
-    pub const M101: ModifierField = ModifierField::new(Kind::Dpp8, &[[0, 40, 24]]).always_printed();
-    pub const M102: ModifierField = ModifierField::new(Kind::Fi, &[[0, 0, 2]]);
-    pub const M103: ModifierField = ModifierField::new(Kind::Clamp, &[[0, 45, 1]]);
-    pub const M104: ModifierField = ModifierField::new(Kind::DstSel, &[[0, 40, 3]]).by_default(6).always_printed();
-    pub const M105: ModifierField = ModifierField::new(Kind::DstUnused, &[[0, 43, 2]]).by_default(2).always_printed();
-    pub const M106: ModifierField = ModifierField::new(Kind::Src0Sel, &[[0, 48, 3]]).by_default(6).always_printed();
-    pub const M107: ModifierField = ModifierField::new(Kind::Src1Sel, &[[0, 56, 3]]).by_default(6).always_printed();
-    pub const M108: ModifierField = ModifierField::new(Kind::Clamp, &[[0, 15, 1]]);
-    pub const M109: ModifierField = ModifierField::new(Kind::Mul, &[[0, 46, 2]]);
-    pub const M110: ModifierField = ModifierField::new(Kind::Mul, &[[0, 59, 2]]);
-    pub const M111: ModifierField = ModifierField::new(Kind::OpSel, &[[0, 11, 2], [2, 14, 1]]).listing(3);
-    pub const M112: ModifierField = ModifierField::new(Kind::Clamp, &[[0, 11, 1]]);
-    pub const M113: ModifierField = ModifierField::new(Kind::OpSel, &[[0, 11, 4]]).listing(4);
-    pub const M114: ModifierField = ModifierField::new(Kind::Bitop3, &[[0, 61, 3], [3, 8, 3], [6, 59, 2]]);
-    pub const M115: ModifierField = ModifierField::new(Kind::OpSel, &[[0, 11, 1], [1, 14, 1]]).listing(2);
-    pub const M116: ModifierField = ModifierField::new(Kind::OpSel, &[[0, 11, 2]]).listing(3);
-    pub const M117: ModifierField = ModifierField::new(Kind::OpSel, &[[0, 11, 2]]).listing(2);
-    pub const M118: ModifierField = ModifierField::new(Kind::OpSel, &[[1, 14, 1]]).listing(2);
-    pub const M119: ModifierField = ModifierField::new(Kind::ByteSel, &[[0, 12, 1], [1, 11, 1]]);
-    pub const M120: ModifierField = ModifierField::new(Kind::ScaleSel, &[[0, 11, 4]]);
-    pub const M121: ModifierField = ModifierField::new(Kind::ByteSel, &[[0, 13, 2]]);
-    pub const M122: ModifierField = ModifierField::new(Kind::OpSel, &[[2, 13, 2]]).listing(4);
-    pub const M123: ModifierField = ModifierField::new(Kind::OpSel, &[[0, 11, 3]]).listing(3);
-    pub const M124: ModifierField = ModifierField::new(Kind::OpSelHi, &[[0, 59, 2], [2, 14, 1]]).by_default(7).listing(3);
-    pub const M125: ModifierField = ModifierField::new(Kind::NegLo, &[[0, 61, 3]]).listing(3);
-    pub const M126: ModifierField = ModifierField::new(Kind::NegHi, &[[0, 8, 3]]).listing(3);
-    pub const M127: ModifierField = ModifierField::new(Kind::NegLo, &[[2, 63, 1]]).listing(3);
-    pub const M128: ModifierField = ModifierField::new(Kind::NegHi, &[[2, 10, 1]]).listing(3);
-    pub const M129: ModifierField = ModifierField::new(Kind::Bitop3, &[[0, 80, 8]]);
-    pub const M130: ModifierField = ModifierField::new(Kind::OpSelHi, &[[0, 59, 2], [2, 14, 1]]).listing(3);
-    pub const M131: ModifierField = ModifierField::new(Kind::OpSel, &[[0, 11, 2], [3, 14, 1]]).listing(4);
-    pub const M132: ModifierField = ModifierField::new(Kind::WaitExp, &[[0, 8, 3]]).always_printed();
-    pub const M133: ModifierField = ModifierField::new(Kind::High, &[[0, 40, 1]]);
-    pub const M134: ModifierField = ModifierField::new(Kind::OpSel, &[[0, 11, 1], [2, 13, 2]]).listing(4);
-    pub const M135: ModifierField = ModifierField::new(Kind::Cbsz, &[[0, 8, 3]]);
-    pub const M136: ModifierField = ModifierField::new(Kind::Blgp, &[[0, 61, 3]]);
-    pub const M137: ModifierField = ModifierField::new(Kind::Abid, &[[0, 11, 4]]);
-    pub const M138: ModifierField = ModifierField::new(Kind::Neg, &[[0, 61, 3]]);
-    pub const M139: ModifierField = ModifierField::new(Kind::OpSelHi, &[[0, 59, 2]]).by_default(3).listing(2);
-    pub const M140: ModifierField = ModifierField::new(Kind::OpSelHi, &[[0, 59, 2]]).listing(3).always_printed();
-    pub const M141: ModifierField = ModifierField::new(Kind::Cbsz, &[[0, 72, 3]]);
-    pub const M142: ModifierField = ModifierField::new(Kind::Blgp, &[[0, 125, 3]]);
-    pub const M143: ModifierField = ModifierField::new(Kind::BoundCtrl, &[[0, 12, 1]]);
-    pub const M144: ModifierField = ModifierField::new(Kind::Fi, &[[0, 11, 1]]);
-    pub const M145: ModifierField = ModifierField::new(Kind::NegLo, &[[0, 61, 2]]).listing(2);
-    pub const M146: ModifierField = ModifierField::new(Kind::NegHi, &[[0, 8, 2]]).listing(2);
-    pub const M147: ModifierField = ModifierField::new(Kind::IndexKey, &[[0, 11, 2]]);
-    pub const M148: ModifierField = ModifierField::new(Kind::NegLo, &[[0, 61, 2]]).listing(3);
-    pub const M149: ModifierField = ModifierField::new(Kind::NegHi, &[[0, 8, 2]]).listing(3);
-    pub const M150: ModifierField = ModifierField::new(Kind::IndexKey, &[[0, 11, 1]]);
-    pub const M151: ModifierField = ModifierField::new(Kind::MatrixAReuse, &[[0, 13, 1]]);
-    pub const M152: ModifierField = ModifierField::new(Kind::MatrixBReuse, &[[0, 14, 1]]);
-    pub const M153: ModifierField = ModifierField::new(Kind::MatrixAFmt, &[[0, 11, 3]]);
-    pub const M154: ModifierField = ModifierField::new(Kind::MatrixBFmt, &[[0, 59, 2], [2, 14, 1]]);
-    pub const M155: ModifierField = ModifierField::new(Kind::MatrixAScale, &[[0, 11, 1]]);
-    pub const M156: ModifierField = ModifierField::new(Kind::MatrixBScale, &[[0, 59, 1]]);
-    pub const M157: ModifierField = ModifierField::new(Kind::MatrixAScaleFmt, &[[0, 61, 2]]);
-    pub const M158: ModifierField = ModifierField::new(Kind::MatrixBScaleFmt, &[[0, 8, 2]]);
-    pub const M159: ModifierField = ModifierField::new(Kind::MatrixAFmt, &[[0, 75, 3]]);
-    pub const M160: ModifierField = ModifierField::new(Kind::MatrixBFmt, &[[0, 123, 2], [2, 78, 1]]);
-    pub const M161: ModifierField = ModifierField::new(Kind::NegLo, &[[2, 127, 1]]).listing(3);
-    pub const M162: ModifierField = ModifierField::new(Kind::NegHi, &[[2, 74, 1]]).listing(3);
+named_lists! {
+    OPERAND_FIELDS: [OperandField; 1333], OperandList;
+    from_bit0_05f8c = 3 [bit0_16207 bit64_c939c bit41_b6e97];
+    from_bit0_08369 = 1 [bit0_10cc4];
+    from_bit0_0a657 = 3 [bit0_ef54e bit64_c939c bit41_b6e97];
+    from_bit0_0b83a = 4 [bit0_10cc4 bit32_a9280 bit41_81b0b bit50_6f384];
+    from_bit0_1271b = 3 [bit0_ef54e bit64_5c9a3 bit41_b7f21];
+    from_bit0_12b83 = 3 [bit0_ef54e bit32_a9280 bit41_81b0b];
+    from_bit0_17621 = 4 [bit0_16207 bit32_c54ef bit41_b6e97 bit50_d16c3];
+    from_bit0_1838d = 2 [bit0_10cc4 bit32_0fa17];
+    from_bit0_1c714 = 5 [bit0_10cc4 bit8_e656b bit64_94177 bit41_30767 bit50_7c0da];
+    from_bit0_1d7fc = 4 [bit0_10cc4 bit32_482a3 bit41_b7f21 bit50_05042];
+    from_bit0_24353 = 2 [bit0_16207 bit32_a9280];
+    from_bit0_24d6a = 2 [bit0_10cc4 bit32_a9280];
+    from_bit0_2abe4 = 3 [bit0_ef54e bit32_482a3 bit41_b7f21];
+    from_bit0_2ce75 = 4 [bit0_16207 bit64_c939c bit41_b6e97 bit50_ff5a2];
+    from_bit0_2d0df = 3 [bit0_16207 bit64_5c9a3 bit41_b7f21];
+    from_bit0_32451 = 3 [bit0_16207 bit32_c54ef bit41_6a534];
+    from_bit0_3252e = 3 [bit0_10cc4 bit32_482a3 bit41_81b0b];
+    from_bit0_341ec = 3 [bit0_16207 bit32_c54ef bit41_b6e97];
+    from_bit0_35e00 = 1 [bit0_ef54e];
+    from_bit0_391ff = 4 [bit0_10cc4 bit64_42f94 bit41_6a534 bit50_64bc5];
+    from_bit0_3efc3 = 3 [bit0_10cc4 bit32_a9280 bit41_81b0b];
+    from_bit0_41b46 = 3 [bit0_ef54e bit32_482a3 bit41_81b0b];
+    from_bit0_428ac = 2 [bit0_05432 bit32_d0837];
+    from_bit0_46257 = 2 [bit0_10cc4 bit64_1fd84];
+    from_bit0_465e1 = 1 [bit0_406ef];
+    from_bit0_4be47 = 3 [bit0_10cc4 bit64_c939c bit41_81b0b];
+    from_bit0_4d98c = 4 [bit0_16207 bit64_5c9a3 bit41_b7f21 bit50_d16c3];
+    from_bit0_4ea34 = 3 [bit0_16207 bit32_0fa17 bit41_6a534];
+    from_bit0_4fd00 = 2 [bit0_46a6d bit32_86cd0];
+    from_bit0_508dc = 4 [bit0_10cc4 bit64_1fd84 bit41_81b0b bit50_64bc5];
+    from_bit0_52b17 = 2 [bit0_16207 bit64_1fd84];
+    from_bit0_52c0d = 3 [bit0_ef54e bit64_5c9a3 bit41_81b0b];
+    from_bit0_578d6 = 5 [bit0_10cc4 bit8_e656b bit32_6472a bit41_30767 bit50_7c0da];
+    from_bit0_5a397 = 2 [bit0_16207 bit64_5c9a3];
+    from_bit0_5d223 = 3 [bit0_10cc4 bit41_81b0b bit38_cd89a];
+    from_bit0_5e976 = 4 [bit0_16207 bit32_0fa17 bit41_6a534 bit50_6f384];
+    from_bit0_6e921 = 2 [bit0_16207 bit64_42f94];
+    from_bit0_6efe3 = 2 [bit0_66a3a bit9_23ae7];
+    from_bit0_7102f = 4 [bit0_10cc4 bit32_482a3 bit41_b7f21 bit50_ff5a2];
+    from_bit0_73871 = 2 [bit0_16207 bit32_c54ef];
+    from_bit0_75427 = 5 [bit0_10cc4 bit8_e656b bit32_a9280 bit41_81b0b bit50_64bc5];
+    from_bit0_76d6d = 1 [bit0_b335a];
+    from_bit0_77f50 = 3 [bit0_10cc4 bit32_482a3 bit41_b7f21];
+    from_bit0_784da = 2 [bit0_05432 bit16_c95dc];
+    from_bit0_7ce2f = 4 [bit0_10cc4 bit32_cd2de bit41_30767 bit50_fa27c];
+    from_bit0_81171 = 3 [bit0_10cc4 bit64_5c9a3 bit41_81b0b];
+    from_bit0_83825 = 2 [bit0_10cc4 bit64_42f94];
+    from_bit0_85129 = 1 [bit0_bb585];
+    from_bit0_8630e = 2 [bit0_16207 bit32_482a3];
+    from_bit0_8b4c0 = 3 [bit0_10cc4 bit32_a9280 bit41_b7f21];
+    from_bit0_8c4ae = 3 [bit0_ef54e bit32_c54ef bit41_b6e97];
+    from_bit0_8e209 = 3 [bit0_10cc4 bit32_5b90e bit41_b8bca];
+    from_bit0_90f2a = 4 [bit0_10cc4 bit64_1fd84 bit41_81b0b bit50_6f384];
+    from_bit0_91fd1 = 3 [bit0_10cc4 bit32_a9280 bit41_b8bca];
+    from_bit0_923b3 = 4 [bit0_16207 bit32_c54ef bit41_b6e97 bit50_ff5a2];
+    from_bit0_9284b = 4 [bit0_cbf11 bit32_c0f95 bit41_06432 bit50_64bc5];
+    from_bit0_93afa = 4 [bit0_10cc4 bit32_6472a bit41_30767 bit50_7c0da];
+    from_bit0_93e46 = 3 [bit0_ef54e bit64_1fd84 bit41_81b0b];
+    from_bit0_96ee1 = 3 [bit0_10cc4 bit32_c54ef bit41_81b0b];
+    from_bit0_974aa = 1 [bit0_d5424];
+    from_bit0_97758 = 4 [bit0_46a6d bit32_8cd6a bit57_0cd42 bit6_d104b];
+    from_bit0_9cf34 = 2 [bit0_10cc4 bit64_c939c];
+    from_bit0_a4835 = 3 [bit0_ef54e bit32_a9280 bit41_b8bca];
+    from_bit0_a5b32 = 4 [bit0_10cc4 bit32_482a3 bit41_b7f21 bit50_64bc5];
+    from_bit0_a65c5 = 3 [bit0_16207 bit64_c939c bit41_6a534];
+    from_bit0_a7c00 = 4 [bit0_10cc4 bit32_0fa17 bit41_6a534 bit50_64bc5];
+    from_bit0_a7c41 = 2 [bit0_10cc4 bit32_482a3];
+    from_bit0_aa425 = 3 [bit0_10cc4 bit64_1fd84 bit41_81b0b];
+    from_bit0_aab9e = 5 [bit0_10cc4 bit8_e656b bit32_a9280 bit41_81b0b bit50_ff5a2];
+    from_bit0_b0741 = 4 [bit0_16207 bit64_42f94 bit41_6a534 bit50_6f384];
+    from_bit0_b0e1b = 3 [bit0_16207 bit64_42f94 bit41_6a534];
+    from_bit0_b1907 = 2 [bit0_46a6d bit57_0cd42];
+    from_bit0_b19c8 = 3 [bit0_ef54e bit32_0fa17 bit41_6a534];
+    from_bit0_b3dfd = 5 [bit0_10cc4 bit8_e656b bit64_1fd84 bit41_81b0b bit50_64bc5];
+    from_bit0_b6df2 = 1 [bit0_46a6d];
+    from_bit0_b9ee9 = 4 [bit0_10cc4 bit8_e656b bit32_a9280 bit41_81b0b];
+    from_bit0_be704 = 3 [bit0_10cc4 bit32_c54ef bit41_b6e97];
+    from_bit0_c0e6e = 3 [bit0_10cc4 bit64_c939c bit41_b6e97];
+    from_bit0_c3c75 = 2 [bit0_46a6d bit32_b5921];
+    from_bit0_c701a = 2 [bit0_10cc4 bit8_9a8f4];
+    from_bit0_c9834 = 4 [bit0_10cc4 bit32_482a3 bit41_81b0b bit50_05042];
+    from_bit0_ce1ad = 3 [bit0_10cc4 bit64_5c9a3 bit41_b7f21];
+    from_bit0_d3842 = 2 [bit0_16207 bit64_c939c];
+    from_bit0_d3969 = 5 [bit0_10cc4 bit8_e656b bit64_1fd84 bit41_81b0b bit50_ff5a2];
+    from_bit0_d5425 = 1 [bit0_f6834];
+    from_bit0_d6ff7 = 2 [bit0_16207 bit32_0fa17];
+    from_bit0_d7daa = 4 [bit0_10cc4 bit64_5c9a3 bit41_b7f21 bit50_64bc5];
+    from_bit0_d8f00 = 2 [bit0_10cc4 bit32_c54ef];
+    from_bit0_dc0d8 = 2 [bit0_ef54e bit32_00474];
+    from_bit0_e394b = 4 [bit0_10cc4 bit64_5c9a3 bit41_81b0b bit50_64bc5];
+    from_bit0_e4f5b = 2 [bit0_bf8bc bit9_36237];
+    from_bit0_e5080 = 4 [bit0_10cc4 bit32_c0f95 bit41_06432 bit50_64bc5];
+    from_bit0_e686f = 4 [bit0_10cc4 bit8_e656b bit64_1fd84 bit41_81b0b];
+    from_bit0_e82ec = 3 [bit0_46a6d bit57_0cd42 bit6_d104b];
+    from_bit0_e91d8 = 4 [bit0_16207 bit32_482a3 bit41_b7f21 bit50_d16c3];
+    from_bit0_ebd08 = 3 [bit0_10cc4 bit41_b7f21 bit38_cd89a];
+    from_bit0_ed94e = 1 [bit0_05432];
+    from_bit0_f0791 = 4 [bit0_10cc4 bit32_a9280 bit41_81b0b bit50_64bc5];
+    from_bit0_f165e = 4 [bit0_10cc4 bit41_b7f21 bit38_cd89a bit50_05042];
+    from_bit0_f1fad = 2 [bit0_ef54e bit8_9a8f4];
+    from_bit0_f3592 = 4 [bit0_10cc4 bit64_5c9a3 bit41_b7f21 bit50_05042];
+    from_bit0_f43a7 = 4 [bit0_16207 bit64_c939c bit41_b6e97 bit50_d16c3];
+    from_bit0_f5bfc = 4 [bit0_10cc4 bit32_482a3 bit41_81b0b bit50_64bc5];
+    from_bit0_f6f4d = 4 [bit0_16207 bit32_cd2de bit41_30767 bit50_7c0da];
+    from_bit0_f84d6 = 3 [bit0_16207 bit32_482a3 bit41_b7f21];
+    from_bit0_f9dc3 = 2 [bit0_10cc4 bit64_5c9a3];
+    from_bit0_fa931 = 4 [bit0_10cc4 bit32_a9280 bit41_b8bca bit50_ff5a2];
+    from_bit0_fa951 = 3 [bit0_ef54e bit64_42f94 bit41_6a534];
+    from_bit0_fd079 = 4 [bit0_10cc4 bit64_5c9a3 bit41_b7f21 bit50_ff5a2];
+    from_bit15_06353 = 3 [bit15_82381 bit9_077ff bit0_e90c5];
+    from_bit15_18bd1 = 3 [bit15_82381 bit9_077ff bit0_ef54e];
+    from_bit15_39443 = 1 [bit15_82381];
+    from_bit15_8e2b3 = 3 [bit15_82381 bit9_077ff bit32_8e7b0];
+    from_bit15_cf4e0 = 2 [bit15_82381 bit9_077ff];
+    from_bit16_0c09e = 2 [bit16_c95dc bit0_406ef];
+    from_bit16_1d0c8 = 1 [bit16_c95dc];
+    from_bit16_39812 = 2 [bit16_c95dc no_bits_b354a];
+    from_bit16_588ef = 4 [bit16_c95dc bit0_ef54e no_bits_b354a bit8_9a8f4];
+    from_bit16_7d470 = 3 [bit16_c95dc bit0_ef54e bit8_9a8f4];
+    from_bit16_94abd = 2 [bit16_c95dc bit0_ef54e];
+    from_bit16_a01d1 = 4 [bit16_c95dc bit0_ef54e bit8_9a8f4 no_bits_b354a];
+    from_bit16_ec6b9 = 2 [bit16_c95dc bit0_d5424];
+    from_bit16_f0791 = 2 [bit16_c95dc bit0_05432];
+    from_bit17_03494 = 2 [bit17_3a5b6 bit32_f2a31];
+    from_bit17_07159 = 3 [bit17_c61f7 bit0_bf8bc bit9_5ff79];
+    from_bit17_0bbc2 = 2 [bit17_3a5b6 bit32_eeaa3];
+    from_bit17_13c82 = 4 [bit17_3a5b6 bit32_555bf bit9_ced02 no_bits_b354a];
+    from_bit17_1aa5f = 2 [bit17_3a5b6 bit32_3af73];
+    from_bit17_1c08e = 2 [bit17_3a5b6 bit32_2db67];
+    from_bit17_1e73f = 5 [bit17_3a5b6 no_bits_b354a bit0_bf8bc bit9_36237 no_bits_b354a];
+    from_bit17_308a0 = 4 [bit17_3a5b6 bit0_bf8bc no_bits_b354a bit9_36237];
+    from_bit17_3462a = 3 [bit17_3a5b6 bit32_555bf bit9_bf5e8];
+    from_bit17_35444 = 2 [bit17_3a5b6 bit32_f23f9];
+    from_bit17_405f6 = 2 [bit17_3a5b6 bit32_8f204];
+    from_bit17_44ac6 = 4 [bit17_15f5e bit0_66a3a no_bits_b354a bit9_23ae7];
+    from_bit17_47c6d = 4 [bit17_3a5b6 bit32_8f204 bit9_3aaf2 no_bits_b354a];
+    from_bit17_47c85 = 5 [bit17_3a5b6 no_bits_b354a bit32_2db67 bit9_eecec no_bits_b354a];
+    from_bit17_5e3ce = 3 [bit17_15f5e bit32_f2a31 bit9_23ae7];
+    from_bit17_69bfe = 3 [bit17_15f5e bit32_f2a31 bit9_076d5];
+    from_bit17_6e7ef = 3 [bit17_3a5b6 bit32_555bf bit9_c1d98];
+    from_bit17_72017 = 2 [bit17_15f5e bit0_66a3a];
+    from_bit17_7e360 = 5 [bit17_3a5b6 no_bits_b354a bit32_3af73 bit9_bf5e8 no_bits_b354a];
+    from_bit17_8400b = 4 [bit17_3a5b6 no_bits_b354a bit0_bf8bc bit9_36237];
+    from_bit17_8ba45 = 3 [bit17_15f5e bit0_66a3a bit9_23ae7];
+    from_bit17_8ce4f = 4 [bit17_3a5b6 no_bits_b354a bit32_f23f9 bit9_36237];
+    from_bit17_8f4a0 = 2 [bit17_15f5e bit32_f2a31];
+    from_bit17_95fa6 = 2 [bit17_15f5e bit32_eeaa3];
+    from_bit17_96b91 = 3 [bit17_3a5b6 bit0_bf8bc bit9_36237];
+    from_bit17_98340 = 2 [bit17_3a5b6 bit32_555bf];
+    from_bit17_9c076 = 4 [bit17_3a5b6 bit32_f23f9 bit9_36237 no_bits_b354a];
+    from_bit17_a3e90 = 3 [bit17_3a5b6 bit32_8f204 bit9_eecec];
+    from_bit17_a6c86 = 4 [bit17_3a5b6 bit0_bf8bc bit9_36237 no_bits_b354a];
+    from_bit17_a6e9c = 3 [bit17_15f5e bit32_eeaa3 bit9_23ae7];
+    from_bit17_aa0fd = 2 [bit17_3a5b6 bit0_66a3a];
+    from_bit17_aba72 = 3 [bit17_3a5b6 bit32_8f204 bit9_3aaf2];
+    from_bit17_b1283 = 5 [bit17_3a5b6 no_bits_b354a bit32_f23f9 bit9_36237 no_bits_b354a];
+    from_bit17_b518f = 3 [bit17_3a5b6 bit0_ef54e bit9_5ff79];
+    from_bit17_b8182 = 4 [bit17_15f5e bit0_66a3a bit9_23ae7 no_bits_b354a];
+    from_bit17_bd7d6 = 4 [bit17_3a5b6 bit32_555bf bit9_c1d98 no_bits_b354a];
+    from_bit17_c560a = 2 [bit17_c61f7 bit0_bf8bc];
+    from_bit17_d129d = 2 [bit17_15f5e bit32_f23f9];
+    from_bit17_d8b3e = 4 [bit17_3a5b6 no_bits_b354a bit32_2db67 bit9_eecec];
+    from_bit17_e63ae = 3 [bit17_3a5b6 bit32_555bf bit9_ced02];
+    from_bit17_e679c = 3 [bit17_3a5b6 bit32_f23f9 bit9_36237];
+    from_bit17_e98aa = 3 [bit17_3a5b6 bit32_3af73 bit9_bf5e8];
+    from_bit17_eab1a = 2 [bit17_15f5e bit0_bf8bc];
+    from_bit17_f2b21 = 3 [bit17_3a5b6 bit32_555bf bit9_36237];
+    from_bit17_f9532 = 2 [bit17_3a5b6 bit0_bf8bc];
+    from_bit17_f99fe = 4 [bit17_3a5b6 no_bits_b354a bit32_3af73 bit9_bf5e8];
+    from_bit17_fd321 = 3 [bit17_3a5b6 bit32_2db67 bit9_eecec];
+    from_bit17_fd4de = 2 [bit17_15f5e bit32_555bf];
+    from_bit18_468e5 = 3 [bit18_21bc5 bit0_ef54e bit8_9a8f4];
+    from_bit18_d6e45 = 3 [bit18_21bc5 bit0_10cc4 bit8_9a8f4];
+    from_bit32_01f7d = 2 [bit32_8f204 bit9_3aaf2];
+    from_bit32_0ef2b = 4 [bit32_f23f9 no_bits_b354a bit41_c9264 bit0_f6834];
+    from_bit32_17ed7 = 2 [bit32_f23f9 bit64_1fd84];
+    from_bit32_20d6d = 3 [bit32_f23f9 bit40_b9413 no_bits_b354a];
+    from_bit32_27686 = 3 [bit32_f23f9 bit64_1fd84 bit55_fa4d5];
+    from_bit32_2f06c = 2 [bit32_a9280 bit41_81b0b];
+    from_bit32_422fb = 3 [bit32_f23f9 no_bits_b354a bit0_f6834];
+    from_bit32_478ff = 2 [bit32_f23f9 no_bits_b354a];
+    from_bit32_5775b = 3 [bit32_f23f9 bit64_1fd84 bit0_f6834];
+    from_bit32_58c23 = 3 [bit32_f23f9 bit40_b9413 bit48_150d8];
+    from_bit32_5b875 = 2 [bit32_f23f9 bit40_6b543];
+    from_bit32_60e73 = 5 [bit32_f23f9 bit64_1fd84 bit72_a9755 bit41_b8bca bit55_0216c];
+    from_bit32_642d6 = 2 [bit32_f23f9 bit40_b9413];
+    from_bit32_6a2ea = 3 [bit32_f23f9 bit48_71ed9 bit56_af30f];
+    from_bit32_6bbbc = 2 [bit32_482a3 bit41_b7f21];
+    from_bit32_71942 = 3 [bit32_f23f9 no_bits_b354a no_bits_b354a];
+    from_bit32_72384 = 3 [bit32_f23f9 bit40_6b543 no_bits_b354a];
+    from_bit32_77dce = 3 [bit32_f23f9 bit40_6b543 bit48_e8e56];
+    from_bit32_78bd0 = 2 [bit32_c54ef bit41_b6e97];
+    from_bit32_7c88c = 4 [bit32_f23f9 bit64_1fd84 bit41_c9264 bit0_f6834];
+    from_bit32_87c7d = 2 [bit32_f23f9 bit40_bd687];
+    from_bit32_87e9b = 2 [bit32_2db67 bit9_eecec];
+    from_bit32_8c540 = 4 [bit32_f23f9 bit64_1fd84 bit41_b8bca bit55_0216c];
+    from_bit32_8dc73 = 1 [bit32_f23f9];
+    from_bit32_8ee8a = 2 [bit32_555bf bit9_c1d98];
+    from_bit32_964bf = 2 [bit32_eeaa3 bit9_23ae7];
+    from_bit32_980b8 = 7 [bit32_f23f9 bit64_1fd84 bit72_a9755 bit80_d62d7 bit88_94a19 bit56_cae02 bit41_b8bca];
+    from_bit32_98b4e = 6 [bit32_f23f9 bit64_1fd84 bit72_a9755 bit80_d62d7 bit88_94a19 bit41_b8bca];
+    from_bit32_99aa8 = 2 [bit32_482a3 bit41_81b0b];
+    from_bit32_9c318 = 6 [bit32_f23f9 bit64_1fd84 bit72_a9755 bit80_d62d7 bit41_b8bca bit55_0216c];
+    from_bit32_9e451 = 2 [bit32_f23f9 bit9_36237];
+    from_bit32_9ec6a = 3 [bit32_8cd6a bit57_0cd42 bit6_d104b];
+    from_bit32_a96b6 = 4 [bit32_f23f9 bit64_1fd84 bit55_fa4d5 no_bits_b354a];
+    from_bit32_b56ed = 2 [bit32_0fa17 bit41_6a534];
+    from_bit32_be954 = 1 [bit32_42414];
+    from_bit32_becec = 3 [bit32_f23f9 bit40_6b543 bit48_150d8];
+    from_bit32_c0c68 = 2 [bit32_f2a31 bit9_076d5];
+    from_bit32_c29ed = 4 [bit32_f23f9 bit64_1fd84 bit55_fa4d5 bit0_f6834];
+    from_bit32_c8a45 = 5 [bit32_f23f9 bit64_1fd84 bit72_a9755 bit80_d62d7 bit41_b8bca];
+    from_bit32_c9495 = 2 [bit32_8f204 bit9_eecec];
+    from_bit32_cc699 = 2 [bit32_f23f9 bit0_f6834];
+    from_bit32_d971a = 2 [bit32_f23f9 bit48_150d8];
+    from_bit32_df50d = 3 [bit32_f23f9 bit64_1fd84 bit41_b8bca];
+    from_bit32_e2461 = 4 [bit32_f23f9 bit64_1fd84 bit72_a9755 bit41_b8bca];
+    from_bit32_e5008 = 2 [bit32_555bf bit9_36237];
+    from_bit32_e6405 = 7 [bit32_f23f9 bit64_1fd84 bit72_a9755 bit80_d62d7 bit88_94a19 bit41_b8bca bit55_0216c];
+    from_bit32_f3c02 = 3 [bit32_f23f9 bit64_1fd84 no_bits_b354a];
+    from_bit40_20d1e = 10 [bit40_6b543 bit32_f23f9 bit64_1fd84 bit72_a9755 bit80_d62d7 bit88_94a19 bit96_0eb05 bit104_62bc8 bit112_def8a bit48_71ed9];
+    from_bit40_24403 = 3 [bit40_5c58b bit32_f23f9 bit48_71ed9];
+    from_bit40_2803f = 3 [bit40_bb349 bit32_8f204 bit9_3aaf2];
+    from_bit40_28d84 = 4 [bit40_b9413 bit32_f23f9 bit48_71ed9 bit56_af30f];
+    from_bit40_2dcba = 11 [bit40_6b543 bit32_f23f9 bit64_1fd84 bit72_a9755 bit80_d62d7 bit88_94a19 bit96_0eb05 bit104_62bc8 bit112_def8a bit120_5d322 bit48_71ed9];
+    from_bit40_2e4ce = 8 [bit40_d3f3f bit32_f23f9 bit64_1fd84 bit72_a9755 bit80_d62d7 bit88_94a19 bit48_71ed9 bit58_e780b];
+    from_bit40_333e2 = 6 [bit40_6b543 bit32_f23f9 bit64_1fd84 bit72_a9755 bit80_d62d7 bit48_71ed9];
+    from_bit40_35b66 = 4 [bit40_6b543 bit32_f23f9 bit48_71ed9 bit53_4d49a];
+    from_bit40_3c68b = 4 [bit40_6b543 bit32_f23f9 bit48_71ed9 bit56_af30f];
+    from_bit40_4e519 = 7 [bit40_d3f3f bit32_f23f9 bit64_1fd84 bit72_a9755 bit80_d62d7 bit48_71ed9 bit53_4d49a];
+    from_bit40_57c59 = 2 [bit40_6b543 bit48_150d8];
+    from_bit40_613ed = 5 [bit40_d3f3f bit32_f23f9 bit64_1fd84 bit48_71ed9 bit58_e780b];
+    from_bit40_635e0 = 4 [bit40_6b543 bit32_f23f9 bit48_71ed9 bit58_e780b];
+    from_bit40_6b0fc = 3 [bit40_6b543 bit32_f23f9 bit48_71ed9];
+    from_bit40_7a439 = 14 [bit40_d3f3f bit32_f23f9 bit64_1fd84 bit72_a9755 bit80_d62d7 bit88_94a19 bit96_0eb05 bit104_62bc8 bit112_def8a bit120_5d322 bit128_43847 bit136_be3c4 bit48_71ed9 bit53_4d49a];
+    from_bit40_7ea88 = 13 [bit40_6b543 bit32_f23f9 bit64_1fd84 bit72_a9755 bit80_d62d7 bit88_94a19 bit96_0eb05 bit104_62bc8 bit112_def8a bit120_5d322 bit128_43847 bit136_be3c4 bit48_71ed9];
+    from_bit40_81dee = 11 [bit40_d3f3f bit32_f23f9 bit64_1fd84 bit72_a9755 bit80_d62d7 bit88_94a19 bit96_0eb05 bit104_62bc8 bit112_def8a bit48_71ed9 bit53_4d49a];
+    from_bit40_82a72 = 8 [bit40_d3f3f bit32_f23f9 bit64_1fd84 bit72_a9755 bit80_d62d7 bit88_94a19 bit48_71ed9 bit53_4d49a];
+    from_bit40_b1410 = 7 [bit40_d3f3f bit32_f23f9 bit64_1fd84 bit72_a9755 bit80_d62d7 bit48_71ed9 bit58_e780b];
+    from_bit40_b8d57 = 3 [bit40_bb349 bit32_2db67 bit9_eecec];
+    from_bit40_bb4d3 = 1 [bit40_bd687];
+    from_bit40_beb50 = 5 [bit40_6b543 bit32_f23f9 bit64_1fd84 bit72_a9755 bit48_71ed9];
+    from_bit40_c13d8 = 1 [bit40_6b543];
+    from_bit40_c2fb0 = 9 [bit40_d3f3f bit32_f23f9 bit64_1fd84 bit72_a9755 bit80_d62d7 bit88_94a19 bit96_0eb05 bit48_71ed9 bit53_4d49a];
+    from_bit40_c6716 = 4 [bit40_b9413 no_bits_b354a bit48_71ed9 bit56_af30f];
+    from_bit40_c756f = 6 [bit40_d3f3f bit32_f23f9 bit64_1fd84 bit72_a9755 bit48_71ed9 bit58_e780b];
+    from_bit40_d092d = 15 [bit40_d3f3f bit32_f23f9 bit64_1fd84 bit72_a9755 bit80_d62d7 bit88_94a19 bit96_0eb05 bit104_62bc8 bit112_def8a bit120_5d322 bit128_43847 bit136_be3c4 bit144_252b8 bit48_71ed9 bit53_4d49a];
+    from_bit40_d2901 = 4 [bit40_5c58b bit32_f23f9 bit48_71ed9 bit53_4d49a];
+    from_bit40_d4f1a = 4 [bit40_6b543 bit32_f23f9 bit64_1fd84 bit48_71ed9];
+    from_bit40_e0c1b = 10 [bit40_d3f3f bit32_f23f9 bit64_1fd84 bit72_a9755 bit80_d62d7 bit88_94a19 bit96_0eb05 bit104_62bc8 bit48_71ed9 bit53_4d49a];
+    from_bit40_e4d5e = 4 [bit40_6b543 no_bits_b354a bit48_71ed9 bit56_af30f];
+    from_bit40_e72a5 = 14 [bit40_6b543 bit32_f23f9 bit64_1fd84 bit72_a9755 bit80_d62d7 bit88_94a19 bit96_0eb05 bit104_62bc8 bit112_def8a bit120_5d322 bit128_43847 bit136_be3c4 bit144_252b8 bit48_71ed9];
+    from_bit40_e733a = 6 [bit40_d3f3f bit32_f23f9 bit64_1fd84 bit72_a9755 bit48_71ed9 bit53_4d49a];
+    from_bit40_e9bc9 = 3 [bit40_bb349 bit32_8f204 bit9_eecec];
+    from_bit40_ecf7f = 5 [bit40_d3f3f bit32_f23f9 bit64_1fd84 bit48_71ed9 bit53_4d49a];
+    from_bit40_ecfaf = 13 [bit40_d3f3f bit32_f23f9 bit64_1fd84 bit72_a9755 bit80_d62d7 bit88_94a19 bit96_0eb05 bit104_62bc8 bit112_def8a bit120_5d322 bit128_43847 bit48_71ed9 bit53_4d49a];
+    from_bit40_ee204 = 2 [bit40_6b543 no_bits_b354a];
+    from_bit40_f0a0a = 7 [bit40_6b543 bit32_f23f9 bit64_1fd84 bit72_a9755 bit80_d62d7 bit88_94a19 bit48_71ed9];
+    from_bit40_f9454 = 12 [bit40_d3f3f bit32_f23f9 bit64_1fd84 bit72_a9755 bit80_d62d7 bit88_94a19 bit96_0eb05 bit104_62bc8 bit112_def8a bit120_5d322 bit48_71ed9 bit53_4d49a];
+    from_bit48_0f302 = 2 [bit48_71ed9 bit56_af30f];
+    from_bit49_124cf = 2 [bit49_12f22 bit32_a9280];
+    from_bit49_9d8b6 = 4 [bit49_12f22 bit32_a9280 no_bits_b354a bit41_79f81];
+    from_bit49_c8326 = 3 [bit49_12f22 bit32_a9280 bit41_79f81];
+    from_bit49_c89d0 = 4 [bit49_12f22 bit32_a9280 bit41_79f81 no_bits_b354a];
+    from_bit4_8f927 = 5 [bit4_f2186 bit32_68e2d bit40_62be2 bit48_61b99 bit56_1feb7];
+    from_bit55_6a9b3 = 2 [bit55_fa4d5 bit0_f6834];
+    from_bit55_ad099 = 2 [bit55_fa4d5 no_bits_b354a];
+    from_bit56_19814 = 4 [bit56_cae02 bit0_bf8bc bit9_36237 no_bits_b354a];
+    from_bit56_1a769 = 3 [bit56_6d178 no_bits_b354a bit48_150d8];
+    from_bit56_1db96 = 3 [bit56_6d178 bit32_f23f9 no_bits_b354a];
+    from_bit56_2d884 = 1 [bit56_17b3f];
+    from_bit56_35edd = 3 [bit56_cae02 bit32_f23f9 no_bits_b354a];
+    from_bit56_455a1 = 3 [bit56_cae02 bit0_bf8bc bit9_36237];
+    from_bit56_45f97 = 2 [bit56_cae02 bit40_6b543];
+    from_bit56_52279 = 2 [bit56_17b3f bit32_f23f9];
+    from_bit56_5cf7f = 2 [bit56_cae02 no_bits_b354a];
+    from_bit56_6a63a = 4 [bit56_cae02 bit32_f23f9 bit40_6b543 bit48_e8e56];
+    from_bit56_78349 = 4 [bit56_cae02 bit32_f23f9 bit40_6b543 bit48_150d8];
+    from_bit56_7ff29 = 4 [bit56_cae02 bit0_bf8bc no_bits_b354a bit9_36237];
+    from_bit56_84cb6 = 1 [bit56_cae02];
+    from_bit56_964a8 = 2 [bit56_6d178 bit32_f23f9];
+    from_bit56_a9628 = 2 [bit56_cae02 bit48_150d8];
+    from_bit56_b5e99 = 4 [bit56_cae02 bit32_f23f9 bit40_6b543 no_bits_b354a];
+    from_bit56_b632d = 3 [bit56_cae02 bit32_f23f9 bit40_6b543];
+    from_bit56_b8956 = 2 [bit56_cae02 bit0_bf8bc];
+    from_bit56_c19b3 = 3 [bit56_6d178 no_bits_b354a no_bits_b354a];
+    from_bit56_c51b8 = 3 [bit56_cae02 no_bits_b354a no_bits_b354a];
+    from_bit56_d292a = 3 [bit56_cae02 bit32_f23f9 bit48_150d8];
+    from_bit56_e9230 = 2 [bit56_cae02 bit32_f23f9];
+    from_bit56_e9276 = 3 [bit56_cae02 no_bits_b354a bit48_150d8];
+    from_bit56_fa6e8 = 3 [bit56_6d178 bit32_f23f9 bit48_150d8];
+    from_bit57_dffe6 = 2 [bit57_0cd42 bit6_d104b];
+    from_bit64_00de9 = 4 [bit64_1fd84 bit0_c906d bit48_96281 bit56_af30f];
+    from_bit64_0f78c = 2 [bit64_1fd84 no_bits_b354a];
+    from_bit64_12b20 = 4 [bit64_1fd84 bit0_c906d bit48_96281 bit56_a492b];
+    from_bit64_1709b = 6 [bit64_1fd84 bit96_e00af bit105_5a799 bit114_4ebe2 bit32_a9280 bit41_81b0b];
+    from_bit64_1fa9a = 3 [bit64_1fd84 bit55_fa4d5 no_bits_b354a];
+    from_bit64_55fd7 = 3 [bit64_1fd84 bit0_c906d bit48_96281];
+    from_bit64_57f07 = 3 [bit64_1fd84 bit55_fa4d5 bit0_f6834];
+    from_bit64_666db = 2 [bit64_69e6e bit72_fc07b];
+    from_bit64_86e2f = 2 [bit64_1fd84 bit0_f6834];
+    from_bit64_94fdb = 2 [bit64_1fd84 bit41_81b0b];
+    from_bit64_9a134 = 2 [bit64_c939c bit41_b6e97];
+    from_bit64_b77d4 = 2 [bit64_1fd84 bit0_bf8bc];
+    from_bit64_d1bff = 1 [bit64_1fd84];
+    from_bit64_d1cf4 = 6 [bit64_1fd84 bit96_f28e2 bit105_7679c bit114_4ebe2 bit32_a9280 bit41_81b0b];
+    from_bit64_d3773 = 3 [bit64_1fd84 bit0_bf8bc bit48_e8e56];
+    from_bit64_d9a27 = 4 [bit64_69e6e bit72_fc07b bit80_15061 bit88_926dd];
+    from_bit64_e0754 = 2 [bit64_5c9a3 bit41_81b0b];
+    from_bit64_e0b7a = 2 [bit64_5c9a3 bit41_b7f21];
+    from_bit64_eeb4b = 2 [bit64_42f94 bit41_6a534];
+    from_bit64_fad32 = 2 [bit64_1fd84 bit55_fa4d5];
+    from_bit6_073de = 3 [bit6_e97d0 bit0_46a6d bit32_8cd6a];
+    from_bit6_09e71 = 3 [bit6_a077e bit0_46a6d bit32_b5921];
+    from_bit6_580be = 1 [bit6_e97d0];
+    from_bit6_5e8e7 = 2 [bit6_d104b bit0_46a6d];
+    from_bit6_7694b = 3 [bit6_e97d0 bit0_46a6d bit57_0cd42];
+    from_bit6_76e8e = 3 [bit6_a077e bit0_46a6d bit57_0cd42];
+    from_bit6_7d230 = 2 [bit6_e97d0 bit0_46a6d];
+    from_bit6_8c388 = 3 [bit6_d104b bit0_46a6d bit32_8cd6a];
+    from_bit6_9ab76 = 3 [bit6_d104b bit0_46a6d bit57_0cd42];
+    from_bit6_b9766 = 3 [bit6_a077e bit0_46a6d bit32_86cd0];
+    from_bit6_bfb29 = 3 [bit6_e97d0 bit0_46a6d bit32_b5921];
+    from_bit6_e1381 = 2 [bit6_a077e bit0_46a6d];
+    from_bit6_e25c5 = 3 [bit6_e97d0 bit0_46a6d bit32_86cd0];
+    from_bit88_41d5f = 2 [bit88_94a19 bit32_a9280];
+    from_bit88_5b4fe = 4 [bit88_94a19 bit32_151f4 bit72_42c29 bit80_1c435];
+    from_bit88_6bacc = 3 [bit88_94a19 bit32_151f4 bit72_42c29];
+    from_bit88_a3503 = 3 [bit88_94a19 bit32_a9280 bit72_a9755];
+    from_bit88_d56f2 = 4 [bit88_94a19 bit32_151f4 bit72_42c29 bit80_15061];
+    from_no_bits_03dd9 = 5 [no_bits_27d79 bit32_f23f9 bit64_1fd84 bit48_71ed9 bit53_4d49a];
+    from_no_bits_05d80 = 2 [no_bits_b354a no_bits_b354a];
+    from_no_bits_11b48 = 3 [no_bits_b354a bit32_f23f9 bit9_36237];
+    from_no_bits_14145 = 10 [no_bits_27d79 bit32_f23f9 bit64_1fd84 bit72_a9755 bit80_d62d7 bit88_94a19 bit96_0eb05 bit104_62bc8 bit48_71ed9 bit53_4d49a];
+    from_no_bits_22406 = 3 [no_bits_b354a bit40_b9413 bit48_150d8];
+    from_no_bits_231fe = 7 [no_bits_27d79 bit32_f23f9 bit64_1fd84 bit72_a9755 bit80_d62d7 bit48_71ed9 bit53_4d49a];
+    from_no_bits_23dab = 3 [no_bits_b354a bit48_71ed9 bit56_af30f];
+    from_no_bits_2da09 = 14 [no_bits_27d79 bit32_f23f9 bit64_1fd84 bit72_a9755 bit80_d62d7 bit88_94a19 bit96_0eb05 bit104_62bc8 bit112_def8a bit120_5d322 bit128_43847 bit136_be3c4 bit48_71ed9 bit53_4d49a];
+    from_no_bits_2ff5c = 3 [no_bits_b354a bit32_555bf bit9_36237];
+    from_no_bits_331e3 = 3 [no_bits_b354a bit32_555bf bit9_c1d98];
+    from_no_bits_3468e = 3 [no_bits_b354a bit32_555bf bit9_bf5e8];
+    from_no_bits_3903e = 3 [no_bits_b354a bit40_6b543 no_bits_b354a];
+    from_no_bits_45d53 = 3 [no_bits_b354a bit32_555bf bit9_ced02];
+    from_no_bits_4daca = 12 [no_bits_27d79 bit32_f23f9 bit64_1fd84 bit72_a9755 bit80_d62d7 bit88_94a19 bit96_0eb05 bit104_62bc8 bit112_def8a bit120_5d322 bit48_71ed9 bit53_4d49a];
+    from_no_bits_54309 = 13 [no_bits_27d79 bit32_f23f9 bit64_1fd84 bit72_a9755 bit80_d62d7 bit88_94a19 bit96_0eb05 bit104_62bc8 bit112_def8a bit120_5d322 bit128_43847 bit48_71ed9 bit53_4d49a];
+    from_no_bits_5536e = 11 [no_bits_27d79 bit32_f23f9 bit64_1fd84 bit72_a9755 bit80_d62d7 bit88_94a19 bit96_0eb05 bit104_62bc8 bit112_def8a bit48_71ed9 bit53_4d49a];
+    from_no_bits_5f221 = 4 [no_bits_b354a bit64_1fd84 bit41_b8bca bit55_0216c];
+    from_no_bits_773fc = 6 [no_bits_b354a bit32_f23f9 bit64_1fd84 bit72_a9755 bit48_71ed9 bit58_e780b];
+    from_no_bits_7f21d = 3 [no_bits_b354a bit0_66a3a bit9_23ae7];
+    from_no_bits_8014a = 8 [no_bits_27d79 bit32_f23f9 bit64_1fd84 bit72_a9755 bit80_d62d7 bit88_94a19 bit48_71ed9 bit53_4d49a];
+    from_no_bits_80468 = 4 [no_bits_b354a bit32_f23f9 bit48_71ed9 bit58_e780b];
+    from_no_bits_861c9 = 1 [no_bits_b354a];
+    from_no_bits_8c640 = 3 [no_bits_b354a bit40_b9413 no_bits_b354a];
+    from_no_bits_91fd2 = 3 [no_bits_b354a bit55_fa4d5 no_bits_b354a];
+    from_no_bits_9e4dc = 9 [no_bits_27d79 bit32_f23f9 bit64_1fd84 bit72_a9755 bit80_d62d7 bit88_94a19 bit96_0eb05 bit48_71ed9 bit53_4d49a];
+    from_no_bits_a2640 = 3 [no_bits_b354a bit32_f2a31 bit9_076d5];
+    from_no_bits_a9628 = 5 [no_bits_b354a bit32_f23f9 bit64_1fd84 bit48_71ed9 bit58_e780b];
+    from_no_bits_ac7b4 = 3 [no_bits_b354a bit32_eeaa3 bit9_23ae7];
+    from_no_bits_aedf9 = 7 [no_bits_b354a bit32_f23f9 bit64_1fd84 bit72_a9755 bit80_d62d7 bit48_71ed9 bit58_e780b];
+    from_no_bits_bfac5 = 15 [no_bits_27d79 bit32_f23f9 bit64_1fd84 bit72_a9755 bit80_d62d7 bit88_94a19 bit96_0eb05 bit104_62bc8 bit112_def8a bit120_5d322 bit128_43847 bit136_be3c4 bit144_252b8 bit48_71ed9 bit53_4d49a];
+    from_no_bits_bfba1 = 3 [no_bits_b354a bit0_bf8bc bit9_36237];
+    from_no_bits_c1fe1 = 7 [no_bits_b354a bit64_1fd84 bit72_a9755 bit80_d62d7 bit88_94a19 bit41_b8bca bit55_0216c];
+    from_no_bits_c29da = 2 [no_bits_b354a bit48_150d8];
+    from_no_bits_ca123 = 6 [no_bits_27d79 bit32_f23f9 bit64_1fd84 bit72_a9755 bit48_71ed9 bit53_4d49a];
+    from_no_bits_d69f6 = 6 [no_bits_b354a bit64_1fd84 bit72_a9755 bit80_d62d7 bit41_b8bca bit55_0216c];
+    from_no_bits_e2ab3 = 8 [no_bits_b354a bit32_f23f9 bit64_1fd84 bit72_a9755 bit80_d62d7 bit88_94a19 bit48_71ed9 bit58_e780b];
+    from_no_bits_ebcc7 = 3 [no_bits_b354a bit32_3af73 bit9_bf5e8];
+    from_no_bits_f176d = 3 [no_bits_b354a bit40_6b543 bit48_150d8];
+    from_no_bits_f1ae2 = 3 [no_bits_b354a bit55_fa4d5 bit0_f6834];
+    from_no_bits_f95f9 = 5 [no_bits_b354a bit64_1fd84 bit72_a9755 bit41_b8bca bit55_0216c];
+    from_no_bits_fcb60 = 4 [no_bits_b354a bit32_f23f9 bit48_71ed9 bit53_4d49a];
+    from_none_2e818 = 0 [];
 }
-use modifier_fields::*;
 
 #[rustfmt::skip]
-pub(crate) static MODIFIER_FIELDS: [ModifierField; 1643] = [
-    M0, M1,
-    M2, M0, M1,
-    M3, M0, M1,
-    M3, M2, M0, M1,
-    M0, M4, M1,
-    M2, M0, M4, M1,
-    M3, M0, M4, M1,
-    M3, M2, M0, M4, M1,
-    M5, M0, M1,
-    M5, M0, M4, M1,
-    M0, M6, M7,
-    M0, M8, M9,
-    M0, M8,
-    M2, M0, M6, M7,
-    M2, M0, M8, M9,
-    M2, M0, M8,
-    M3, M0, M6, M7,
-    M3, M0, M8, M9,
-    M3, M0, M8,
-    M3, M2, M0, M6, M7,
-    M3, M2, M0, M8, M9,
-    M3, M2, M0, M8,
-    M0, M4, M8, M9,
-    M0, M10, M6, M7,
-    M0, M4, M8,
-    M2, M0, M4, M8, M9,
-    M2, M0, M10, M6, M7,
-    M2, M0, M4, M8,
-    M3, M0, M4, M8, M9,
-    M3, M0, M10, M6, M7,
-    M3, M0, M4, M8,
-    M3, M2, M0, M4, M8, M9,
-    M3, M2, M0, M10, M6, M7,
-    M3, M2, M0, M4, M8,
-    M0, M11, M12,
-    M0, M4, M11, M12,
-    M2, M0, M11, M12,
-    M2, M0, M4, M11, M12,
-    M3, M0, M11, M12,
-    M3, M0, M4, M11, M12,
-    M3, M2, M0, M11, M12,
-    M3, M2, M0, M4, M11, M12,
-    M13, M14, M15, M16,
-    M13, M17, M15, M16,
-    M2, M13, M14, M15, M16,
-    M2, M13, M17, M15, M16,
-    M3, M13, M14, M15, M16,
-    M3, M13, M17, M15, M16,
-    M3, M2, M13, M14, M15, M16,
-    M3, M2, M13, M17, M15, M16,
-    M18, M7,
-    M0, M19, M11, M12,
-    M0, M19, M11, M12, M20,
-    M2, M0, M19, M11, M12,
-    M2, M0, M19, M11, M12, M20,
-    M3, M0, M19, M11, M12,
-    M3, M0, M19, M11, M12, M20,
-    M3, M2, M0, M19, M11, M12,
-    M3, M2, M0, M19, M11, M12, M20,
-    M13, M21, M15, M16,
-    M13, M21, M15, M16, M20,
-    M2, M13, M21, M15, M16,
-    M2, M13, M21, M15, M16, M20,
-    M3, M13, M21, M15, M16,
-    M3, M13, M21, M15, M16, M20,
-    M3, M2, M13, M21, M15, M16,
-    M3, M2, M13, M21, M15, M16, M20,
-    M0, M19, M1, M22,
-    M0, M19, M1,
-    M2, M0, M19, M1, M22,
-    M2, M0, M19, M1,
-    M3, M0, M19, M1, M22,
-    M3, M0, M19, M1,
-    M3, M2, M0, M19, M1, M22,
-    M3, M2, M0, M19, M1,
-    M5, M0, M19, M1,
-    M0, M19, M1, M22, M23,
-    M0, M19, M1, M23,
-    M2, M0, M19, M1, M22, M23,
-    M2, M0, M19, M1, M23,
-    M3, M0, M19, M1, M22, M23,
-    M3, M0, M19, M1, M23,
-    M3, M2, M0, M19, M1, M22, M23,
-    M3, M2, M0, M19, M1, M23,
-    M5, M0, M19, M1, M23,
-    M0, M19, M8, M9,
-    M0, M18, M6, M7,
-    M0, M19, M8,
-    M2, M0, M19, M8, M9,
-    M2, M0, M18, M6, M7,
-    M2, M0, M19, M8,
-    M3, M0, M19, M8, M9,
-    M3, M0, M18, M6, M7,
-    M3, M0, M19, M8,
-    M3, M2, M0, M19, M8, M9,
-    M3, M2, M0, M18, M6, M7,
-    M3, M2, M0, M19, M8,
-    M0, M19, M8, M23,
-    M0, M19, M8, M9, M23,
-    M0, M18, M6, M7, M23,
-    M2, M0, M19, M8, M23,
-    M2, M0, M19, M8, M9, M23,
-    M2, M0, M18, M6, M7, M23,
-    M3, M0, M19, M8, M23,
-    M3, M0, M19, M8, M9, M23,
-    M3, M0, M18, M6, M7, M23,
-    M3, M2, M0, M19, M8, M23,
-    M3, M2, M0, M19, M8, M9, M23,
-    M3, M2, M0, M18, M6, M7, M23,
-    M0, M19, M1, M22, M20,
-    M0, M19, M1, M20,
-    M2, M0, M19, M1, M22, M20,
-    M2, M0, M19, M1, M20,
-    M3, M0, M19, M1, M22, M20,
-    M3, M0, M19, M1, M20,
-    M3, M2, M0, M19, M1, M22, M20,
-    M3, M2, M0, M19, M1, M20,
-    M5, M0, M19, M1, M20,
-    M0, M19, M8, M20,
-    M2, M0, M19, M8, M20,
-    M3, M0, M19, M8, M20,
-    M3, M2, M0, M19, M8, M20,
-    M13, M24, M15, M16,
-    M13, M24, M15, M16, M20,
-    M2, M13, M24, M15, M16,
-    M2, M13, M24, M15, M16, M20,
-    M3, M13, M24, M15, M16,
-    M3, M13, M24, M15, M16, M20,
-    M3, M2, M13, M24, M15, M16,
-    M3, M2, M13, M24, M15, M16, M20,
-    M0, M23, M19, M8,
-    M0, M23, M19, M8, M9,
-    M13, M25, M21, M15, M16,
-    M26,
-    M26, M27,
-    M26, M28,
-    M26, M29,
-    M30, M31,
-    M32, M33, M28,
-    M32, M33,
-    M32, M33, M27,
-    M34,
-    M34, M27,
-    M34, M28,
-    M35, M36,
-    M37, M35, M36,
-    M37,
-    M38,
-    M37, M38,
-    M39, M8,
-    M39, M4, M8,
-    M39, M6, M40,
-    M39, M8, M41,
-    M39, M4, M8, M41,
-    M39, M10, M6, M40,
-    M0, M8, M42,
-    M0, M4, M8, M42,
-    M39, M43, M12,
-    M39, M4, M43, M12,
-    M13, M25, M14, M15, M16,
-    M13, M25, M17, M15, M16,
-    M39, M10, M6,
-    M39, M19, M43, M12,
-    M39, M44, M8,
-    M39, M44, M8, M41,
-    M39, M45, M6, M40,
-    M0, M44, M8, M42,
-    M13, M25, M24, M15, M16,
-    M21, M15, M16,
-    M0, M44, M8, M42, M23,
-    M39, M44, M8, M23,
-    M39, M44, M8, M41, M23,
-    M46, M47, M48, M19, M11, M12, M49, M50, M51, M52,
-    M46, M53, M54, M55, M56, M57, M49, M58, M59, M60,
-    M46, M54, M55, M56, M49, M59, M60, M61,
-    M46, M54, M55, M56, M62, M63, M60, M61,
-    M46, M54, M55, M56, M63, M59, M60, M61,
-    M64, M65, M14, M15, M16, M66, M67, M68,
-    M69,
-    M46, M47, M48, M19, M11, M12, M49, M50, M51, M52, M70,
-    M46, M54, M55, M56, M63, M59, M60, M61, M71,
-    M46, M54, M55, M56, M49, M59, M60, M61, M71,
-    M46, M53, M54, M55, M56, M57, M49, M58, M59, M60, M71,
-    M64, M65, M72, M21, M15, M16, M66, M67, M73, M74, M75,
-    M64, M65, M72, M21, M15, M16, M66, M67, M73, M74,
-    M64, M65, M21, M15, M16, M66, M67, M68,
-    M46, M54, M55, M56, M62, M63, M60, M61, M71,
-    M64, M65, M21, M15, M16, M66, M67, M68, M75,
-    M64, M65, M24, M15, M16, M66, M67, M68, M75,
-    M64, M65, M24, M15, M16, M66, M67, M68,
-    M76,
-    M77,
-    M78,
-    M4,
-    M77, M4,
-    M79,
-    M4, M79,
-    M77, M79,
-    M77, M4, M79,
-    M78, M80, M81, M82, M83,
-    M19, M12,
-    M77, M19, M12,
-    M80, M81, M82, M83,
-    M44,
-    M77, M44,
-    M44, M79,
-    M77, M44, M79,
-    M84, M0, M19, M11, M12,
-    M84, M2, M0, M19, M11, M12,
-    M84, M3, M0, M19, M11, M12,
-    M84, M3, M2, M0, M19, M11, M12,
-    M85, M13, M21, M15, M16,
-    M85, M2, M13, M21, M15, M16,
-    M85, M3, M13, M21, M15, M16,
-    M85, M3, M2, M13, M21, M15, M16,
-    M84, M0, M19, M1, M86,
-    M84, M0, M18, M87, M88,
-    M84, M0, M19, M1,
-    M84, M2, M0, M19, M1, M86,
-    M84, M2, M0, M18, M87, M88,
-    M84, M2, M0, M19, M1,
-    M84, M3, M0, M19, M1, M86,
-    M84, M3, M0, M18, M87, M88,
-    M84, M3, M0, M19, M1,
-    M84, M3, M2, M0, M19, M1, M86,
-    M84, M3, M2, M0, M18, M87, M88,
-    M84, M3, M2, M0, M19, M1,
-    M84, M0, M19, M1, M22,
-    M84, M2, M0, M19, M1, M22,
-    M84, M3, M0, M19, M1, M22,
-    M84, M3, M2, M0, M19, M1, M22,
-    M84, M5, M0, M19, M1,
-    M85, M13, M24, M15, M16,
-    M85, M2, M13, M24, M15, M16,
-    M85, M3, M13, M24, M15, M16,
-    M85, M3, M2, M13, M24, M15, M16,
-    M66, M21, M15, M16,
-    M24, M15, M16,
-    M66, M24, M15, M16,
-    M89, M90, M91, M92, M93,
-    M94, M95,
-    M96, M97, M98, M99, M100,
-    M101, M102,
-    M103, M104, M105, M106, M107,
-    M108,
-    M108, M89, M90, M91, M92, M93,
-    M108, M94, M95,
-    M96, M97, M98, M99,
-    M103, M109, M104, M105, M106, M107,
-    M108, M110,
-    M111, M108, M110,
-    M111, M108, M110, M89, M90, M91, M92, M93,
-    M108, M110, M89, M90, M91, M92, M93,
-    M111, M108, M110, M94, M95,
-    M108, M110, M94, M95,
-    M112, M110,
-    M111, M108,
-    M111, M108, M89, M90, M91, M92, M93,
-    M111, M108, M94, M95,
-    M113, M108,
-    M113, M108, M89, M90, M91, M92, M93,
-    M113, M108, M94, M95,
-    M111,
-    M111, M89, M90, M91, M92, M93,
-    M111, M94, M95,
-    M113,
-    M113, M89, M90, M91, M92, M93,
-    M113, M94, M95,
-    M103, M104, M105, M106,
-    M114, M113,
-    M114, M113, M89, M90, M91, M92, M93,
-    M114, M113, M94, M95,
-    M114,
-    M114, M89, M90, M91, M92, M93,
-    M114, M94, M95,
-    M103, M109, M104, M105, M106,
-    M115, M108, M110,
-    M115, M108, M110, M89, M90, M91, M92, M93,
-    M115, M108, M110, M94, M95,
-    M106, M107,
-    M103, M106, M107,
-    M116,
-    M117, M89, M90, M91, M92, M93,
-    M117, M94, M95,
-    M116, M108,
-    M117, M108, M89, M90, M91, M92, M93,
-    M117, M108, M94, M95,
-    M112,
-    M117,
-    M117, M108,
-    M115,
-    M115, M89, M90, M91, M92, M93,
-    M115, M94, M95,
-    M118, M119,
-    M118, M119, M89, M90, M91, M92, M93,
-    M118, M119, M94, M95,
-    M103, M109, M106,
-    M119,
-    M119, M89, M90, M91, M92, M93,
-    M119, M94, M95,
-    M119, M108,
-    M119, M108, M89, M90, M91, M92, M93,
-    M119, M108, M94, M95,
-    M115, M108,
-    M115, M108, M89, M90, M91, M92, M93,
-    M115, M108, M94, M95,
-    M120,
-    M116, M121,
-    M116, M121, M89, M90, M91, M92, M93,
-    M116, M121, M94, M95,
-    M121,
-    M121, M89, M90, M91, M92, M93,
-    M121, M94, M95,
-    M121, M108,
-    M121, M108, M89, M90, M91, M92, M93,
-    M121, M108, M94, M95,
-    M113, M108, M110,
-    M113, M108, M110, M89, M90, M91, M92, M93,
-    M113, M108, M110, M94, M95,
-    M110,
-    M122,
-    M122, M89, M90, M91, M92, M93,
-    M122, M94, M95,
-    M123, M124, M125, M126, M108, M89, M90, M91, M92, M93,
-    M123, M124, M125, M126, M108, M94, M95,
-    M123, M124, M125, M126, M108,
-    M127, M128, M89, M90, M91, M92, M93,
-    M127, M128, M94, M95,
-    M127, M128,
-    M125, M126, M108,
-    M129,
-    M123, M130, M108, M89, M90, M91, M92, M93,
-    M123, M130, M108, M94, M95,
-    M123, M130, M108,
-    M131, M108, M110,
-    M131, M108, M110, M89, M90, M91, M92, M93,
-    M131, M108, M110, M94, M95,
-    M108, M113, M132,
-    M108, M132,
-    M133, M108, M110,
-    M133, M108,
-    M133, M108, M134,
-    M135, M136,
-    M135, M137, M136,
-    M135, M137, M138,
-    M117, M139,
-    M116, M140, M141, M142,
-    M143, M144,
-    M117, M139, M145, M146, M108,
-    M123, M124, M108,
-    M135, M137,
-    M147, M148, M149,
-    M150, M148, M149,
-    M150, M151, M152, M148, M149,
-    M150, M151, M152,
-    M147,
-    M150,
-    M150, M151, M152, M148, M108,
-    M150, M148, M108,
-    M147, M148, M108,
-    M148, M108,
-    M123, M124, M125, M126,
-    M125, M126,
-    M151, M152, M125, M126,
-    M151, M152, M127, M128,
-    M153, M154, M127, M128,
-    M151, M152, M125, M128,
-    M151, M152, M148, M108,
-    M155, M156, M157, M158, M151, M152,
-    M159, M160, M155, M156, M157, M158, M151, M152, M161, M162,
-    M155, M156, M157, M158, M151, M152, M161, M162,
-];
+named_items! {
+    ModifierField;
+    a16_4fabf = ModifierField::new(Kind::A16, &[[0, 16, 1]]);
+    a16_995f7 = ModifierField::new(Kind::A16, &[]).setting_lowest().always_printed();
+    a16_a9ece = ModifierField::new(Kind::A16, &[[0, 62, 1]]);
+    a16_baa11 = ModifierField::new(Kind::A16, &[[0, 15, 1]]);
+    a16_ceb47 = ModifierField::new(Kind::A16, &[[0, 6, 1]]);
+    abid_8598d = ModifierField::new(Kind::Abid, &[[0, 11, 4]]);
+    addr64_53aaa = ModifierField::new(Kind::Addr64, &[]).setting_lowest().always_printed();
+    bankmask_bbf49 = ModifierField::new(Kind::BankMask, &[[0, 88, 4]]).by_default(15).always_printed();
+    bankmask_e3451 = ModifierField::new(Kind::BankMask, &[[0, 56, 4]]).by_default(15).always_printed();
+    bitop3_a7ae8 = ModifierField::new(Kind::Bitop3, &[[0, 80, 8]]);
+    bitop3_d26d8 = ModifierField::new(Kind::Bitop3, &[[0, 61, 3], [3, 8, 3], [6, 59, 2]]);
+    blgp_207c4 = ModifierField::new(Kind::Blgp, &[[0, 61, 3]]);
+    blgp_554e7 = ModifierField::new(Kind::Blgp, &[[0, 125, 3]]);
+    boundctrl_5fd0f = ModifierField::new(Kind::BoundCtrl, &[[0, 83, 1]]);
+    boundctrl_7b710 = ModifierField::new(Kind::BoundCtrl, &[[0, 51, 1]]);
+    boundctrl_d6a52 = ModifierField::new(Kind::BoundCtrl, &[[0, 12, 1]]);
+    bytesel_8b55c = ModifierField::new(Kind::ByteSel, &[[0, 13, 2]]);
+    bytesel_bda58 = ModifierField::new(Kind::ByteSel, &[[0, 12, 1], [1, 11, 1]]);
+    cbsz_1dcef = ModifierField::new(Kind::Cbsz, &[[0, 72, 3]]);
+    cbsz_a0e8d = ModifierField::new(Kind::Cbsz, &[[0, 8, 3]]);
+    clamp_0a35f = ModifierField::new(Kind::Clamp, &[[0, 45, 1]]);
+    clamp_3c613 = ModifierField::new(Kind::Clamp, &[[0, 15, 1]]);
+    clamp_b110e = ModifierField::new(Kind::Clamp, &[[0, 11, 1]]);
+    compr_43f6a = ModifierField::new(Kind::Compr, &[[0, 10, 1]]);
+    d16_422d0 = ModifierField::new(Kind::D16, &[[0, 17, 1]]);
+    d16_8c6c7 = ModifierField::new(Kind::D16, &[[0, 5, 1]]);
+    d16_97973 = ModifierField::new(Kind::D16, &[[0, 63, 1]]);
+    da_45458 = ModifierField::new(Kind::Da, &[[0, 14, 1]]);
+    dim_432d9 = ModifierField::new(Kind::Dim, &[[0, 0, 3]]).always_printed();
+    dim_a0bef = ModifierField::new(Kind::Dim, &[[0, 2, 3]]).always_printed();
+    dim_a5f8f = ModifierField::new(Kind::Dim, &[[0, 3, 3]]).always_printed();
+    dlc_01c54 = ModifierField::new(Kind::Dlc, &[[0, 12, 1]]);
+    dlc_3f9bf = ModifierField::new(Kind::Dlc, &[[0, 14, 1]]);
+    dlc_4b236 = ModifierField::new(Kind::Dlc, &[[0, 7, 1]]);
+    dlc_83564 = ModifierField::new(Kind::Dlc, &[[0, 15, 1]]);
+    dlc_99916 = ModifierField::new(Kind::Dlc, &[[0, 13, 1]]);
+    dmask_0dbfe = ModifierField::new(Kind::Dmask, &[[0, 8, 4]]);
+    dmask_2954f = ModifierField::new(Kind::Dmask, &[[0, 22, 4]]);
+    done_7bc7f = ModifierField::new(Kind::Done, &[]).setting_lowest().always_printed();
+    dpp8_3e764 = ModifierField::new(Kind::Dpp8, &[[0, 40, 24]]).always_printed();
+    dpp8_e86ab = ModifierField::new(Kind::Dpp8, &[[0, 72, 24]]).always_printed();
+    dstsel_122a2 = ModifierField::new(Kind::DstSel, &[[0, 40, 3]]).by_default(6).always_printed();
+    dstunused_97edd = ModifierField::new(Kind::DstUnused, &[[0, 43, 2]]).by_default(2).always_printed();
+    fi_3d973 = ModifierField::new(Kind::Fi, &[[0, 50, 1]]);
+    fi_41fbe = ModifierField::new(Kind::Fi, &[[0, 0, 2]]);
+    fi_441d8 = ModifierField::new(Kind::Fi, &[[0, 82, 1]]);
+    fi_c1364 = ModifierField::new(Kind::Fi, &[[0, 11, 1]]);
+    fi_e6548 = ModifierField::new(Kind::Fi, &[[0, 32, 2]]);
+    format_2797f = ModifierField::new(Kind::Format, &[[0, 55, 7]]).by_default(1);
+    format_d246e = ModifierField::new(Kind::Format, &[[0, 19, 7]]).by_default(1);
+    gds_a2de3 = ModifierField::new(Kind::Gds, &[]).setting_lowest().always_printed();
+    gds_d4da9 = ModifierField::new(Kind::Gds, &[[0, 16, 1]]);
+    gds_f3aa6 = ModifierField::new(Kind::Gds, &[[0, 17, 1]]);
+    glc_a6f80 = ModifierField::new(Kind::Glc, &[[0, 14, 1]]);
+    glc_bb917 = ModifierField::new(Kind::Glc, &[[0, 13, 1]]);
+    glc_c3c01 = ModifierField::new(Kind::Glc, &[[0, 16, 1]]);
+    glc_db598 = ModifierField::new(Kind::Glc, &[]).setting_lowest().always_printed();
+    high_e32c3 = ModifierField::new(Kind::High, &[[0, 40, 1]]);
+    idxen_f85f1 = ModifierField::new(Kind::Idxen, &[]).setting_lowest().always_printed();
+    indexkey_516fe = ModifierField::new(Kind::IndexKey, &[[0, 11, 1]]);
+    indexkey_86077 = ModifierField::new(Kind::IndexKey, &[[0, 11, 2]]);
+    lds_861d2 = ModifierField::new(Kind::Lds, &[]).setting_lowest().always_printed();
+    lwe_5dba0 = ModifierField::new(Kind::Lwe, &[[0, 54, 1]]);
+    lwe_8af2f = ModifierField::new(Kind::Lwe, &[[0, 40, 1]]);
+    lwe_a53a0 = ModifierField::new(Kind::Lwe, &[[0, 17, 1]]);
+    matrixafmt_b4a7d = ModifierField::new(Kind::MatrixAFmt, &[[0, 75, 3]]);
+    matrixafmt_bd7ef = ModifierField::new(Kind::MatrixAFmt, &[[0, 11, 3]]);
+    matrixareuse_8d719 = ModifierField::new(Kind::MatrixAReuse, &[[0, 13, 1]]);
+    matrixascale_fca0b = ModifierField::new(Kind::MatrixAScale, &[[0, 11, 1]]);
+    matrixascalefmt_b9eb2 = ModifierField::new(Kind::MatrixAScaleFmt, &[[0, 61, 2]]);
+    matrixbfmt_5e2ae = ModifierField::new(Kind::MatrixBFmt, &[[0, 123, 2], [2, 78, 1]]);
+    matrixbfmt_e53cf = ModifierField::new(Kind::MatrixBFmt, &[[0, 59, 2], [2, 14, 1]]);
+    matrixbreuse_67f5d = ModifierField::new(Kind::MatrixBReuse, &[[0, 14, 1]]);
+    matrixbscale_4814f = ModifierField::new(Kind::MatrixBScale, &[[0, 59, 1]]);
+    matrixbscalefmt_5e2ab = ModifierField::new(Kind::MatrixBScaleFmt, &[[0, 8, 2]]);
+    mul_0ab1e = ModifierField::new(Kind::Mul, &[[0, 46, 2]]);
+    mul_96476 = ModifierField::new(Kind::Mul, &[[0, 59, 2]]);
+    neg_9118e = ModifierField::new(Kind::Neg, &[[0, 61, 3]]);
+    neghi_2cea2 = ModifierField::new(Kind::NegHi, &[[2, 74, 1]]).listing(3);
+    neghi_9035a = ModifierField::new(Kind::NegHi, &[[0, 8, 2]]).listing(3);
+    neghi_b347b = ModifierField::new(Kind::NegHi, &[[0, 8, 2]]).listing(2);
+    neghi_dd7f2 = ModifierField::new(Kind::NegHi, &[[2, 10, 1]]).listing(3);
+    neghi_e4d25 = ModifierField::new(Kind::NegHi, &[[0, 8, 3]]).listing(3);
+    neglo_580e9 = ModifierField::new(Kind::NegLo, &[[0, 61, 3]]).listing(3);
+    neglo_612bd = ModifierField::new(Kind::NegLo, &[[2, 127, 1]]).listing(3);
+    neglo_95d18 = ModifierField::new(Kind::NegLo, &[[0, 61, 2]]).listing(3);
+    neglo_cd44b = ModifierField::new(Kind::NegLo, &[[0, 61, 2]]).listing(2);
+    neglo_e3fe6 = ModifierField::new(Kind::NegLo, &[[2, 63, 1]]).listing(3);
+    nt_aa188 = ModifierField::new(Kind::Nt, &[[0, 54, 1]]);
+    nt_afaf9 = ModifierField::new(Kind::Nt, &[[0, 17, 1]]);
+    nv_0cc70 = ModifierField::new(Kind::Nv, &[[0, 20, 1]]);
+    nv_22c61 = ModifierField::new(Kind::Nv, &[[0, 7, 1]]);
+    offen_5b819 = ModifierField::new(Kind::Offen, &[]).setting_lowest().always_printed();
+    offset0_bae5c = ModifierField::new(Kind::Offset0, &[[0, 0, 8]]);
+    offset1_4ce29 = ModifierField::new(Kind::Offset1, &[[0, 8, 8]]);
+    offset_1c06d = ModifierField::new(Kind::Offset, &[[0, 0, 13]]);
+    offset_8206e = ModifierField::new(Kind::Offset, &[[0, 32, 21]]).always_printed();
+    offset_abcfe = ModifierField::new(Kind::Offset, &[[0, 32, 24]]).always_printed();
+    offset_c1490 = ModifierField::new(Kind::Offset, &[[0, 0, 16]]);
+    offset_dc899 = ModifierField::new(Kind::Offset, &[[0, 72, 24]]);
+    offset_e46a6 = ModifierField::new(Kind::Offset, &[[0, 0, 12]]);
+    opsel_0da71 = ModifierField::new(Kind::OpSel, &[[0, 11, 2]]).listing(2);
+    opsel_63b61 = ModifierField::new(Kind::OpSel, &[[2, 13, 2]]).listing(4);
+    opsel_9d11e = ModifierField::new(Kind::OpSel, &[[0, 11, 2]]).listing(3);
+    opsel_a9fd2 = ModifierField::new(Kind::OpSel, &[[0, 11, 2], [2, 14, 1]]).listing(3);
+    opsel_d33f4 = ModifierField::new(Kind::OpSel, &[[0, 11, 1], [1, 14, 1]]).listing(2);
+    opsel_d95b4 = ModifierField::new(Kind::OpSel, &[[0, 11, 2], [3, 14, 1]]).listing(4);
+    opsel_e0463 = ModifierField::new(Kind::OpSel, &[[0, 11, 3]]).listing(3);
+    opsel_f0004 = ModifierField::new(Kind::OpSel, &[[0, 11, 1], [2, 13, 2]]).listing(4);
+    opsel_fe2a6 = ModifierField::new(Kind::OpSel, &[[1, 14, 1]]).listing(2);
+    opsel_ff8e4 = ModifierField::new(Kind::OpSel, &[[0, 11, 4]]).listing(4);
+    opselhi_3e1c8 = ModifierField::new(Kind::OpSelHi, &[[0, 59, 2], [2, 14, 1]]).listing(3);
+    opselhi_57c82 = ModifierField::new(Kind::OpSelHi, &[[0, 59, 2], [2, 14, 1]]).by_default(7).listing(3);
+    opselhi_62f95 = ModifierField::new(Kind::OpSelHi, &[[0, 59, 2]]).by_default(3).listing(2);
+    opselhi_d0f07 = ModifierField::new(Kind::OpSelHi, &[[0, 59, 2]]).listing(3).always_printed();
+    quadperm_1bf09 = ModifierField::new(Kind::QuadPerm, &[[0, 40, 9]]).always_printed();
+    quadperm_efb17 = ModifierField::new(Kind::QuadPerm, &[[0, 72, 9]]).always_printed();
+    r128_1e7c6 = ModifierField::new(Kind::R128, &[[0, 15, 1]]);
+    r128_d494b = ModifierField::new(Kind::R128, &[[0, 4, 1]]);
+    rowen_f497a = ModifierField::new(Kind::RowEn, &[]).setting_lowest().always_printed();
+    rowmask_9de2a = ModifierField::new(Kind::RowMask, &[[0, 92, 4]]).by_default(15).always_printed();
+    rowmask_a4037 = ModifierField::new(Kind::RowMask, &[[0, 60, 4]]).by_default(15).always_printed();
+    sc0_3bb06 = ModifierField::new(Kind::Sc0, &[]).setting_lowest().always_printed();
+    sc0_497f6 = ModifierField::new(Kind::Sc0, &[[0, 16, 1]]);
+    sc0_e5988 = ModifierField::new(Kind::Sc0, &[[0, 14, 1]]);
+    sc1_0ca3a = ModifierField::new(Kind::Sc1, &[[0, 25, 1]]);
+    sc1_347e6 = ModifierField::new(Kind::Sc1, &[[0, 15, 1]]);
+    sc1_d3961 = ModifierField::new(Kind::Sc1, &[[0, 53, 1]]);
+    scaleoffset_381c1 = ModifierField::new(Kind::ScaleOffset, &[[0, 48, 1]]);
+    scaleoffset_edba5 = ModifierField::new(Kind::ScaleOffset, &[[0, 56, 1]]);
+    scalesel_8f49f = ModifierField::new(Kind::ScaleSel, &[[0, 11, 4]]);
+    scc_4d689 = ModifierField::new(Kind::Scc, &[[0, 7, 1]]);
+    scc_58340 = ModifierField::new(Kind::Scc, &[[0, 15, 1]]);
+    scc_af1bc = ModifierField::new(Kind::Scc, &[[0, 25, 1]]);
+    scc_d0585 = ModifierField::new(Kind::Scc, &[[0, 53, 1]]);
+    scope_39cb6 = ModifierField::new(Kind::Scope, &[[0, 21, 2]]);
+    scope_d5018 = ModifierField::new(Kind::Scope, &[[0, 50, 2]]);
+    slc_a7307 = ModifierField::new(Kind::Slc, &[[0, 12, 1]]);
+    slc_b943a = ModifierField::new(Kind::Slc, &[[0, 54, 1]]);
+    slc_c3be0 = ModifierField::new(Kind::Slc, &[[0, 15, 1]]);
+    slc_dbfd6 = ModifierField::new(Kind::Slc, &[[0, 17, 1]]);
+    slc_e0c39 = ModifierField::new(Kind::Slc, &[[0, 25, 1]]);
+    src0sel_11353 = ModifierField::new(Kind::Src0Sel, &[[0, 48, 3]]).by_default(6).always_printed();
+    src1sel_ef005 = ModifierField::new(Kind::Src1Sel, &[[0, 56, 3]]).by_default(6).always_printed();
+    swizzle_18ef8 = ModifierField::new(Kind::Swizzle, &[[0, 0, 16]]);
+    tfe_08593 = ModifierField::new(Kind::Tfe, &[[0, 55, 1]]);
+    tfe_46092 = ModifierField::new(Kind::Tfe, &[[0, 16, 1]]);
+    tfe_8205f = ModifierField::new(Kind::Tfe, &[[0, 53, 1]]);
+    tfe_d5b5d = ModifierField::new(Kind::Tfe, &[]).setting_lowest().always_printed();
+    tfe_ff050 = ModifierField::new(Kind::Tfe, &[[0, 3, 1]]);
+    thatomic_51e28 = ModifierField::new(Kind::ThAtomic, &[[0, 52, 3]]);
+    thatomic_9ea6f = ModifierField::new(Kind::ThAtomic, &[[1, 53, 2]]).setting_lowest().always_printed();
+    thload_2de13 = ModifierField::new(Kind::ThLoad, &[[0, 23, 2]]);
+    thload_d34ec = ModifierField::new(Kind::ThLoad, &[[0, 52, 3]]);
+    thstore_14790 = ModifierField::new(Kind::ThStore, &[[0, 52, 3]]);
+    unorm_06c3d = ModifierField::new(Kind::Unorm, &[[0, 7, 1]]);
+    unorm_3de93 = ModifierField::new(Kind::Unorm, &[[0, 13, 1]]);
+    unorm_8d9f1 = ModifierField::new(Kind::Unorm, &[[0, 12, 1]]);
+    vm_da305 = ModifierField::new(Kind::Vm, &[[0, 12, 1]]);
+    waitexp_b21a6 = ModifierField::new(Kind::WaitExp, &[[0, 8, 3]]).always_printed();
+    waitvavdst_a8c64 = ModifierField::new(Kind::WaitVaVdst, &[[0, 16, 4]]).always_printed();
+    waitvdst_1dbd4 = ModifierField::new(Kind::WaitVdst, &[[0, 16, 4]]).always_printed();
+    waitvmvsrc_7c6d0 = ModifierField::new(Kind::WaitVmVsrc, &[[0, 23, 1]]).always_printed();
+}
 
 #[rustfmt::skip]
-pub(crate) static LAYOUTS: [Layout; 1225] = [
-    Layout(0x800000fffdf000, 0x0, 0x0, 8, Suffix::None, (0, 4), (0, 2)),
-    Layout(0xa000fffffff000, 0x0, 0x0, 8, Suffix::None, (0, 4), (0, 2)),
-    Layout(0x800000fffdf000, 0x0, 0x0, 8, Suffix::None, (4, 4), (2, 3)),
-    Layout(0xa00000fffff000, 0x0, 0x0, 8, Suffix::None, (4, 4), (2, 3)),
-    Layout(0x800000fffdf000, 0x0, 0x0, 8, Suffix::None, (4, 4), (5, 3)),
-    Layout(0xa00000fffff000, 0x0, 0x0, 8, Suffix::None, (4, 4), (5, 3)),
-    Layout(0x800000fffdf000, 0x0, 0x0, 8, Suffix::None, (4, 4), (8, 4)),
-    Layout(0xa00000fffff000, 0x0, 0x0, 8, Suffix::None, (4, 4), (8, 4)),
-    Layout(0x800000fffdf000, 0x0, 0x0, 8, Suffix::None, (0, 4), (12, 3)),
-    Layout(0xa000fffffff000, 0x0, 0x0, 8, Suffix::None, (0, 4), (12, 3)),
-    Layout(0x800000fffdf000, 0x0, 0x0, 8, Suffix::None, (4, 4), (15, 4)),
-    Layout(0xa00000fffff000, 0x0, 0x0, 8, Suffix::None, (4, 4), (15, 4)),
-    Layout(0x800000fffdf000, 0x0, 0x0, 8, Suffix::None, (4, 4), (19, 4)),
-    Layout(0xa00000fffff000, 0x0, 0x0, 8, Suffix::None, (4, 4), (19, 4)),
-    Layout(0x800000fffdf000, 0x0, 0x0, 8, Suffix::None, (4, 4), (23, 5)),
-    Layout(0xa00000fffff000, 0x0, 0x0, 8, Suffix::None, (4, 4), (23, 5)),
-    Layout(0xa00000fffff000, 0x0, 0x0, 8, Suffix::None, (4, 4), (28, 3)),
-    Layout(0xa00000fffff000, 0x0, 0x0, 8, Suffix::None, (4, 4), (31, 4)),
-    Layout(0xfdfd7000, 0x0, 0x0, 8, Suffix::None, (8, 4), (35, 3)),
-    Layout(0xfdfd7000, 0x0, 0x0, 8, Suffix::None, (8, 4), (38, 3)),
-    Layout(0x800000fdfd7000, 0x0, 0x0, 8, Suffix::None, (0, 4), (41, 2)),
-    Layout(0xfdfd7000, 0x0, 0x0, 8, Suffix::None, (12, 4), (43, 4)),
-    Layout(0xfdfd7000, 0x0, 0x0, 8, Suffix::None, (12, 4), (47, 4)),
-    Layout(0x800000fdfd7000, 0x0, 0x0, 8, Suffix::None, (4, 4), (51, 3)),
-    Layout(0xfdfd7000, 0x0, 0x0, 8, Suffix::None, (12, 4), (54, 4)),
-    Layout(0xfdfd7000, 0x0, 0x0, 8, Suffix::None, (12, 4), (58, 4)),
-    Layout(0x800000fdfd7000, 0x0, 0x0, 8, Suffix::None, (4, 4), (62, 3)),
-    Layout(0xfdfd7000, 0x0, 0x0, 8, Suffix::None, (12, 4), (65, 5)),
-    Layout(0xfdfd7000, 0x0, 0x0, 8, Suffix::None, (12, 4), (70, 5)),
-    Layout(0x800000fdfd7000, 0x0, 0x0, 8, Suffix::None, (4, 4), (75, 4)),
-    Layout(0xfdfd7000, 0x0, 0x0, 8, Suffix::None, (8, 4), (79, 4)),
-    Layout(0xfdfd7000, 0x0, 0x0, 8, Suffix::None, (8, 4), (83, 4)),
-    Layout(0x800000fdfd7000, 0x0, 0x0, 8, Suffix::None, (0, 4), (87, 3)),
-    Layout(0xfdfd7000, 0x0, 0x0, 8, Suffix::None, (12, 4), (90, 5)),
-    Layout(0xfdfd7000, 0x0, 0x0, 8, Suffix::None, (12, 4), (95, 5)),
-    Layout(0x800000fdfd7000, 0x0, 0x0, 8, Suffix::None, (4, 4), (100, 4)),
-    Layout(0xfdfd7000, 0x0, 0x0, 8, Suffix::None, (12, 4), (104, 5)),
-    Layout(0xfdfd7000, 0x0, 0x0, 8, Suffix::None, (12, 4), (109, 5)),
-    Layout(0x800000fdfd7000, 0x0, 0x0, 8, Suffix::None, (4, 4), (114, 4)),
-    Layout(0xfdfd7000, 0x0, 0x0, 8, Suffix::None, (12, 4), (118, 6)),
-    Layout(0xfdfd7000, 0x0, 0x0, 8, Suffix::None, (12, 4), (124, 6)),
-    Layout(0x800000fdfd7000, 0x0, 0x0, 8, Suffix::None, (4, 4), (130, 5)),
-    Layout(0xfdfdf000, 0x0, 0x0, 8, Suffix::None, (8, 4), (41, 2)),
-    Layout(0xfdfdf000, 0x0, 0x0, 8, Suffix::None, (12, 4), (51, 3)),
-    Layout(0xfdfdf000, 0x0, 0x0, 8, Suffix::None, (12, 4), (62, 3)),
-    Layout(0xfdfdf000, 0x0, 0x0, 8, Suffix::None, (12, 4), (75, 4)),
-    Layout(0xfdfdf000, 0x0, 0x0, 8, Suffix::None, (8, 4), (87, 3)),
-    Layout(0xfdfdf000, 0x0, 0x0, 8, Suffix::None, (12, 4), (100, 4)),
-    Layout(0xfdfdf000, 0x0, 0x0, 8, Suffix::None, (12, 4), (114, 4)),
-    Layout(0xfdfdf000, 0x0, 0x0, 8, Suffix::None, (12, 4), (130, 5)),
-    Layout(0xe00000fffc4000, 0x0, 0x0, 8, Suffix::None, (0, 4), (135, 3)),
-    Layout(0xe00000fffc4000, 0x0, 0x0, 8, Suffix::None, (0, 4), (138, 4)),
-    Layout(0xe00000fffc4000, 0x0, 0x0, 8, Suffix::None, (4, 4), (142, 4)),
-    Layout(0xe00000fffc4000, 0x0, 0x0, 8, Suffix::None, (4, 4), (146, 5)),
-    Layout(0xe00000fffc4000, 0x0, 0x0, 8, Suffix::None, (4, 4), (151, 4)),
-    Layout(0xe00000fffc4000, 0x0, 0x0, 8, Suffix::None, (4, 4), (155, 5)),
-    Layout(0xe00000fffc4000, 0x0, 0x0, 8, Suffix::None, (4, 4), (160, 5)),
-    Layout(0xe00000fffc4000, 0x0, 0x0, 8, Suffix::None, (4, 4), (165, 6)),
-    Layout(0xc0030000fc7fc000, 0x0, 0x0, 12, Suffix::None, (16, 4), (171, 4)),
-    Layout(0xc0130000fc7fc000, 0x0, 0x0, 12, Suffix::None, (16, 4), (175, 4)),
-    Layout(0xff830000fc7fc000, 0x0, 0x0, 12, Suffix::None, (16, 4), (171, 4)),
-    Layout(0xff930000fc7fc000, 0x0, 0x0, 12, Suffix::None, (16, 4), (175, 4)),
-    Layout(0xc0030000fc7fc000, 0x0, 0x0, 12, Suffix::None, (20, 4), (179, 5)),
-    Layout(0xc0130000fc7fc000, 0x0, 0x0, 12, Suffix::None, (20, 4), (184, 5)),
-    Layout(0xff830000fc7fc000, 0x0, 0x0, 12, Suffix::None, (20, 4), (179, 5)),
-    Layout(0xff930000fc7fc000, 0x0, 0x0, 12, Suffix::None, (20, 4), (184, 5)),
-    Layout(0xc0030000fc7fc000, 0x0, 0x0, 12, Suffix::None, (20, 4), (189, 5)),
-    Layout(0xc0130000fc7fc000, 0x0, 0x0, 12, Suffix::None, (20, 4), (194, 5)),
-    Layout(0xff830000fc7fc000, 0x0, 0x0, 12, Suffix::None, (20, 4), (189, 5)),
-    Layout(0xff930000fc7fc000, 0x0, 0x0, 12, Suffix::None, (20, 4), (194, 5)),
-    Layout(0xc0030000fc7fc000, 0x0, 0x0, 12, Suffix::None, (20, 4), (199, 6)),
-    Layout(0xc0130000fc7fc000, 0x0, 0x0, 12, Suffix::None, (20, 4), (205, 6)),
-    Layout(0xff830000fc7fc000, 0x0, 0x0, 12, Suffix::None, (20, 4), (199, 6)),
-    Layout(0xff930000fc7fc000, 0x0, 0x0, 12, Suffix::None, (20, 4), (205, 6)),
-    Layout(0xe00000fffc6000, 0x0, 0x0, 8, Suffix::None, (24, 0), (211, 0)),
-    Layout(0x800000fffdf000, 0x0, 0x0, 8, Suffix::None, (24, 0), (211, 0)),
-    Layout(0x800000fdfd3000, 0x0, 0x0, 8, Suffix::None, (24, 0), (211, 2)),
-    Layout(0x800000fdfdf000, 0x0, 0x0, 8, Suffix::None, (24, 0), (211, 0)),
-    Layout(0xe00000fffc0000, 0x0, 0x0, 8, Suffix::None, (0, 4), (213, 4)),
-    Layout(0xe00000fffc0000, 0x0, 0x0, 8, Suffix::None, (0, 4), (217, 5)),
-    Layout(0xe00000fffc0000, 0x0, 0x0, 8, Suffix::None, (4, 4), (222, 5)),
-    Layout(0xe00000fffc0000, 0x0, 0x0, 8, Suffix::None, (4, 4), (227, 6)),
-    Layout(0xe00000fffc0000, 0x0, 0x0, 8, Suffix::None, (4, 4), (233, 5)),
-    Layout(0xe00000fffc0000, 0x0, 0x0, 8, Suffix::None, (4, 4), (238, 6)),
-    Layout(0xe00000fffc0000, 0x0, 0x0, 8, Suffix::None, (4, 4), (244, 6)),
-    Layout(0xe00000fffc0000, 0x0, 0x0, 8, Suffix::None, (4, 4), (250, 7)),
-    Layout(0xc0030000fc7fc000, 0x0, 0x0, 12, Suffix::None, (16, 4), (257, 4)),
-    Layout(0xc0030000fc7fc000, 0x0, 0x0, 12, Suffix::None, (16, 4), (261, 5)),
-    Layout(0xff830000fc7fc000, 0x0, 0x0, 12, Suffix::None, (16, 4), (257, 4)),
-    Layout(0xff830000fc7fc000, 0x0, 0x0, 12, Suffix::None, (16, 4), (261, 5)),
-    Layout(0xc0030000fc7fc000, 0x0, 0x0, 12, Suffix::None, (20, 4), (266, 5)),
-    Layout(0xc0030000fc7fc000, 0x0, 0x0, 12, Suffix::None, (20, 4), (271, 6)),
-    Layout(0xff830000fc7fc000, 0x0, 0x0, 12, Suffix::None, (20, 4), (266, 5)),
-    Layout(0xff830000fc7fc000, 0x0, 0x0, 12, Suffix::None, (20, 4), (271, 6)),
-    Layout(0xc0030000fc7fc000, 0x0, 0x0, 12, Suffix::None, (20, 4), (277, 5)),
-    Layout(0xc0030000fc7fc000, 0x0, 0x0, 12, Suffix::None, (20, 4), (282, 6)),
-    Layout(0xff830000fc7fc000, 0x0, 0x0, 12, Suffix::None, (20, 4), (277, 5)),
-    Layout(0xff830000fc7fc000, 0x0, 0x0, 12, Suffix::None, (20, 4), (282, 6)),
-    Layout(0xc0030000fc7fc000, 0x0, 0x0, 12, Suffix::None, (20, 4), (288, 6)),
-    Layout(0xc0030000fc7fc000, 0x0, 0x0, 12, Suffix::None, (20, 4), (294, 7)),
-    Layout(0xff830000fc7fc000, 0x0, 0x0, 12, Suffix::None, (20, 4), (288, 6)),
-    Layout(0xff830000fc7fc000, 0x0, 0x0, 12, Suffix::None, (20, 4), (294, 7)),
-    Layout(0x800000fffd3000, 0x0, 0x0, 8, Suffix::None, (0, 4), (301, 4)),
-    Layout(0xa000ffffffb000, 0x0, 0x0, 8, Suffix::None, (0, 4), (305, 3)),
-    Layout(0x800000fffd3000, 0x0, 0x0, 8, Suffix::None, (4, 4), (308, 5)),
-    Layout(0xa00000ffffb000, 0x0, 0x0, 8, Suffix::None, (4, 4), (313, 4)),
-    Layout(0x800000fffd3000, 0x0, 0x0, 8, Suffix::None, (4, 4), (317, 5)),
-    Layout(0xa00000ffffb000, 0x0, 0x0, 8, Suffix::None, (4, 4), (322, 4)),
-    Layout(0x800000fffd3000, 0x0, 0x0, 8, Suffix::None, (4, 4), (326, 6)),
-    Layout(0xa00000ffffb000, 0x0, 0x0, 8, Suffix::None, (4, 4), (332, 5)),
-    Layout(0xa00000ffffb000, 0x0, 0x0, 8, Suffix::None, (4, 4), (337, 4)),
-    Layout(0x800000fffd3000, 0x0, 0x0, 8, Suffix::None, (24, 3), (341, 5)),
-    Layout(0xa0ffffffffb000, 0x0, 0x0, 8, Suffix::None, (24, 3), (346, 4)),
-    Layout(0x800000fffd3000, 0x0, 0x0, 8, Suffix::None, (27, 3), (350, 6)),
-    Layout(0xa0ff00ffffb000, 0x0, 0x0, 8, Suffix::None, (27, 3), (356, 5)),
-    Layout(0x800000fffd3000, 0x0, 0x0, 8, Suffix::None, (27, 3), (361, 6)),
-    Layout(0xa0ff00ffffb000, 0x0, 0x0, 8, Suffix::None, (27, 3), (367, 5)),
-    Layout(0x800000fffd3000, 0x0, 0x0, 8, Suffix::None, (27, 3), (372, 7)),
-    Layout(0xa0ff00ffffb000, 0x0, 0x0, 8, Suffix::None, (27, 3), (379, 6)),
-    Layout(0xa0ff00ffffb000, 0x0, 0x0, 8, Suffix::None, (27, 3), (385, 5)),
-    Layout(0xfdfd3000, 0x0, 0x0, 8, Suffix::None, (8, 4), (390, 4)),
-    Layout(0xfdfd3000, 0x0, 0x0, 8, Suffix::None, (8, 4), (394, 4)),
-    Layout(0x800000fdfd3000, 0x0, 0x0, 8, Suffix::None, (0, 4), (398, 3)),
-    Layout(0xfdfd3000, 0x0, 0x0, 8, Suffix::None, (12, 4), (401, 5)),
-    Layout(0xfdfd3000, 0x0, 0x0, 8, Suffix::None, (12, 4), (406, 5)),
-    Layout(0x800000fdfd3000, 0x0, 0x0, 8, Suffix::None, (4, 4), (411, 4)),
-    Layout(0xfdfd3000, 0x0, 0x0, 8, Suffix::None, (12, 4), (415, 5)),
-    Layout(0xfdfd3000, 0x0, 0x0, 8, Suffix::None, (12, 4), (420, 5)),
-    Layout(0x800000fdfd3000, 0x0, 0x0, 8, Suffix::None, (4, 4), (425, 4)),
-    Layout(0xfdfd3000, 0x0, 0x0, 8, Suffix::None, (12, 4), (429, 6)),
-    Layout(0xfdfd3000, 0x0, 0x0, 8, Suffix::None, (12, 4), (435, 6)),
-    Layout(0x800000fdfd3000, 0x0, 0x0, 8, Suffix::None, (4, 4), (441, 5)),
-    Layout(0x800000fdfd3000, 0x0, 0x0, 8, Suffix::None, (24, 3), (446, 4)),
-    Layout(0x800000fdfd3000, 0x0, 0x0, 8, Suffix::None, (24, 3), (450, 5)),
-    Layout(0x800000fdfd3000, 0x0, 0x0, 8, Suffix::None, (24, 3), (455, 5)),
-    Layout(0x800000fdfd3000, 0x0, 0x0, 8, Suffix::None, (27, 3), (460, 5)),
-    Layout(0x800000fdfd3000, 0x0, 0x0, 8, Suffix::None, (27, 3), (465, 6)),
-    Layout(0x800000fdfd3000, 0x0, 0x0, 8, Suffix::None, (27, 3), (471, 6)),
-    Layout(0x800000fdfd3000, 0x0, 0x0, 8, Suffix::None, (27, 3), (477, 5)),
-    Layout(0x800000fdfd3000, 0x0, 0x0, 8, Suffix::None, (27, 3), (482, 6)),
-    Layout(0x800000fdfd3000, 0x0, 0x0, 8, Suffix::None, (27, 3), (488, 6)),
-    Layout(0x800000fdfd3000, 0x0, 0x0, 8, Suffix::None, (27, 3), (494, 6)),
-    Layout(0x800000fdfd3000, 0x0, 0x0, 8, Suffix::None, (27, 3), (500, 7)),
-    Layout(0x800000fdfd3000, 0x0, 0x0, 8, Suffix::None, (27, 3), (507, 7)),
-    Layout(0x800000fffd3000, 0x0, 0x0, 8, Suffix::None, (0, 4), (514, 5)),
-    Layout(0xa000ffffffb000, 0x0, 0x0, 8, Suffix::None, (0, 4), (519, 4)),
-    Layout(0x800000fffd3000, 0x0, 0x0, 8, Suffix::None, (4, 4), (523, 6)),
-    Layout(0xa00000ffffb000, 0x0, 0x0, 8, Suffix::None, (4, 4), (529, 5)),
-    Layout(0x800000fffd3000, 0x0, 0x0, 8, Suffix::None, (4, 4), (534, 6)),
-    Layout(0xa00000ffffb000, 0x0, 0x0, 8, Suffix::None, (4, 4), (540, 5)),
-    Layout(0x800000fffd3000, 0x0, 0x0, 8, Suffix::None, (4, 4), (545, 7)),
-    Layout(0xa00000ffffb000, 0x0, 0x0, 8, Suffix::None, (4, 4), (552, 6)),
-    Layout(0xa00000ffffb000, 0x0, 0x0, 8, Suffix::None, (4, 4), (558, 5)),
-    Layout(0x800000fdfd3000, 0x0, 0x0, 8, Suffix::None, (0, 4), (563, 4)),
-    Layout(0x800000fdfd3000, 0x0, 0x0, 8, Suffix::None, (4, 4), (567, 5)),
-    Layout(0x800000fdfd3000, 0x0, 0x0, 8, Suffix::None, (4, 4), (572, 5)),
-    Layout(0x800000fdfd3000, 0x0, 0x0, 8, Suffix::None, (4, 4), (577, 6)),
-    Layout(0xc0030000fc7fc000, 0x0, 0x0, 12, Suffix::None, (16, 4), (583, 4)),
-    Layout(0xc0830000fc7fc000, 0x0, 0x0, 12, Suffix::None, (16, 4), (587, 5)),
-    Layout(0xff830000fc7fc000, 0x0, 0x0, 12, Suffix::None, (16, 4), (583, 4)),
-    Layout(0xff830000fc7fc000, 0x0, 0x0, 12, Suffix::None, (16, 4), (587, 5)),
-    Layout(0xc0030000fc7fc000, 0x0, 0x0, 12, Suffix::None, (20, 4), (592, 5)),
-    Layout(0xc0830000fc7fc000, 0x0, 0x0, 12, Suffix::None, (20, 4), (597, 6)),
-    Layout(0xff830000fc7fc000, 0x0, 0x0, 12, Suffix::None, (20, 4), (592, 5)),
-    Layout(0xff830000fc7fc000, 0x0, 0x0, 12, Suffix::None, (20, 4), (597, 6)),
-    Layout(0xc0030000fc7fc000, 0x0, 0x0, 12, Suffix::None, (20, 4), (603, 5)),
-    Layout(0xc0830000fc7fc000, 0x0, 0x0, 12, Suffix::None, (20, 4), (608, 6)),
-    Layout(0xff830000fc7fc000, 0x0, 0x0, 12, Suffix::None, (20, 4), (603, 5)),
-    Layout(0xff830000fc7fc000, 0x0, 0x0, 12, Suffix::None, (20, 4), (608, 6)),
-    Layout(0xc0030000fc7fc000, 0x0, 0x0, 12, Suffix::None, (20, 4), (614, 6)),
-    Layout(0xc0830000fc7fc000, 0x0, 0x0, 12, Suffix::None, (20, 4), (620, 7)),
-    Layout(0xff830000fc7fc000, 0x0, 0x0, 12, Suffix::None, (20, 4), (614, 6)),
-    Layout(0xff830000fc7fc000, 0x0, 0x0, 12, Suffix::None, (20, 4), (620, 7)),
-    Layout(0x800000fdfd3000, 0x0, 0x0, 8, Suffix::None, (30, 2), (627, 4)),
-    Layout(0x800000fdfd3000, 0x0, 0x0, 8, Suffix::None, (30, 2), (631, 5)),
-    Layout(0xffffffffffffffff, 0x0, 0x0, 8, Suffix::None, (24, 0), (211, 0)),
-    Layout(0x800000fdfd3000, 0x0, 0x0, 8, Suffix::None, (24, 0), (211, 0)),
-    Layout(0x20000ff3fc000, 0x0, 0x0, 12, Suffix::None, (32, 3), (636, 5)),
-    Layout(0x20000ff3fc07f, 0x0, 0x0, 12, Suffix::None, (35, 3), (636, 5)),
-    Layout(0xffff0000fdfe0000, 0x0, 0x0, 8, Suffix::None, (38, 2), (641, 1)),
-    Layout(0xffff0000fffe0000, 0x0, 0x0, 8, Suffix::None, (40, 2), (642, 2)),
-    Layout(0xffff0000fffc0000, 0x0, 0x0, 8, Suffix::None, (40, 2), (644, 2)),
-    Layout(0xffff0000fffe0000, 0x0, 0x0, 8, Suffix::None, (40, 2), (641, 1)),
-    Layout(0xff00fffffe0000, 0x0, 0x0, 8, Suffix::None, (42, 2), (646, 2)),
-    Layout(0xff0000fffe0000, 0x0, 0x0, 8, Suffix::None, (44, 3), (641, 1)),
-    Layout(0xff0000fffe0000, 0x0, 0x0, 8, Suffix::None, (44, 3), (642, 2)),
-    Layout(0xff0000fffc0000, 0x0, 0x0, 8, Suffix::None, (44, 3), (644, 2)),
-    Layout(0xff0000fffd0000, 0x0, 0x0, 8, Suffix::None, (44, 3), (644, 2)),
-    Layout(0xffffff00fffe0000, 0x0, 0x0, 8, Suffix::None, (47, 1), (642, 2)),
-    Layout(0xffffff00fffc0000, 0x0, 0x0, 8, Suffix::None, (47, 1), (644, 2)),
-    Layout(0xffffff00fffd0000, 0x0, 0x0, 8, Suffix::None, (47, 1), (644, 2)),
-    Layout(0xffff0000fffd0000, 0x0, 0x0, 8, Suffix::None, (40, 2), (644, 2)),
-    Layout(0xfffffffffc0000, 0x0, 0x0, 8, Suffix::None, (48, 1), (644, 2)),
-    Layout(0xfffffffffd0000, 0x0, 0x0, 8, Suffix::None, (48, 1), (644, 2)),
-    Layout(0xfffffffffe0000, 0x0, 0x0, 8, Suffix::None, (48, 1), (641, 1)),
-    Layout(0xfffffffdfe0000, 0x0, 0x0, 8, Suffix::None, (49, 1), (641, 1)),
-    Layout(0xfffffffffe0000, 0x0, 0x0, 8, Suffix::None, (48, 1), (642, 2)),
-    Layout(0xffffff00fffe0000, 0x0, 0x0, 8, Suffix::None, (47, 1), (641, 1)),
-    Layout(0xff0000ffff0000, 0x0, 0x0, 8, Suffix::None, (44, 3), (641, 1)),
-    Layout(0xfffe0000, 0x0, 0x0, 8, Suffix::None, (50, 4), (641, 1)),
-    Layout(0xff000000fffe0000, 0x0, 0x0, 8, Suffix::None, (54, 3), (641, 1)),
-    Layout(0xff000000fffe0000, 0x0, 0x0, 8, Suffix::None, (54, 3), (642, 2)),
-    Layout(0xff000000fffc0000, 0x0, 0x0, 8, Suffix::None, (54, 3), (644, 2)),
-    Layout(0xff000000fffd0000, 0x0, 0x0, 8, Suffix::None, (54, 3), (644, 2)),
-    Layout(0xfffe0000, 0x0, 0x0, 8, Suffix::None, (50, 4), (642, 2)),
-    Layout(0xfffc0000, 0x0, 0x0, 8, Suffix::None, (50, 4), (644, 2)),
-    Layout(0xfffd0000, 0x0, 0x0, 8, Suffix::None, (50, 4), (644, 2)),
-    Layout(0xff700000, 0x0, 0x0, 4, Suffix::None, (57, 1), (648, 2)),
-    Layout(0xffffff00fffe0000, 0x0, 0x0, 8, Suffix::None, (47, 1), (646, 2)),
-    Layout(0xffffff00ffff0000, 0x0, 0x0, 8, Suffix::None, (47, 1), (646, 2)),
-    Layout(0xffffff00fdff0000, 0x0, 0x0, 8, Suffix::None, (58, 1), (646, 2)),
-    Layout(0xfffffffffffe0000, 0x0, 0x0, 8, Suffix::None, (24, 0), (646, 2)),
-    Layout(0xffffffffffff0000, 0x0, 0x0, 8, Suffix::None, (24, 0), (646, 2)),
-    Layout(0xffff00fffc0000, 0x0, 0x0, 8, Suffix::None, (59, 2), (650, 3)),
-    Layout(0xffff00fffe0000, 0x0, 0x0, 8, Suffix::None, (59, 2), (653, 2)),
-    Layout(0xffff00fffc0000, 0x0, 0x0, 8, Suffix::None, (59, 2), (644, 2)),
-    Layout(0xffff00fffe0000, 0x0, 0x0, 8, Suffix::None, (59, 2), (641, 1)),
-    Layout(0xfffffffffffeffff, 0x0, 0x0, 8, Suffix::None, (24, 0), (211, 0)),
-    Layout(0xffff00fffe0000, 0x0, 0x0, 8, Suffix::None, (59, 2), (646, 2)),
-    Layout(0xffff00ffff0000, 0x0, 0x0, 8, Suffix::None, (59, 2), (646, 2)),
-    Layout(0xff700000, 0x0, 0x0, 4, Suffix::None, (61, 2), (648, 2)),
-    Layout(0xffff00fdfe0000, 0x0, 0x0, 8, Suffix::None, (63, 2), (653, 2)),
-    Layout(0xffff00fffe0000, 0x0, 0x0, 8, Suffix::None, (59, 2), (655, 3)),
-    Layout(0xffff00fffd0000, 0x0, 0x0, 8, Suffix::None, (59, 2), (650, 3)),
-    Layout(0xffff00fdfe0000, 0x0, 0x0, 8, Suffix::None, (63, 2), (641, 1)),
-    Layout(0xffff00fffe0000, 0x0, 0x0, 8, Suffix::None, (59, 2), (642, 2)),
-    Layout(0xffff00fffd0000, 0x0, 0x0, 8, Suffix::None, (59, 2), (644, 2)),
-    Layout(0xff000000fffc0000, 0x0, 0x0, 8, Suffix::None, (54, 3), (650, 3)),
-    Layout(0xff000000fffe0000, 0x0, 0x0, 8, Suffix::None, (54, 3), (653, 2)),
-    Layout(0xffff00fffffc0000, 0x0, 0x0, 8, Suffix::None, (65, 1), (644, 2)),
-    Layout(0xffff00fffffe0000, 0x0, 0x0, 8, Suffix::None, (65, 1), (641, 1)),
-    Layout(0xfffc0000, 0x0, 0x0, 8, Suffix::None, (50, 4), (650, 3)),
-    Layout(0xfffe0000, 0x0, 0x0, 8, Suffix::None, (50, 4), (653, 2)),
-    Layout(0xffff00fdfe0000, 0x0, 0x0, 8, Suffix::None, (63, 2), (658, 1)),
-    Layout(0xffff00fffe0000, 0x0, 0x0, 8, Suffix::None, (59, 2), (659, 2)),
-    Layout(0xffff00fffc0000, 0x0, 0x0, 8, Suffix::None, (59, 2), (661, 2)),
-    Layout(0xffff00fffd0000, 0x0, 0x0, 8, Suffix::None, (59, 2), (661, 2)),
-    Layout(0xffff00fffe0000, 0x0, 0x0, 8, Suffix::None, (59, 2), (658, 1)),
-    Layout(0xff000000fffe0000, 0x0, 0x0, 8, Suffix::None, (54, 3), (655, 3)),
-    Layout(0xff000000fffd0000, 0x0, 0x0, 8, Suffix::None, (54, 3), (650, 3)),
-    Layout(0xffff00fffdfe0000, 0x0, 0x0, 8, Suffix::None, (66, 1), (641, 1)),
-    Layout(0xffff00fffffe0000, 0x0, 0x0, 8, Suffix::None, (65, 1), (642, 2)),
-    Layout(0xfffe0000, 0x0, 0x0, 8, Suffix::None, (50, 4), (655, 3)),
-    Layout(0xfffd0000, 0x0, 0x0, 8, Suffix::None, (50, 4), (650, 3)),
-    Layout(0xfc000800, 0x0, 0x0, 8, Suffix::None, (67, 5), (663, 2)),
-    Layout(0xfc000800, 0x0, 0x0, 8, Suffix::None, (67, 5), (665, 3)),
-    Layout(0xfc002800, 0x0, 0x0, 8, Suffix::None, (67, 5), (211, 0)),
-    Layout(0xffffe800, 0x0, 0x0, 8, Suffix::None, (67, 5), (663, 2)),
-    Layout(0xfc002800, 0x0, 0x0, 8, Suffix::None, (67, 5), (668, 1)),
-    Layout(0xffffe800, 0x0, 0x0, 8, Suffix::None, (67, 5), (665, 3)),
-    Layout(0xfc002800, 0x0, 0x0, 8, Suffix::None, (67, 5), (669, 1)),
-    Layout(0xfc002800, 0x0, 0x0, 8, Suffix::None, (67, 5), (670, 2)),
-    Layout(0xffff0000fffde000, 0x0, 0x0, 8, Suffix::None, (40, 2), (672, 2)),
-    Layout(0xff0000fffde000, 0x0, 0x0, 8, Suffix::None, (44, 3), (674, 3)),
-    Layout(0x7f0000fdfde000, 0x0, 0x0, 8, Suffix::None, (72, 2), (677, 3)),
-    Layout(0x7f0000fdfde000, 0x0, 0x0, 8, Suffix::None, (72, 2), (680, 3)),
-    Layout(0xff0000fdfde000, 0x0, 0x0, 8, Suffix::None, (40, 2), (672, 2)),
-    Layout(0xff0000fdfde000, 0x0, 0x0, 8, Suffix::None, (44, 3), (674, 3)),
-    Layout(0xff0000fdfde000, 0x0, 0x0, 8, Suffix::None, (44, 3), (683, 4)),
-    Layout(0xff0000fdfde000, 0x0, 0x0, 8, Suffix::None, (44, 3), (687, 4)),
-    Layout(0xff0000fdfde000, 0x0, 0x0, 8, Suffix::None, (40, 2), (691, 3)),
-    Layout(0xff0000fdfde000, 0x0, 0x0, 8, Suffix::None, (44, 3), (694, 4)),
-    Layout(0xff0000fdff4000, 0x0, 0x0, 8, Suffix::None, (40, 2), (698, 3)),
-    Layout(0xff0000fdff4000, 0x0, 0x0, 8, Suffix::None, (44, 3), (701, 4)),
-    Layout(0x20000ff3fc000, 0x0, 0x0, 12, Suffix::None, (74, 3), (705, 5)),
-    Layout(0x20000ff3fc07f, 0x0, 0x0, 12, Suffix::None, (77, 2), (705, 5)),
-    Layout(0x120000ff3fc000, 0x0, 0x0, 12, Suffix::None, (79, 4), (710, 5)),
-    Layout(0x120000ff3fc07f, 0x0, 0x0, 12, Suffix::None, (83, 3), (710, 5)),
-    Layout(0x7f0000fffde000, 0x0, 0x0, 8, Suffix::None, (72, 2), (672, 2)),
-    Layout(0xff0000fffde000, 0x0, 0x0, 8, Suffix::None, (44, 3), (715, 3)),
-    Layout(0xff0000fdff0000, 0x0, 0x0, 8, Suffix::None, (59, 2), (718, 4)),
-    Layout(0x20000ff3fc07f, 0x0, 0x0, 12, Suffix::None, (86, 2), (636, 5)),
-    Layout(0xffff00fffce000, 0x0, 0x0, 8, Suffix::None, (59, 2), (722, 3)),
-    Layout(0x7f0000fdfce000, 0x0, 0x0, 8, Suffix::None, (88, 2), (725, 4)),
-    Layout(0x7f0000fdfce000, 0x0, 0x0, 8, Suffix::None, (88, 2), (729, 4)),
-    Layout(0xff0000fdfce000, 0x0, 0x0, 8, Suffix::None, (59, 2), (722, 3)),
-    Layout(0xff0000fdfce000, 0x0, 0x0, 8, Suffix::None, (59, 2), (733, 4)),
-    Layout(0x20000ff3fc000, 0x0, 0x0, 12, Suffix::None, (90, 2), (636, 5)),
-    Layout(0x20000ff3fc07f, 0x0, 0x0, 12, Suffix::None, (92, 1), (636, 5)),
-    Layout(0xff0000fdff0000, 0x0, 0x0, 8, Suffix::None, (40, 2), (718, 4)),
-    Layout(0x20000ff3fc000, 0x0, 0x0, 12, Suffix::None, (74, 3), (737, 5)),
-    Layout(0x20000ff3fc07f, 0x0, 0x0, 12, Suffix::None, (77, 2), (737, 5)),
-    Layout(0x7f0000fdfce000, 0x0, 0x0, 8, Suffix::None, (72, 2), (725, 4)),
-    Layout(0x7f0000fdfce000, 0x0, 0x0, 8, Suffix::None, (72, 2), (729, 4)),
-    Layout(0xff0000fdfce000, 0x0, 0x0, 8, Suffix::None, (40, 2), (722, 3)),
-    Layout(0xffff0000fffce000, 0x0, 0x0, 8, Suffix::None, (40, 2), (722, 3)),
-    Layout(0xff0000fdfce000, 0x0, 0x0, 8, Suffix::None, (40, 2), (733, 4)),
-    Layout(0x800000fdfde000, 0x0, 0x0, 8, Suffix::None, (93, 3), (691, 3)),
-    Layout(0x800000fdfde000, 0x0, 0x0, 8, Suffix::None, (96, 4), (694, 4)),
-    Layout(0xfdfde000, 0x0, 0x0, 8, Suffix::None, (100, 3), (677, 3)),
-    Layout(0xfdfde000, 0x0, 0x0, 8, Suffix::None, (100, 3), (680, 3)),
-    Layout(0x800000fdfde000, 0x0, 0x0, 8, Suffix::None, (93, 3), (672, 2)),
-    Layout(0x800000fdfde000, 0x0, 0x0, 8, Suffix::None, (96, 4), (674, 3)),
-    Layout(0x800000fdfde000, 0x0, 0x0, 8, Suffix::None, (96, 4), (683, 4)),
-    Layout(0x800000fdfde000, 0x0, 0x0, 8, Suffix::None, (96, 4), (687, 4)),
-    Layout(0xff0000fdfde000, 0x0, 0x0, 8, Suffix::None, (103, 3), (691, 3)),
-    Layout(0xff0000fdfde000, 0x0, 0x0, 8, Suffix::None, (106, 4), (694, 4)),
-    Layout(0x7f0000fdfde000, 0x0, 0x0, 8, Suffix::None, (110, 3), (677, 3)),
-    Layout(0x7f0000fdfde000, 0x0, 0x0, 8, Suffix::None, (110, 3), (680, 3)),
-    Layout(0xff0000fdfde000, 0x0, 0x0, 8, Suffix::None, (103, 3), (672, 2)),
-    Layout(0xff0000fdfde000, 0x0, 0x0, 8, Suffix::None, (106, 4), (674, 3)),
-    Layout(0xff0000fdfde000, 0x0, 0x0, 8, Suffix::None, (106, 4), (683, 4)),
-    Layout(0xff0000fdfde000, 0x0, 0x0, 8, Suffix::None, (106, 4), (687, 4)),
-    Layout(0xfffde000, 0x0, 0x0, 8, Suffix::None, (100, 3), (672, 2)),
-    Layout(0x800000fffde000, 0x0, 0x0, 8, Suffix::None, (93, 3), (672, 2)),
-    Layout(0x800000fffde000, 0x0, 0x0, 8, Suffix::None, (96, 4), (674, 3)),
-    Layout(0x800000fdff4000, 0x0, 0x0, 8, Suffix::None, (93, 3), (698, 3)),
-    Layout(0x800000fdff4000, 0x0, 0x0, 8, Suffix::None, (96, 4), (701, 4)),
-    Layout(0xff0000fdff4000, 0x0, 0x0, 8, Suffix::None, (103, 3), (698, 3)),
-    Layout(0xff0000fdff4000, 0x0, 0x0, 8, Suffix::None, (106, 4), (701, 4)),
-    Layout(0x7f0000fffde000, 0x0, 0x0, 8, Suffix::None, (110, 3), (672, 2)),
-    Layout(0xff0000fffde000, 0x0, 0x0, 8, Suffix::None, (103, 3), (672, 2)),
-    Layout(0xff0000fffde000, 0x0, 0x0, 8, Suffix::None, (106, 4), (674, 3)),
-    Layout(0x20000ff3fc07f, 0x0, 0x0, 12, Suffix::None, (113, 3), (705, 5)),
-    Layout(0x120000ff3fc07f, 0x0, 0x0, 12, Suffix::None, (116, 4), (710, 5)),
-    Layout(0x800000fffde000, 0x0, 0x0, 8, Suffix::None, (96, 4), (715, 3)),
-    Layout(0xff0000fffde000, 0x0, 0x0, 8, Suffix::None, (106, 4), (715, 3)),
-    Layout(0x30000ff3fc07f, 0x0, 0x0, 12, Suffix::None, (24, 0), (742, 3)),
-    Layout(0x800000fdff0000, 0x0, 0x0, 8, Suffix::None, (120, 2), (718, 4)),
-    Layout(0xff0000fdff0000, 0x0, 0x0, 8, Suffix::None, (122, 2), (718, 4)),
-    Layout(0x20000ff3fc000, 0x0, 0x0, 12, Suffix::None, (124, 2), (636, 5)),
-    Layout(0x20000ff3fc07f, 0x0, 0x0, 12, Suffix::None, (126, 2), (636, 5)),
-    Layout(0x800000fdff0000, 0x0, 0x0, 8, Suffix::None, (128, 3), (718, 4)),
-    Layout(0xff0000fdff0000, 0x0, 0x0, 8, Suffix::None, (131, 3), (718, 4)),
-    Layout(0x800000fdfce000, 0x0, 0x0, 8, Suffix::None, (128, 3), (733, 4)),
-    Layout(0x800000fdfce000, 0x0, 0x0, 8, Suffix::None, (134, 2), (745, 5)),
-    Layout(0xfdfce000, 0x0, 0x0, 8, Suffix::None, (136, 3), (725, 4)),
-    Layout(0xfdfce000, 0x0, 0x0, 8, Suffix::None, (136, 3), (729, 4)),
-    Layout(0x800000fdfce000, 0x0, 0x0, 8, Suffix::None, (128, 3), (722, 3)),
-    Layout(0x800000fdfce000, 0x0, 0x0, 8, Suffix::None, (134, 2), (750, 4)),
-    Layout(0x800000fdfce000, 0x0, 0x0, 8, Suffix::None, (134, 2), (754, 5)),
-    Layout(0xff0000fdfce000, 0x0, 0x0, 8, Suffix::None, (131, 3), (733, 4)),
-    Layout(0xff0000fdfce000, 0x0, 0x0, 8, Suffix::None, (126, 2), (745, 5)),
-    Layout(0x7f0000fdfce000, 0x0, 0x0, 8, Suffix::None, (139, 3), (725, 4)),
-    Layout(0x7f0000fdfce000, 0x0, 0x0, 8, Suffix::None, (139, 3), (729, 4)),
-    Layout(0xff0000fdfce000, 0x0, 0x0, 8, Suffix::None, (131, 3), (722, 3)),
-    Layout(0xff0000fdfce000, 0x0, 0x0, 8, Suffix::None, (126, 2), (750, 4)),
-    Layout(0xff0000fdfce000, 0x0, 0x0, 8, Suffix::None, (126, 2), (754, 5)),
-    Layout(0x800000fdfce000, 0x0, 0x0, 8, Suffix::None, (120, 2), (733, 4)),
-    Layout(0xff0000fdfce000, 0x0, 0x0, 8, Suffix::None, (122, 2), (733, 4)),
-    Layout(0x800000fdfce000, 0x0, 0x0, 8, Suffix::None, (134, 2), (729, 4)),
-    Layout(0xff0000fdfce000, 0x0, 0x0, 8, Suffix::None, (126, 2), (729, 4)),
-    Layout(0x20000ff3fc07f, 0x0, 0x0, 12, Suffix::None, (142, 2), (636, 5)),
-    Layout(0x800000fdff0000, 0x0, 0x0, 8, Suffix::None, (144, 2), (718, 4)),
-    Layout(0xff0000fdff0000, 0x0, 0x0, 8, Suffix::None, (146, 2), (718, 4)),
-    Layout(0x20000ff3fc000, 0x0, 0x0, 12, Suffix::None, (148, 2), (737, 5)),
-    Layout(0x20000ff3fc07f, 0x0, 0x0, 12, Suffix::None, (150, 2), (737, 5)),
-    Layout(0x20000ff3fc07f, 0x0, 0x0, 12, Suffix::None, (113, 3), (737, 5)),
-    Layout(0x800000fdff0000, 0x0, 0x0, 8, Suffix::None, (93, 3), (718, 4)),
-    Layout(0xff0000fdff0000, 0x0, 0x0, 8, Suffix::None, (103, 3), (718, 4)),
-    Layout(0xfdfce000, 0x0, 0x0, 8, Suffix::None, (100, 3), (725, 4)),
-    Layout(0xfdfce000, 0x0, 0x0, 8, Suffix::None, (100, 3), (729, 4)),
-    Layout(0x800000fdfce000, 0x0, 0x0, 8, Suffix::None, (93, 3), (733, 4)),
-    Layout(0x800000fdfce000, 0x0, 0x0, 8, Suffix::None, (93, 3), (722, 3)),
-    Layout(0xff0000fdfce000, 0x0, 0x0, 8, Suffix::None, (103, 3), (733, 4)),
-    Layout(0x7f0000fdfce000, 0x0, 0x0, 8, Suffix::None, (110, 3), (725, 4)),
-    Layout(0x7f0000fdfce000, 0x0, 0x0, 8, Suffix::None, (110, 3), (729, 4)),
-    Layout(0xff0000fdfce000, 0x0, 0x0, 8, Suffix::None, (103, 3), (722, 3)),
-    Layout(0x800000fdfce000, 0x0, 0x0, 8, Suffix::None, (144, 2), (733, 4)),
-    Layout(0xff0000fdfce000, 0x0, 0x0, 8, Suffix::None, (146, 2), (733, 4)),
-    Layout(0x7c000000fffe0001, 0x0, 0x0, 8, Suffix::None, (152, 3), (759, 10)),
-    Layout(0x83e00000fdfc0007, 0x0, 0x0, 8, Suffix::None, (152, 3), (769, 10)),
-    Layout(0xffe00000fdfc00ff, 0x0, 0x0, 8, Suffix::None, (152, 3), (779, 8)),
-    Layout(0x83e00000fdfc0001, 0x0, 0x0, 8, Suffix::None, (155, 3), (787, 8)),
-    Layout(0x83e00000fdfc0001, 0x0, 0x0, 8, Suffix::None, (152, 3), (795, 8)),
-    Layout(0x83e00000fdfc0001, 0x0, 0x0, 8, Suffix::None, (152, 3), (779, 8)),
-    Layout(0x7c000000fffe0001, 0x0, 0x0, 12, Suffix::None, (158, 4), (759, 10)),
-    Layout(0x7c000000fffe0001, 0x0, 0x0, 12, Suffix::None, (162, 5), (759, 10)),
-    Layout(0x7c000000fffe0001, 0x0, 0x0, 12, Suffix::None, (167, 6), (759, 10)),
-    Layout(0x83e00000fdfc0007, 0x0, 0x0, 12, Suffix::None, (158, 4), (769, 10)),
-    Layout(0x83e00000fdfc0007, 0x0, 0x0, 12, Suffix::None, (162, 5), (769, 10)),
-    Layout(0x83e00000fdfc0007, 0x0, 0x0, 12, Suffix::None, (167, 6), (769, 10)),
-    Layout(0xff020000fc3fc020, 0x0, 0x0, 12, Suffix::None, (173, 3), (803, 8)),
-    Layout(0xff020000fc3fc020, 0x0, 0x0, 12, Suffix::None, (176, 4), (803, 8)),
-    Layout(0xff020000fc3fc020, 0x0, 0x0, 12, Suffix::None, (180, 5), (803, 8)),
-    Layout(0xff020000fc3fc020, 0x0, 0x0, 12, Suffix::None, (185, 6), (803, 8)),
-    Layout(0xff020000fc3fc020, 0xff000000, 0x0, 12, Suffix::None, (180, 5), (803, 8)),
-    Layout(0xff020000fc3fc020, 0xffff0000, 0x0, 12, Suffix::None, (176, 4), (803, 8)),
-    Layout(0xff020000fc3fc020, 0xffffff00, 0x0, 12, Suffix::None, (173, 3), (803, 8)),
-    Layout(0x7c600000ffffff9d, 0x0, 0x0, 8, Suffix::None, (152, 3), (211, 0)),
-    Layout(0x7c600000ffffff9d, 0x0, 0x0, 8, Suffix::None, (152, 3), (811, 1)),
-    Layout(0xc3e00000ffffbfbf, 0x0, 0x0, 8, Suffix::None, (152, 3), (211, 0)),
-    Layout(0xc3e00000ffffbfbf, 0x0, 0x0, 8, Suffix::None, (152, 3), (811, 1)),
-    Layout(0xfe0000ffffc0f7, 0x0, 0x0, 12, Suffix::None, (191, 7), (211, 0)),
-    Layout(0xfffe0000ffffc0f7, 0x0, 0x0, 12, Suffix::None, (185, 6), (811, 1)),
-    Layout(0x7c600000ffffff9d, 0x0, 0x0, 12, Suffix::None, (198, 7), (211, 0)),
-    Layout(0x7c600000ffffff9d, 0x0, 0x0, 12, Suffix::None, (167, 6), (811, 1)),
-    Layout(0xc3e00000ffffbfbf, 0x0, 0x0, 16, Suffix::None, (205, 11), (811, 1)),
-    Layout(0xc3e00000ffffbfbf, 0x0, 0x0, 20, Suffix::None, (216, 14), (211, 0)),
-    Layout(0xc3e00000ffffbfbf, 0x0, 0x0, 16, Suffix::None, (230, 10), (811, 1)),
-    Layout(0xc3e00000ffffbfbf, 0x0, 0x0, 20, Suffix::None, (240, 13), (211, 0)),
-    Layout(0xfffc0001, 0x0, 0x0, 8, Suffix::None, (253, 4), (812, 11)),
-    Layout(0xfdfc0001, 0x0, 0x0, 8, Suffix::None, (257, 4), (823, 9)),
-    Layout(0xfdfc0001, 0x0, 0x0, 8, Suffix::None, (257, 4), (832, 9)),
-    Layout(0xfdfc0007, 0x0, 0x0, 8, Suffix::None, (257, 4), (841, 11)),
-    Layout(0x7c000000fdfc00ff, 0x0, 0x0, 8, Suffix::None, (257, 4), (832, 9)),
-    Layout(0x80020000fc3fc000, 0xff000000, 0x0, 12, Suffix::None, (261, 4), (852, 11)),
-    Layout(0x80020000fc3fc000, 0xff000000, 0x0, 12, Suffix::None, (265, 5), (852, 11)),
-    Layout(0x80020000fc3fc000, 0xff000000, 0x0, 12, Suffix::None, (270, 6), (852, 11)),
-    Layout(0xfffc0001, 0x0, 0x0, 12, Suffix::None, (276, 5), (812, 11)),
-    Layout(0xfffc0001, 0x0, 0x0, 12, Suffix::None, (281, 6), (812, 11)),
-    Layout(0xfdfc0007, 0x0, 0x0, 12, Suffix::None, (287, 5), (841, 11)),
-    Layout(0xfdfc0007, 0x0, 0x0, 12, Suffix::None, (292, 6), (841, 11)),
-    Layout(0x80020000fc3fc000, 0x0, 0x0, 12, Suffix::None, (265, 5), (852, 11)),
-    Layout(0x80020000fc3fc000, 0x0, 0x0, 12, Suffix::None, (270, 6), (852, 11)),
-    Layout(0x80020000fc3fc000, 0x0, 0x0, 12, Suffix::None, (298, 7), (852, 11)),
-    Layout(0xfffc0001, 0x0, 0x0, 12, Suffix::None, (305, 7), (812, 11)),
-    Layout(0xfdfc0007, 0x0, 0x0, 12, Suffix::None, (312, 7), (841, 11)),
-    Layout(0x80020000fc3fc000, 0xff0000, 0x0, 12, Suffix::None, (265, 5), (852, 11)),
-    Layout(0xfdfc0007, 0x0, 0x0, 12, Suffix::None, (319, 8), (841, 11)),
-    Layout(0xfffc0001, 0x0, 0x0, 12, Suffix::None, (327, 8), (812, 11)),
-    Layout(0xfdfc0007, 0x0, 0x0, 16, Suffix::None, (335, 9), (841, 11)),
-    Layout(0xfdfc0007, 0x0, 0x0, 16, Suffix::None, (344, 10), (841, 11)),
-    Layout(0x80020000fc3fc000, 0xff00, 0x0, 12, Suffix::None, (261, 4), (852, 11)),
-    Layout(0xfffe0001, 0x0, 0x0, 8, Suffix::None, (253, 4), (759, 10)),
-    Layout(0x80000000fdfc0001, 0x0, 0x0, 8, Suffix::None, (257, 4), (795, 8)),
-    Layout(0x80000000fdfc0001, 0x0, 0x0, 8, Suffix::None, (257, 4), (779, 8)),
-    Layout(0x80000000fdfc0007, 0x0, 0x0, 8, Suffix::None, (257, 4), (769, 10)),
-    Layout(0xfc000000fdfc00ff, 0x0, 0x0, 8, Suffix::None, (257, 4), (779, 8)),
-    Layout(0x80020000fc3fc020, 0xff000000, 0x0, 12, Suffix::None, (261, 4), (863, 10)),
-    Layout(0x80020000fc3fc020, 0xff000000, 0x0, 12, Suffix::None, (265, 5), (863, 10)),
-    Layout(0x80020000fc3fc020, 0xff000000, 0x0, 12, Suffix::None, (270, 6), (863, 10)),
-    Layout(0xfffe0001, 0x0, 0x0, 12, Suffix::None, (276, 5), (759, 10)),
-    Layout(0xfffe0001, 0x0, 0x0, 12, Suffix::None, (281, 6), (759, 10)),
-    Layout(0x80000000fdfc0007, 0x0, 0x0, 12, Suffix::None, (287, 5), (769, 10)),
-    Layout(0x80000000fdfc0007, 0x0, 0x0, 12, Suffix::None, (292, 6), (769, 10)),
-    Layout(0xff020000fc3fc020, 0x0, 0x0, 12, Suffix::None, (173, 3), (873, 8)),
-    Layout(0xff020000fc3fc020, 0x0, 0x0, 12, Suffix::None, (176, 4), (873, 8)),
-    Layout(0xff020000fc3fc020, 0x0, 0x0, 12, Suffix::None, (180, 5), (873, 8)),
-    Layout(0xff020000fc3fc020, 0x0, 0x0, 12, Suffix::None, (185, 6), (873, 8)),
-    Layout(0x3e00000fdfc0001, 0x0, 0x0, 8, Suffix::None, (155, 3), (881, 9)),
-    Layout(0x3e00000fdfc0001, 0x0, 0x0, 8, Suffix::None, (152, 3), (823, 9)),
-    Layout(0x3e00000fdfc0001, 0x0, 0x0, 8, Suffix::None, (152, 3), (832, 9)),
-    Layout(0x3e00000fdfc0007, 0x0, 0x0, 8, Suffix::None, (152, 3), (841, 11)),
-    Layout(0x7c000000fffc0001, 0x0, 0x0, 8, Suffix::None, (152, 3), (812, 11)),
-    Layout(0x7fe00000fdfc00ff, 0x0, 0x0, 8, Suffix::None, (152, 3), (832, 9)),
-    Layout(0xff020000fc3fc000, 0x0, 0x0, 12, Suffix::None, (173, 3), (890, 9)),
-    Layout(0xff020000fc3fc000, 0x0, 0x0, 12, Suffix::None, (176, 4), (890, 9)),
-    Layout(0xff020000fc3fc000, 0x0, 0x0, 12, Suffix::None, (180, 5), (890, 9)),
-    Layout(0xff020000fc3fc000, 0x0, 0x0, 12, Suffix::None, (185, 6), (890, 9)),
-    Layout(0x7c000000fffc0001, 0x0, 0x0, 12, Suffix::None, (158, 4), (812, 11)),
-    Layout(0x7c000000fffc0001, 0x0, 0x0, 12, Suffix::None, (162, 5), (812, 11)),
-    Layout(0x7c000000fffc0001, 0x0, 0x0, 12, Suffix::None, (167, 6), (812, 11)),
-    Layout(0x3e00000fdfc0007, 0x0, 0x0, 12, Suffix::None, (158, 4), (841, 11)),
-    Layout(0x3e00000fdfc0007, 0x0, 0x0, 12, Suffix::None, (162, 5), (841, 11)),
-    Layout(0x3e00000fdfc0007, 0x0, 0x0, 12, Suffix::None, (167, 6), (841, 11)),
-    Layout(0xff020000fc3fc000, 0xff00, 0x0, 12, Suffix::None, (173, 3), (890, 9)),
-    Layout(0xff020000fc3fc020, 0xff00, 0x0, 12, Suffix::None, (173, 3), (873, 8)),
-    Layout(0xff820000fc3fc000, 0x0, 0x0, 12, Suffix::None, (173, 3), (852, 11)),
-    Layout(0xff820000fc3fc000, 0x0, 0x0, 12, Suffix::None, (176, 4), (852, 11)),
-    Layout(0xff820000fc3fc000, 0x0, 0x0, 12, Suffix::None, (180, 5), (852, 11)),
-    Layout(0xff820000fc3fc000, 0x0, 0x0, 12, Suffix::None, (185, 6), (852, 11)),
-    Layout(0xff00fffc0001, 0x0, 0x0, 8, Suffix::None, (354, 4), (812, 11)),
-    Layout(0xfdfc0001, 0x0, 0x0, 8, Suffix::None, (358, 4), (881, 9)),
-    Layout(0xff00fdfc0007, 0x0, 0x0, 8, Suffix::None, (362, 4), (841, 11)),
-    Layout(0x800200fffc3fc000, 0xff000000, 0x0, 12, Suffix::None, (366, 4), (852, 11)),
-    Layout(0x800200fffc3fc000, 0xff000000, 0x0, 12, Suffix::None, (370, 5), (852, 11)),
-    Layout(0x800200fffc3fc000, 0xff000000, 0x0, 12, Suffix::None, (375, 6), (852, 11)),
-    Layout(0x800200fffc3fc000, 0x0, 0x0, 12, Suffix::None, (370, 5), (852, 11)),
-    Layout(0x800200fffc3fc000, 0x0, 0x0, 12, Suffix::None, (375, 6), (852, 11)),
-    Layout(0x800200fffc3fc000, 0x0, 0x0, 12, Suffix::None, (381, 7), (852, 11)),
-    Layout(0xff00fffc0001, 0x0, 0x0, 12, Suffix::None, (388, 5), (812, 11)),
-    Layout(0xff00fffc0001, 0x0, 0x0, 12, Suffix::None, (393, 6), (812, 11)),
-    Layout(0xff00fffc0001, 0x0, 0x0, 12, Suffix::None, (399, 7), (812, 11)),
-    Layout(0xff00fdfc0007, 0x0, 0x0, 12, Suffix::None, (406, 5), (841, 11)),
-    Layout(0xff00fdfc0007, 0x0, 0x0, 12, Suffix::None, (411, 6), (841, 11)),
-    Layout(0xff00fdfc0007, 0x0, 0x0, 12, Suffix::None, (417, 7), (841, 11)),
-    Layout(0x800200fffc3fc000, 0xff0000, 0x0, 12, Suffix::None, (370, 5), (852, 11)),
-    Layout(0xff00fdfc0007, 0x0, 0x0, 12, Suffix::None, (424, 8), (841, 11)),
-    Layout(0xff00fffc0001, 0x0, 0x0, 12, Suffix::None, (432, 8), (812, 11)),
-    Layout(0xff00fdfc0007, 0x0, 0x0, 16, Suffix::None, (440, 9), (841, 11)),
-    Layout(0xff00fdfc0007, 0x0, 0x0, 16, Suffix::None, (449, 10), (841, 11)),
-    Layout(0xfdfc0007, 0x0, 0x0, 16, Suffix::None, (459, 11), (841, 11)),
-    Layout(0xfdfc0007, 0x0, 0x0, 16, Suffix::None, (470, 12), (841, 11)),
-    Layout(0xff00fdfc0007, 0x0, 0x0, 16, Suffix::None, (482, 11), (841, 11)),
-    Layout(0xff00fdfc0007, 0x0, 0x0, 16, Suffix::None, (493, 12), (841, 11)),
-    Layout(0xfdfc0007, 0x0, 0x0, 20, Suffix::None, (505, 13), (841, 11)),
-    Layout(0xff00fdfc0007, 0x0, 0x0, 20, Suffix::None, (518, 13), (841, 11)),
-    Layout(0xfdfc0007, 0x0, 0x0, 20, Suffix::None, (531, 14), (841, 11)),
-    Layout(0xff00fdfc0007, 0x0, 0x0, 20, Suffix::None, (545, 14), (841, 11)),
-    Layout(0xfdfc0007, 0x0, 0x0, 20, Suffix::None, (559, 15), (841, 11)),
-    Layout(0xff00fdfc0007, 0x0, 0x0, 20, Suffix::None, (574, 15), (841, 11)),
-    Layout(0x800200fffc3fc000, 0xff00, 0x0, 12, Suffix::None, (366, 4), (852, 11)),
-    Layout(0x80020000fc3fc000, 0xffff0000, 0x0, 12, Suffix::None, (265, 5), (852, 11)),
-    Layout(0x800200fffc3fc000, 0xffff0000, 0x0, 12, Suffix::None, (370, 5), (852, 11)),
-    Layout(0xff020000fc3fc000, 0x0, 0x0, 12, Suffix::None, (173, 3), (899, 9)),
-    Layout(0xff020000fc3fc000, 0x0, 0x0, 12, Suffix::None, (176, 4), (899, 9)),
-    Layout(0xff020000fc3fc000, 0x0, 0x0, 12, Suffix::None, (180, 5), (899, 9)),
-    Layout(0xff020000fc3fc000, 0x0, 0x0, 12, Suffix::None, (185, 6), (899, 9)),
-    Layout(0xff020000fc3fc000, 0xff00, 0x0, 12, Suffix::None, (173, 3), (899, 9)),
-    Layout(0xff020000fc3fc020, 0x0, 0x0, 12, Suffix::None, (176, 4), (908, 8)),
-    Layout(0xff020000fc3fc020, 0x0, 0x0, 12, Suffix::None, (180, 5), (908, 8)),
-    Layout(0xff020000fc3fc020, 0x0, 0x0, 12, Suffix::None, (185, 6), (908, 8)),
-    Layout(0xff020000fc3fc020, 0xff00, 0x0, 12, Suffix::None, (173, 3), (908, 8)),
-    Layout(0xff020000fc3fc020, 0x0, 0x0, 12, Suffix::None, (173, 3), (908, 8)),
-    Layout(0xfff00000, 0x0, 0x0, 4, Suffix::None, (57, 1), (916, 1)),
-    Layout(0xfff00000, 0x0, 0x0, 4, Suffix::None, (61, 2), (916, 1)),
-    Layout(0xff80ff00, 0x0, 0x0, 4, Suffix::None, (589, 2), (211, 0)),
-    Layout(0xff800000, 0x0, 0x0, 4, Suffix::None, (591, 3), (211, 0)),
-    Layout(0xff80ff00, 0x0, 0x0, 4, Suffix::None, (594, 1), (211, 0)),
-    Layout(0xff800000, 0x0, 0x0, 4, Suffix::None, (595, 2), (211, 0)),
-    Layout(0xfffe0000, 0x0, 0x0, 8, Suffix::None, (597, 3), (211, 0)),
-    Layout(0xfffe4000, 0x0, 0x0, 8, Suffix::None, (597, 3), (211, 0)),
-    Layout(0xfffe4000, 0x0, 0x0, 8, Suffix::None, (600, 3), (211, 0)),
-    Layout(0xfffe0000, 0x0, 0x0, 8, Suffix::None, (603, 3), (211, 0)),
-    Layout(0xfffe0000, 0x0, 0x0, 8, Suffix::None, (606, 2), (211, 0)),
-    Layout(0xfffe4000, 0x0, 0x0, 8, Suffix::None, (603, 3), (211, 0)),
-    Layout(0xfffe4000, 0x0, 0x0, 8, Suffix::None, (606, 2), (211, 0)),
-    Layout(0xfffe4000, 0x0, 0x0, 8, Suffix::None, (600, 3), (917, 1)),
-    Layout(0xfc07f800, 0x0, 0x0, 8, Suffix::None, (608, 3), (918, 1)),
-    Layout(0x1ffffffffc6000, 0x0, 0x0, 8, Suffix::None, (600, 3), (211, 0)),
-    Layout(0x1ffffffffc0000, 0x0, 0x0, 8, Suffix::None, (600, 3), (211, 0)),
-    Layout(0xfffc6000, 0x0, 0x0, 8, Suffix::None, (600, 3), (917, 1)),
-    Layout(0xfffc0000, 0x0, 0x0, 8, Suffix::None, (600, 3), (917, 1)),
-    Layout(0xfe000000fc07f800, 0x0, 0x0, 8, Suffix::None, (611, 3), (211, 0)),
-    Layout(0xfe000000fc07f800, 0x0, 0x0, 8, Suffix::None, (614, 2), (211, 0)),
-    Layout(0xfe000000fffc6000, 0x0, 0x0, 8, Suffix::None, (603, 3), (211, 0)),
-    Layout(0xfe000000fffc6000, 0x0, 0x0, 8, Suffix::None, (606, 2), (211, 0)),
-    Layout(0xfe000000fffc0000, 0x0, 0x0, 8, Suffix::None, (603, 3), (211, 0)),
-    Layout(0xfe000000fffc0000, 0x0, 0x0, 8, Suffix::None, (606, 2), (211, 0)),
-    Layout(0xffff4000, 0x0, 0x0, 8, Suffix::None, (616, 3), (211, 0)),
-    Layout(0xffff4000, 0x0, 0x0, 8, Suffix::None, (619, 3), (211, 0)),
-    Layout(0xffff4000, 0x0, 0x0, 8, Suffix::None, (616, 3), (919, 1)),
-    Layout(0xffff4000, 0x0, 0x0, 8, Suffix::None, (619, 3), (919, 1)),
-    Layout(0xffff4000, 0x0, 0x0, 8, Suffix::None, (622, 3), (211, 0)),
-    Layout(0xffff4000, 0x0, 0x0, 8, Suffix::None, (625, 2), (211, 0)),
-    Layout(0xffff4000, 0x0, 0x0, 8, Suffix::None, (619, 3), (917, 1)),
-    Layout(0xffff4000, 0x0, 0x0, 8, Suffix::None, (622, 3), (919, 1)),
-    Layout(0xffff4000, 0x0, 0x0, 8, Suffix::None, (625, 2), (919, 1)),
-    Layout(0xffff4000, 0x0, 0x0, 8, Suffix::None, (619, 3), (920, 2)),
-    Layout(0x1ffffffffd0000, 0x0, 0x0, 8, Suffix::None, (619, 3), (922, 1)),
-    Layout(0x1ffffffffd0000, 0x0, 0x0, 8, Suffix::None, (619, 3), (923, 2)),
-    Layout(0xfffd0000, 0x0, 0x0, 8, Suffix::None, (619, 3), (925, 2)),
-    Layout(0xfffd0000, 0x0, 0x0, 8, Suffix::None, (619, 3), (927, 3)),
-    Layout(0xfe000000fffd0000, 0x0, 0x0, 8, Suffix::None, (622, 3), (922, 1)),
-    Layout(0xfe000000fffd0000, 0x0, 0x0, 8, Suffix::None, (625, 2), (922, 1)),
-    Layout(0xfe000000fffd0000, 0x0, 0x0, 8, Suffix::None, (622, 3), (923, 2)),
-    Layout(0xfe000000fffd0000, 0x0, 0x0, 8, Suffix::None, (625, 2), (923, 2)),
-    Layout(0xffffffff, 0x0, 0x0, 4, Suffix::None, (24, 0), (211, 0)),
-    Layout(0xff80ffff, 0x0, 0x0, 4, Suffix::None, (627, 1), (211, 0)),
-    Layout(0xffff0000, 0x0, 0x0, 4, Suffix::None, (628, 1), (211, 0)),
-    Layout(0xffff0000, 0x0, 0x0, 4, Suffix::None, (629, 2), (211, 0)),
-    Layout(0xffff0000, 0x0, 0x0, 4, Suffix::None, (631, 1), (211, 0)),
-    Layout(0xfc07e000, 0x0, 0x0, 8, Suffix::None, (619, 3), (930, 5)),
-    Layout(0x1ffffffffc0000, 0x0, 0x0, 8, Suffix::None, (619, 3), (935, 2)),
-    Layout(0xfffc0000, 0x0, 0x0, 8, Suffix::None, (619, 3), (937, 3)),
-    Layout(0xfe000000fc07e000, 0x0, 0x0, 8, Suffix::None, (632, 3), (940, 4)),
-    Layout(0xfe000000fc07e000, 0x0, 0x0, 8, Suffix::None, (625, 2), (940, 4)),
-    Layout(0xfe000000fffc0000, 0x0, 0x0, 8, Suffix::None, (622, 3), (935, 2)),
-    Layout(0xfe000000fffc0000, 0x0, 0x0, 8, Suffix::None, (625, 2), (935, 2)),
-    Layout(0xffc00100, 0x0, 0x0, 4, Suffix::None, (635, 3), (211, 0)),
-    Layout(0xffc00100, 0x0, 0x0, 4, Suffix::None, (638, 3), (211, 0)),
-    Layout(0xffc00100, 0x0, 0x0, 4, Suffix::None, (641, 2), (211, 0)),
-    Layout(0xfffe0000, 0x0, 0x0, 8, Suffix::None, (616, 3), (944, 1)),
-    Layout(0xfffe4000, 0x0, 0x0, 8, Suffix::None, (616, 3), (944, 1)),
-    Layout(0xfffe4000, 0x0, 0x0, 8, Suffix::None, (619, 3), (944, 1)),
-    Layout(0xfffe0000, 0x0, 0x0, 8, Suffix::None, (622, 3), (944, 1)),
-    Layout(0xfffe0000, 0x0, 0x0, 8, Suffix::None, (625, 2), (944, 1)),
-    Layout(0xfffe4000, 0x0, 0x0, 8, Suffix::None, (622, 3), (944, 1)),
-    Layout(0xfffe4000, 0x0, 0x0, 8, Suffix::None, (625, 2), (944, 1)),
-    Layout(0xfffe4000, 0x0, 0x0, 8, Suffix::None, (619, 3), (945, 2)),
-    Layout(0xffc001ff, 0x0, 0x0, 8, Suffix::None, (643, 3), (211, 0)),
-    Layout(0x1ffffffffc0000, 0x0, 0x0, 8, Suffix::None, (619, 3), (947, 2)),
-    Layout(0xfffc0000, 0x0, 0x0, 8, Suffix::None, (619, 3), (949, 3)),
-    Layout(0xfe000000fffc0000, 0x0, 0x0, 8, Suffix::None, (622, 3), (947, 2)),
-    Layout(0xfe000000fffc0000, 0x0, 0x0, 8, Suffix::None, (625, 2), (947, 2)),
-    Layout(0xfc07f800, 0x0, 0x0, 8, Suffix::None, (646, 4), (211, 0)),
-    Layout(0xfc07f800, 0x0, 0x0, 8, Suffix::None, (650, 3), (211, 0)),
-    Layout(0xff800000, 0x0, 0x0, 4, Suffix::None, (653, 2), (211, 0)),
-    Layout(0xff800000, 0x0, 0x0, 4, Suffix::None, (629, 2), (211, 0)),
-    Layout(0xffffff00, 0x0, 0x0, 4, Suffix::None, (594, 1), (211, 0)),
-    Layout(0xffff0000, 0x0, 0x0, 4, Suffix::None, (655, 1), (211, 0)),
-    Layout(0xfffe4000, 0x0, 0x0, 8, Suffix::None, (656, 2), (211, 0)),
-    Layout(0xfffe4000, 0x0, 0x0, 8, Suffix::None, (658, 2), (211, 0)),
-    Layout(0xfffe4000, 0x0, 0x0, 8, Suffix::None, (660, 2), (211, 0)),
-    Layout(0xfffe4000, 0x0, 0x0, 8, Suffix::None, (662, 1), (211, 0)),
-    Layout(0xfffe4000, 0x0, 0x0, 8, Suffix::None, (658, 2), (917, 1)),
-    Layout(0x1ffffffffc0000, 0x0, 0x0, 8, Suffix::None, (658, 2), (211, 0)),
-    Layout(0xfffc0000, 0x0, 0x0, 8, Suffix::None, (658, 2), (917, 1)),
-    Layout(0xfe000000fffc0000, 0x0, 0x0, 8, Suffix::None, (660, 2), (211, 0)),
-    Layout(0xfe000000fffc0000, 0x0, 0x0, 8, Suffix::None, (662, 1), (211, 0)),
-    Layout(0xfffe0000, 0x0, 0x0, 8, Suffix::None, (24, 0), (211, 0)),
-    Layout(0xfc07e000, 0x0, 0x0, 8, Suffix::None, (24, 0), (211, 0)),
-    Layout(0xfffc0000, 0x0, 0x0, 8, Suffix::None, (24, 0), (211, 0)),
-    Layout(0xfffc6000, 0x0, 0x0, 8, Suffix::None, (24, 0), (211, 0)),
-    Layout(0xffff0000, 0x0, 0x0, 4, Suffix::None, (663, 1), (211, 0)),
-    Layout(0xffff0000, 0x0, 0x0, 4, Suffix::None, (664, 1), (211, 0)),
-    Layout(0xffff0000, 0x0, 0x0, 4, Suffix::None, (24, 0), (211, 0)),
-    Layout(0xff800000, 0x0, 0x0, 4, Suffix::None, (665, 4), (211, 0)),
-    Layout(0xff800000, 0x0, 0x0, 4, Suffix::None, (669, 4), (211, 0)),
-    Layout(0xff80ffff, 0x0, 0x0, 4, Suffix::None, (673, 2), (211, 0)),
-    Layout(0xff80ff00, 0x0, 0x0, 4, Suffix::None, (675, 1), (211, 0)),
-    Layout(0xfffc0000, 0x0, 0x0, 8, Suffix::None, (676, 1), (211, 0)),
-    Layout(0xff80ffff, 0x0, 0x0, 4, Suffix::None, (675, 1), (211, 0)),
-    Layout(0xff800000, 0x0, 0x0, 4, Suffix::None, (677, 2), (211, 0)),
-    Layout(0xfffe0000, 0x0, 0x0, 8, Suffix::None, (676, 1), (211, 0)),
-    Layout(0xffc07fff, 0x0, 0x0, 4, Suffix::None, (679, 1), (211, 0)),
-    Layout(0xfc07f800, 0x0, 0x0, 8, Suffix::None, (680, 3), (211, 0)),
-    Layout(0xfc07f800, 0x0, 0x0, 8, Suffix::None, (683, 2), (211, 0)),
-    Layout(0xff800000, 0x0, 0x0, 4, Suffix::None, (685, 2), (211, 0)),
-    Layout(0xff800000, 0x0, 0x0, 8, Suffix::None, (687, 2), (211, 0)),
-    Layout(0xffff0000, 0x0, 0x0, 8, Suffix::None, (687, 2), (211, 0)),
-    Layout(0xff800000, 0x0, 0x0, 4, Suffix::None, (655, 1), (211, 0)),
-    Layout(0x800000fdff0000, 0x0, 0x0, 8, Suffix::None, (689, 3), (718, 4)),
-    Layout(0xff0000fdff0000, 0x0, 0x0, 8, Suffix::None, (692, 3), (718, 4)),
-    Layout(0x20000ff3fc000, 0x0, 0x0, 12, Suffix::None, (695, 3), (636, 5)),
-    Layout(0x20000ff3fc07f, 0x0, 0x0, 12, Suffix::None, (698, 3), (636, 5)),
-    Layout(0x800000fdfce000, 0x0, 0x0, 8, Suffix::None, (689, 3), (733, 4)),
-    Layout(0x800000fdfce000, 0x0, 0x0, 8, Suffix::None, (701, 2), (745, 5)),
-    Layout(0xfdfce000, 0x0, 0x0, 8, Suffix::None, (703, 3), (725, 4)),
-    Layout(0xfdfce000, 0x0, 0x0, 8, Suffix::None, (703, 3), (729, 4)),
-    Layout(0x800000fdfce000, 0x0, 0x0, 8, Suffix::None, (689, 3), (722, 3)),
-    Layout(0x800000fdfce000, 0x0, 0x0, 8, Suffix::None, (701, 2), (750, 4)),
-    Layout(0x800000fdfce000, 0x0, 0x0, 8, Suffix::None, (701, 2), (754, 5)),
-    Layout(0xff0000fdfce000, 0x0, 0x0, 8, Suffix::None, (692, 3), (733, 4)),
-    Layout(0xff0000fdfce000, 0x0, 0x0, 8, Suffix::None, (706, 2), (745, 5)),
-    Layout(0x7f0000fdfce000, 0x0, 0x0, 8, Suffix::None, (708, 3), (729, 4)),
-    Layout(0x800000fdfce000, 0x0, 0x0, 8, Suffix::None, (701, 2), (729, 4)),
-    Layout(0xff0000fdfce000, 0x0, 0x0, 8, Suffix::None, (706, 2), (729, 4)),
-    Layout(0x800000fdff0000, 0x0, 0x0, 8, Suffix::None, (711, 3), (718, 4)),
-    Layout(0xff0000fdff0000, 0x0, 0x0, 8, Suffix::None, (714, 3), (718, 4)),
-    Layout(0x20000ff3fc000, 0x0, 0x0, 12, Suffix::None, (717, 3), (737, 5)),
-    Layout(0x20000ff3fc07f, 0x0, 0x0, 12, Suffix::None, (720, 3), (737, 5)),
-    Layout(0xfdfce000, 0x0, 0x0, 8, Suffix::None, (723, 3), (725, 4)),
-    Layout(0xfdfce000, 0x0, 0x0, 8, Suffix::None, (723, 3), (729, 4)),
-    Layout(0x800000fdfce000, 0x0, 0x0, 8, Suffix::None, (711, 3), (733, 4)),
-    Layout(0x800000fdfce000, 0x0, 0x0, 8, Suffix::None, (711, 3), (722, 3)),
-    Layout(0x7f0000fdfce000, 0x0, 0x0, 8, Suffix::None, (726, 3), (729, 4)),
-    Layout(0xff0000fdfce000, 0x0, 0x0, 8, Suffix::None, (714, 3), (733, 4)),
-    Layout(0xe00000fc078000, 0x0, 0x0, 8, Suffix::None, (0, 4), (952, 5)),
-    Layout(0xe00000fc078000, 0x0, 0x0, 8, Suffix::None, (4, 4), (957, 6)),
-    Layout(0xe00000fc078000, 0x0, 0x0, 8, Suffix::None, (4, 4), (963, 6)),
-    Layout(0xe00000fc078000, 0x0, 0x0, 8, Suffix::None, (4, 4), (969, 7)),
-    Layout(0xc0030000fc7fc000, 0x0, 0x0, 12, Suffix::None, (16, 4), (976, 5)),
-    Layout(0xc0030000fc7fc000, 0x0, 0x0, 12, Suffix::None, (20, 4), (981, 6)),
-    Layout(0xc0030000fc7fc000, 0x0, 0x0, 12, Suffix::None, (20, 4), (987, 6)),
-    Layout(0xc0030000fc7fc000, 0x0, 0x0, 12, Suffix::None, (20, 4), (993, 7)),
-    Layout(0xfc07b000, 0x0, 0x0, 8, Suffix::None, (8, 4), (1000, 5)),
-    Layout(0xfc07b000, 0x0, 0x0, 8, Suffix::None, (8, 4), (1005, 5)),
-    Layout(0x800000fc07b000, 0x0, 0x0, 8, Suffix::None, (0, 4), (1010, 4)),
-    Layout(0xfc07b000, 0x0, 0x0, 8, Suffix::None, (12, 4), (1014, 6)),
-    Layout(0xfc07b000, 0x0, 0x0, 8, Suffix::None, (12, 4), (1020, 6)),
-    Layout(0x800000fc07b000, 0x0, 0x0, 8, Suffix::None, (4, 4), (1026, 5)),
-    Layout(0xfc07b000, 0x0, 0x0, 8, Suffix::None, (12, 4), (1031, 6)),
-    Layout(0xfc07b000, 0x0, 0x0, 8, Suffix::None, (12, 4), (1037, 6)),
-    Layout(0x800000fc07b000, 0x0, 0x0, 8, Suffix::None, (4, 4), (1043, 5)),
-    Layout(0xfc07b000, 0x0, 0x0, 8, Suffix::None, (12, 4), (1048, 7)),
-    Layout(0xfc07b000, 0x0, 0x0, 8, Suffix::None, (12, 4), (1055, 7)),
-    Layout(0x800000fc07b000, 0x0, 0x0, 8, Suffix::None, (4, 4), (1062, 6)),
-    Layout(0xa00000fc073000, 0x0, 0x0, 8, Suffix::None, (0, 4), (1068, 5)),
-    Layout(0xa00000fc073000, 0x0, 0x0, 8, Suffix::None, (4, 4), (1073, 6)),
-    Layout(0xa00000fc073000, 0x0, 0x0, 8, Suffix::None, (4, 4), (1079, 6)),
-    Layout(0xa00000fc073000, 0x0, 0x0, 8, Suffix::None, (4, 4), (1085, 7)),
-    Layout(0xa000fffc07b000, 0x0, 0x0, 8, Suffix::None, (0, 4), (1010, 4)),
-    Layout(0xa00000fc07b000, 0x0, 0x0, 8, Suffix::None, (4, 4), (1026, 5)),
-    Layout(0xa00000fc07b000, 0x0, 0x0, 8, Suffix::None, (4, 4), (1043, 5)),
-    Layout(0xa00000fc07b000, 0x0, 0x0, 8, Suffix::None, (4, 4), (1062, 6)),
-    Layout(0xa00000fc07b000, 0x0, 0x0, 8, Suffix::None, (4, 4), (1092, 5)),
-    Layout(0xc0030000fc7fc000, 0x0, 0x0, 12, Suffix::None, (16, 4), (1097, 5)),
-    Layout(0xc0030000fc7fc000, 0x0, 0x0, 12, Suffix::None, (20, 4), (1102, 6)),
-    Layout(0xc0030000fc7fc000, 0x0, 0x0, 12, Suffix::None, (20, 4), (1108, 6)),
-    Layout(0xc0030000fc7fc000, 0x0, 0x0, 12, Suffix::None, (20, 4), (1114, 7)),
-    Layout(0xff83feffffffc067, 0x0, 0x0, 12, Suffix::None, (729, 4), (1121, 4)),
-    Layout(0xff83feffffffc067, 0xffff0000, 0x7c7c0000, 12, Suffix::None, (733, 2), (1121, 4)),
-    Layout(0x20000ff3fc000, 0x0, 0x0, 12, Suffix::None, (735, 1), (737, 5)),
-    Layout(0x30000ff3fc07f, 0x0, 0x0, 12, Suffix::None, (24, 0), (1125, 3)),
-    Layout(0xff83feffffffc067, 0x0, 0x0, 12, Suffix::None, (729, 4), (1128, 4)),
-    Layout(0xff83feffffffc067, 0xffff0000, 0x7c7c0000, 12, Suffix::None, (733, 2), (1128, 4)),
-    Layout(0xfe01fe00, 0x0, 0x0, 4, Suffix::None, (736, 2), (211, 0)),
-    Layout(0xe0000000ffff3f00, 0x0, 0x0, 8, Suffix::None, (738, 2), (211, 0)),
-    Layout(0xf8000000ffff8700, 0x0, 0x0, 8, Suffix::None, (740, 4), (211, 0)),
-    Layout(0xf80001ffffff8700, 0x0, 0xff000000, 12, Suffix::E64Dpp, (744, 4), (1132, 5)),
-    Layout(0xf80001fcffff8700, 0x0, 0x0, 12, Suffix::E64Dpp, (744, 4), (1137, 2)),
-    Layout(0xf00000fe0001ff, 0x0, 0x0, 8, Suffix::Dpp, (748, 5), (1139, 5)),
-    Layout(0xf00000fe0001ff, 0x0, 0x0, 8, Suffix::Dpp, (753, 3), (1139, 5)),
-    Layout(0xfe0001fc, 0x0, 0x0, 8, Suffix::Dpp, (748, 5), (1144, 2)),
-    Layout(0xfe0001fc, 0x0, 0x0, 8, Suffix::Dpp, (753, 3), (1144, 2)),
-    Layout(0x3030c000fe0001ff, 0x0, 0x0, 8, Suffix::Sdwa, (756, 5), (1146, 5)),
-    Layout(0x3030c000fe0001ff, 0x0, 0x0, 8, Suffix::Sdwa, (761, 3), (1146, 5)),
-    Layout(0xfe000000, 0x0, 0x0, 4, Suffix::E32, (764, 5), (211, 0)),
-    Layout(0xfe000000, 0x0, 0x0, 4, Suffix::E32, (769, 3), (211, 0)),
-    Layout(0xfc000000ffff0000, 0x0, 0x0, 8, Suffix::E64, (772, 5), (1151, 1)),
-    Layout(0xfc0001ffffff0000, 0x0, 0xff000000, 12, Suffix::E64Dpp, (777, 5), (1152, 6)),
-    Layout(0xfc0001fcffff0000, 0x0, 0x0, 12, Suffix::E64Dpp, (777, 5), (1158, 3)),
-    Layout(0xf00000fe0001ff, 0x0, 0x0, 8, Suffix::Dpp, (782, 4), (1161, 4)),
-    Layout(0x3030c000fe0001ff, 0x0, 0x0, 8, Suffix::Sdwa, (786, 4), (1146, 5)),
-    Layout(0xfe000000, 0x0, 0x0, 4, Suffix::E32, (790, 4), (211, 0)),
-    Layout(0xf8000000ffff0000, 0x0, 0x0, 8, Suffix::E64, (794, 4), (1151, 1)),
-    Layout(0xf8000000ffff0000, 0x0, 0x0, 8, Suffix::None, (794, 4), (1151, 1)),
-    Layout(0xf80001ffffff0000, 0x0, 0xff000000, 12, Suffix::E64Dpp, (798, 4), (1152, 6)),
-    Layout(0xf80001fcffff0000, 0x0, 0x0, 12, Suffix::E64Dpp, (798, 4), (1158, 3)),
-    Layout(0xfe0001ff, 0x0, 0x0, 8, Suffix::Dpp, (802, 3), (1161, 4)),
-    Layout(0xfe0001ff, 0x0, 0x0, 8, Suffix::Dpp, (805, 3), (1139, 5)),
-    Layout(0xfe0001ff, 0x0, 0x0, 8, Suffix::Dpp, (802, 3), (1139, 5)),
-    Layout(0xfe0001fc, 0x0, 0x0, 8, Suffix::Dpp, (808, 3), (1144, 2)),
-    Layout(0x8080000fe0001ff, 0x0, 0x0, 8, Suffix::Sdwa, (811, 3), (1146, 5)),
-    Layout(0x8080000fe0001ff, 0x0, 0x0, 8, Suffix::Sdwa, (814, 3), (1165, 6)),
-    Layout(0xfe000000, 0x0, 0x0, 4, Suffix::E32, (817, 3), (211, 0)),
-    Layout(0x80000000ffff0400, 0x0, 0x0, 8, Suffix::E64, (820, 3), (1171, 2)),
-    Layout(0x80000000ffff2400, 0x0, 0x0, 8, Suffix::E64, (823, 3), (1173, 3)),
-    Layout(0x80000000ffff7c00, 0x0, 0x0, 8, Suffix::E64, (820, 3), (1171, 2)),
-    Layout(0x800001ffffff2400, 0x0, 0xff000000, 12, Suffix::E64Dpp, (826, 3), (1176, 8)),
-    Layout(0x800001ffffff7c00, 0x0, 0xff000000, 12, Suffix::E64Dpp, (829, 3), (1184, 7)),
-    Layout(0x800001fcffff2400, 0x0, 0x0, 12, Suffix::E64Dpp, (826, 3), (1191, 5)),
-    Layout(0x800001fcffff7c00, 0x0, 0x0, 12, Suffix::E64Dpp, (829, 3), (1196, 4)),
-    Layout(0x87fc0000fffff400, 0x0, 0x0, 8, Suffix::E64, (820, 3), (1200, 2)),
-    Layout(0x800001ffffff0400, 0x0, 0xff000000, 12, Suffix::E64Dpp, (829, 3), (1184, 7)),
-    Layout(0x800001fcffff0400, 0x0, 0x0, 12, Suffix::E64Dpp, (829, 3), (1196, 4)),
-    Layout(0x80000000ffff0400, 0x0, 0x0, 8, Suffix::None, (820, 3), (1171, 2)),
-    Layout(0x87fc0000fffff400, 0x0, 0x0, 8, Suffix::None, (820, 3), (1200, 2)),
-    Layout(0xf8000000ffff2700, 0x0, 0x0, 8, Suffix::None, (832, 3), (1202, 2)),
-    Layout(0xfffc0000ffff8000, 0x0, 0x0, 8, Suffix::E64, (794, 4), (211, 0)),
-    Layout(0xf8000000ffff0700, 0x0, 0x0, 8, Suffix::None, (832, 3), (1151, 1)),
-    Layout(0xf8000000ffff0700, 0x0, 0x0, 8, Suffix::None, (740, 4), (1151, 1)),
-    Layout(0xf80001ffffff0700, 0x0, 0xff000000, 12, Suffix::E64Dpp, (744, 4), (1152, 6)),
-    Layout(0xf80001fcffff0700, 0x0, 0x0, 12, Suffix::E64Dpp, (744, 4), (1158, 3)),
-    Layout(0x98000000ffff2400, 0x0, 0x0, 8, Suffix::None, (835, 3), (1202, 2)),
-    Layout(0x98000000ffff2400, 0x0, 0x0, 8, Suffix::None, (832, 3), (1202, 2)),
-    Layout(0x980001ffffff2400, 0x0, 0xff000000, 12, Suffix::E64Dpp, (838, 3), (1204, 7)),
-    Layout(0x980001ffffff2400, 0x0, 0xff000000, 12, Suffix::E64Dpp, (841, 3), (1204, 7)),
-    Layout(0x980001fcffff2400, 0x0, 0x0, 12, Suffix::E64Dpp, (838, 3), (1211, 4)),
-    Layout(0x980001fcffff2400, 0x0, 0x0, 12, Suffix::E64Dpp, (841, 3), (1211, 4)),
-    Layout(0xf80001ffffff0700, 0x0, 0xff000000, 12, Suffix::E64Dpp, (841, 3), (1152, 6)),
-    Layout(0xf80001fcffff0700, 0x0, 0x0, 12, Suffix::E64Dpp, (841, 3), (1158, 3)),
-    Layout(0xf8000000ffff0700, 0x0, 0x0, 8, Suffix::E64, (832, 3), (1151, 1)),
-    Layout(0xf00000fe0001ff, 0x0, 0x0, 8, Suffix::Dpp, (753, 3), (1161, 4)),
-    Layout(0x30300000fe0001ff, 0x0, 0x0, 8, Suffix::Sdwa, (844, 3), (1146, 5)),
-    Layout(0x30300000fe0001ff, 0x0, 0x0, 8, Suffix::Sdwa, (847, 4), (1146, 5)),
-    Layout(0xf00000fe0001ff, 0x0, 0x0, 8, Suffix::Dpp, (748, 5), (1161, 4)),
-    Layout(0x30300000fe0001ff, 0x0, 0x0, 8, Suffix::Sdwa, (851, 5), (1146, 5)),
-    Layout(0xfc000000ffff8000, 0x0, 0x0, 8, Suffix::E64, (772, 5), (211, 0)),
-    Layout(0xf8000000ffff0700, 0x0, 0x0, 8, Suffix::None, (740, 4), (1215, 2)),
-    Layout(0xf8000000ffffff00, 0x0, 0x0, 8, Suffix::None, (740, 4), (211, 0)),
-    Layout(0x18000000ffff0000, 0x0, 0x0, 8, Suffix::None, (856, 4), (1215, 2)),
-    Layout(0x18000000ffff0000, 0x0, 0x0, 8, Suffix::None, (740, 4), (1215, 2)),
-    Layout(0x180001ffffff0000, 0x0, 0xff000000, 12, Suffix::E64Dpp, (860, 4), (1217, 7)),
-    Layout(0x180001ffffff0000, 0x0, 0xff000000, 12, Suffix::E64Dpp, (744, 4), (1217, 7)),
-    Layout(0x180001fcffff0000, 0x0, 0x0, 12, Suffix::E64Dpp, (860, 4), (1224, 4)),
-    Layout(0x180001fcffff0000, 0x0, 0x0, 12, Suffix::E64Dpp, (744, 4), (1224, 4)),
-    Layout(0x98000000ffffa400, 0x0, 0x0, 8, Suffix::None, (835, 3), (1228, 1)),
-    Layout(0x98000000fffffc00, 0x0, 0x0, 8, Suffix::None, (832, 3), (211, 0)),
-    Layout(0x980001ffffffa400, 0x0, 0xff000000, 12, Suffix::E64Dpp, (838, 3), (1229, 6)),
-    Layout(0x980001fffffffc00, 0x0, 0xff000000, 12, Suffix::E64Dpp, (841, 3), (1132, 5)),
-    Layout(0x980001fcffffa400, 0x0, 0x0, 12, Suffix::E64Dpp, (838, 3), (1235, 3)),
-    Layout(0x980001fcfffffc00, 0x0, 0x0, 12, Suffix::E64Dpp, (841, 3), (1137, 2)),
-    Layout(0xf8000000ffff8700, 0x0, 0x0, 8, Suffix::E64, (832, 3), (211, 0)),
-    Layout(0xfffc0000ffffff00, 0x0, 0x0, 8, Suffix::E64, (832, 3), (211, 0)),
-    Layout(0xf80001ffffff8700, 0x0, 0xff000000, 12, Suffix::E64Dpp, (841, 3), (1132, 5)),
-    Layout(0xf80001fcffff8700, 0x0, 0x0, 12, Suffix::E64Dpp, (841, 3), (1137, 2)),
-    Layout(0xfffc0000ffffff00, 0x0, 0x0, 8, Suffix::None, (832, 3), (211, 0)),
-    Layout(0x18000000ffff8000, 0x0, 0x0, 8, Suffix::None, (740, 4), (1238, 1)),
-    Layout(0x180001ffffff8000, 0x0, 0xff000000, 12, Suffix::E64Dpp, (744, 4), (1239, 6)),
-    Layout(0x180001fcffff8000, 0x0, 0x0, 12, Suffix::E64Dpp, (744, 4), (1245, 3)),
-    Layout(0xf8000000ffff8700, 0x0, 0x0, 8, Suffix::None, (832, 3), (211, 0)),
-    Layout(0xf00000fe01ffff, 0x0, 0x0, 8, Suffix::Dpp, (864, 2), (1161, 4)),
-    Layout(0xf00000fe01ffff, 0x0, 0x0, 8, Suffix::Dpp, (864, 2), (1139, 5)),
-    Layout(0xfe01fffc, 0x0, 0x0, 8, Suffix::Dpp, (864, 2), (1144, 2)),
-    Layout(0x3f300000fe01ffff, 0x0, 0x0, 8, Suffix::Sdwa, (866, 2), (1248, 4)),
-    Layout(0xbf30c000fe01ffff, 0x0, 0x0, 8, Suffix::Sdwa, (868, 2), (1248, 4)),
-    Layout(0xfe01fe00, 0x0, 0x0, 4, Suffix::E32, (736, 2), (211, 0)),
-    Layout(0xf8000000ffff8700, 0x0, 0x0, 8, Suffix::E64, (738, 2), (211, 0)),
-    Layout(0xfffffe00ffffff00, 0x0, 0x0, 8, Suffix::E64, (738, 2), (211, 0)),
-    Layout(0xf80001ffffff8700, 0x0, 0xff000000, 12, Suffix::E64Dpp, (870, 2), (1132, 5)),
-    Layout(0xf80001fcffff8700, 0x0, 0x0, 12, Suffix::E64Dpp, (870, 2), (1137, 2)),
-    Layout(0xffff8000, 0x0, 0x0, 8, Suffix::None, (740, 4), (1252, 2)),
-    Layout(0xffff8000, 0x0, 0x0, 8, Suffix::None, (872, 4), (1252, 2)),
-    Layout(0x1ffffff8000, 0x0, 0xff000000, 12, Suffix::E64Dpp, (876, 4), (1254, 7)),
-    Layout(0x1ffffff8000, 0x0, 0xff000000, 12, Suffix::E64Dpp, (744, 4), (1254, 7)),
-    Layout(0x1fcffff8000, 0x0, 0x0, 12, Suffix::E64Dpp, (876, 4), (1261, 4)),
-    Layout(0x1fcffff8000, 0x0, 0x0, 12, Suffix::E64Dpp, (744, 4), (1261, 4)),
-    Layout(0xfffff800, 0x0, 0x0, 8, Suffix::None, (740, 4), (1265, 1)),
-    Layout(0x1fffffff800, 0x0, 0xff000000, 12, Suffix::E64Dpp, (744, 4), (1266, 6)),
-    Layout(0x1fcfffff800, 0x0, 0x0, 12, Suffix::E64Dpp, (744, 4), (1272, 3)),
-    Layout(0xc00000fe01ffff, 0x0, 0x0, 8, Suffix::Dpp, (880, 2), (1161, 4)),
-    Layout(0xc00000fe01ffff, 0x0, 0x0, 8, Suffix::Dpp, (882, 2), (1139, 5)),
-    Layout(0xc00000fe01ffff, 0x0, 0x0, 8, Suffix::Dpp, (880, 2), (1139, 5)),
-    Layout(0xfe01fffc, 0x0, 0x0, 8, Suffix::Dpp, (884, 2), (1144, 2)),
-    Layout(0x3f080000fe01ffff, 0x0, 0x0, 8, Suffix::Sdwa, (880, 2), (1248, 4)),
-    Layout(0xbf080000fe01ffff, 0x0, 0x0, 8, Suffix::Sdwa, (886, 2), (1275, 5)),
-    Layout(0xfe01fe00, 0x0, 0x0, 4, Suffix::E32, (888, 2), (211, 0)),
-    Layout(0xc0000000ffff0600, 0x0, 0x0, 8, Suffix::E64, (890, 2), (1171, 2)),
-    Layout(0xc0000000ffff3600, 0x0, 0x0, 8, Suffix::E64, (892, 2), (1280, 3)),
-    Layout(0xc0000000ffff7e00, 0x0, 0x0, 8, Suffix::E64, (890, 2), (1171, 2)),
-    Layout(0xc00001ffffff3600, 0x0, 0xff000000, 12, Suffix::E64Dpp, (894, 2), (1283, 8)),
-    Layout(0xc00001ffffff7e00, 0x0, 0xff000000, 12, Suffix::E64Dpp, (896, 2), (1184, 7)),
-    Layout(0xc00001fcffff3600, 0x0, 0x0, 12, Suffix::E64Dpp, (894, 2), (1291, 5)),
-    Layout(0xc00001fcffff7e00, 0x0, 0x0, 12, Suffix::E64Dpp, (896, 2), (1196, 4)),
-    Layout(0xc7fffe00fffff600, 0x0, 0x0, 8, Suffix::E64, (890, 2), (1200, 2)),
-    Layout(0xc00001ffffff0600, 0x0, 0xff000000, 12, Suffix::E64Dpp, (896, 2), (1184, 7)),
-    Layout(0xc00001fcffff0600, 0x0, 0x0, 12, Suffix::E64Dpp, (896, 2), (1196, 4)),
-    Layout(0xfffffe00, 0x0, 0x0, 4, Suffix::None, (24, 0), (211, 0)),
-    Layout(0xf8000000ffff87ff, 0x0, 0x0, 8, Suffix::None, (24, 0), (211, 0)),
-    Layout(0xfffe01ff, 0x0, 0x0, 8, Suffix::None, (898, 3), (1139, 5)),
-    Layout(0xfffe01ff, 0x0, 0x0, 8, Suffix::None, (901, 2), (1139, 5)),
-    Layout(0xfffe01ff, 0x0, 0x0, 8, Suffix::None, (903, 3), (1139, 5)),
-    Layout(0xfffe01ff, 0x0, 0x0, 8, Suffix::None, (906, 2), (1139, 5)),
-    Layout(0xfffe01fc, 0x0, 0x0, 8, Suffix::None, (908, 3), (1144, 2)),
-    Layout(0xfffe01fc, 0x0, 0x0, 8, Suffix::None, (911, 2), (1144, 2)),
-    Layout(0xfffe01fc, 0x0, 0x0, 8, Suffix::None, (913, 3), (1144, 2)),
-    Layout(0xfffe01fc, 0x0, 0x0, 8, Suffix::None, (916, 2), (1144, 2)),
-    Layout(0x30080000fffe01ff, 0x0, 0x0, 8, Suffix::Sdwa, (918, 3), (1296, 2)),
-    Layout(0x30080000fffe01ff, 0x0, 0x0, 8, Suffix::None, (921, 3), (1298, 3)),
-    Layout(0xd8000000ffff8600, 0x0, 0x0, 8, Suffix::E64, (924, 3), (211, 0)),
-    Layout(0x98000000ffffe400, 0x0, 0x0, 8, Suffix::E64, (927, 3), (1301, 1)),
-    Layout(0x98000000fffffc00, 0x0, 0x0, 8, Suffix::E64, (930, 3), (211, 0)),
-    Layout(0x980001ffffffe400, 0x0, 0xff000000, 12, Suffix::E64Dpp, (933, 3), (1302, 6)),
-    Layout(0x980001fffffffc00, 0x0, 0xff000000, 12, Suffix::E64Dpp, (936, 3), (1132, 5)),
-    Layout(0x980001fcffffe400, 0x0, 0x0, 12, Suffix::E64Dpp, (933, 3), (1308, 3)),
-    Layout(0x980001fcfffffc00, 0x0, 0x0, 12, Suffix::E64Dpp, (936, 3), (1137, 2)),
-    Layout(0xfffe0000, 0x0, 0x0, 4, Suffix::E32, (939, 3), (211, 0)),
-    Layout(0xfffe0000, 0x0, 0x0, 4, Suffix::E32, (942, 2), (211, 0)),
-    Layout(0xfffe0000, 0x0, 0x0, 4, Suffix::E32, (944, 3), (211, 0)),
-    Layout(0xfffe0000, 0x0, 0x0, 4, Suffix::E32, (947, 2), (211, 0)),
-    Layout(0xc00000fffe01ff, 0x0, 0x0, 8, Suffix::None, (949, 3), (1139, 5)),
-    Layout(0xc00000fffe01ff, 0x0, 0x0, 8, Suffix::None, (952, 2), (1139, 5)),
-    Layout(0xdffc0000fffffe00, 0x0, 0x0, 8, Suffix::E64, (924, 3), (211, 0)),
-    Layout(0xd80001ffffff8600, 0x0, 0xff000000, 12, Suffix::E64Dpp, (954, 3), (1132, 5)),
-    Layout(0xd80001fcffff8600, 0x0, 0x0, 12, Suffix::E64Dpp, (954, 3), (1137, 2)),
-    Layout(0x8080000fffe01ff, 0x0, 0x0, 8, Suffix::Sdwa, (957, 3), (1296, 2)),
-    Layout(0x8080000fffe01ff, 0x0, 0x0, 8, Suffix::None, (960, 3), (1298, 3)),
-    Layout(0x98000000ffff0400, 0x0, 0x0, 8, Suffix::E64, (930, 3), (1151, 1)),
-    Layout(0x98000000ffff6400, 0x0, 0x0, 8, Suffix::E64, (927, 3), (1311, 2)),
-    Layout(0x98000000ffff7c00, 0x0, 0x0, 8, Suffix::E64, (930, 3), (1151, 1)),
-    Layout(0x980001ffffff6400, 0x0, 0xff000000, 12, Suffix::E64Dpp, (933, 3), (1313, 7)),
-    Layout(0x980001ffffff7c00, 0x0, 0xff000000, 12, Suffix::E64Dpp, (936, 3), (1152, 6)),
-    Layout(0x980001fcffff6400, 0x0, 0x0, 12, Suffix::E64Dpp, (933, 3), (1320, 4)),
-    Layout(0x980001fcffff7c00, 0x0, 0x0, 12, Suffix::E64Dpp, (936, 3), (1158, 3)),
-    Layout(0x9ffc0000fffff400, 0x0, 0x0, 8, Suffix::E64, (930, 3), (1324, 1)),
-    Layout(0x980001ffffff0400, 0x0, 0xff000000, 12, Suffix::E64Dpp, (936, 3), (1152, 6)),
-    Layout(0x980001fcffff0400, 0x0, 0x0, 12, Suffix::E64Dpp, (936, 3), (1158, 3)),
-    Layout(0xfffe01ff, 0x0, 0x0, 8, Suffix::None, (908, 3), (1139, 5)),
-    Layout(0xfffe01ff, 0x0, 0x0, 8, Suffix::None, (911, 2), (1139, 5)),
-    Layout(0xfffe01ff, 0x0, 0x0, 8, Suffix::None, (913, 3), (1139, 5)),
-    Layout(0xfffe01ff, 0x0, 0x0, 8, Suffix::None, (916, 2), (1139, 5)),
-    Layout(0x30300000fffe01ff, 0x0, 0x0, 8, Suffix::Sdwa, (963, 3), (1296, 2)),
-    Layout(0x30300000fffe01ff, 0x0, 0x0, 8, Suffix::None, (966, 3), (1298, 3)),
-    Layout(0xf8000000ffff8700, 0x0, 0x0, 8, Suffix::E64, (969, 3), (211, 0)),
-    Layout(0x98000000ffffe400, 0x0, 0x0, 8, Suffix::E64, (972, 3), (1301, 1)),
-    Layout(0x98000000fffffc00, 0x0, 0x0, 8, Suffix::E64, (969, 3), (211, 0)),
-    Layout(0x980001ffffffe400, 0x0, 0xff000000, 12, Suffix::E64Dpp, (975, 3), (1302, 6)),
-    Layout(0x980001fffffffc00, 0x0, 0xff000000, 12, Suffix::E64Dpp, (978, 3), (1132, 5)),
-    Layout(0x980001fcffffe400, 0x0, 0x0, 12, Suffix::E64Dpp, (975, 3), (1308, 3)),
-    Layout(0x980001fcfffffc00, 0x0, 0x0, 12, Suffix::E64Dpp, (978, 3), (1137, 2)),
-    Layout(0xf00000fffe01ff, 0x0, 0x0, 8, Suffix::None, (913, 3), (1139, 5)),
-    Layout(0xf00000fffe01ff, 0x0, 0x0, 8, Suffix::None, (916, 2), (1139, 5)),
-    Layout(0xfffc0000ffffff00, 0x0, 0x0, 8, Suffix::E64, (969, 3), (211, 0)),
-    Layout(0xf80001ffffff8700, 0x0, 0xff000000, 12, Suffix::E64Dpp, (978, 3), (1132, 5)),
-    Layout(0xf80001fcffff8700, 0x0, 0x0, 12, Suffix::E64Dpp, (978, 3), (1137, 2)),
-    Layout(0x30088000fffe01ff, 0x0, 0x0, 8, Suffix::Sdwa, (981, 2), (1296, 2)),
-    Layout(0x98000000ffff8400, 0x0, 0x0, 8, Suffix::E64, (983, 2), (211, 0)),
-    Layout(0x98000000ffffe400, 0x0, 0x0, 8, Suffix::E64, (985, 2), (1325, 1)),
-    Layout(0x98000000fffffc00, 0x0, 0x0, 8, Suffix::E64, (987, 2), (211, 0)),
-    Layout(0x980001ffffffe400, 0x0, 0xff000000, 12, Suffix::E64Dpp, (989, 2), (1302, 6)),
-    Layout(0x980001fffffffc00, 0x0, 0xff000000, 12, Suffix::E64Dpp, (991, 2), (1132, 5)),
-    Layout(0x980001fcffffe400, 0x0, 0x0, 12, Suffix::E64Dpp, (989, 2), (1308, 3)),
-    Layout(0x980001fcfffffc00, 0x0, 0x0, 12, Suffix::E64Dpp, (991, 2), (1137, 2)),
-    Layout(0xfffe01ff, 0x0, 0x0, 8, Suffix::None, (952, 2), (1139, 5)),
-    Layout(0x980001ffffff8400, 0x0, 0xff000000, 12, Suffix::E64Dpp, (993, 2), (1132, 5)),
-    Layout(0x980001fcffff8400, 0x0, 0x0, 12, Suffix::E64Dpp, (993, 2), (1137, 2)),
-    Layout(0x8088000fffe01ff, 0x0, 0x0, 8, Suffix::Sdwa, (995, 2), (1296, 2)),
-    Layout(0x98000000ffff6400, 0x0, 0x0, 8, Suffix::E64, (985, 2), (1326, 2)),
-    Layout(0x98000000ffff7c00, 0x0, 0x0, 8, Suffix::E64, (987, 2), (1151, 1)),
-    Layout(0x98000000ffff0400, 0x0, 0x0, 8, Suffix::E64, (987, 2), (1151, 1)),
-    Layout(0x980001ffffff6400, 0x0, 0xff000000, 12, Suffix::E64Dpp, (989, 2), (1313, 7)),
-    Layout(0x980001ffffff7c00, 0x0, 0xff000000, 12, Suffix::E64Dpp, (991, 2), (1152, 6)),
-    Layout(0x980001fcffff6400, 0x0, 0x0, 12, Suffix::E64Dpp, (989, 2), (1320, 4)),
-    Layout(0x980001fcffff7c00, 0x0, 0x0, 12, Suffix::E64Dpp, (991, 2), (1158, 3)),
-    Layout(0x980001ffffff0400, 0x0, 0xff000000, 12, Suffix::E64Dpp, (991, 2), (1152, 6)),
-    Layout(0x980001fcffff0400, 0x0, 0x0, 12, Suffix::E64Dpp, (991, 2), (1158, 3)),
-    Layout(0x30308000fffe01ff, 0x0, 0x0, 8, Suffix::Sdwa, (997, 2), (1296, 2)),
-    Layout(0xf8000000ffff8700, 0x0, 0x0, 8, Suffix::E64, (999, 2), (211, 0)),
-    Layout(0x98000000ffffe400, 0x0, 0x0, 8, Suffix::E64, (1001, 2), (1325, 1)),
-    Layout(0x98000000fffffc00, 0x0, 0x0, 8, Suffix::E64, (999, 2), (211, 0)),
-    Layout(0x980001ffffffe400, 0x0, 0xff000000, 12, Suffix::E64Dpp, (1003, 2), (1302, 6)),
-    Layout(0x980001fffffffc00, 0x0, 0xff000000, 12, Suffix::E64Dpp, (1005, 2), (1132, 5)),
-    Layout(0x980001fcffffe400, 0x0, 0x0, 12, Suffix::E64Dpp, (1003, 2), (1308, 3)),
-    Layout(0x980001fcfffffc00, 0x0, 0x0, 12, Suffix::E64Dpp, (1005, 2), (1137, 2)),
-    Layout(0xf80001ffffff8700, 0x0, 0xff000000, 12, Suffix::E64Dpp, (1005, 2), (1132, 5)),
-    Layout(0xf80001fcffff8700, 0x0, 0x0, 12, Suffix::E64Dpp, (1005, 2), (1137, 2)),
-    Layout(0x9c000000ffffa400, 0x0, 0x0, 8, Suffix::None, (1007, 4), (211, 0)),
-    Layout(0x9c000000fffffc00, 0x0, 0x0, 8, Suffix::None, (1011, 4), (211, 0)),
-    Layout(0x9c0001ffffffa400, 0x0, 0xff000000, 12, Suffix::E64Dpp, (1015, 4), (1132, 5)),
-    Layout(0x9c0001fffffffc00, 0x0, 0xff000000, 12, Suffix::E64Dpp, (1019, 4), (1132, 5)),
-    Layout(0x9c0001fcffffa400, 0x0, 0x0, 12, Suffix::E64Dpp, (1015, 4), (1137, 2)),
-    Layout(0x9c0001fcfffffc00, 0x0, 0x0, 12, Suffix::E64Dpp, (1019, 4), (1137, 2)),
-    Layout(0xfe0001ff, 0x0, 0x0, 8, Suffix::Dpp, (1023, 4), (1161, 4)),
-    Layout(0xfe0001ff, 0x0, 0x0, 8, Suffix::Dpp, (1023, 4), (1139, 5)),
-    Layout(0xfe0001fc, 0x0, 0x0, 8, Suffix::Dpp, (1027, 4), (1144, 2)),
-    Layout(0x8080000fe0001ff, 0x0, 0x0, 8, Suffix::Sdwa, (1031, 4), (1146, 5)),
-    Layout(0x808c000fe0001ff, 0x0, 0x0, 8, Suffix::Sdwa, (1035, 4), (1146, 5)),
-    Layout(0x808c000fe0001ff, 0x0, 0x0, 8, Suffix::Sdwa, (814, 3), (1146, 5)),
-    Layout(0xfe000000, 0x0, 0x0, 4, Suffix::E32, (1039, 4), (211, 0)),
-    Layout(0x9c000000ffff8400, 0x0, 0x0, 8, Suffix::E64, (1011, 4), (211, 0)),
-    Layout(0x9c000000fffffc00, 0x0, 0x0, 8, Suffix::E64, (1011, 4), (211, 0)),
-    Layout(0x9c0001ffffff8400, 0x0, 0xff000000, 12, Suffix::E64Dpp, (1019, 4), (1132, 5)),
-    Layout(0x9c0001fcffff8400, 0x0, 0x0, 12, Suffix::E64Dpp, (1019, 4), (1137, 2)),
-    Layout(0xd8000000ffffb600, 0x0, 0x0, 8, Suffix::E64, (892, 2), (1328, 1)),
-    Layout(0xd8000000fffffe00, 0x0, 0x0, 8, Suffix::E64, (890, 2), (211, 0)),
-    Layout(0xd80001ffffffb600, 0x0, 0xff000000, 12, Suffix::E64Dpp, (894, 2), (1329, 6)),
-    Layout(0xd80001fffffffe00, 0x0, 0xff000000, 12, Suffix::E64Dpp, (896, 2), (1132, 5)),
-    Layout(0xd80001fcffffb600, 0x0, 0x0, 12, Suffix::E64Dpp, (894, 2), (1335, 3)),
-    Layout(0xd80001fcfffffe00, 0x0, 0x0, 12, Suffix::E64Dpp, (896, 2), (1137, 2)),
-    Layout(0xffff0000, 0x0, 0x0, 8, Suffix::None, (1043, 4), (1171, 2)),
-    Layout(0xfffff000, 0x0, 0x0, 8, Suffix::None, (1043, 4), (1200, 2)),
-    Layout(0x1ffffff0000, 0x0, 0xff000000, 12, Suffix::E64Dpp, (1047, 4), (1184, 7)),
-    Layout(0x1fcffff0000, 0x0, 0x0, 12, Suffix::E64Dpp, (1047, 4), (1196, 4)),
-    Layout(0xc00000fe01ffff, 0x0, 0x0, 8, Suffix::Dpp, (1051, 2), (1139, 5)),
-    Layout(0xc00000fe01ffff, 0x0, 0x0, 8, Suffix::Dpp, (864, 2), (1139, 5)),
-    Layout(0xfe01fffc, 0x0, 0x0, 8, Suffix::Dpp, (1051, 2), (1144, 2)),
-    Layout(0xfe01fe00, 0x0, 0x0, 4, Suffix::E32, (1053, 2), (211, 0)),
-    Layout(0xd8000000ffffa600, 0x0, 0x0, 8, Suffix::E64, (1055, 2), (1338, 2)),
-    Layout(0xd8000000ffffa600, 0x0, 0x0, 8, Suffix::E64, (738, 2), (1338, 2)),
-    Layout(0xd80001ffffffa600, 0x0, 0xff000000, 12, Suffix::E64Dpp, (1057, 2), (1340, 7)),
-    Layout(0xd80001ffffffa600, 0x0, 0xff000000, 12, Suffix::E64Dpp, (870, 2), (1340, 7)),
-    Layout(0xd80001fcffffa600, 0x0, 0x0, 12, Suffix::E64Dpp, (1057, 2), (1347, 4)),
-    Layout(0xd80001fcffffa600, 0x0, 0x0, 12, Suffix::E64Dpp, (870, 2), (1347, 4)),
-    Layout(0xc00000fe01ffff, 0x0, 0x0, 8, Suffix::Dpp, (1059, 2), (1139, 5)),
-    Layout(0xc0000000ffff3600, 0x0, 0x0, 8, Suffix::E64, (1061, 2), (1280, 3)),
-    Layout(0xc00001ffffff3600, 0x0, 0xff000000, 12, Suffix::E64Dpp, (1063, 2), (1283, 8)),
-    Layout(0xc00001fcffff3600, 0x0, 0x0, 12, Suffix::E64Dpp, (1063, 2), (1291, 5)),
-    Layout(0xc00000fe01ffff, 0x0, 0x0, 8, Suffix::Dpp, (884, 2), (1139, 5)),
-    Layout(0xbf300000fe01ffff, 0x0, 0x0, 8, Suffix::Sdwa, (868, 2), (1275, 5)),
-    Layout(0xe0000000ffff0700, 0x0, 0x0, 8, Suffix::E64, (738, 2), (1171, 2)),
-    Layout(0xc0000000ffff3600, 0x0, 0x0, 8, Suffix::E64, (1065, 2), (1280, 3)),
-    Layout(0xc0000000ffff7e00, 0x0, 0x0, 8, Suffix::E64, (738, 2), (1171, 2)),
-    Layout(0xc00001ffffff3600, 0x0, 0xff000000, 12, Suffix::E64Dpp, (1067, 2), (1283, 8)),
-    Layout(0xc00001ffffff7e00, 0x0, 0xff000000, 12, Suffix::E64Dpp, (870, 2), (1184, 7)),
-    Layout(0xc00001fcffff3600, 0x0, 0x0, 12, Suffix::E64Dpp, (1067, 2), (1291, 5)),
-    Layout(0xc00001fcffff7e00, 0x0, 0x0, 12, Suffix::E64Dpp, (870, 2), (1196, 4)),
-    Layout(0xc00000fe01ffff, 0x0, 0x0, 8, Suffix::Dpp, (1069, 2), (1139, 5)),
-    Layout(0xfe01fffc, 0x0, 0x0, 8, Suffix::Dpp, (1071, 2), (1144, 2)),
-    Layout(0xfe01fe00, 0x0, 0x0, 4, Suffix::E32, (1073, 2), (211, 0)),
-    Layout(0xd8000000ffffb600, 0x0, 0x0, 8, Suffix::E64, (1075, 2), (1328, 1)),
-    Layout(0xd8000000ffffb600, 0x0, 0x0, 8, Suffix::E64, (890, 2), (1328, 1)),
-    Layout(0xd80001ffffffb600, 0x0, 0xff000000, 12, Suffix::E64Dpp, (1077, 2), (1329, 6)),
-    Layout(0xd80001ffffffb600, 0x0, 0xff000000, 12, Suffix::E64Dpp, (896, 2), (1329, 6)),
-    Layout(0xd80001fcffffb600, 0x0, 0x0, 12, Suffix::E64Dpp, (1077, 2), (1335, 3)),
-    Layout(0xd80001fcffffb600, 0x0, 0x0, 12, Suffix::E64Dpp, (896, 2), (1335, 3)),
-    Layout(0xbf300700fe01ffff, 0x0, 0x0, 8, Suffix::Sdwa, (868, 2), (1351, 3)),
-    Layout(0xf8000000ffffe700, 0x0, 0x0, 8, Suffix::E64, (738, 2), (1354, 1)),
-    Layout(0xf80001ffffff8700, 0x0, 0xff000000, 12, Suffix::E64Dpp, (870, 2), (1355, 6)),
-    Layout(0xf80001fcffff8700, 0x0, 0x0, 12, Suffix::E64Dpp, (870, 2), (1361, 3)),
-    Layout(0xc0000000ffff3600, 0x0, 0x0, 8, Suffix::E64, (1075, 2), (1280, 3)),
-    Layout(0xc00001ffffff3600, 0x0, 0xff000000, 12, Suffix::E64Dpp, (1077, 2), (1283, 8)),
-    Layout(0xc00001fcffff3600, 0x0, 0x0, 12, Suffix::E64Dpp, (1077, 2), (1291, 5)),
-    Layout(0xf8000000ffff6700, 0x0, 0x0, 8, Suffix::E64, (738, 2), (1364, 2)),
-    Layout(0xf80001ffffff0700, 0x0, 0xff000000, 12, Suffix::E64Dpp, (870, 2), (1366, 7)),
-    Layout(0xf80001fcffff0700, 0x0, 0x0, 12, Suffix::E64Dpp, (870, 2), (1373, 4)),
-    Layout(0xe7fffe00fffff700, 0x0, 0x0, 8, Suffix::E64, (738, 2), (1200, 2)),
-    Layout(0xe00001ffffff0700, 0x0, 0xff000000, 12, Suffix::E64Dpp, (870, 2), (1184, 7)),
-    Layout(0xe00001fcffff0700, 0x0, 0x0, 12, Suffix::E64Dpp, (870, 2), (1196, 4)),
-    Layout(0xd8000000ffff0600, 0x0, 0x0, 8, Suffix::E64, (890, 2), (1151, 1)),
-    Layout(0xd80001ffffff0600, 0x0, 0xff000000, 12, Suffix::E64Dpp, (896, 2), (1152, 6)),
-    Layout(0xd80001fcffff0600, 0x0, 0x0, 12, Suffix::E64Dpp, (896, 2), (1158, 3)),
-    Layout(0xbf08c000fe01ffff, 0x0, 0x0, 8, Suffix::Sdwa, (886, 2), (1248, 4)),
-    Layout(0xdffffe00fffff600, 0x0, 0x0, 8, Suffix::E64, (890, 2), (1324, 1)),
-    Layout(0xc00000fe01ffff, 0x0, 0x0, 8, Suffix::Dpp, (1071, 2), (1139, 5)),
-    Layout(0xd8000000ffffb600, 0x0, 0x0, 8, Suffix::E64, (1079, 2), (1328, 1)),
-    Layout(0xd8000000fffffe00, 0x0, 0x0, 8, Suffix::E64, (738, 2), (211, 0)),
-    Layout(0xd80001ffffffb600, 0x0, 0xff000000, 12, Suffix::E64Dpp, (1081, 2), (1329, 6)),
-    Layout(0xd80001fffffffe00, 0x0, 0xff000000, 12, Suffix::E64Dpp, (870, 2), (1132, 5)),
-    Layout(0xd80001fcffffb600, 0x0, 0x0, 12, Suffix::E64Dpp, (1081, 2), (1335, 3)),
-    Layout(0xd80001fcfffffe00, 0x0, 0x0, 12, Suffix::E64Dpp, (870, 2), (1137, 2)),
-    Layout(0x80000000ffff2400, 0x0, 0x0, 8, Suffix::None, (820, 3), (1171, 2)),
-    Layout(0xd8000000ffff3600, 0x0, 0x0, 8, Suffix::None, (1061, 2), (1377, 2)),
-    Layout(0xd8000000ffff3600, 0x0, 0x0, 8, Suffix::None, (890, 2), (1377, 2)),
-    Layout(0xd80001ffffff3600, 0x0, 0xff000000, 12, Suffix::E64Dpp, (1063, 2), (1379, 7)),
-    Layout(0xd80001ffffff3600, 0x0, 0xff000000, 12, Suffix::E64Dpp, (896, 2), (1379, 7)),
-    Layout(0xd80001fcffff3600, 0x0, 0x0, 12, Suffix::E64Dpp, (1063, 2), (1386, 4)),
-    Layout(0xd80001fcffff3600, 0x0, 0x0, 12, Suffix::E64Dpp, (896, 2), (1386, 4)),
-    Layout(0x98000000ffffa400, 0x0, 0x0, 8, Suffix::None, (820, 3), (1228, 1)),
-    Layout(0x98000000ffffa400, 0x0, 0x0, 8, Suffix::None, (1083, 3), (1228, 1)),
-    Layout(0x980001ffffffa400, 0x0, 0xff000000, 12, Suffix::E64Dpp, (1086, 3), (1229, 6)),
-    Layout(0x980001ffffffa400, 0x0, 0xff000000, 12, Suffix::E64Dpp, (829, 3), (1229, 6)),
-    Layout(0x980001fcffffa400, 0x0, 0x0, 12, Suffix::E64Dpp, (1086, 3), (1235, 3)),
-    Layout(0x980001fcffffa400, 0x0, 0x0, 12, Suffix::E64Dpp, (829, 3), (1235, 3)),
-    Layout(0xfe01fe00, 0x0, 0x0, 4, Suffix::None, (1073, 2), (211, 0)),
-    Layout(0xd8000000ffffb600, 0x0, 0x0, 8, Suffix::None, (1079, 2), (1328, 1)),
-    Layout(0xd8000000ffffb600, 0x0, 0x0, 8, Suffix::None, (738, 2), (1328, 1)),
-    Layout(0xd80001ffffffb600, 0x0, 0xff000000, 12, Suffix::E64Dpp, (870, 2), (1329, 6)),
-    Layout(0xd80001fcffffb600, 0x0, 0x0, 12, Suffix::E64Dpp, (870, 2), (1335, 3)),
-    Layout(0xf40000fe01ffff, 0x0, 0x0, 8, Suffix::Dpp, (864, 2), (1161, 4)),
-    Layout(0xd8000000ffffb600, 0x0, 0x0, 8, Suffix::E64, (738, 2), (1328, 1)),
-    Layout(0x98000000ffff2400, 0x0, 0x0, 8, Suffix::None, (1083, 3), (1202, 2)),
-    Layout(0x98000000ffff2400, 0x0, 0x0, 8, Suffix::None, (820, 3), (1202, 2)),
-    Layout(0x980001ffffff2400, 0x0, 0xff000000, 12, Suffix::E64Dpp, (1086, 3), (1204, 7)),
-    Layout(0x980001ffffff2400, 0x0, 0xff000000, 12, Suffix::E64Dpp, (829, 3), (1204, 7)),
-    Layout(0x980001fcffff2400, 0x0, 0x0, 12, Suffix::E64Dpp, (1086, 3), (1211, 4)),
-    Layout(0x980001fcffff2400, 0x0, 0x0, 12, Suffix::E64Dpp, (829, 3), (1211, 4)),
-    Layout(0x98000000ffff0400, 0x0, 0x0, 8, Suffix::None, (820, 3), (1151, 1)),
-    Layout(0x980001ffffff0400, 0x0, 0xff000000, 12, Suffix::E64Dpp, (829, 3), (1152, 6)),
-    Layout(0x980001fcffff0400, 0x0, 0x0, 12, Suffix::E64Dpp, (829, 3), (1158, 3)),
-    Layout(0x98000000ffff2400, 0x0, 0x0, 8, Suffix::None, (1089, 3), (1202, 2)),
-    Layout(0x980001ffffff2400, 0x0, 0xff000000, 12, Suffix::E64Dpp, (1092, 3), (1204, 7)),
-    Layout(0x980001fcffff2400, 0x0, 0x0, 12, Suffix::E64Dpp, (1092, 3), (1211, 4)),
-    Layout(0x18000000ffff0000, 0x0, 0x0, 8, Suffix::None, (1095, 4), (1151, 1)),
-    Layout(0xd8000000fffff600, 0x0, 0x0, 8, Suffix::None, (1095, 4), (1324, 1)),
-    Layout(0x180001ffffff0000, 0x0, 0xff000000, 12, Suffix::E64Dpp, (1099, 4), (1152, 6)),
-    Layout(0x180001fcffff0000, 0x0, 0x0, 12, Suffix::E64Dpp, (1099, 4), (1158, 3)),
-    Layout(0x98000000ffff0400, 0x0, 0x0, 8, Suffix::None, (1103, 3), (1151, 1)),
-    Layout(0xdffc0000fffff600, 0x0, 0x0, 8, Suffix::E64, (1103, 3), (1324, 1)),
-    Layout(0x9ffc0000fffff400, 0x0, 0x0, 8, Suffix::E64, (820, 3), (1324, 1)),
-    Layout(0xf8000000ffff8700, 0x0, 0x0, 8, Suffix::None, (832, 3), (1390, 1)),
-    Layout(0x98000000ffffa400, 0x0, 0x0, 8, Suffix::None, (1106, 3), (1228, 1)),
-    Layout(0x18000000ffff8000, 0x0, 0x0, 8, Suffix::None, (1043, 4), (1238, 1)),
-    Layout(0x18000000ffff8000, 0x0, 0x0, 8, Suffix::None, (820, 3), (1238, 1)),
-    Layout(0x18000000ffff8000, 0x0, 0x0, 8, Suffix::None, (1109, 4), (1238, 1)),
-    Layout(0x98000000ffffa400, 0x0, 0x0, 8, Suffix::None, (1103, 3), (1228, 1)),
-    Layout(0x98000000ffff8400, 0x0, 0x0, 8, Suffix::None, (1113, 3), (1391, 2)),
-    Layout(0x98000000ffff8400, 0x0, 0x0, 8, Suffix::None, (1103, 3), (1391, 2)),
-    Layout(0x980001ffffff8400, 0x0, 0xff000000, 12, Suffix::E64Dpp, (1116, 3), (1393, 7)),
-    Layout(0x980001ffffff8400, 0x0, 0xff000000, 12, Suffix::E64Dpp, (1119, 3), (1393, 7)),
-    Layout(0x980001fcffff8400, 0x0, 0x0, 12, Suffix::E64Dpp, (1116, 3), (1400, 4)),
-    Layout(0x980001fcffff8400, 0x0, 0x0, 12, Suffix::E64Dpp, (1119, 3), (1400, 4)),
-    Layout(0x18000000ffff8000, 0x0, 0x0, 8, Suffix::None, (1103, 3), (1238, 1)),
-    Layout(0x98000000ffff9c00, 0x0, 0x0, 8, Suffix::None, (1103, 3), (1404, 1)),
-    Layout(0x980001ffffff8400, 0x0, 0xff000000, 12, Suffix::E64Dpp, (1119, 3), (1405, 6)),
-    Layout(0x980001fcffff8400, 0x0, 0x0, 12, Suffix::E64Dpp, (1119, 3), (1411, 3)),
-    Layout(0x98000000ffff1c00, 0x0, 0x0, 8, Suffix::None, (1103, 3), (1414, 2)),
-    Layout(0x980001ffffff0400, 0x0, 0xff000000, 12, Suffix::E64Dpp, (1119, 3), (1416, 7)),
-    Layout(0x980001fcffff0400, 0x0, 0x0, 12, Suffix::E64Dpp, (1119, 3), (1423, 4)),
-    Layout(0xffff0000, 0x0, 0x0, 8, Suffix::None, (1122, 4), (1171, 2)),
-    Layout(0x1ffffff0000, 0x0, 0xff000000, 12, Suffix::E64Dpp, (1126, 4), (1184, 7)),
-    Layout(0x1fcffff0000, 0x0, 0x0, 12, Suffix::E64Dpp, (1126, 4), (1196, 4)),
-    Layout(0xffff0000, 0x0, 0x0, 8, Suffix::None, (1043, 4), (1427, 3)),
-    Layout(0xffff0000, 0x0, 0x0, 8, Suffix::None, (1130, 4), (1427, 3)),
-    Layout(0x1ffffff0000, 0x0, 0xff000000, 12, Suffix::E64Dpp, (1134, 4), (1430, 8)),
-    Layout(0x1ffffff0000, 0x0, 0xff000000, 12, Suffix::E64Dpp, (1047, 4), (1430, 8)),
-    Layout(0x1fcffff0000, 0x0, 0x0, 12, Suffix::E64Dpp, (1134, 4), (1438, 5)),
-    Layout(0x1fcffff0000, 0x0, 0x0, 12, Suffix::E64Dpp, (1047, 4), (1438, 5)),
-    Layout(0xffff0000, 0x0, 0x0, 8, Suffix::None, (1138, 5), (1171, 2)),
-    Layout(0xffff8000, 0x0, 0x0, 8, Suffix::None, (1138, 5), (1443, 1)),
-    Layout(0x1ffffff0000, 0x0, 0xff000000, 12, Suffix::E64Dpp, (1143, 5), (1184, 7)),
-    Layout(0x18000000ffff8000, 0x0, 0x0, 8, Suffix::None, (1148, 4), (1444, 1)),
-    Layout(0x18000000ffff8000, 0x0, 0x0, 8, Suffix::None, (1043, 4), (1444, 1)),
-    Layout(0x180001ffffff8000, 0x0, 0xff000000, 12, Suffix::E64Dpp, (1152, 4), (1445, 6)),
-    Layout(0x180001ffffff8000, 0x0, 0xff000000, 12, Suffix::E64Dpp, (1047, 4), (1445, 6)),
-    Layout(0x180001fcffff8000, 0x0, 0x0, 12, Suffix::E64Dpp, (1152, 4), (1451, 3)),
-    Layout(0x180001fcffff8000, 0x0, 0x0, 12, Suffix::E64Dpp, (1047, 4), (1451, 3)),
-    Layout(0x1ffffff0000, 0x0, 0xff000000, 12, Suffix::E64Dpp, (744, 4), (1454, 10)),
-    Layout(0x1fcffff0000, 0x0, 0x0, 12, Suffix::E64Dpp, (744, 4), (1464, 7)),
-    Layout(0xffff0000, 0x0, 0x0, 8, Suffix::None, (740, 4), (1471, 5)),
-    Layout(0xfe000000, 0x0, 0x0, 4, Suffix::None, (769, 3), (211, 0)),
-    Layout(0xfe0001ff, 0x0, 0x0, 8, Suffix::Dpp, (753, 3), (1161, 4)),
-    Layout(0x98000000ffff0400, 0x0, 0x0, 8, Suffix::E64, (832, 3), (1151, 1)),
-    Layout(0x780001fffffffb00, 0x0, 0xff000000, 12, Suffix::E64Dpp, (744, 4), (1476, 7)),
-    Layout(0x780001fcfffffb00, 0x0, 0x0, 12, Suffix::E64Dpp, (744, 4), (1483, 4)),
-    Layout(0x78000000fffffb00, 0x0, 0x0, 8, Suffix::None, (740, 4), (1487, 2)),
-    Layout(0xffff3800, 0x0, 0x0, 8, Suffix::None, (740, 4), (1489, 3)),
-    Layout(0xfe0001ff, 0x0, 0x0, 8, Suffix::Dpp, (753, 3), (1139, 5)),
-    Layout(0xfc3e0000, 0x0, 0x0, 8, Suffix::None, (1156, 3), (211, 0)),
-    Layout(0xffc00000, 0x0, 0x0, 8, Suffix::None, (1159, 3), (211, 0)),
-    Layout(0x4000ff03f000, 0xff0000, 0x0, 12, Suffix::None, (1162, 3), (211, 0)),
-    Layout(0xff000800fffe0000, 0x0, 0x0, 12, Suffix::None, (1165, 3), (211, 0)),
-    Layout(0x7000ff03f000, 0xff0000, 0x0, 12, Suffix::None, (1168, 3), (211, 0)),
-    Layout(0xff000e00fffe0000, 0x0, 0x0, 12, Suffix::None, (1171, 3), (211, 0)),
-    Layout(0x7000ff03f000, 0x0, 0x0, 12, Suffix::None, (1168, 3), (1492, 1)),
-    Layout(0x4000ff03f000, 0x0, 0x0, 12, Suffix::None, (1174, 4), (211, 0)),
-    Layout(0x800fffe0000, 0x0, 0x0, 12, Suffix::None, (1178, 4), (211, 0)),
-    Layout(0xff03f000, 0x0, 0x0, 12, Suffix::None, (1182, 4), (211, 0)),
-    Layout(0xfffe0000, 0x0, 0x0, 12, Suffix::None, (1186, 4), (211, 0)),
-    Layout(0xfc3e0000, 0x0, 0x0, 8, Suffix::None, (1190, 4), (211, 0)),
-    Layout(0xffc00000, 0x0, 0x0, 8, Suffix::None, (1194, 4), (211, 0)),
-    Layout(0xfc3e0000, 0x0, 0x0, 8, Suffix::None, (1198, 4), (211, 0)),
-    Layout(0xffc00000, 0x0, 0x0, 8, Suffix::None, (1202, 4), (211, 0)),
-    Layout(0x1fe00fc3e0000, 0x0, 0x0, 8, Suffix::None, (1206, 2), (211, 0)),
-    Layout(0xffc1fe00, 0x0, 0x0, 8, Suffix::None, (1208, 2), (211, 0)),
-    Layout(0x7000ff03f000, 0xffff00, 0x0, 12, Suffix::None, (1210, 2), (211, 0)),
-    Layout(0xffff0e00fffe0000, 0x0, 0x0, 12, Suffix::None, (1212, 2), (211, 0)),
-    Layout(0x1ffffff0000, 0x0, 0xff000000, 12, Suffix::E64Dpp, (1047, 4), (1493, 8)),
-    Layout(0x1fcffff0000, 0x0, 0x0, 12, Suffix::E64Dpp, (1047, 4), (1501, 5)),
-    Layout(0xffff0000, 0x0, 0x0, 8, Suffix::None, (1043, 4), (1506, 3)),
-    Layout(0xfe000000, 0x0, 0x0, 4, Suffix::None, (1214, 4), (211, 0)),
-    Layout(0xfe000000, 0x0, 0x0, 4, Suffix::None, (1039, 4), (211, 0)),
-    Layout(0x80000000ffff2400, 0x0, 0x0, 8, Suffix::E64, (823, 3), (1509, 3)),
-    Layout(0x800001ffffff2400, 0x0, 0xff000000, 12, Suffix::E64Dpp, (826, 3), (1512, 8)),
-    Layout(0x800001fcffff2400, 0x0, 0x0, 12, Suffix::E64Dpp, (826, 3), (1520, 5)),
-    Layout(0xfe000000, 0x0, 0x0, 4, Suffix::None, (1218, 4), (211, 0)),
-    Layout(0xfe000000, 0x0, 0x0, 4, Suffix::None, (1222, 4), (211, 0)),
-    Layout(0xfc030000, 0x0, 0x0, 4, Suffix::None, (1226, 3), (211, 0)),
-    Layout(0xfc030000, 0x0, 0x0, 4, Suffix::E32, (1226, 3), (211, 0)),
-    Layout(0xe0000100ffff0700, 0x0, 0x0, 8, Suffix::E64, (1229, 3), (1171, 2)),
-    Layout(0xff1f0000, 0x0, 0x0, 8, Suffix::None, (1232, 4), (1525, 3)),
-    Layout(0xff1f0000, 0x0, 0x0, 8, Suffix::None, (1236, 4), (1525, 3)),
-    Layout(0xff7f0000, 0x0, 0x0, 8, Suffix::None, (1232, 4), (1525, 3)),
-    Layout(0xff7f0000, 0x0, 0x0, 8, Suffix::None, (1236, 4), (1525, 3)),
-    Layout(0xff1f0000, 0x0, 0x0, 8, Suffix::None, (1236, 4), (1528, 2)),
-    Layout(0xff7f0000, 0x0, 0x0, 8, Suffix::None, (1236, 4), (1528, 2)),
-    Layout(0xfc030000, 0x0, 0x0, 4, Suffix::None, (1240, 3), (211, 0)),
-    Layout(0xfc030000, 0x0, 0x0, 4, Suffix::E32, (1240, 3), (211, 0)),
-    Layout(0xa0000100ffff0500, 0x0, 0x0, 8, Suffix::E64, (1243, 3), (1171, 2)),
-    Layout(0xa0000000ffff0500, 0x0, 0x0, 8, Suffix::None, (1243, 3), (1530, 3)),
-    Layout(0x20000000ffff0100, 0x0, 0x0, 8, Suffix::None, (1246, 4), (1530, 3)),
-    Layout(0x38000000ffff0100, 0x0, 0x0, 8, Suffix::None, (1246, 4), (1533, 2)),
-    Layout(0x38000000ffff0100, 0x0, 0x0, 8, Suffix::None, (1246, 4), (1535, 3)),
-    Layout(0xff1f0000, 0x0, 0x0, 8, Suffix::None, (1250, 4), (1525, 3)),
-    Layout(0xff7f0000, 0x0, 0x0, 8, Suffix::None, (1250, 4), (1525, 3)),
-    Layout(0xfe0001ff, 0x0, 0x0, 8, Suffix::Dpp, (1254, 3), (1161, 4)),
-    Layout(0xfe0001ff, 0x0, 0x0, 8, Suffix::Dpp, (1257, 3), (1139, 5)),
-    Layout(0xfe0001ff, 0x0, 0x0, 8, Suffix::Dpp, (1254, 3), (1139, 5)),
-    Layout(0x30080000fe0001ff, 0x0, 0x0, 8, Suffix::Sdwa, (1260, 3), (1146, 5)),
-    Layout(0x30080000fe0001ff, 0x0, 0x0, 8, Suffix::Sdwa, (1263, 3), (1165, 6)),
-    Layout(0x80000000ffff0400, 0x0, 0x0, 8, Suffix::E64, (1103, 3), (1171, 2)),
-    Layout(0x80000000ffff2400, 0x0, 0x0, 8, Suffix::E64, (1266, 3), (1173, 3)),
-    Layout(0x80000000ffff7c00, 0x0, 0x0, 8, Suffix::E64, (1103, 3), (1171, 2)),
-    Layout(0x800001ffffff2400, 0x0, 0xff000000, 12, Suffix::E64Dpp, (1269, 3), (1176, 8)),
-    Layout(0x800001ffffff7c00, 0x0, 0xff000000, 12, Suffix::E64Dpp, (1119, 3), (1184, 7)),
-    Layout(0x800001fcffff2400, 0x0, 0x0, 12, Suffix::E64Dpp, (1269, 3), (1191, 5)),
-    Layout(0x800001fcffff7c00, 0x0, 0x0, 12, Suffix::E64Dpp, (1119, 3), (1196, 4)),
-    Layout(0xc7fc0000fffff600, 0x0, 0x0, 8, Suffix::E64, (1103, 3), (1200, 2)),
-    Layout(0x80000000ffff0400, 0x0, 0x0, 8, Suffix::None, (1103, 3), (1171, 2)),
-    Layout(0x800001ffffff0400, 0x0, 0xff000000, 12, Suffix::E64Dpp, (1119, 3), (1184, 7)),
-    Layout(0x800001fcffff0400, 0x0, 0x0, 12, Suffix::E64Dpp, (1119, 3), (1196, 4)),
-    Layout(0xc7fc0000fffff600, 0x0, 0x0, 8, Suffix::None, (1103, 3), (1200, 2)),
-    Layout(0xf8000000ffff0000, 0x0, 0x0, 8, Suffix::None, (1272, 5), (1151, 1)),
-    Layout(0xf80001ffffff0000, 0x0, 0xff000000, 12, Suffix::E64Dpp, (1277, 5), (1152, 6)),
-    Layout(0x18000000ffff0000, 0x0, 0x0, 8, Suffix::None, (872, 4), (1215, 2)),
-    Layout(0x180001ffffff0000, 0x0, 0xff000000, 12, Suffix::E64Dpp, (876, 4), (1217, 7)),
-    Layout(0x180001fcffff0000, 0x0, 0x0, 12, Suffix::E64Dpp, (876, 4), (1224, 4)),
-    Layout(0x18000000ffff0000, 0x0, 0x0, 8, Suffix::None, (1282, 4), (1215, 2)),
-    Layout(0x180001ffffff0000, 0x0, 0xff000000, 12, Suffix::E64Dpp, (1286, 4), (1217, 7)),
-    Layout(0x180001fcffff0000, 0x0, 0x0, 12, Suffix::E64Dpp, (1286, 4), (1224, 4)),
-    Layout(0xf8000000fffff700, 0x0, 0x0, 8, Suffix::None, (740, 4), (1324, 1)),
-    Layout(0xf8000000ffff8000, 0x0, 0x0, 8, Suffix::None, (1272, 5), (211, 0)),
-    Layout(0x80000000ffff2400, 0x0, 0x0, 8, Suffix::None, (823, 3), (1173, 3)),
-    Layout(0x80000000ffff2400, 0x0, 0x0, 8, Suffix::None, (820, 3), (1173, 3)),
-    Layout(0x800001ffffff2400, 0x0, 0xff000000, 12, Suffix::E64Dpp, (829, 3), (1176, 8)),
-    Layout(0x800001fcffff2400, 0x0, 0x0, 12, Suffix::E64Dpp, (829, 3), (1191, 5)),
-    Layout(0xc0000000fffffe00, 0x0, 0x0, 8, Suffix::None, (1290, 4), (1538, 2)),
-    Layout(0xffff8000, 0x0, 0x0, 8, Suffix::None, (1290, 4), (1540, 3)),
-    Layout(0xffff0000, 0x0, 0x0, 8, Suffix::None, (1290, 4), (1540, 3)),
-    Layout(0xffff8000, 0x0, 0x0, 8, Suffix::None, (1290, 4), (1543, 3)),
-    Layout(0x80000000ffffa4ff, 0x0, 0x0, 8, Suffix::None, (999, 2), (1546, 2)),
-    Layout(0xffff0000, 0xc0000000fffffe00, 0xd3ad0800, 16, Suffix::None, (1294, 6), (1548, 4)),
-    Layout(0xffff0000, 0xc0000000fffffe00, 0xd3ad0a00, 16, Suffix::None, (1294, 6), (1548, 4)),
-    Layout(0xffff0000, 0xc0000000fffffe00, 0xd3ad0c00, 16, Suffix::None, (1294, 6), (1548, 4)),
-    Layout(0xffff0000, 0xc0000000fffffe00, 0xd3ad8800, 16, Suffix::None, (1294, 6), (1548, 4)),
-    Layout(0xffff0000, 0xc0000000fffffe00, 0xd3ad8a00, 16, Suffix::None, (1294, 6), (1548, 4)),
-    Layout(0xffff0000, 0xc0000000fffffe00, 0xd3ad8c00, 16, Suffix::None, (1294, 6), (1548, 4)),
-    Layout(0xffff0000, 0xc0000000fffffe00, 0x40000000d3ad0800, 16, Suffix::None, (1294, 6), (1548, 4)),
-    Layout(0xffff0000, 0xc0000000fffffe00, 0x40000000d3ad0a00, 16, Suffix::None, (1294, 6), (1548, 4)),
-    Layout(0xffff0000, 0xc0000000fffffe00, 0x40000000d3ad0c00, 16, Suffix::None, (1294, 6), (1548, 4)),
-    Layout(0xffff0000, 0xc0000000fffffe00, 0x40000000d3ad8800, 16, Suffix::None, (1294, 6), (1548, 4)),
-    Layout(0xffff0000, 0xc0000000fffffe00, 0x40000000d3ad8a00, 16, Suffix::None, (1294, 6), (1548, 4)),
-    Layout(0xffff0000, 0xc0000000fffffe00, 0x40000000d3ad8c00, 16, Suffix::None, (1294, 6), (1548, 4)),
-    Layout(0xffff0000, 0xc0000000fffffe00, 0x80000000d3ad0800, 16, Suffix::None, (1294, 6), (1548, 4)),
-    Layout(0xffff0000, 0xc0000000fffffe00, 0x80000000d3ad0a00, 16, Suffix::None, (1294, 6), (1548, 4)),
-    Layout(0xffff0000, 0xc0000000fffffe00, 0x80000000d3ad0c00, 16, Suffix::None, (1294, 6), (1548, 4)),
-    Layout(0xffff0000, 0xc0000000fffffe00, 0x80000000d3ad8800, 16, Suffix::None, (1294, 6), (1548, 4)),
-    Layout(0xffff0000, 0xc0000000fffffe00, 0x80000000d3ad8a00, 16, Suffix::None, (1294, 6), (1548, 4)),
-    Layout(0xffff0000, 0xc0000000fffffe00, 0x80000000d3ad8c00, 16, Suffix::None, (1294, 6), (1548, 4)),
-    Layout(0xffff0000, 0xc0000000fffffe00, 0xd3ae0800, 16, Suffix::None, (1294, 6), (1548, 4)),
-    Layout(0xffff0000, 0xc0000000fffffe00, 0xd3ae0a00, 16, Suffix::None, (1294, 6), (1548, 4)),
-    Layout(0xffff0000, 0xc0000000fffffe00, 0xd3ae0c00, 16, Suffix::None, (1294, 6), (1548, 4)),
-    Layout(0xffff0000, 0xc0000000fffffe00, 0xd3ae8800, 16, Suffix::None, (1294, 6), (1548, 4)),
-    Layout(0xffff0000, 0xc0000000fffffe00, 0xd3ae8a00, 16, Suffix::None, (1294, 6), (1548, 4)),
-    Layout(0xffff0000, 0xc0000000fffffe00, 0xd3ae8c00, 16, Suffix::None, (1294, 6), (1548, 4)),
-    Layout(0xffff0000, 0xc0000000fffffe00, 0x40000000d3ae0800, 16, Suffix::None, (1294, 6), (1548, 4)),
-    Layout(0xffff0000, 0xc0000000fffffe00, 0x40000000d3ae0a00, 16, Suffix::None, (1294, 6), (1548, 4)),
-    Layout(0xffff0000, 0xc0000000fffffe00, 0x40000000d3ae0c00, 16, Suffix::None, (1294, 6), (1548, 4)),
-    Layout(0xffff0000, 0xc0000000fffffe00, 0x40000000d3ae8800, 16, Suffix::None, (1294, 6), (1548, 4)),
-    Layout(0xffff0000, 0xc0000000fffffe00, 0x40000000d3ae8a00, 16, Suffix::None, (1294, 6), (1548, 4)),
-    Layout(0xffff0000, 0xc0000000fffffe00, 0x40000000d3ae8c00, 16, Suffix::None, (1294, 6), (1548, 4)),
-    Layout(0xffff0000, 0xc0000000fffffe00, 0x80000000d3ae0800, 16, Suffix::None, (1294, 6), (1548, 4)),
-    Layout(0xffff0000, 0xc0000000fffffe00, 0x80000000d3ae0a00, 16, Suffix::None, (1294, 6), (1548, 4)),
-    Layout(0xffff0000, 0xc0000000fffffe00, 0x80000000d3ae0c00, 16, Suffix::None, (1294, 6), (1548, 4)),
-    Layout(0xffff0000, 0xc0000000fffffe00, 0x80000000d3ae8800, 16, Suffix::None, (1294, 6), (1548, 4)),
-    Layout(0xffff0000, 0xc0000000fffffe00, 0x80000000d3ae8a00, 16, Suffix::None, (1294, 6), (1548, 4)),
-    Layout(0xffff0000, 0xc0000000fffffe00, 0x80000000d3ae8c00, 16, Suffix::None, (1294, 6), (1548, 4)),
-    Layout(0xd8000000ffffb600, 0x0, 0x0, 8, Suffix::E64, (1065, 2), (1328, 1)),
-    Layout(0xd80001ffffffb600, 0x0, 0xff000000, 12, Suffix::E64Dpp, (1067, 2), (1329, 6)),
-    Layout(0xd80001fcffffb600, 0x0, 0x0, 12, Suffix::E64Dpp, (1067, 2), (1335, 3)),
-    Layout(0xfffc0000fffff700, 0x0, 0x0, 8, Suffix::E64, (832, 3), (1324, 1)),
-    Layout(0xf00000ffffffff, 0x0, 0x0, 8, Suffix::None, (24, 0), (1139, 5)),
-    Layout(0xf00000ffffffff, 0x0, 0x0, 8, Suffix::None, (24, 0), (1161, 4)),
-    Layout(0xfffffffc, 0x0, 0x0, 8, Suffix::None, (24, 0), (1144, 2)),
-    Layout(0x3f3f2000ffffffff, 0x0, 0x0, 8, Suffix::None, (24, 0), (211, 0)),
-    Layout(0xbf3fe000ffffffff, 0x0, 0x0, 8, Suffix::None, (24, 0), (211, 0)),
-    Layout(0xfc020000ffff8700, 0x0, 0x0, 8, Suffix::None, (1300, 4), (1325, 1)),
-    Layout(0xf8000000ffff8700, 0x0, 0x0, 8, Suffix::E64, (738, 2), (1552, 2)),
-    Layout(0xf8000000ffffa700, 0x0, 0x0, 8, Suffix::None, (832, 3), (1325, 1)),
-    Layout(0xfc020000ffff8700, 0x0, 0x0, 8, Suffix::None, (1300, 4), (211, 0)),
-    Layout(0xf8020000ffff8700, 0x0, 0x0, 8, Suffix::None, (1304, 3), (211, 0)),
-    Layout(0x80000000ffff2400, 0x0, 0x0, 8, Suffix::None, (832, 3), (1554, 5)),
-    Layout(0xffff0000, 0x0, 0x0, 8, Suffix::None, (740, 4), (1559, 3)),
-    Layout(0xfe01fe00, 0x0, 0x0, 4, Suffix::None, (1307, 2), (211, 0)),
-    Layout(0xfe000000, 0x0, 0x0, 4, Suffix::None, (1309, 3), (211, 0)),
-    Layout(0xf8020000ffff8700, 0x0, 0x0, 8, Suffix::None, (1312, 3), (211, 0)),
-    Layout(0xc0000100ffff0600, 0x0, 0x0, 8, Suffix::None, (1315, 2), (1171, 2)),
-    Layout(0xd8000000ffffb600, 0x0, 0x0, 8, Suffix::E64, (1055, 2), (1328, 1)),
-    Layout(0xd80001ffffffb600, 0x0, 0xff000000, 12, Suffix::E64Dpp, (1057, 2), (1329, 6)),
-    Layout(0xd80001fcffffb600, 0x0, 0x0, 12, Suffix::E64Dpp, (1057, 2), (1335, 3)),
-    Layout(0xe0000000ffff0000, 0x0, 0x0, 8, Suffix::None, (1317, 4), (1562, 2)),
-    Layout(0xfe01fe00, 0x0, 0x0, 4, Suffix::None, (888, 2), (211, 0)),
-    Layout(0x98000000ffffe400, 0x0, 0x0, 8, Suffix::None, (740, 4), (1564, 3)),
-    Layout(0x98000000fffff400, 0x0, 0x0, 8, Suffix::None, (740, 4), (1567, 3)),
-    Layout(0x98000000ffff9400, 0x0, 0x0, 8, Suffix::None, (740, 4), (1570, 5)),
-    Layout(0xf8000000ffff9700, 0x0, 0x0, 8, Suffix::None, (740, 4), (1575, 3)),
-    Layout(0xf8000000ffffe700, 0x0, 0x0, 8, Suffix::None, (740, 4), (1578, 1)),
-    Layout(0xf8000000fffff700, 0x0, 0x0, 8, Suffix::None, (740, 4), (1579, 1)),
-    Layout(0x98000000ffff1700, 0x0, 0x0, 8, Suffix::None, (740, 4), (1580, 5)),
-    Layout(0x98000000ffff7700, 0x0, 0x0, 8, Suffix::None, (740, 4), (1585, 3)),
-    Layout(0x98000000ffff6700, 0x0, 0x0, 8, Suffix::None, (740, 4), (1588, 3)),
-    Layout(0x98000000ffff7f00, 0x0, 0x0, 8, Suffix::None, (740, 4), (1591, 2)),
-    Layout(0xffff8000, 0x0, 0x0, 8, Suffix::None, (740, 4), (1593, 4)),
-    Layout(0x18000000fffff800, 0x0, 0x0, 8, Suffix::None, (740, 4), (1597, 2)),
-    Layout(0x18000000ffff9800, 0x0, 0x0, 8, Suffix::None, (740, 4), (1599, 4)),
-    Layout(0x78000000ffff9b00, 0x0, 0x0, 8, Suffix::None, (740, 4), (1603, 4)),
-    Layout(0x70000000fffff300, 0x0, 0x0, 8, Suffix::None, (740, 4), (1607, 4)),
-    Layout(0xffffb800, 0x0, 0x0, 8, Suffix::None, (740, 4), (1597, 2)),
-    Layout(0x18000000ffff9b00, 0x0, 0x0, 8, Suffix::None, (740, 4), (1611, 4)),
-    Layout(0x98000000ffff1f00, 0x0, 0x0, 8, Suffix::None, (740, 4), (1615, 4)),
-    Layout(0x97fc0000ffff94ff, 0x0, 0x0, 8, Suffix::None, (999, 2), (1619, 6)),
-    Layout(0x97fc0000ffff9400, 0x70000000fffff300, 0xcc330000, 16, Suffix::None, (1321, 6), (1625, 10)),
-    Layout(0x97fc0000ffff9400, 0x70000000fffff300, 0xcc331000, 16, Suffix::None, (1321, 6), (1625, 10)),
-    Layout(0x97fc0000ffff9400, 0x70000000fffff300, 0xcc332000, 16, Suffix::None, (1321, 6), (1625, 10)),
-    Layout(0x97fc0000ffff9400, 0x70000000fffff300, 0xcc334000, 16, Suffix::None, (1321, 6), (1625, 10)),
-    Layout(0x97fc0000ffff9400, 0x70000000fffff300, 0xcc335000, 16, Suffix::None, (1321, 6), (1625, 10)),
-    Layout(0x97fc0000ffff9400, 0x70000000fffff300, 0xcc336000, 16, Suffix::None, (1321, 6), (1625, 10)),
-    Layout(0x97fc0000ffff9400, 0x70000000fffff300, 0x10000000cc330000, 16, Suffix::None, (1321, 6), (1625, 10)),
-    Layout(0x97fc0000ffff9400, 0x70000000fffff300, 0x10000000cc331000, 16, Suffix::None, (1321, 6), (1625, 10)),
-    Layout(0x97fc0000ffff9400, 0x70000000fffff300, 0x10000000cc332000, 16, Suffix::None, (1321, 6), (1625, 10)),
-    Layout(0x97fc0000ffff9400, 0x78000000fffffb00, 0x18000000cc884000, 16, Suffix::None, (1321, 6), (1635, 8)),
-    Layout(0xfe000100, 0x0, 0x0, 4, Suffix::None, (1327, 3), (211, 0)),
-    Layout(0xf8020100ffff8700, 0x0, 0x0, 8, Suffix::None, (1330, 3), (211, 0)),
-];
+named_lists! {
+    MODIFIER_FIELDS: [ModifierField; 1643], ModifierList;
+    from_a16_2cb07 = 1 [a16_995f7];
+    from_addr64_1b8cd = 5 [addr64_53aaa offset_e46a6 glc_a6f80 slc_b943a tfe_d5b5d];
+    from_addr64_51cd4 = 4 [addr64_53aaa offset_e46a6 glc_db598 slc_b943a];
+    from_addr64_7a111 = 5 [addr64_53aaa offset_e46a6 glc_a6f80 slc_b943a lds_861d2];
+    from_addr64_b51c9 = 4 [addr64_53aaa offset_e46a6 glc_a6f80 slc_b943a];
+    from_addr64_df869 = 3 [addr64_53aaa offset_e46a6 slc_b943a];
+    from_bitop3_349f6 = 1 [bitop3_a7ae8];
+    from_bitop3_42acc = 3 [bitop3_d26d8 dpp8_e86ab fi_e6548];
+    from_bitop3_45dec = 4 [bitop3_d26d8 opsel_ff8e4 dpp8_e86ab fi_e6548];
+    from_bitop3_6b587 = 1 [bitop3_d26d8];
+    from_bitop3_965d8 = 6 [bitop3_d26d8 quadperm_efb17 rowmask_9de2a bankmask_bbf49 boundctrl_5fd0f fi_441d8];
+    from_bitop3_e60fe = 7 [bitop3_d26d8 opsel_ff8e4 quadperm_efb17 rowmask_9de2a bankmask_bbf49 boundctrl_5fd0f fi_441d8];
+    from_bitop3_fbfef = 2 [bitop3_d26d8 opsel_ff8e4];
+    from_boundctrl_9305c = 2 [boundctrl_d6a52 fi_c1364];
+    from_bytesel_13d6e = 3 [bytesel_8b55c dpp8_e86ab fi_e6548];
+    from_bytesel_3fb8a = 4 [bytesel_8b55c clamp_3c613 dpp8_e86ab fi_e6548];
+    from_bytesel_4e6f9 = 1 [bytesel_bda58];
+    from_bytesel_77899 = 1 [bytesel_8b55c];
+    from_bytesel_8d250 = 2 [bytesel_8b55c clamp_3c613];
+    from_bytesel_98ba3 = 3 [bytesel_bda58 dpp8_e86ab fi_e6548];
+    from_bytesel_9c7a9 = 6 [bytesel_8b55c quadperm_efb17 rowmask_9de2a bankmask_bbf49 boundctrl_5fd0f fi_441d8];
+    from_bytesel_b97bc = 6 [bytesel_bda58 quadperm_efb17 rowmask_9de2a bankmask_bbf49 boundctrl_5fd0f fi_441d8];
+    from_bytesel_df2d5 = 7 [bytesel_8b55c clamp_3c613 quadperm_efb17 rowmask_9de2a bankmask_bbf49 boundctrl_5fd0f fi_441d8];
+    from_bytesel_ea2fe = 7 [bytesel_bda58 clamp_3c613 quadperm_efb17 rowmask_9de2a bankmask_bbf49 boundctrl_5fd0f fi_441d8];
+    from_bytesel_ec49f = 2 [bytesel_bda58 clamp_3c613];
+    from_bytesel_f4738 = 4 [bytesel_bda58 clamp_3c613 dpp8_e86ab fi_e6548];
+    from_cbsz_3c486 = 3 [cbsz_a0e8d abid_8598d blgp_207c4];
+    from_cbsz_76d93 = 2 [cbsz_a0e8d blgp_207c4];
+    from_cbsz_884fb = 3 [cbsz_a0e8d abid_8598d neg_9118e];
+    from_cbsz_b4ccb = 2 [cbsz_a0e8d abid_8598d];
+    from_clamp_05a1e = 2 [clamp_b110e mul_96476];
+    from_clamp_25395 = 2 [clamp_3c613 waitexp_b21a6];
+    from_clamp_5fc6a = 7 [clamp_3c613 mul_96476 quadperm_efb17 rowmask_9de2a bankmask_bbf49 boundctrl_5fd0f fi_441d8];
+    from_clamp_656e0 = 3 [clamp_0a35f mul_0ab1e src0sel_11353];
+    from_clamp_69f36 = 3 [clamp_3c613 dpp8_e86ab fi_e6548];
+    from_clamp_71bfb = 2 [clamp_3c613 mul_96476];
+    from_clamp_77426 = 5 [clamp_0a35f mul_0ab1e dstsel_122a2 dstunused_97edd src0sel_11353];
+    from_clamp_87d77 = 3 [clamp_0a35f src0sel_11353 src1sel_ef005];
+    from_clamp_a753d = 1 [clamp_3c613];
+    from_clamp_dc5ba = 6 [clamp_3c613 quadperm_efb17 rowmask_9de2a bankmask_bbf49 boundctrl_5fd0f fi_441d8];
+    from_clamp_e624d = 5 [clamp_0a35f dstsel_122a2 dstunused_97edd src0sel_11353 src1sel_ef005];
+    from_clamp_e7ef5 = 6 [clamp_0a35f mul_0ab1e dstsel_122a2 dstunused_97edd src0sel_11353 src1sel_ef005];
+    from_clamp_ea234 = 4 [clamp_3c613 mul_96476 dpp8_e86ab fi_e6548];
+    from_clamp_eaa5f = 4 [clamp_0a35f dstsel_122a2 dstunused_97edd src0sel_11353];
+    from_clamp_f01c4 = 3 [clamp_3c613 opsel_ff8e4 waitexp_b21a6];
+    from_clamp_f0a50 = 1 [clamp_b110e];
+    from_compr_9ad83 = 2 [compr_43f6a vm_da305];
+    from_dlc_ee0ce = 1 [dlc_3f9bf];
+    from_dmask_0c81e = 9 [dmask_0dbfe unorm_8d9f1 glc_bb917 slc_e0c39 r128_1e7c6 tfe_46092 lwe_a53a0 da_45458 d16_97973];
+    from_dmask_22bb0 = 8 [dmask_0dbfe unorm_8d9f1 glc_bb917 slc_e0c39 r128_1e7c6 tfe_46092 lwe_a53a0 da_45458];
+    from_dmask_2724b = 8 [dmask_0dbfe unorm_8d9f1 glc_bb917 slc_e0c39 scc_4d689 a16_baa11 lwe_a53a0 da_45458];
+    from_dmask_29872 = 10 [dmask_0dbfe dim_a5f8f unorm_8d9f1 glc_bb917 slc_e0c39 dlc_4b236 r128_1e7c6 a16_a9ece tfe_46092 lwe_a53a0];
+    from_dmask_2b9c2 = 9 [dmask_2954f dim_432d9 thstore_14790 scope_d5018 nv_22c61 r128_d494b a16_ceb47 tfe_08593 d16_8c6c7];
+    from_dmask_37043 = 9 [dmask_2954f dim_432d9 thload_d34ec scope_d5018 nv_22c61 r128_d494b a16_ceb47 tfe_08593 d16_8c6c7];
+    from_dmask_3710c = 9 [dmask_0dbfe unorm_8d9f1 glc_bb917 slc_e0c39 a16_baa11 tfe_46092 lwe_a53a0 da_45458 d16_97973];
+    from_dmask_3ca64 = 10 [dmask_0dbfe dim_a0bef unorm_06c3d glc_a6f80 slc_a7307 dlc_99916 r128_1e7c6 a16_4fabf tfe_8205f lwe_5dba0];
+    from_dmask_46a49 = 11 [dmask_0dbfe dim_a5f8f unorm_8d9f1 glc_bb917 slc_e0c39 dlc_4b236 r128_1e7c6 a16_a9ece tfe_46092 lwe_a53a0 d16_97973];
+    from_dmask_8c478 = 8 [dmask_2954f dim_432d9 thatomic_51e28 scope_d5018 nv_22c61 r128_d494b a16_ceb47 tfe_08593];
+    from_dmask_8ef33 = 11 [dmask_0dbfe dim_a0bef unorm_06c3d glc_a6f80 slc_a7307 dlc_99916 r128_1e7c6 a16_4fabf tfe_8205f lwe_5dba0 d16_422d0];
+    from_dmask_a1401 = 8 [dmask_0dbfe unorm_8d9f1 glc_bb917 slc_e0c39 a16_baa11 tfe_46092 lwe_a53a0 da_45458];
+    from_dmask_b456e = 11 [dmask_2954f dim_432d9 unorm_3de93 thload_d34ec scope_d5018 nv_22c61 r128_d494b a16_ceb47 tfe_ff050 lwe_8af2f d16_8c6c7];
+    from_dmask_d02cb = 8 [dmask_2954f dim_432d9 thstore_14790 scope_d5018 nv_22c61 r128_d494b a16_ceb47 tfe_08593];
+    from_dmask_d07ce = 8 [dmask_2954f dim_432d9 thload_d34ec scope_d5018 nv_22c61 r128_d494b a16_ceb47 tfe_08593];
+    from_dmask_ecef1 = 9 [dmask_0dbfe unorm_8d9f1 glc_bb917 slc_e0c39 scc_4d689 a16_baa11 lwe_a53a0 da_45458 d16_97973];
+    from_dmask_f4b92 = 10 [dmask_2954f dim_432d9 unorm_3de93 thload_d34ec scope_d5018 nv_22c61 r128_d494b a16_ceb47 tfe_ff050 lwe_8af2f];
+    from_done_18d0f = 1 [done_7bc7f];
+    from_done_3b5b0 = 3 [done_7bc7f compr_43f6a vm_da305];
+    from_done_edd38 = 2 [done_7bc7f rowen_f497a];
+    from_dpp8_92f6c = 2 [dpp8_e86ab fi_e6548];
+    from_dpp8_9c8d5 = 2 [dpp8_3e764 fi_41fbe];
+    from_format_07b3e = 7 [format_d246e idxen_f85f1 offen_5b819 offset_e46a6 glc_a6f80 slc_a7307 dlc_99916];
+    from_format_17436 = 5 [format_d246e offset_e46a6 glc_a6f80 slc_a7307 dlc_99916];
+    from_format_1f7ff = 6 [format_d246e idxen_f85f1 offen_5b819 offset_e46a6 glc_a6f80 slc_b943a];
+    from_format_32c12 = 5 [format_2797f offset_dc899 thload_d34ec scope_d5018 nv_22c61];
+    from_format_34fd8 = 6 [format_2797f idxen_f85f1 offset_dc899 thload_d34ec scope_d5018 nv_22c61];
+    from_format_371e2 = 7 [format_d246e idxen_f85f1 offen_5b819 offset_e46a6 sc0_e5988 nt_aa188 sc1_d3961];
+    from_format_37c67 = 7 [format_2797f idxen_f85f1 offen_5b819 offset_dc899 thload_d34ec scope_d5018 nv_22c61];
+    from_format_3b8c1 = 6 [format_2797f offen_5b819 offset_dc899 thload_d34ec scope_d5018 nv_22c61];
+    from_format_3ca64 = 6 [format_d246e offen_5b819 offset_e46a6 glc_a6f80 slc_a7307 dlc_99916];
+    from_format_4230d = 5 [format_d246e offset_e46a6 glc_a6f80 slc_b943a dlc_83564];
+    from_format_454e0 = 6 [format_d246e idxen_f85f1 offset_e46a6 glc_a6f80 slc_b943a scc_d0585];
+    from_format_4df59 = 5 [format_2797f offset_dc899 thstore_14790 scope_d5018 nv_22c61];
+    from_format_54c61 = 6 [format_2797f idxen_f85f1 offset_dc899 thstore_14790 scope_d5018 nv_22c61];
+    from_format_59080 = 6 [format_d246e offen_5b819 offset_e46a6 sc0_e5988 nt_aa188 sc1_d3961];
+    from_format_5f710 = 7 [format_d246e idxen_f85f1 offen_5b819 offset_e46a6 glc_a6f80 slc_b943a dlc_83564];
+    from_format_620fb = 5 [format_d246e idxen_f85f1 offset_e46a6 glc_a6f80 slc_b943a];
+    from_format_66608 = 6 [format_d246e offen_5b819 offset_e46a6 glc_a6f80 slc_b943a dlc_83564];
+    from_format_78d6d = 5 [format_d246e addr64_53aaa offset_e46a6 glc_a6f80 slc_b943a];
+    from_format_9190b = 7 [format_d246e idxen_f85f1 offen_5b819 offset_e46a6 glc_a6f80 slc_b943a scc_d0585];
+    from_format_92a79 = 6 [format_d246e idxen_f85f1 offset_e46a6 glc_a6f80 slc_b943a dlc_83564];
+    from_format_9c63a = 6 [format_2797f offen_5b819 offset_dc899 thstore_14790 scope_d5018 nv_22c61];
+    from_format_c7390 = 5 [format_d246e offset_e46a6 glc_a6f80 slc_b943a scc_d0585];
+    from_format_caedb = 6 [format_d246e idxen_f85f1 offset_e46a6 glc_a6f80 slc_a7307 dlc_99916];
+    from_format_d1a14 = 6 [format_d246e idxen_f85f1 offset_e46a6 sc0_e5988 nt_aa188 sc1_d3961];
+    from_format_d68fc = 4 [format_d246e offset_e46a6 glc_a6f80 slc_b943a];
+    from_format_dcb71 = 5 [format_d246e offset_e46a6 sc0_e5988 nt_aa188 sc1_d3961];
+    from_format_deb98 = 7 [format_2797f idxen_f85f1 offen_5b819 offset_dc899 thstore_14790 scope_d5018 nv_22c61];
+    from_format_ff159 = 5 [format_d246e offen_5b819 offset_e46a6 glc_a6f80 slc_b943a];
+    from_format_ffbdb = 6 [format_d246e offen_5b819 offset_e46a6 glc_a6f80 slc_b943a scc_d0585];
+    from_glc_2f48b = 2 [glc_a6f80 dlc_99916];
+    from_glc_759ca = 1 [glc_c3c01];
+    from_glc_c065f = 2 [glc_c3c01 dlc_3f9bf];
+    from_glc_eb08f = 2 [glc_db598 dlc_3f9bf];
+    from_glc_ecb07 = 1 [glc_db598];
+    from_high_964ed = 3 [high_e32c3 clamp_3c613 mul_96476];
+    from_high_a3177 = 3 [high_e32c3 clamp_3c613 opsel_f0004];
+    from_high_bdf3e = 2 [high_e32c3 clamp_3c613];
+    from_idxen_01d1d = 6 [idxen_f85f1 offset_e46a6 glc_a6f80 slc_a7307 dlc_99916 tfe_d5b5d];
+    from_idxen_02bfb = 7 [idxen_f85f1 offen_5b819 offset_e46a6 glc_a6f80 slc_a7307 dlc_99916 tfe_d5b5d];
+    from_idxen_07cdc = 7 [idxen_f85f1 offen_5b819 offset_e46a6 glc_a6f80 slc_b943a dlc_83564 lds_861d2];
+    from_idxen_095c2 = 6 [idxen_f85f1 offen_5b819 offset_dc899 thload_d34ec scope_d5018 nv_22c61];
+    from_idxen_0de38 = 5 [idxen_f85f1 offset_e46a6 glc_a6f80 slc_dbfd6 lds_861d2];
+    from_idxen_167ca = 6 [idxen_f85f1 offen_5b819 offset_e46a6 sc0_e5988 nt_afaf9 sc1_347e6];
+    from_idxen_1a679 = 5 [idxen_f85f1 offset_dc899 thload_d34ec scope_d5018 nv_22c61];
+    from_idxen_21bdd = 4 [idxen_f85f1 offset_e46a6 glc_db598 slc_b943a];
+    from_idxen_2baf8 = 4 [idxen_f85f1 offen_5b819 offset_e46a6 slc_dbfd6];
+    from_idxen_30aa3 = 5 [idxen_f85f1 offen_5b819 offset_e46a6 glc_db598 slc_dbfd6];
+    from_idxen_35482 = 6 [idxen_f85f1 offset_e46a6 glc_a6f80 slc_dbfd6 scc_58340 lds_861d2];
+    from_idxen_38261 = 6 [idxen_f85f1 offset_dc899 thload_d34ec scope_d5018 nv_22c61 tfe_d5b5d];
+    from_idxen_3ab88 = 5 [idxen_f85f1 offset_e46a6 glc_a6f80 slc_dbfd6 scc_58340];
+    from_idxen_3e176 = 6 [idxen_f85f1 offen_5b819 offset_e46a6 glc_db598 slc_a7307 dlc_99916];
+    from_idxen_41216 = 5 [idxen_f85f1 offen_5b819 offset_e46a6 nt_afaf9 sc1_347e6];
+    from_idxen_424c7 = 6 [idxen_f85f1 offen_5b819 offset_e46a6 glc_a6f80 slc_b943a dlc_83564];
+    from_idxen_4ea41 = 5 [idxen_f85f1 offset_dc899 thstore_14790 scope_d5018 nv_22c61];
+    from_idxen_5143b = 4 [idxen_f85f1 offset_e46a6 slc_a7307 dlc_99916];
+    from_idxen_52063 = 5 [idxen_f85f1 offset_e46a6 glc_a6f80 slc_b943a lds_861d2];
+    from_idxen_5428d = 6 [idxen_f85f1 offset_e46a6 glc_a6f80 slc_b943a dlc_83564 tfe_d5b5d];
+    from_idxen_57677 = 5 [idxen_f85f1 offen_5b819 offset_e46a6 glc_a6f80 slc_b943a];
+    from_idxen_5a0d3 = 5 [idxen_f85f1 offset_e46a6 glc_db598 slc_a7307 dlc_99916];
+    from_idxen_5c987 = 6 [idxen_f85f1 offen_5b819 offset_e46a6 glc_a6f80 slc_dbfd6 lds_861d2];
+    from_idxen_5f3b3 = 7 [idxen_f85f1 offen_5b819 offset_dc899 thstore_14790 scope_d5018 nv_22c61 tfe_d5b5d];
+    from_idxen_60aa8 = 5 [idxen_f85f1 offen_5b819 offset_e46a6 glc_db598 slc_b943a];
+    from_idxen_6b3a3 = 7 [idxen_f85f1 offen_5b819 offset_e46a6 glc_a6f80 slc_dbfd6 scc_58340 lds_861d2];
+    from_idxen_6d7bb = 5 [idxen_f85f1 offset_e46a6 sc0_3bb06 nt_afaf9 sc1_347e6];
+    from_idxen_712d4 = 6 [idxen_f85f1 offen_5b819 offset_e46a6 glc_a6f80 slc_dbfd6 scc_58340];
+    from_idxen_738ac = 3 [idxen_f85f1 offset_e46a6 slc_dbfd6];
+    from_idxen_80789 = 5 [idxen_f85f1 offen_5b819 offset_e46a6 slc_dbfd6 scc_58340];
+    from_idxen_830e0 = 5 [idxen_f85f1 offset_e46a6 glc_a6f80 slc_b943a tfe_d5b5d];
+    from_idxen_85f83 = 6 [idxen_f85f1 offen_5b819 offset_e46a6 sc0_3bb06 nt_afaf9 sc1_347e6];
+    from_idxen_893b1 = 5 [idxen_f85f1 offset_e46a6 glc_a6f80 slc_dbfd6 tfe_d5b5d];
+    from_idxen_8a93a = 7 [idxen_f85f1 offen_5b819 offset_e46a6 glc_a6f80 slc_b943a dlc_83564 tfe_d5b5d];
+    from_idxen_8d85e = 5 [idxen_f85f1 offset_e46a6 sc0_e5988 nt_afaf9 sc1_347e6];
+    from_idxen_8db39 = 6 [idxen_f85f1 offset_e46a6 sc0_e5988 nt_afaf9 sc1_347e6 lds_861d2];
+    from_idxen_9afed = 6 [idxen_f85f1 offen_5b819 offset_dc899 thatomic_51e28 scope_d5018 nv_22c61];
+    from_idxen_a32f7 = 5 [idxen_f85f1 offen_5b819 offset_e46a6 slc_a7307 dlc_99916];
+    from_idxen_a6023 = 5 [idxen_f85f1 offset_e46a6 glc_db598 slc_dbfd6 scc_58340];
+    from_idxen_a98b7 = 6 [idxen_f85f1 offset_dc899 thstore_14790 scope_d5018 nv_22c61 tfe_d5b5d];
+    from_idxen_aaf50 = 7 [idxen_f85f1 offen_5b819 offset_e46a6 sc0_e5988 nt_afaf9 sc1_347e6 lds_861d2];
+    from_idxen_accae = 6 [idxen_f85f1 offen_5b819 offset_e46a6 glc_a6f80 slc_dbfd6 tfe_d5b5d];
+    from_idxen_b9bf6 = 4 [idxen_f85f1 offset_e46a6 glc_a6f80 slc_b943a];
+    from_idxen_bb153 = 5 [idxen_f85f1 offset_e46a6 glc_a6f80 slc_b943a dlc_83564];
+    from_idxen_c25c7 = 7 [idxen_f85f1 offen_5b819 offset_dc899 thload_d34ec scope_d5018 nv_22c61 tfe_d5b5d];
+    from_idxen_c42a1 = 4 [idxen_f85f1 offset_e46a6 slc_dbfd6 scc_58340];
+    from_idxen_c7347 = 5 [idxen_f85f1 offen_5b819 offset_e46a6 glc_a6f80 slc_dbfd6];
+    from_idxen_c8dfa = 6 [idxen_f85f1 offen_5b819 offset_dc899 thstore_14790 scope_d5018 nv_22c61];
+    from_idxen_cbe54 = 4 [idxen_f85f1 offset_e46a6 glc_a6f80 slc_dbfd6];
+    from_idxen_cc5a7 = 3 [idxen_f85f1 offset_e46a6 slc_b943a];
+    from_idxen_ce0ad = 6 [idxen_f85f1 offen_5b819 offset_dc899 thatomic_9ea6f scope_d5018 nv_22c61];
+    from_idxen_d07b0 = 6 [idxen_f85f1 offset_e46a6 glc_a6f80 slc_b943a dlc_83564 lds_861d2];
+    from_idxen_d79b8 = 5 [idxen_f85f1 offset_dc899 thatomic_51e28 scope_d5018 nv_22c61];
+    from_idxen_da24a = 6 [idxen_f85f1 offen_5b819 offset_e46a6 glc_db598 slc_dbfd6 scc_58340];
+    from_idxen_e13dc = 6 [idxen_f85f1 offen_5b819 offset_e46a6 glc_a6f80 slc_a7307 dlc_99916];
+    from_idxen_e3043 = 5 [idxen_f85f1 offset_e46a6 glc_a6f80 slc_a7307 dlc_99916];
+    from_idxen_e4a78 = 4 [idxen_f85f1 offset_e46a6 nt_afaf9 sc1_347e6];
+    from_idxen_e6349 = 5 [idxen_f85f1 offset_dc899 thatomic_9ea6f scope_d5018 nv_22c61];
+    from_idxen_e778b = 6 [idxen_f85f1 offen_5b819 offset_e46a6 glc_a6f80 slc_b943a tfe_d5b5d];
+    from_idxen_f0c48 = 6 [idxen_f85f1 offen_5b819 offset_e46a6 glc_a6f80 slc_b943a lds_861d2];
+    from_idxen_f1508 = 4 [idxen_f85f1 offen_5b819 offset_e46a6 slc_b943a];
+    from_idxen_ffed2 = 4 [idxen_f85f1 offset_e46a6 glc_db598 slc_dbfd6];
+    from_indexkey_019e6 = 3 [indexkey_516fe neglo_95d18 clamp_3c613];
+    from_indexkey_4e332 = 1 [indexkey_86077];
+    from_indexkey_7024c = 3 [indexkey_86077 neglo_95d18 clamp_3c613];
+    from_indexkey_8e992 = 3 [indexkey_516fe neglo_95d18 neghi_9035a];
+    from_indexkey_9d3ee = 3 [indexkey_516fe matrixareuse_8d719 matrixbreuse_67f5d];
+    from_indexkey_9eb1b = 3 [indexkey_86077 neglo_95d18 neghi_9035a];
+    from_indexkey_e4ecd = 1 [indexkey_516fe];
+    from_indexkey_ed8be = 5 [indexkey_516fe matrixareuse_8d719 matrixbreuse_67f5d neglo_95d18 clamp_3c613];
+    from_indexkey_f8d7a = 5 [indexkey_516fe matrixareuse_8d719 matrixbreuse_67f5d neglo_95d18 neghi_9035a];
+    from_matrixafmt_f9b60 = 10 [matrixafmt_b4a7d matrixbfmt_5e2ae matrixascale_fca0b matrixbscale_4814f matrixascalefmt_b9eb2 matrixbscalefmt_5e2ab matrixareuse_8d719 matrixbreuse_67f5d neglo_612bd neghi_2cea2];
+    from_matrixafmt_fb261 = 4 [matrixafmt_bd7ef matrixbfmt_e53cf neglo_e3fe6 neghi_dd7f2];
+    from_matrixareuse_451ba = 4 [matrixareuse_8d719 matrixbreuse_67f5d neglo_580e9 neghi_e4d25];
+    from_matrixareuse_70a78 = 4 [matrixareuse_8d719 matrixbreuse_67f5d neglo_580e9 neghi_dd7f2];
+    from_matrixareuse_cbb4e = 4 [matrixareuse_8d719 matrixbreuse_67f5d neglo_e3fe6 neghi_dd7f2];
+    from_matrixareuse_d9c44 = 4 [matrixareuse_8d719 matrixbreuse_67f5d neglo_95d18 clamp_3c613];
+    from_matrixascale_49b73 = 6 [matrixascale_fca0b matrixbscale_4814f matrixascalefmt_b9eb2 matrixbscalefmt_5e2ab matrixareuse_8d719 matrixbreuse_67f5d];
+    from_matrixascale_c505e = 8 [matrixascale_fca0b matrixbscale_4814f matrixascalefmt_b9eb2 matrixbscalefmt_5e2ab matrixareuse_8d719 matrixbreuse_67f5d neglo_612bd neghi_2cea2];
+    from_mul_d2a37 = 1 [mul_96476];
+    from_neglo_033ca = 3 [neglo_580e9 neghi_e4d25 clamp_3c613];
+    from_neglo_0b009 = 2 [neglo_95d18 clamp_3c613];
+    from_neglo_1ee7c = 2 [neglo_e3fe6 neghi_dd7f2];
+    from_neglo_b17fa = 2 [neglo_580e9 neghi_e4d25];
+    from_neglo_d0abc = 4 [neglo_e3fe6 neghi_dd7f2 dpp8_e86ab fi_e6548];
+    from_neglo_fa87d = 7 [neglo_e3fe6 neghi_dd7f2 quadperm_efb17 rowmask_9de2a bankmask_bbf49 boundctrl_5fd0f fi_441d8];
+    from_none_2e818 = 0 [];
+    from_offen_00e5d = 6 [offen_5b819 offset_dc899 thload_d34ec scope_d5018 nv_22c61 tfe_d5b5d];
+    from_offen_1004f = 5 [offen_5b819 offset_e46a6 glc_a6f80 slc_a7307 dlc_99916];
+    from_offen_21012 = 6 [offen_5b819 offset_e46a6 glc_a6f80 slc_dbfd6 scc_58340 lds_861d2];
+    from_offen_31024 = 5 [offen_5b819 offset_dc899 thatomic_9ea6f scope_d5018 nv_22c61];
+    from_offen_3b99f = 6 [offen_5b819 offset_e46a6 glc_a6f80 slc_b943a dlc_83564 lds_861d2];
+    from_offen_40107 = 5 [offen_5b819 offset_e46a6 glc_a6f80 slc_b943a lds_861d2];
+    from_offen_404db = 5 [offen_5b819 offset_e46a6 glc_a6f80 slc_dbfd6 scc_58340];
+    from_offen_47c40 = 4 [offen_5b819 offset_e46a6 glc_db598 slc_b943a];
+    from_offen_4c2a2 = 3 [offen_5b819 offset_e46a6 slc_b943a];
+    from_offen_4e7d9 = 5 [offen_5b819 offset_e46a6 glc_a6f80 slc_dbfd6 tfe_d5b5d];
+    from_offen_5e1fb = 5 [offen_5b819 offset_e46a6 glc_a6f80 slc_b943a tfe_d5b5d];
+    from_offen_61928 = 4 [offen_5b819 offset_e46a6 slc_a7307 dlc_99916];
+    from_offen_66731 = 5 [offen_5b819 offset_e46a6 glc_a6f80 slc_b943a dlc_83564];
+    from_offen_752f3 = 5 [offen_5b819 offset_e46a6 sc0_3bb06 nt_afaf9 sc1_347e6];
+    from_offen_7f9cb = 6 [offen_5b819 offset_e46a6 glc_a6f80 slc_b943a dlc_83564 tfe_d5b5d];
+    from_offen_89993 = 4 [offen_5b819 offset_e46a6 slc_dbfd6 scc_58340];
+    from_offen_8e109 = 5 [offen_5b819 offset_e46a6 sc0_e5988 nt_afaf9 sc1_347e6];
+    from_offen_93b49 = 4 [offen_5b819 offset_e46a6 glc_db598 slc_dbfd6];
+    from_offen_9ec64 = 5 [offen_5b819 offset_e46a6 glc_db598 slc_a7307 dlc_99916];
+    from_offen_a0eb8 = 4 [offen_5b819 offset_e46a6 glc_a6f80 slc_b943a];
+    from_offen_a1583 = 6 [offen_5b819 offset_dc899 thstore_14790 scope_d5018 nv_22c61 tfe_d5b5d];
+    from_offen_a212d = 5 [offen_5b819 offset_dc899 thstore_14790 scope_d5018 nv_22c61];
+    from_offen_b5d7b = 6 [offen_5b819 offset_e46a6 sc0_e5988 nt_afaf9 sc1_347e6 lds_861d2];
+    from_offen_b8572 = 4 [offen_5b819 offset_e46a6 nt_afaf9 sc1_347e6];
+    from_offen_c4a65 = 5 [offen_5b819 offset_e46a6 glc_db598 slc_dbfd6 scc_58340];
+    from_offen_ccef5 = 5 [offen_5b819 offset_dc899 thload_d34ec scope_d5018 nv_22c61];
+    from_offen_e4cc7 = 5 [offen_5b819 offset_e46a6 glc_a6f80 slc_dbfd6 lds_861d2];
+    from_offen_ef1ab = 3 [offen_5b819 offset_e46a6 slc_dbfd6];
+    from_offen_f34f6 = 5 [offen_5b819 offset_dc899 thatomic_51e28 scope_d5018 nv_22c61];
+    from_offen_f9dc5 = 4 [offen_5b819 offset_e46a6 glc_a6f80 slc_dbfd6];
+    from_offen_fc750 = 6 [offen_5b819 offset_e46a6 glc_a6f80 slc_a7307 dlc_99916 tfe_d5b5d];
+    from_offset0_5a9d6 = 3 [offset0_bae5c offset1_4ce29 gds_d4da9];
+    from_offset0_aa181 = 3 [offset0_bae5c offset1_4ce29 gds_f3aa6];
+    from_offset0_c09b6 = 2 [offset0_bae5c offset1_4ce29];
+    from_offset_0574f = 2 [offset_e46a6 slc_b943a];
+    from_offset_05c5c = 2 [offset_8206e glc_db598];
+    from_offset_09d5b = 3 [offset_e46a6 slc_a7307 dlc_99916];
+    from_offset_0d9d5 = 4 [offset_e46a6 sc0_3bb06 nt_afaf9 sc1_347e6];
+    from_offset_0db86 = 4 [offset_e46a6 glc_a6f80 slc_b943a dlc_83564];
+    from_offset_14965 = 5 [offset_dc899 scaleoffset_381c1 thstore_14790 scope_d5018 nv_22c61];
+    from_offset_15ff6 = 5 [offset_abcfe scaleoffset_edba5 thload_2de13 scope_39cb6 nv_0cc70];
+    from_offset_1b6e0 = 3 [offset_e46a6 slc_dbfd6 scc_58340];
+    from_offset_1c50a = 4 [offset_e46a6 glc_db598 slc_a7307 dlc_99916];
+    from_offset_3105e = 4 [offset_e46a6 glc_c3c01 slc_dbfd6 dlc_01c54];
+    from_offset_3591d = 3 [offset_1c06d glc_db598 slc_dbfd6];
+    from_offset_4015c = 5 [offset_e46a6 sc0_e5988 nt_afaf9 sc1_347e6 lds_861d2];
+    from_offset_428c5 = 5 [offset_e46a6 glc_a6f80 slc_b943a dlc_83564 tfe_d5b5d];
+    from_offset_463a8 = 3 [offset_e46a6 glc_a6f80 slc_b943a];
+    from_offset_48dae = 2 [offset_8206e dlc_3f9bf];
+    from_offset_5468a = 4 [offset_dc899 thload_d34ec scope_d5018 nv_22c61];
+    from_offset_55d09 = 4 [offset_e46a6 sc0_e5988 nt_afaf9 sc1_347e6];
+    from_offset_5c93c = 2 [offset_1c06d slc_dbfd6];
+    from_offset_6081f = 5 [offset_e46a6 glc_c3c01 slc_dbfd6 dlc_01c54 lds_861d2];
+    from_offset_624e0 = 4 [offset_1c06d glc_a6f80 slc_c3be0 dlc_99916];
+    from_offset_6300f = 5 [offset_dc899 thload_d34ec scope_d5018 nv_22c61 tfe_d5b5d];
+    from_offset_6559f = 4 [offset_e46a6 glc_a6f80 slc_b943a lds_861d2];
+    from_offset_71378 = 3 [offset_1c06d nt_afaf9 sc1_0ca3a];
+    from_offset_7df08 = 4 [offset_e46a6 glc_a6f80 slc_dbfd6 lds_861d2];
+    from_offset_7fecd = 4 [offset_1c06d glc_c3c01 slc_dbfd6 lds_861d2];
+    from_offset_800e3 = 3 [offset_e46a6 glc_a6f80 slc_dbfd6];
+    from_offset_89366 = 4 [offset_1c06d glc_db598 slc_c3be0 dlc_99916];
+    from_offset_89739 = 4 [offset_dc899 thatomic_51e28 scope_d5018 nv_22c61];
+    from_offset_8c359 = 4 [offset_e46a6 glc_a6f80 slc_a7307 dlc_99916];
+    from_offset_8dfdb = 4 [offset_dc899 thatomic_9ea6f scope_d5018 nv_22c61];
+    from_offset_8ef0b = 4 [offset_e46a6 glc_a6f80 slc_dbfd6 scc_58340];
+    from_offset_91b4c = 4 [offset_e46a6 lds_861d2 glc_a6f80 slc_dbfd6];
+    from_offset_98414 = 3 [offset_1c06d slc_c3be0 dlc_99916];
+    from_offset_a17ff = 3 [offset_1c06d glc_c3c01 slc_dbfd6];
+    from_offset_a1cd0 = 5 [offset_e46a6 glc_a6f80 slc_a7307 dlc_99916 tfe_d5b5d];
+    from_offset_ac452 = 1 [offset_c1490];
+    from_offset_ad84d = 4 [offset_e46a6 glc_a6f80 slc_dbfd6 tfe_d5b5d];
+    from_offset_ada74 = 1 [offset_abcfe];
+    from_offset_b03ef = 4 [offset_1c06d glc_c3c01 slc_dbfd6 scc_af1bc];
+    from_offset_b8ee4 = 2 [offset_8206e glc_c3c01];
+    from_offset_b9317 = 5 [offset_e46a6 lds_861d2 glc_a6f80 slc_dbfd6 scc_58340];
+    from_offset_ba018 = 5 [offset_e46a6 glc_a6f80 slc_b943a dlc_83564 lds_861d2];
+    from_offset_ba4c3 = 2 [offset_c1490 gds_f3aa6];
+    from_offset_bf376 = 4 [offset_dc899 thstore_14790 scope_d5018 nv_22c61];
+    from_offset_c157f = 3 [offset_e46a6 nt_afaf9 sc1_347e6];
+    from_offset_cbf56 = 3 [offset_8206e glc_a6f80 dlc_99916];
+    from_offset_cd1fe = 3 [offset_8206e glc_c3c01 dlc_3f9bf];
+    from_offset_cd4e0 = 3 [offset_e46a6 glc_db598 slc_b943a];
+    from_offset_d11ba = 4 [offset_e46a6 glc_db598 slc_dbfd6 dlc_01c54];
+    from_offset_d136e = 3 [offset_e46a6 glc_db598 slc_dbfd6];
+    from_offset_d41e4 = 4 [offset_1c06d sc0_3bb06 nt_afaf9 sc1_0ca3a];
+    from_offset_d62b9 = 4 [offset_e46a6 glc_db598 slc_dbfd6 scc_58340];
+    from_offset_d9191 = 3 [offset_8206e glc_db598 dlc_3f9bf];
+    from_offset_dce67 = 4 [offset_e46a6 glc_a6f80 slc_b943a tfe_d5b5d];
+    from_offset_ddb19 = 3 [offset_e46a6 slc_dbfd6 dlc_01c54];
+    from_offset_e5380 = 5 [offset_dc899 thstore_14790 scope_d5018 nv_22c61 tfe_d5b5d];
+    from_offset_eeef5 = 5 [offset_dc899 scaleoffset_381c1 thload_d34ec scope_d5018 nv_22c61];
+    from_offset_ef8df = 5 [offset_e46a6 glc_a6f80 slc_dbfd6 scc_58340 lds_861d2];
+    from_offset_effd3 = 3 [offset_1c06d sc0_3bb06 nt_afaf9];
+    from_offset_f0e1d = 4 [offset_1c06d glc_db598 slc_dbfd6 scc_af1bc];
+    from_offset_f2079 = 5 [offset_1c06d glc_c3c01 slc_dbfd6 scc_af1bc lds_861d2];
+    from_offset_f2aa6 = 3 [offset_1c06d slc_dbfd6 scc_af1bc];
+    from_offset_f4baf = 1 [offset_8206e];
+    from_offset_f8346 = 2 [offset_c1490 gds_a2de3];
+    from_offset_f8aaf = 4 [offset_1c06d sc0_497f6 nt_afaf9 sc1_0ca3a];
+    from_offset_f900d = 5 [offset_dc899 scaleoffset_381c1 thatomic_9ea6f scope_d5018 nv_22c61];
+    from_offset_f9641 = 2 [offset_e46a6 slc_dbfd6];
+    from_offset_fd63b = 2 [offset_c1490 gds_d4da9];
+    from_offset_fe958 = 5 [offset_dc899 scaleoffset_381c1 thatomic_51e28 scope_d5018 nv_22c61];
+    from_opsel_02749 = 4 [opsel_9d11e bytesel_8b55c dpp8_e86ab fi_e6548];
+    from_opsel_037ef = 1 [opsel_a9fd2];
+    from_opsel_133d2 = 3 [opsel_a9fd2 dpp8_e86ab fi_e6548];
+    from_opsel_141a4 = 2 [opsel_9d11e bytesel_8b55c];
+    from_opsel_15d4e = 3 [opsel_ff8e4 clamp_3c613 mul_96476];
+    from_opsel_1b8fd = 5 [opsel_d95b4 clamp_3c613 mul_96476 dpp8_e86ab fi_e6548];
+    from_opsel_1d9db = 7 [opsel_9d11e bytesel_8b55c quadperm_efb17 rowmask_9de2a bankmask_bbf49 boundctrl_5fd0f fi_441d8];
+    from_opsel_21185 = 6 [opsel_63b61 quadperm_efb17 rowmask_9de2a bankmask_bbf49 boundctrl_5fd0f fi_441d8];
+    from_opsel_25c1e = 10 [opsel_e0463 opselhi_57c82 neglo_580e9 neghi_e4d25 clamp_3c613 quadperm_efb17 rowmask_9de2a bankmask_bbf49 boundctrl_5fd0f fi_441d8];
+    from_opsel_2a60a = 5 [opsel_d33f4 clamp_3c613 mul_96476 dpp8_e86ab fi_e6548];
+    from_opsel_2c8d7 = 5 [opsel_ff8e4 clamp_3c613 mul_96476 dpp8_e86ab fi_e6548];
+    from_opsel_2da38 = 2 [opsel_a9fd2 clamp_3c613];
+    from_opsel_2dd45 = 5 [opsel_a9fd2 clamp_3c613 mul_96476 dpp8_e86ab fi_e6548];
+    from_opsel_353e8 = 4 [opsel_0da71 clamp_3c613 dpp8_e86ab fi_e6548];
+    from_opsel_40133 = 1 [opsel_d33f4];
+    from_opsel_421e6 = 7 [opsel_fe2a6 bytesel_bda58 quadperm_efb17 rowmask_9de2a bankmask_bbf49 boundctrl_5fd0f fi_441d8];
+    from_opsel_438d9 = 3 [opsel_ff8e4 dpp8_e86ab fi_e6548];
+    from_opsel_47e06 = 4 [opsel_9d11e opselhi_d0f07 cbsz_1dcef blgp_554e7];
+    from_opsel_51bea = 6 [opsel_a9fd2 quadperm_efb17 rowmask_9de2a bankmask_bbf49 boundctrl_5fd0f fi_441d8];
+    from_opsel_51cf5 = 1 [opsel_9d11e];
+    from_opsel_580e3 = 8 [opsel_ff8e4 clamp_3c613 mul_96476 quadperm_efb17 rowmask_9de2a bankmask_bbf49 boundctrl_5fd0f fi_441d8];
+    from_opsel_5b184 = 6 [opsel_0da71 quadperm_efb17 rowmask_9de2a bankmask_bbf49 boundctrl_5fd0f fi_441d8];
+    from_opsel_5b971 = 8 [opsel_a9fd2 clamp_3c613 mul_96476 quadperm_efb17 rowmask_9de2a bankmask_bbf49 boundctrl_5fd0f fi_441d8];
+    from_opsel_5ba2c = 6 [opsel_ff8e4 quadperm_efb17 rowmask_9de2a bankmask_bbf49 boundctrl_5fd0f fi_441d8];
+    from_opsel_5d9f4 = 1 [opsel_63b61];
+    from_opsel_6549e = 8 [opsel_d95b4 clamp_3c613 mul_96476 quadperm_efb17 rowmask_9de2a bankmask_bbf49 boundctrl_5fd0f fi_441d8];
+    from_opsel_67597 = 2 [opsel_d33f4 clamp_3c613];
+    from_opsel_6792c = 1 [opsel_ff8e4];
+    from_opsel_681a3 = 5 [opsel_e0463 opselhi_3e1c8 clamp_3c613 dpp8_e86ab fi_e6548];
+    from_opsel_691d2 = 7 [opsel_e0463 opselhi_57c82 neglo_580e9 neghi_e4d25 clamp_3c613 dpp8_e86ab fi_e6548];
+    from_opsel_6cd6d = 4 [opsel_fe2a6 bytesel_bda58 dpp8_e86ab fi_e6548];
+    from_opsel_6ecad = 4 [opsel_a9fd2 clamp_3c613 dpp8_e86ab fi_e6548];
+    from_opsel_70278 = 2 [opsel_9d11e clamp_3c613];
+    from_opsel_7b1ae = 3 [opsel_d33f4 clamp_3c613 mul_96476];
+    from_opsel_8800e = 3 [opsel_d33f4 dpp8_e86ab fi_e6548];
+    from_opsel_8a0c9 = 8 [opsel_d33f4 clamp_3c613 mul_96476 quadperm_efb17 rowmask_9de2a bankmask_bbf49 boundctrl_5fd0f fi_441d8];
+    from_opsel_8e76c = 1 [opsel_0da71];
+    from_opsel_98521 = 7 [opsel_ff8e4 clamp_3c613 quadperm_efb17 rowmask_9de2a bankmask_bbf49 boundctrl_5fd0f fi_441d8];
+    from_opsel_a1f74 = 4 [opsel_d33f4 clamp_3c613 dpp8_e86ab fi_e6548];
+    from_opsel_b15d0 = 3 [opsel_e0463 opselhi_3e1c8 clamp_3c613];
+    from_opsel_b2351 = 2 [opsel_fe2a6 bytesel_bda58];
+    from_opsel_b63ea = 3 [opsel_d95b4 clamp_3c613 mul_96476];
+    from_opsel_bf294 = 6 [opsel_d33f4 quadperm_efb17 rowmask_9de2a bankmask_bbf49 boundctrl_5fd0f fi_441d8];
+    from_opsel_cb8b7 = 3 [opsel_e0463 opselhi_57c82 clamp_3c613];
+    from_opsel_cebd6 = 3 [opsel_0da71 dpp8_e86ab fi_e6548];
+    from_opsel_d5ee6 = 3 [opsel_a9fd2 clamp_3c613 mul_96476];
+    from_opsel_d669a = 7 [opsel_0da71 clamp_3c613 quadperm_efb17 rowmask_9de2a bankmask_bbf49 boundctrl_5fd0f fi_441d8];
+    from_opsel_d8c2d = 5 [opsel_0da71 opselhi_62f95 neglo_cd44b neghi_b347b clamp_3c613];
+    from_opsel_dbdd3 = 4 [opsel_ff8e4 clamp_3c613 dpp8_e86ab fi_e6548];
+    from_opsel_dd23e = 8 [opsel_e0463 opselhi_3e1c8 clamp_3c613 quadperm_efb17 rowmask_9de2a bankmask_bbf49 boundctrl_5fd0f fi_441d8];
+    from_opsel_e00bb = 7 [opsel_a9fd2 clamp_3c613 quadperm_efb17 rowmask_9de2a bankmask_bbf49 boundctrl_5fd0f fi_441d8];
+    from_opsel_e27f2 = 2 [opsel_0da71 clamp_3c613];
+    from_opsel_edea8 = 4 [opsel_e0463 opselhi_57c82 neglo_580e9 neghi_e4d25];
+    from_opsel_ee28a = 2 [opsel_0da71 opselhi_62f95];
+    from_opsel_f514c = 3 [opsel_63b61 dpp8_e86ab fi_e6548];
+    from_opsel_f6a17 = 7 [opsel_d33f4 clamp_3c613 quadperm_efb17 rowmask_9de2a bankmask_bbf49 boundctrl_5fd0f fi_441d8];
+    from_opsel_f8eec = 2 [opsel_ff8e4 clamp_3c613];
+    from_opsel_fea32 = 5 [opsel_e0463 opselhi_57c82 neglo_580e9 neghi_e4d25 clamp_3c613];
+    from_quadperm_2105d = 5 [quadperm_1bf09 rowmask_a4037 bankmask_e3451 boundctrl_7b710 fi_3d973];
+    from_quadperm_4757c = 5 [quadperm_efb17 rowmask_9de2a bankmask_bbf49 boundctrl_5fd0f fi_441d8];
+    from_quadperm_83985 = 4 [quadperm_1bf09 rowmask_a4037 bankmask_e3451 boundctrl_7b710];
+    from_r128_da9c7 = 4 [r128_d494b thload_d34ec scope_d5018 nv_22c61];
+    from_r128_fc051 = 4 [r128_d494b thstore_14790 scope_d5018 nv_22c61];
+    from_rowen_adab0 = 1 [rowen_f497a];
+    from_sc0_1c16c = 2 [sc0_e5988 sc1_347e6];
+    from_scaleoffset_5abdc = 4 [scaleoffset_edba5 thload_2de13 scope_39cb6 nv_0cc70];
+    from_scalesel_ab1ee = 1 [scalesel_8f49f];
+    from_src0sel_81b74 = 2 [src0sel_11353 src1sel_ef005];
+    from_swizzle_492e3 = 2 [swizzle_18ef8 gds_d4da9];
+    from_swizzle_a9001 = 2 [swizzle_18ef8 gds_f3aa6];
+    from_swizzle_fb1b5 = 1 [swizzle_18ef8];
+    from_thload_362da = 3 [thload_d34ec scope_d5018 nv_22c61];
+    from_thstore_f9f3d = 3 [thstore_14790 scope_d5018 nv_22c61];
+    from_waitvavdst_45faf = 2 [waitvavdst_a8c64 waitvmvsrc_7c6d0];
+    from_waitvdst_5ae6e = 1 [waitvdst_1dbd4];
+}
+
+#[rustfmt::skip]
+named_rows! {
+    LAYOUTS: [Layout; 1261], LayoutName;
+    buffer_0077e = Layout(0xa0ff00ffffb000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_6a2ea.span(), ModifierList::from_idxen_f0c48.span());
+    buffer_00b56 = Layout(0x800000fffd3000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_3c68b.span(), ModifierList::from_idxen_bb153.span());
+    buffer_02bf0 = Layout(0xff830000fc7fc000, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit32_7c88c.span(), ModifierList::from_idxen_c8dfa.span());
+    buffer_02e07 = Layout(0x800000fdfd3000, 0x0, 0x0, 8, Suffix::None, OperandList::from_none_2e818.span(), ModifierList::from_sc0_1c16c.span());
+    buffer_031db = Layout(0xc0130000fc7fc000, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit32_7c88c.span(), ModifierList::from_offen_31024.span());
+    buffer_04874 = Layout(0xfdfd3000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_28d84.span(), ModifierList::from_offen_8e109.span());
+    buffer_048c0 = Layout(0x800000fdfd7000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_3c68b.span(), ModifierList::from_idxen_ffed2.span());
+    buffer_04a8f = Layout(0xa00000ffffb000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_3c68b.span(), ModifierList::from_addr64_b51c9.span());
+    buffer_06c1c = Layout(0x800000fdfd3000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit48_0f302.span(), ModifierList::from_offset_b9317.span());
+    buffer_0af48 = Layout(0xff830000fc7fc000, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit32_0ef2b.span(), ModifierList::from_offset_5468a.span());
+    buffer_0c992 = Layout(0xe00000fffc4000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_3c68b.span(), ModifierList::from_offen_61928.span());
+    buffer_0e8ca = Layout(0xa000ffffffb000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_e4d5e.span(), ModifierList::from_offset_dce67.span());
+    buffer_0f853 = Layout(0x800000fdfd7000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_3c68b.span(), ModifierList::from_idxen_30aa3.span());
+    buffer_10464 = Layout(0x800000fdfd3000, 0x0, 0x0, 8, Suffix::None, OperandList::from_no_bits_23dab.span(), ModifierList::from_offset_4015c.span());
+    buffer_13195 = Layout(0xa0ff00ffffb000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_6a2ea.span(), ModifierList::from_idxen_52063.span());
+    buffer_1402f = Layout(0x800000fdfd7000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_3c68b.span(), ModifierList::from_offen_ef1ab.span());
+    buffer_15a3d = Layout(0xfdfdf000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_c6716.span(), ModifierList::from_offset_d136e.span());
+    buffer_16d57 = Layout(0xc0030000fc7fc000, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit32_7c88c.span(), ModifierList::from_idxen_c25c7.span());
+    buffer_18762 = Layout(0xe00000fffc4000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_3c68b.span(), ModifierList::from_idxen_3e176.span());
+    buffer_1d717 = Layout(0x800000fdfd3000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_6a2ea.span(), ModifierList::from_idxen_8db39.span());
+    buffer_1f0d1 = Layout(0x800000fdfd3000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_6a2ea.span(), ModifierList::from_idxen_0de38.span());
+    buffer_1f224 = Layout(0x800000fffd3000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_e4d5e.span(), ModifierList::from_offset_0db86.span());
+    buffer_2065b = Layout(0x800000fffd3000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_e4d5e.span(), ModifierList::from_offset_428c5.span());
+    buffer_20fce = Layout(0xe00000fffc6000, 0x0, 0x0, 8, Suffix::None, OperandList::from_none_2e818.span(), ModifierList::from_none_2e818.span());
+    buffer_2103a = Layout(0xff830000fc7fc000, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit32_7c88c.span(), ModifierList::from_offen_ccef5.span());
+    buffer_21a56 = Layout(0xff830000fc7fc000, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit32_7c88c.span(), ModifierList::from_idxen_d79b8.span());
+    buffer_2455d = Layout(0xfdfdf000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_28d84.span(), ModifierList::from_offen_93b49.span());
+    buffer_2a865 = Layout(0xa00000ffffb000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_3c68b.span(), ModifierList::from_idxen_830e0.span());
+    buffer_2cab2 = Layout(0xc0830000fc7fc000, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit32_7c88c.span(), ModifierList::from_idxen_5f3b3.span());
+    buffer_2f86f = Layout(0xfdfd3000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_28d84.span(), ModifierList::from_idxen_167ca.span());
+    buffer_3068b = Layout(0xc0830000fc7fc000, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit32_7c88c.span(), ModifierList::from_idxen_a98b7.span());
+    buffer_30ba9 = Layout(0xfdfd7000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_28d84.span(), ModifierList::from_idxen_a6023.span());
+    buffer_316e6 = Layout(0xa0ffffffffb000, 0x0, 0x0, 8, Suffix::None, OperandList::from_no_bits_23dab.span(), ModifierList::from_offset_6559f.span());
+    buffer_31ff3 = Layout(0xc0030000fc7fc000, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit32_7c88c.span(), ModifierList::from_idxen_095c2.span());
+    buffer_32958 = Layout(0xfdfdf000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_28d84.span(), ModifierList::from_offen_ef1ab.span());
+    buffer_336ae = Layout(0x800000fffdf000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_3c68b.span(), ModifierList::from_idxen_21bdd.span());
+    buffer_38504 = Layout(0xe00000fffc0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_3c68b.span(), ModifierList::from_offen_1004f.span());
+    buffer_38a59 = Layout(0x800000fdfd7000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_e4d5e.span(), ModifierList::from_offset_d136e.span());
+    buffer_38ada = Layout(0xc0830000fc7fc000, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit32_0ef2b.span(), ModifierList::from_offset_e5380.span());
+    buffer_39876 = Layout(0xfdfd7000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_28d84.span(), ModifierList::from_idxen_6d7bb.span());
+    buffer_3af43 = Layout(0xc0030000fc7fc000, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit32_0ef2b.span(), ModifierList::from_offset_89739.span());
+    buffer_3e112 = Layout(0xff830000fc7fc000, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit32_7c88c.span(), ModifierList::from_offen_f34f6.span());
+    buffer_43395 = Layout(0xff830000fc7fc000, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit32_7c88c.span(), ModifierList::from_idxen_4ea41.span());
+    buffer_44444 = Layout(0xa00000fffff000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_3c68b.span(), ModifierList::from_idxen_60aa8.span());
+    buffer_44bcb = Layout(0x800000fffd3000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_3c68b.span(), ModifierList::from_offen_66731.span());
+    buffer_4634d = Layout(0xc0130000fc7fc000, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit32_0ef2b.span(), ModifierList::from_offset_8dfdb.span());
+    buffer_46ef9 = Layout(0xc0830000fc7fc000, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit32_7c88c.span(), ModifierList::from_offen_a1583.span());
+    buffer_46f5a = Layout(0xc0130000fc7fc000, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit32_7c88c.span(), ModifierList::from_idxen_ce0ad.span());
+    buffer_473e7 = Layout(0xff930000fc7fc000, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit32_7c88c.span(), ModifierList::from_offen_31024.span());
+    buffer_48089 = Layout(0xe00000fffc0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_e4d5e.span(), ModifierList::from_offset_a1cd0.span());
+    buffer_494cf = Layout(0x800000fffd3000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_3c68b.span(), ModifierList::from_idxen_424c7.span());
+    buffer_4be4d = Layout(0xa00000fffff000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_3c68b.span(), ModifierList::from_offen_47c40.span());
+    buffer_4dfd8 = Layout(0x800000fdfd3000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_6a2ea.span(), ModifierList::from_idxen_35482.span());
+    buffer_52fac = Layout(0x800000fffd3000, 0x0, 0x0, 8, Suffix::None, OperandList::from_no_bits_23dab.span(), ModifierList::from_offset_ba018.span());
+    buffer_553b4 = Layout(0x800000fdfd3000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_6a2ea.span(), ModifierList::from_idxen_aaf50.span());
+    buffer_56b89 = Layout(0xc0030000fc7fc000, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit32_7c88c.span(), ModifierList::from_offen_a212d.span());
+    buffer_57498 = Layout(0x800000fffd3000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_6a2ea.span(), ModifierList::from_idxen_07cdc.span());
+    buffer_57a42 = Layout(0x800000fffdf000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_e4d5e.span(), ModifierList::from_offset_0574f.span());
+    buffer_590e5 = Layout(0xfdfd7000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_28d84.span(), ModifierList::from_idxen_da24a.span());
+    buffer_596c1 = Layout(0xc0030000fc7fc000, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit32_7c88c.span(), ModifierList::from_offen_ccef5.span());
+    buffer_5dda3 = Layout(0xe00000fffc0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_3c68b.span(), ModifierList::from_idxen_e3043.span());
+    buffer_5edc2 = Layout(0xfdfd3000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_c6716.span(), ModifierList::from_offset_55d09.span());
+    buffer_5ee33 = Layout(0xfdfd3000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_28d84.span(), ModifierList::from_idxen_3ab88.span());
+    buffer_6039d = Layout(0xff830000fc7fc000, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit32_7c88c.span(), ModifierList::from_offen_a212d.span());
+    buffer_61bc3 = Layout(0xff830000fc7fc000, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit32_7c88c.span(), ModifierList::from_idxen_095c2.span());
+    buffer_625d0 = Layout(0x800000fdfd7000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_3c68b.span(), ModifierList::from_idxen_2baf8.span());
+    buffer_64d91 = Layout(0x800000fdfd3000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_3c68b.span(), ModifierList::from_idxen_cbe54.span());
+    buffer_65c9f = Layout(0xa00000ffffb000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_3c68b.span(), ModifierList::from_addr64_1b8cd.span());
+    buffer_66dfd = Layout(0xfdfdf000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_28d84.span(), ModifierList::from_idxen_738ac.span());
+    buffer_66f8a = Layout(0xfdfdf000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_28d84.span(), ModifierList::from_idxen_30aa3.span());
+    buffer_6a30a = Layout(0x800000fdfd7000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_3c68b.span(), ModifierList::from_idxen_738ac.span());
+    buffer_6bdfd = Layout(0xfdfd7000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_28d84.span(), ModifierList::from_offen_752f3.span());
+    buffer_6c766 = Layout(0xff830000fc7fc000, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit32_7c88c.span(), ModifierList::from_offen_00e5d.span());
+    buffer_6fb25 = Layout(0x800000fdfd3000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_6a2ea.span(), ModifierList::from_offen_e4cc7.span());
+    buffer_70784 = Layout(0xa00000ffffb000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_3c68b.span(), ModifierList::from_idxen_e778b.span());
+    buffer_70ae8 = Layout(0xc0030000fc7fc000, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit32_7c88c.span(), ModifierList::from_offen_f34f6.span());
+    buffer_733a5 = Layout(0xa00000ffffb000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_3c68b.span(), ModifierList::from_offen_a0eb8.span());
+    buffer_74962 = Layout(0x800000fdfd3000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_6a2ea.span(), ModifierList::from_offen_b5d7b.span());
+    buffer_75073 = Layout(0x800000fffd3000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_6a2ea.span(), ModifierList::from_offen_3b99f.span());
+    buffer_752c0 = Layout(0xe00000fffc4000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_3c68b.span(), ModifierList::from_offen_9ec64.span());
+    buffer_761fd = Layout(0xfdfd3000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_28d84.span(), ModifierList::from_offen_404db.span());
+    buffer_77ebd = Layout(0xe00000fffc4000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_3c68b.span(), ModifierList::from_idxen_5143b.span());
+    buffer_77ebf = Layout(0xe00000fffc0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_3c68b.span(), ModifierList::from_idxen_01d1d.span());
+    buffer_77ed3 = Layout(0xc0030000fc7fc000, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit32_0ef2b.span(), ModifierList::from_offset_5468a.span());
+    buffer_78226 = Layout(0xe00000fffc4000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_e4d5e.span(), ModifierList::from_offset_1c50a.span());
+    buffer_789a0 = Layout(0xff930000fc7fc000, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit32_7c88c.span(), ModifierList::from_idxen_ce0ad.span());
+    buffer_7b143 = Layout(0xe00000fffc4000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_3c68b.span(), ModifierList::from_idxen_a32f7.span());
+    buffer_7c048 = Layout(0xfdfd3000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_c6716.span(), ModifierList::from_offset_8ef0b.span());
+    buffer_7db0e = Layout(0xe00000fffc0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_3c68b.span(), ModifierList::from_offen_fc750.span());
+    buffer_7f623 = Layout(0x800000fdfd7000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_e4d5e.span(), ModifierList::from_offset_f9641.span());
+    buffer_8118a = Layout(0x800000fdfd7000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_3c68b.span(), ModifierList::from_offen_93b49.span());
+    buffer_816ec = Layout(0xff830000fc7fc000, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit32_0ef2b.span(), ModifierList::from_offset_e5380.span());
+    buffer_820fd = Layout(0xff830000fc7fc000, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit32_7c88c.span(), ModifierList::from_idxen_a98b7.span());
+    buffer_82bdb = Layout(0x800000fdfd3000, 0x0, 0x0, 8, Suffix::None, OperandList::from_no_bits_23dab.span(), ModifierList::from_offset_7df08.span());
+    buffer_834df = Layout(0xc0030000fc7fc000, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit32_7c88c.span(), ModifierList::from_idxen_c8dfa.span());
+    buffer_854a9 = Layout(0xff830000fc7fc000, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit32_7c88c.span(), ModifierList::from_idxen_1a679.span());
+    buffer_86249 = Layout(0x800000fffdf000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_3c68b.span(), ModifierList::from_offen_4c2a2.span());
+    buffer_865bf = Layout(0xc0030000fc7fc000, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit32_7c88c.span(), ModifierList::from_idxen_1a679.span());
+    buffer_88c18 = Layout(0xff830000fc7fc000, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit32_7c88c.span(), ModifierList::from_offen_a1583.span());
+    buffer_88f97 = Layout(0xa000ffffffb000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_e4d5e.span(), ModifierList::from_offset_463a8.span());
+    buffer_8cd0a = Layout(0x800000fdfd3000, 0x0, 0x0, 8, Suffix::None, OperandList::from_no_bits_23dab.span(), ModifierList::from_offset_ef8df.span());
+    buffer_8fc3e = Layout(0x800000fffd3000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_3c68b.span(), ModifierList::from_idxen_8a93a.span());
+    buffer_9361e = Layout(0xff930000fc7fc000, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit32_0ef2b.span(), ModifierList::from_offset_8dfdb.span());
+    buffer_964c7 = Layout(0xfdfd7000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_c6716.span(), ModifierList::from_offset_1b6e0.span());
+    buffer_9682f = Layout(0xa00000fffff000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_3c68b.span(), ModifierList::from_idxen_21bdd.span());
+    buffer_97718 = Layout(0xfdfd7000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_28d84.span(), ModifierList::from_offen_c4a65.span());
+    buffer_99721 = Layout(0x800000fffd3000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_6a2ea.span(), ModifierList::from_idxen_d07b0.span());
+    buffer_9adc1 = Layout(0x800000fffdf000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_3c68b.span(), ModifierList::from_idxen_cc5a7.span());
+    buffer_9c289 = Layout(0x800000fffdf000, 0x0, 0x0, 8, Suffix::None, OperandList::from_none_2e818.span(), ModifierList::from_none_2e818.span());
+    buffer_9d3d3 = Layout(0xa0ff00ffffb000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_6a2ea.span(), ModifierList::from_offen_40107.span());
+    buffer_9d3d8 = Layout(0xfdfd3000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_28d84.span(), ModifierList::from_idxen_712d4.span());
+    buffer_9dcad = Layout(0xfdfdf000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_28d84.span(), ModifierList::from_idxen_ffed2.span());
+    buffer_9ebe5 = Layout(0xc0030000fc7fc000, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit32_0ef2b.span(), ModifierList::from_offset_bf376.span());
+    buffer_9ed76 = Layout(0xff830000fc7fc000, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit32_0ef2b.span(), ModifierList::from_offset_6300f.span());
+    buffer_9f9ec = Layout(0x800000fdfd3000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_3c68b.span(), ModifierList::from_offen_4e7d9.span());
+    buffer_a1fc5 = Layout(0xa000fffffff000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_e4d5e.span(), ModifierList::from_offset_cd4e0.span());
+    buffer_a2d16 = Layout(0xc0030000fc7fc000, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit32_7c88c.span(), ModifierList::from_idxen_9afed.span());
+    buffer_a31a4 = Layout(0x800000fffd3000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_3c68b.span(), ModifierList::from_offen_7f9cb.span());
+    buffer_a330b = Layout(0xfdfd7000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_28d84.span(), ModifierList::from_idxen_85f83.span());
+    buffer_a5a3f = Layout(0x800000fdfd3000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_e4d5e.span(), ModifierList::from_offset_800e3.span());
+    buffer_a71ec = Layout(0x800000fdfd3000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_e4d5e.span(), ModifierList::from_offset_ad84d.span());
+    buffer_a8849 = Layout(0xc0030000fc7fc000, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit32_7c88c.span(), ModifierList::from_idxen_4ea41.span());
+    buffer_a8c2b = Layout(0xff830000fc7fc000, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit32_0ef2b.span(), ModifierList::from_offset_89739.span());
+    buffer_a9d48 = Layout(0x800000fffdf000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_3c68b.span(), ModifierList::from_offen_47c40.span());
+    buffer_ab058 = Layout(0xff830000fc7fc000, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit32_7c88c.span(), ModifierList::from_idxen_c25c7.span());
+    buffer_acf98 = Layout(0xc0130000fc7fc000, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit32_7c88c.span(), ModifierList::from_idxen_e6349.span());
+    buffer_afd10 = Layout(0xa00000fffff000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_3c68b.span(), ModifierList::from_idxen_cc5a7.span());
+    buffer_b1842 = Layout(0x800000fffdf000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_e4d5e.span(), ModifierList::from_offset_cd4e0.span());
+    buffer_b2424 = Layout(0xfdfd7000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_28d84.span(), ModifierList::from_offen_b8572.span());
+    buffer_b2433 = Layout(0xc0030000fc7fc000, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit32_7c88c.span(), ModifierList::from_idxen_38261.span());
+    buffer_b2cc1 = Layout(0xfdfdf000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_28d84.span(), ModifierList::from_idxen_2baf8.span());
+    buffer_b2fc3 = Layout(0x800000fdfd3000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_6a2ea.span(), ModifierList::from_idxen_5c987.span());
+    buffer_b37ff = Layout(0x800000fffd3000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_3c68b.span(), ModifierList::from_idxen_5428d.span());
+    buffer_b4187 = Layout(0xfdfd7000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_c6716.span(), ModifierList::from_offset_c157f.span());
+    buffer_b5686 = Layout(0xa00000fffff000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_3c68b.span(), ModifierList::from_addr64_df869.span());
+    buffer_b8bf0 = Layout(0xa00000ffffb000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_3c68b.span(), ModifierList::from_idxen_57677.span());
+    buffer_bd0be = Layout(0xa00000fffff000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_3c68b.span(), ModifierList::from_idxen_f1508.span());
+    buffer_be13e = Layout(0xff830000fc7fc000, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit32_7c88c.span(), ModifierList::from_idxen_38261.span());
+    buffer_bf029 = Layout(0xfdfd3000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_28d84.span(), ModifierList::from_idxen_8d85e.span());
+    buffer_bfb98 = Layout(0x800000fffdf000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_3c68b.span(), ModifierList::from_idxen_f1508.span());
+    buffer_c0335 = Layout(0xc0030000fc7fc000, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit32_7c88c.span(), ModifierList::from_offen_00e5d.span());
+    buffer_c4e39 = Layout(0x800000fffdf000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_3c68b.span(), ModifierList::from_idxen_60aa8.span());
+    buffer_c6361 = Layout(0x800000fdfd3000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_3c68b.span(), ModifierList::from_idxen_accae.span());
+    buffer_c6a9d = Layout(0xc0030000fc7fc000, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit32_0ef2b.span(), ModifierList::from_offset_6300f.span());
+    buffer_c7887 = Layout(0xfdfdf000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_c6716.span(), ModifierList::from_offset_f9641.span());
+    buffer_c8b6d = Layout(0x800000fdfd3000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_3c68b.span(), ModifierList::from_idxen_893b1.span());
+    buffer_c9449 = Layout(0xa00000fffff000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_3c68b.span(), ModifierList::from_offen_4c2a2.span());
+    buffer_c9ba2 = Layout(0x800000fdfd3000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_6a2ea.span(), ModifierList::from_idxen_6b3a3.span());
+    buffer_c9bb6 = Layout(0xff830000fc7fc000, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit32_7c88c.span(), ModifierList::from_idxen_5f3b3.span());
+    buffer_cd256 = Layout(0xfdfd7000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_28d84.span(), ModifierList::from_idxen_c42a1.span());
+    buffer_cd373 = Layout(0xfdfd7000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_28d84.span(), ModifierList::from_idxen_e4a78.span());
+    buffer_cee47 = Layout(0xe00000fffc0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_3c68b.span(), ModifierList::from_idxen_02bfb.span());
+    buffer_cf063 = Layout(0xa0ff00ffffb000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_6a2ea.span(), ModifierList::from_addr64_7a111.span());
+    buffer_d06e4 = Layout(0xe00000fffc4000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_3c68b.span(), ModifierList::from_idxen_5a0d3.span());
+    buffer_d138e = Layout(0xff830000fc7fc000, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit32_0ef2b.span(), ModifierList::from_offset_bf376.span());
+    buffer_d238d = Layout(0x800000fdfd3000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_3c68b.span(), ModifierList::from_idxen_c7347.span());
+    buffer_d8817 = Layout(0x800000fdfdf000, 0x0, 0x0, 8, Suffix::None, OperandList::from_none_2e818.span(), ModifierList::from_none_2e818.span());
+    buffer_d9165 = Layout(0xe00000fffc0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_e4d5e.span(), ModifierList::from_offset_8c359.span());
+    buffer_d942a = Layout(0xa000fffffff000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_e4d5e.span(), ModifierList::from_offset_0574f.span());
+    buffer_d97d0 = Layout(0xe00000fffc4000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_e4d5e.span(), ModifierList::from_offset_09d5b.span());
+    buffer_d98d9 = Layout(0xa00000ffffb000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_3c68b.span(), ModifierList::from_idxen_b9bf6.span());
+    buffer_d9bb4 = Layout(0xfdfd7000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_28d84.span(), ModifierList::from_offen_89993.span());
+    buffer_e3787 = Layout(0x800000fdfd3000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_6a2ea.span(), ModifierList::from_offen_21012.span());
+    buffer_e4898 = Layout(0xfdfd7000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_28d84.span(), ModifierList::from_idxen_80789.span());
+    buffer_e8282 = Layout(0xfdfd7000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_28d84.span(), ModifierList::from_idxen_41216.span());
+    buffer_eab76 = Layout(0x800000fdfd3000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_3c68b.span(), ModifierList::from_offen_f9dc5.span());
+    buffer_ee16d = Layout(0xc0030000fc7fc000, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit32_7c88c.span(), ModifierList::from_idxen_d79b8.span());
+    buffer_efd9d = Layout(0x800000fdfd3000, 0x0, 0x0, 8, Suffix::None, OperandList::from_none_2e818.span(), ModifierList::from_none_2e818.span());
+    buffer_f1183 = Layout(0xffffffffffffffff, 0x0, 0x0, 8, Suffix::None, OperandList::from_none_2e818.span(), ModifierList::from_none_2e818.span());
+    buffer_f2e5f = Layout(0xfdfd7000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_c6716.span(), ModifierList::from_offset_d62b9.span());
+    buffer_f35eb = Layout(0xa00000ffffb000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_3c68b.span(), ModifierList::from_offen_5e1fb.span());
+    buffer_f3a6d = Layout(0xff830000fc7fc000, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit32_7c88c.span(), ModifierList::from_idxen_9afed.span());
+    buffer_f66cd = Layout(0xfdfd7000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_c6716.span(), ModifierList::from_offset_0d9d5.span());
+    buffer_f7c9d = Layout(0x800000fdfd3000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit48_0f302.span(), ModifierList::from_offset_91b4c.span());
+    buffer_fb312 = Layout(0xe00000fffc0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_3c68b.span(), ModifierList::from_idxen_e13dc.span());
+    buffer_fc999 = Layout(0xa00000fffff000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_3c68b.span(), ModifierList::from_addr64_51cd4.span());
+    buffer_fffdf = Layout(0xff930000fc7fc000, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit32_7c88c.span(), ModifierList::from_idxen_e6349.span());
+    dpp8_049e0 = Layout(0xfffe01fc, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_964bf.span(), ModifierList::from_dpp8_9c8d5.span());
+    dpp8_099f8 = Layout(0xfe01fffc, 0x0, 0x0, 8, Suffix::Dpp, OperandList::from_bit17_d129d.span(), ModifierList::from_dpp8_9c8d5.span());
+    dpp8_279e3 = Layout(0xfe01fffc, 0x0, 0x0, 8, Suffix::Dpp, OperandList::from_bit17_35444.span(), ModifierList::from_dpp8_9c8d5.span());
+    dpp8_41d5e = Layout(0xfe01fffc, 0x0, 0x0, 8, Suffix::Dpp, OperandList::from_bit17_0bbc2.span(), ModifierList::from_dpp8_9c8d5.span());
+    dpp8_5c291 = Layout(0xfe0001fc, 0x0, 0x0, 8, Suffix::Dpp, OperandList::from_bit17_a6e9c.span(), ModifierList::from_dpp8_9c8d5.span());
+    dpp8_65e63 = Layout(0xfe0001fc, 0x0, 0x0, 8, Suffix::Dpp, OperandList::from_bit17_9c076.span(), ModifierList::from_dpp8_9c8d5.span());
+    dpp8_93e81 = Layout(0xfe0001fc, 0x0, 0x0, 8, Suffix::Dpp, OperandList::from_bit17_e679c.span(), ModifierList::from_dpp8_9c8d5.span());
+    dpp8_9d1b3 = Layout(0xfe01fffc, 0x0, 0x0, 8, Suffix::Dpp, OperandList::from_bit17_95fa6.span(), ModifierList::from_dpp8_9c8d5.span());
+    dpp8_a0f17 = Layout(0xfffffffc, 0x0, 0x0, 8, Suffix::None, OperandList::from_none_2e818.span(), ModifierList::from_dpp8_9c8d5.span());
+    dpp8_b7b77 = Layout(0xfe0001fc, 0x0, 0x0, 8, Suffix::Dpp, OperandList::from_bit17_b1283.span(), ModifierList::from_dpp8_9c8d5.span());
+    dpp8_d4317 = Layout(0xfffe01fc, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_9e451.span(), ModifierList::from_dpp8_9c8d5.span());
+    dpp8_d73a7 = Layout(0xfffe01fc, 0x0, 0x0, 8, Suffix::None, OperandList::from_no_bits_11b48.span(), ModifierList::from_dpp8_9c8d5.span());
+    dpp8_d895b = Layout(0xfffe01fc, 0x0, 0x0, 8, Suffix::None, OperandList::from_no_bits_ac7b4.span(), ModifierList::from_dpp8_9c8d5.span());
+    dpp_081d3 = Layout(0xc00000fe01ffff, 0x0, 0x0, 8, Suffix::Dpp, OperandList::from_bit17_0bbc2.span(), ModifierList::from_quadperm_2105d.span());
+    dpp_0a612 = Layout(0xf00000fe01ffff, 0x0, 0x0, 8, Suffix::Dpp, OperandList::from_bit17_35444.span(), ModifierList::from_quadperm_2105d.span());
+    dpp_0c612 = Layout(0xfe0001ff, 0x0, 0x0, 8, Suffix::Dpp, OperandList::from_bit17_f2b21.span(), ModifierList::from_quadperm_83985.span());
+    dpp_147de = Layout(0xfffe01ff, 0x0, 0x0, 8, Suffix::None, OperandList::from_no_bits_331e3.span(), ModifierList::from_quadperm_2105d.span());
+    dpp_25b46 = Layout(0xfe0001ff, 0x0, 0x0, 8, Suffix::Dpp, OperandList::from_bit17_bd7d6.span(), ModifierList::from_quadperm_83985.span());
+    dpp_27a45 = Layout(0xfe0001ff, 0x0, 0x0, 8, Suffix::Dpp, OperandList::from_bit17_f2b21.span(), ModifierList::from_quadperm_2105d.span());
+    dpp_2b9fa = Layout(0xc00000fe01ffff, 0x0, 0x0, 8, Suffix::Dpp, OperandList::from_bit17_fd4de.span(), ModifierList::from_quadperm_2105d.span());
+    dpp_2d39f = Layout(0xf00000fe0001ff, 0x0, 0x0, 8, Suffix::Dpp, OperandList::from_bit17_8ce4f.span(), ModifierList::from_quadperm_83985.span());
+    dpp_2ecef = Layout(0xf00000fe0001ff, 0x0, 0x0, 8, Suffix::Dpp, OperandList::from_bit17_e679c.span(), ModifierList::from_quadperm_83985.span());
+    dpp_32fd6 = Layout(0xf00000ffffffff, 0x0, 0x0, 8, Suffix::None, OperandList::from_none_2e818.span(), ModifierList::from_quadperm_83985.span());
+    dpp_3d797 = Layout(0xf00000fe01ffff, 0x0, 0x0, 8, Suffix::Dpp, OperandList::from_bit17_35444.span(), ModifierList::from_quadperm_83985.span());
+    dpp_42cb4 = Layout(0xfe0001ff, 0x0, 0x0, 8, Suffix::Dpp, OperandList::from_bit17_69bfe.span(), ModifierList::from_quadperm_2105d.span());
+    dpp_54a6f = Layout(0xfffe01ff, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_964bf.span(), ModifierList::from_quadperm_2105d.span());
+    dpp_55275 = Layout(0xfe0001ff, 0x0, 0x0, 8, Suffix::Dpp, OperandList::from_bit17_6e7ef.span(), ModifierList::from_quadperm_2105d.span());
+    dpp_561d0 = Layout(0xfffe01ff, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_e5008.span(), ModifierList::from_quadperm_2105d.span());
+    dpp_57bd2 = Layout(0xfe0001ff, 0x0, 0x0, 8, Suffix::Dpp, OperandList::from_bit17_e679c.span(), ModifierList::from_quadperm_83985.span());
+    dpp_58275 = Layout(0xfe0001ff, 0x0, 0x0, 8, Suffix::Dpp, OperandList::from_bit17_5e3ce.span(), ModifierList::from_quadperm_2105d.span());
+    dpp_629d5 = Layout(0xc00000fffe01ff, 0x0, 0x0, 8, Suffix::None, OperandList::from_no_bits_2ff5c.span(), ModifierList::from_quadperm_2105d.span());
+    dpp_68900 = Layout(0xc00000fe01ffff, 0x0, 0x0, 8, Suffix::Dpp, OperandList::from_bit17_d129d.span(), ModifierList::from_quadperm_2105d.span());
+    dpp_73e06 = Layout(0xfffe01ff, 0x0, 0x0, 8, Suffix::None, OperandList::from_no_bits_11b48.span(), ModifierList::from_quadperm_2105d.span());
+    dpp_828d4 = Layout(0xfffe01ff, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_c0c68.span(), ModifierList::from_quadperm_2105d.span());
+    dpp_866fe = Layout(0xfffe01ff, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_9e451.span(), ModifierList::from_quadperm_2105d.span());
+    dpp_8acb1 = Layout(0xc00000fe01ffff, 0x0, 0x0, 8, Suffix::Dpp, OperandList::from_bit17_98340.span(), ModifierList::from_quadperm_2105d.span());
+    dpp_96e60 = Layout(0xfe0001ff, 0x0, 0x0, 8, Suffix::Dpp, OperandList::from_bit17_6e7ef.span(), ModifierList::from_quadperm_83985.span());
+    dpp_9e678 = Layout(0xfffe01ff, 0x0, 0x0, 8, Suffix::None, OperandList::from_no_bits_a2640.span(), ModifierList::from_quadperm_2105d.span());
+    dpp_a004d = Layout(0xfe0001ff, 0x0, 0x0, 8, Suffix::Dpp, OperandList::from_bit17_bd7d6.span(), ModifierList::from_quadperm_2105d.span());
+    dpp_a42b1 = Layout(0xfffe01ff, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_8ee8a.span(), ModifierList::from_quadperm_2105d.span());
+    dpp_b1c65 = Layout(0xf00000fffe01ff, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_9e451.span(), ModifierList::from_quadperm_2105d.span());
+    dpp_b57f8 = Layout(0xc00000fe01ffff, 0x0, 0x0, 8, Suffix::Dpp, OperandList::from_bit17_35444.span(), ModifierList::from_quadperm_2105d.span());
+    dpp_bdac1 = Layout(0xf00000fe0001ff, 0x0, 0x0, 8, Suffix::Dpp, OperandList::from_bit17_b1283.span(), ModifierList::from_quadperm_83985.span());
+    dpp_c3c3f = Layout(0xf00000ffffffff, 0x0, 0x0, 8, Suffix::None, OperandList::from_none_2e818.span(), ModifierList::from_quadperm_2105d.span());
+    dpp_c8c67 = Layout(0xf00000fffe01ff, 0x0, 0x0, 8, Suffix::None, OperandList::from_no_bits_11b48.span(), ModifierList::from_quadperm_2105d.span());
+    dpp_cd35c = Layout(0xf00000fe0001ff, 0x0, 0x0, 8, Suffix::Dpp, OperandList::from_bit17_b1283.span(), ModifierList::from_quadperm_2105d.span());
+    dpp_d920f = Layout(0xc00000fe01ffff, 0x0, 0x0, 8, Suffix::Dpp, OperandList::from_bit17_98340.span(), ModifierList::from_quadperm_83985.span());
+    dpp_dc82d = Layout(0xfe0001ff, 0x0, 0x0, 8, Suffix::Dpp, OperandList::from_bit17_e679c.span(), ModifierList::from_quadperm_2105d.span());
+    dpp_dec01 = Layout(0xc00000fe01ffff, 0x0, 0x0, 8, Suffix::Dpp, OperandList::from_bit17_03494.span(), ModifierList::from_quadperm_2105d.span());
+    dpp_e06ab = Layout(0xc00000fe01ffff, 0x0, 0x0, 8, Suffix::Dpp, OperandList::from_bit17_8f4a0.span(), ModifierList::from_quadperm_2105d.span());
+    dpp_e0708 = Layout(0xc00000fe01ffff, 0x0, 0x0, 8, Suffix::Dpp, OperandList::from_bit17_95fa6.span(), ModifierList::from_quadperm_2105d.span());
+    dpp_e7b94 = Layout(0xc00000fffe01ff, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_e5008.span(), ModifierList::from_quadperm_2105d.span());
+    dpp_eb37e = Layout(0xf00000fe0001ff, 0x0, 0x0, 8, Suffix::Dpp, OperandList::from_bit17_e679c.span(), ModifierList::from_quadperm_2105d.span());
+    dpp_edd0f = Layout(0xf40000fe01ffff, 0x0, 0x0, 8, Suffix::Dpp, OperandList::from_bit17_35444.span(), ModifierList::from_quadperm_83985.span());
+    dpp_f30d5 = Layout(0xfffe01ff, 0x0, 0x0, 8, Suffix::None, OperandList::from_no_bits_ac7b4.span(), ModifierList::from_quadperm_2105d.span());
+    ds_093c2 = Layout(0xff000000fffe0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_77dce.span(), ModifierList::from_offset0_5a9d6.span());
+    ds_0b554 = Layout(0xff000000fffe0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_77dce.span(), ModifierList::from_offset_ac452.span());
+    ds_0b964 = Layout(0xffff00fdfe0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit56_52279.span(), ModifierList::from_offset_ac452.span());
+    ds_0bce1 = Layout(0xff0000fffc0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit56_b632d.span(), ModifierList::from_offset_ba4c3.span());
+    ds_0c83b = Layout(0xfffffffffd0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit56_84cb6.span(), ModifierList::from_offset_ba4c3.span());
+    ds_143dc = Layout(0xffffff00fffe0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_8dc73.span(), ModifierList::from_offset_fd63b.span());
+    ds_17b82 = Layout(0xffff0000fdfe0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_87c7d.span(), ModifierList::from_offset_ac452.span());
+    ds_21992 = Layout(0xffff00fffdfe0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_bb4d3.span(), ModifierList::from_offset_ac452.span());
+    ds_25f95 = Layout(0xffffff00fffe0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_8dc73.span(), ModifierList::from_offset_f8346.span());
+    ds_31442 = Layout(0xff0000fffe0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit56_b632d.span(), ModifierList::from_offset_ac452.span());
+    ds_34445 = Layout(0xffff00fffd0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit56_e9230.span(), ModifierList::from_swizzle_a9001.span());
+    ds_35985 = Layout(0xfffffffffe0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit56_84cb6.span(), ModifierList::from_offset_fd63b.span());
+    ds_3aa31 = Layout(0xfffffffffe0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit56_84cb6.span(), ModifierList::from_offset_ac452.span());
+    ds_3c633 = Layout(0xffff00fffc0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit56_e9230.span(), ModifierList::from_offset0_aa181.span());
+    ds_3cda4 = Layout(0xfffe0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit56_6a63a.span(), ModifierList::from_offset_ac452.span());
+    ds_3f30e = Layout(0xffffff00fffe0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_8dc73.span(), ModifierList::from_offset_ac452.span());
+    ds_40971 = Layout(0xffff0000fffd0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_5b875.span(), ModifierList::from_offset_ba4c3.span());
+    ds_409f4 = Layout(0xffff0000fffc0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_5b875.span(), ModifierList::from_offset_ba4c3.span());
+    ds_421ba = Layout(0xfffffffffffe0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_none_2e818.span(), ModifierList::from_offset_f8346.span());
+    ds_425f4 = Layout(0xffff00fffe0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit56_e9230.span(), ModifierList::from_offset_f8346.span());
+    ds_4a87c = Layout(0xfffc0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit56_6a63a.span(), ModifierList::from_offset_ba4c3.span());
+    ds_51e44 = Layout(0xffff00fdfe0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit56_52279.span(), ModifierList::from_swizzle_fb1b5.span());
+    ds_53ce2 = Layout(0xfffd0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit56_6a63a.span(), ModifierList::from_offset0_aa181.span());
+    ds_55dcf = Layout(0xfffc0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit56_6a63a.span(), ModifierList::from_offset0_aa181.span());
+    ds_5d284 = Layout(0xff000000fffc0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_77dce.span(), ModifierList::from_offset_ba4c3.span());
+    ds_6012c = Layout(0xffff0000fffe0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_5b875.span(), ModifierList::from_offset_ac452.span());
+    ds_62311 = Layout(0xffff00fffe0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit56_e9230.span(), ModifierList::from_swizzle_492e3.span());
+    ds_6de37 = Layout(0xfffe0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit56_6a63a.span(), ModifierList::from_offset0_5a9d6.span());
+    ds_6ece2 = Layout(0xff000000fffe0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_77dce.span(), ModifierList::from_offset_fd63b.span());
+    ds_71048 = Layout(0xffff0000fffe0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_5b875.span(), ModifierList::from_offset_fd63b.span());
+    ds_76d34 = Layout(0xff0000ffff0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit56_b632d.span(), ModifierList::from_offset_ac452.span());
+    ds_78969 = Layout(0xffffffffffff0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_none_2e818.span(), ModifierList::from_offset_f8346.span());
+    ds_7b4b3 = Layout(0xffff00fffe0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit56_e9230.span(), ModifierList::from_offset_fd63b.span());
+    ds_7c4d2 = Layout(0xfffffffdfe0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit56_2d884.span(), ModifierList::from_offset_ac452.span());
+    ds_7d43c = Layout(0xffff00fffd0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit56_e9230.span(), ModifierList::from_offset_ba4c3.span());
+    ds_806ac = Layout(0xffff00fffe0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit56_e9230.span(), ModifierList::from_swizzle_fb1b5.span());
+    ds_82931 = Layout(0xff00fffffe0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit56_45f97.span(), ModifierList::from_offset_f8346.span());
+    ds_876ee = Layout(0xff0000fffe0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit56_b632d.span(), ModifierList::from_offset_fd63b.span());
+    ds_89aa0 = Layout(0xffffff00fdff0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_be954.span(), ModifierList::from_offset_f8346.span());
+    ds_8e296 = Layout(0xffff00fffc0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit56_e9230.span(), ModifierList::from_swizzle_a9001.span());
+    ds_9933c = Layout(0xfffe0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit56_6a63a.span(), ModifierList::from_offset_fd63b.span());
+    ds_9a11b = Layout(0xffff00fffd0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit56_e9230.span(), ModifierList::from_offset0_aa181.span());
+    ds_9b389 = Layout(0xfffffffffffeffff, 0x0, 0x0, 8, Suffix::None, OperandList::from_none_2e818.span(), ModifierList::from_none_2e818.span());
+    ds_b68a9 = Layout(0xff000000fffd0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_77dce.span(), ModifierList::from_offset0_aa181.span());
+    ds_b6c14 = Layout(0xffffff00fffd0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_8dc73.span(), ModifierList::from_offset_ba4c3.span());
+    ds_bb7ad = Layout(0xffffff00ffff0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_8dc73.span(), ModifierList::from_offset_f8346.span());
+    ds_c1002 = Layout(0xff000000fffe0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_77dce.span(), ModifierList::from_offset0_c09b6.span());
+    ds_c2a01 = Layout(0xffff00fffe0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit56_e9230.span(), ModifierList::from_offset0_5a9d6.span());
+    ds_d4f6b = Layout(0xff000000fffc0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_77dce.span(), ModifierList::from_offset0_aa181.span());
+    ds_d745e = Layout(0xffffff00fffc0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_8dc73.span(), ModifierList::from_offset_ba4c3.span());
+    ds_dd568 = Layout(0xff0000fffd0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit56_b632d.span(), ModifierList::from_offset_ba4c3.span());
+    ds_de7bf = Layout(0xffff00fffffe0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_c13d8.span(), ModifierList::from_offset_fd63b.span());
+    ds_e05cd = Layout(0xffff00fffc0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit56_e9230.span(), ModifierList::from_offset_ba4c3.span());
+    ds_e7125 = Layout(0xffff00fffe0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit56_e9230.span(), ModifierList::from_offset_ac452.span());
+    ds_e7167 = Layout(0xffff00fffffe0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_c13d8.span(), ModifierList::from_offset_ac452.span());
+    ds_ebc53 = Layout(0xffff00fffffc0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_c13d8.span(), ModifierList::from_offset_ba4c3.span());
+    ds_ecb14 = Layout(0xfffffffffc0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit56_84cb6.span(), ModifierList::from_offset_ba4c3.span());
+    ds_ee670 = Layout(0xfffd0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit56_6a63a.span(), ModifierList::from_offset_ba4c3.span());
+    ds_f1183 = Layout(0xffffffffffffffff, 0x0, 0x0, 8, Suffix::None, OperandList::from_none_2e818.span(), ModifierList::from_none_2e818.span());
+    ds_f244c = Layout(0xffff00fffe0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit56_e9230.span(), ModifierList::from_offset0_c09b6.span());
+    ds_f7f8c = Layout(0xfffe0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit56_6a63a.span(), ModifierList::from_offset0_c09b6.span());
+    ds_f945d = Layout(0xff000000fffd0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_77dce.span(), ModifierList::from_offset_ba4c3.span());
+    ds_f98de = Layout(0xffff00ffff0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit56_e9230.span(), ModifierList::from_offset_f8346.span());
+    ds_fd989 = Layout(0xffff00fdfe0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit56_52279.span(), ModifierList::from_offset0_c09b6.span());
+    export_0fc6b = Layout(0xfc002800, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit4_8f927.span(), ModifierList::from_none_2e818.span());
+    export_20ed6 = Layout(0xfc002800, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit4_8f927.span(), ModifierList::from_done_edd38.span());
+    export_49d62 = Layout(0xfc002800, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit4_8f927.span(), ModifierList::from_rowen_adab0.span());
+    export_4ca87 = Layout(0xffffe800, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit4_8f927.span(), ModifierList::from_compr_9ad83.span());
+    export_65e32 = Layout(0xffffe800, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit4_8f927.span(), ModifierList::from_done_3b5b0.span());
+    export_a3148 = Layout(0xfc002800, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit4_8f927.span(), ModifierList::from_done_18d0f.span());
+    export_bab78 = Layout(0xfc000800, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit4_8f927.span(), ModifierList::from_done_3b5b0.span());
+    export_e8fa9 = Layout(0xfc000800, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit4_8f927.span(), ModifierList::from_compr_9ad83.span());
+    flat_039d0 = Layout(0x7f0000fdfce000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit56_964a8.span(), ModifierList::from_offset_b03ef.span());
+    flat_077c6 = Layout(0x20000ff3fc000, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit64_86e2f.span(), ModifierList::from_offset_eeef5.span());
+    flat_0f84a = Layout(0x120000ff3fc07f, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit32_27686.span(), ModifierList::from_offset_f900d.span());
+    flat_10348 = Layout(0xff0000fdfde000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit56_b632d.span(), ModifierList::from_offset_d11ba.span());
+    flat_213e2 = Layout(0xff0000fdfce000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit56_e9230.span(), ModifierList::from_offset_3105e.span());
+    flat_2cc18 = Layout(0xff0000fdfde000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_5b875.span(), ModifierList::from_offset_ddb19.span());
+    flat_2f9ab = Layout(0xff0000fdfde000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit56_b632d.span(), ModifierList::from_offset_d41e4.span());
+    flat_33940 = Layout(0x20000ff3fc000, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit32_5775b.span(), ModifierList::from_offset_eeef5.span());
+    flat_3ae84 = Layout(0x20000ff3fc07f, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit64_fad32.span(), ModifierList::from_offset_fe958.span());
+    flat_3bb4a = Layout(0x7f0000fdfde000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_642d6.span(), ModifierList::from_offset_71378.span());
+    flat_4b841 = Layout(0xff0000fdff4000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_5b875.span(), ModifierList::from_offset_98414.span());
+    flat_4fa38 = Layout(0xffff0000fffce000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_5b875.span(), ModifierList::from_offset_a17ff.span());
+    flat_561ec = Layout(0xffff0000fffde000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_5b875.span(), ModifierList::from_offset_5c93c.span());
+    flat_59b0b = Layout(0x7f0000fdfce000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_642d6.span(), ModifierList::from_offset_b03ef.span());
+    flat_59ed7 = Layout(0xffff00fffce000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit56_e9230.span(), ModifierList::from_offset_a17ff.span());
+    flat_5a8f1 = Layout(0xff0000fdfde000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit56_b632d.span(), ModifierList::from_offset_3591d.span());
+    flat_7a799 = Layout(0x20000ff3fc07f, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit64_d1bff.span(), ModifierList::from_offset_eeef5.span());
+    flat_7f699 = Layout(0xff0000fdff0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit56_e9230.span(), ModifierList::from_offset_624e0.span());
+    flat_88018 = Layout(0xff0000fdfde000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_5b875.span(), ModifierList::from_offset_5c93c.span());
+    flat_8c67c = Layout(0x20000ff3fc07f, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit64_fad32.span(), ModifierList::from_offset_14965.span());
+    flat_92cb8 = Layout(0xff0000fdff4000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit56_b632d.span(), ModifierList::from_offset_89366.span());
+    flat_9713c = Layout(0xff0000fdfde000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit56_b632d.span(), ModifierList::from_offset_f0e1d.span());
+    flat_9f54f = Layout(0xff0000fdfce000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit56_e9230.span(), ModifierList::from_offset_a17ff.span());
+    flat_a03fc = Layout(0x20000ff3fc000, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit64_57f07.span(), ModifierList::from_offset_fe958.span());
+    flat_a1604 = Layout(0x7f0000fdfde000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_642d6.span(), ModifierList::from_offset_f2aa6.span());
+    flat_a30b0 = Layout(0xff0000fffde000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit56_b632d.span(), ModifierList::from_offset_effd3.span());
+    flat_a9e14 = Layout(0xff0000fdfce000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_5b875.span(), ModifierList::from_offset_a17ff.span());
+    flat_b571f = Layout(0x120000ff3fc000, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit32_c29ed.span(), ModifierList::from_offset_f900d.span());
+    flat_beb51 = Layout(0x7f0000fdfce000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_642d6.span(), ModifierList::from_offset_f8aaf.span());
+    flat_c3d10 = Layout(0xff0000fffde000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit56_b632d.span(), ModifierList::from_offset_3591d.span());
+    flat_cf83c = Layout(0xff0000fdff0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_5b875.span(), ModifierList::from_offset_624e0.span());
+    flat_d1102 = Layout(0x20000ff3fc07f, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit32_17ed7.span(), ModifierList::from_offset_eeef5.span());
+    flat_d45bd = Layout(0x7f0000fdfce000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit56_964a8.span(), ModifierList::from_offset_f8aaf.span());
+    flat_db0f6 = Layout(0x20000ff3fc000, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit64_57f07.span(), ModifierList::from_offset_14965.span());
+    flat_e5db9 = Layout(0xff0000fdfce000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_5b875.span(), ModifierList::from_offset_3105e.span());
+    flat_fe6f3 = Layout(0x7f0000fffde000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_642d6.span(), ModifierList::from_offset_5c93c.span());
+    global_00c05 = Layout(0xff0000fdfde000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit56_b5e99.span(), ModifierList::from_offset_d41e4.span());
+    global_077c6 = Layout(0x20000ff3fc000, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit64_86e2f.span(), ModifierList::from_offset_eeef5.span());
+    global_084af = Layout(0xff0000fdfce000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit56_35edd.span(), ModifierList::from_offset_3105e.span());
+    global_085b4 = Layout(0xff0000fdfce000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_478ff.span(), ModifierList::from_offset_6081f.span());
+    global_0c211 = Layout(0x20000ff3fc000, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit0_d5425.span(), ModifierList::from_offset_14965.span());
+    global_1144e = Layout(0x7f0000fdfde000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_20d6d.span(), ModifierList::from_offset_f2aa6.span());
+    global_13725 = Layout(0xff0000fdfde000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit56_b5e99.span(), ModifierList::from_offset_d11ba.span());
+    global_13fb9 = Layout(0xff0000fdfce000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit56_5cf7f.span(), ModifierList::from_offset_3105e.span());
+    global_196e5 = Layout(0x120000ff3fc07f, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit32_a96b6.span(), ModifierList::from_offset_f900d.span());
+    global_19794 = Layout(0xfdfce000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_58c23.span(), ModifierList::from_offset_b03ef.span());
+    global_1a650 = Layout(0x7f0000fdfce000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit56_1db96.span(), ModifierList::from_offset_f8aaf.span());
+    global_1ab1b = Layout(0x7f0000fdfce000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit56_1db96.span(), ModifierList::from_offset_b03ef.span());
+    global_1ba51 = Layout(0x800000fffde000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_becec.span(), ModifierList::from_offset_5c93c.span());
+    global_1d13f = Layout(0x30000ff3fc07f, 0x0, 0x0, 12, Suffix::None, OperandList::from_none_2e818.span(), ModifierList::from_thstore_f9f3d.span());
+    global_2ff49 = Layout(0x800000fdff4000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit56_78349.span(), ModifierList::from_offset_89366.span());
+    global_33940 = Layout(0x20000ff3fc000, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit32_5775b.span(), ModifierList::from_offset_eeef5.span());
+    global_355f9 = Layout(0xff0000fdfde000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_72384.span(), ModifierList::from_offset_5c93c.span());
+    global_36646 = Layout(0xff0000fdff4000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit56_b5e99.span(), ModifierList::from_offset_89366.span());
+    global_3f578 = Layout(0x800000fdfde000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_becec.span(), ModifierList::from_offset_5c93c.span());
+    global_417d4 = Layout(0x800000fdfde000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit56_78349.span(), ModifierList::from_offset_d11ba.span());
+    global_42df3 = Layout(0xff0000fffde000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_72384.span(), ModifierList::from_offset_5c93c.span());
+    global_44549 = Layout(0x800000fdff0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_57c59.span(), ModifierList::from_offset_624e0.span());
+    global_4b99d = Layout(0xff0000fdfce000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_478ff.span(), ModifierList::from_offset_f2079.span());
+    global_4fed9 = Layout(0x800000fdfde000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit56_78349.span(), ModifierList::from_offset_3591d.span());
+    global_502cc = Layout(0x800000fdfce000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit56_a9628.span(), ModifierList::from_offset_3105e.span());
+    global_54e69 = Layout(0x20000ff3fc07f, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit64_1fa9a.span(), ModifierList::from_offset_fe958.span());
+    global_54e7b = Layout(0xff0000fdfce000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_72384.span(), ModifierList::from_offset_a17ff.span());
+    global_5f78a = Layout(0x800000fdfde000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit56_78349.span(), ModifierList::from_offset_d41e4.span());
+    global_67aa9 = Layout(0x800000fdff0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit56_a9628.span(), ModifierList::from_offset_624e0.span());
+    global_681ae = Layout(0xfdfce000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit56_fa6e8.span(), ModifierList::from_offset_b03ef.span());
+    global_6b8c7 = Layout(0xff0000fffde000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit56_b5e99.span(), ModifierList::from_offset_effd3.span());
+    global_6bfe4 = Layout(0x800000fdff0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_becec.span(), ModifierList::from_offset_624e0.span());
+    global_6d8e6 = Layout(0x7f0000fdfce000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_20d6d.span(), ModifierList::from_offset_f8aaf.span());
+    global_75842 = Layout(0x800000fffde000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit56_78349.span(), ModifierList::from_offset_3591d.span());
+    global_79149 = Layout(0x800000fdfce000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_becec.span(), ModifierList::from_offset_3105e.span());
+    global_796f8 = Layout(0xff0000fdfde000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit56_b5e99.span(), ModifierList::from_offset_3591d.span());
+    global_7aeb7 = Layout(0x7f0000fdfce000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_20d6d.span(), ModifierList::from_offset_b03ef.span());
+    global_7d385 = Layout(0xfdfde000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_58c23.span(), ModifierList::from_offset_71378.span());
+    global_81cd4 = Layout(0x800000fdfce000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_d971a.span(), ModifierList::from_offset_f2079.span());
+    global_81f75 = Layout(0x20000ff3fc07f, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit64_1fa9a.span(), ModifierList::from_offset_14965.span());
+    global_8481d = Layout(0xff0000fdfde000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_72384.span(), ModifierList::from_offset_ddb19.span());
+    global_87a25 = Layout(0x7f0000fdfde000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_20d6d.span(), ModifierList::from_offset_71378.span());
+    global_88792 = Layout(0x800000fdff0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit56_d292a.span(), ModifierList::from_offset_624e0.span());
+    global_8cfc9 = Layout(0x800000fdfde000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit56_78349.span(), ModifierList::from_offset_f0e1d.span());
+    global_901fd = Layout(0xff0000fdff0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_72384.span(), ModifierList::from_offset_624e0.span());
+    global_92502 = Layout(0x800000fdfce000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit56_d292a.span(), ModifierList::from_offset_3105e.span());
+    global_96a84 = Layout(0x20000ff3fc07f, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit32_478ff.span(), ModifierList::from_offset_eeef5.span());
+    global_96d5f = Layout(0x800000fdfde000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_becec.span(), ModifierList::from_offset_ddb19.span());
+    global_975f8 = Layout(0x7f0000fffde000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_20d6d.span(), ModifierList::from_offset_5c93c.span());
+    global_977c7 = Layout(0x800000fdfce000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_d971a.span(), ModifierList::from_offset_6081f.span());
+    global_997c2 = Layout(0xff0000fdff0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_ee204.span(), ModifierList::from_offset_624e0.span());
+    global_99f9a = Layout(0x30000ff3fc07f, 0x0, 0x0, 12, Suffix::None, OperandList::from_none_2e818.span(), ModifierList::from_thload_362da.span());
+    global_9dd6e = Layout(0xff0000fdff0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit56_5cf7f.span(), ModifierList::from_offset_624e0.span());
+    global_9e0b8 = Layout(0x20000ff3fc07f, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit32_f3c02.span(), ModifierList::from_offset_eeef5.span());
+    global_a03fc = Layout(0x20000ff3fc000, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit64_57f07.span(), ModifierList::from_offset_fe958.span());
+    global_a193d = Layout(0xff0000fffde000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit56_b5e99.span(), ModifierList::from_offset_3591d.span());
+    global_a9206 = Layout(0xff0000fdff4000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_72384.span(), ModifierList::from_offset_98414.span());
+    global_b1cf9 = Layout(0x800000fffde000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit56_78349.span(), ModifierList::from_offset_effd3.span());
+    global_b28b2 = Layout(0xff0000fdfce000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_ee204.span(), ModifierList::from_offset_3105e.span());
+    global_b571f = Layout(0x120000ff3fc000, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit32_c29ed.span(), ModifierList::from_offset_f900d.span());
+    global_b6114 = Layout(0x800000fdfce000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_d971a.span(), ModifierList::from_offset_f8aaf.span());
+    global_b8822 = Layout(0x20000ff3fc07f, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit64_0f78c.span(), ModifierList::from_offset_eeef5.span());
+    global_bd882 = Layout(0xff0000fdfce000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_72384.span(), ModifierList::from_offset_3105e.span());
+    global_bfa3d = Layout(0xff0000fdfce000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit56_35edd.span(), ModifierList::from_offset_a17ff.span());
+    global_c00a6 = Layout(0xfdfde000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_58c23.span(), ModifierList::from_offset_f2aa6.span());
+    global_c26ac = Layout(0x800000fdfce000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit56_d292a.span(), ModifierList::from_offset_a17ff.span());
+    global_cce70 = Layout(0xff0000fdff0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit56_35edd.span(), ModifierList::from_offset_624e0.span());
+    global_ccf26 = Layout(0x20000ff3fc000, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit32_cc699.span(), ModifierList::from_offset_eeef5.span());
+    global_cfa1e = Layout(0x800000fdfce000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_57c59.span(), ModifierList::from_offset_3105e.span());
+    global_d48fb = Layout(0xff0000fdfce000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_478ff.span(), ModifierList::from_offset_f8aaf.span());
+    global_d6790 = Layout(0x800000fdfce000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_becec.span(), ModifierList::from_offset_a17ff.span());
+    global_da7ec = Layout(0xfdfce000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_58c23.span(), ModifierList::from_offset_f8aaf.span());
+    global_db0f6 = Layout(0x20000ff3fc000, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit64_57f07.span(), ModifierList::from_offset_14965.span());
+    global_ef64b = Layout(0x800000fdff4000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_becec.span(), ModifierList::from_offset_98414.span());
+    global_f173c = Layout(0xfffde000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_58c23.span(), ModifierList::from_offset_5c93c.span());
+    global_f3d17 = Layout(0x20000ff3fc000, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit55_6a9b3.span(), ModifierList::from_offset_14965.span());
+    global_f5ccc = Layout(0xfdfce000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit56_fa6e8.span(), ModifierList::from_offset_f8aaf.span());
+    global_f80f9 = Layout(0x20000ff3fc07f, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit55_ad099.span(), ModifierList::from_offset_14965.span());
+    global_f9a16 = Layout(0x800000fdfce000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_d971a.span(), ModifierList::from_offset_7fecd.span());
+    global_fcc60 = Layout(0xff0000fdfce000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_478ff.span(), ModifierList::from_offset_7fecd.span());
+    global_fe3ca = Layout(0xff0000fdfde000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit56_b5e99.span(), ModifierList::from_offset_f0e1d.span());
+    image_0c854 = Layout(0xff020000fc3fc000, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit32_98b4e.span(), ModifierList::from_dmask_37043.span());
+    image_102c0 = Layout(0x83e00000fdfc0001, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_6b0fc.span(), ModifierList::from_dmask_a1401.span());
+    image_148ab = Layout(0x83e00000fdfc0007, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit40_beb50.span(), ModifierList::from_dmask_29872.span());
+    image_155ca = Layout(0xff00fdfc0007, 0x0, 0x0, 16, Suffix::None, OperandList::from_no_bits_5536e.span(), ModifierList::from_dmask_46a49.span());
+    image_178c5 = Layout(0xfdfc0007, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit40_82a72.span(), ModifierList::from_dmask_46a49.span());
+    image_1a989 = Layout(0xfdfc0007, 0x0, 0x0, 16, Suffix::None, OperandList::from_bit40_f9454.span(), ModifierList::from_dmask_46a49.span());
+    image_1c171 = Layout(0xff020000fc3fc020, 0xff000000, 0x0, 12, Suffix::None, OperandList::from_bit32_c8a45.span(), ModifierList::from_dmask_8c478.span());
+    image_1de3b = Layout(0x80020000fc3fc000, 0xff000000, 0x0, 12, Suffix::None, OperandList::from_bit32_60e73.span(), ModifierList::from_dmask_b456e.span());
+    image_1e0f9 = Layout(0xfdfc0007, 0x0, 0x0, 16, Suffix::None, OperandList::from_bit40_c2fb0.span(), ModifierList::from_dmask_46a49.span());
+    image_1e8a5 = Layout(0xfe0000ffffc0f7, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit32_980b8.span(), ModifierList::from_none_2e818.span());
+    image_1e9ae = Layout(0xff020000fc3fc020, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit32_c8a45.span(), ModifierList::from_dmask_d07ce.span());
+    image_1fd0b = Layout(0x80000000fdfc0001, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_35b66.span(), ModifierList::from_dmask_22bb0.span());
+    image_205f5 = Layout(0x7c000000fffc0001, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit40_beb50.span(), ModifierList::from_dmask_8ef33.span());
+    image_212ae = Layout(0x80020000fc3fc000, 0xff000000, 0x0, 12, Suffix::None, OperandList::from_bit32_8c540.span(), ModifierList::from_dmask_b456e.span());
+    image_217f8 = Layout(0x800200fffc3fc000, 0x0, 0x0, 12, Suffix::None, OperandList::from_no_bits_f95f9.span(), ModifierList::from_dmask_b456e.span());
+    image_21d7b = Layout(0xff020000fc3fc020, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit32_e2461.span(), ModifierList::from_dmask_d02cb.span());
+    image_228f2 = Layout(0xff00fdfc0007, 0x0, 0x0, 20, Suffix::None, OperandList::from_no_bits_2da09.span(), ModifierList::from_dmask_46a49.span());
+    image_23184 = Layout(0xff020000fc3fc000, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit32_e2461.span(), ModifierList::from_dmask_2b9c2.span());
+    image_26fdc = Layout(0xc3e00000ffffbfbf, 0x0, 0x0, 16, Suffix::None, OperandList::from_bit40_20d1e.span(), ModifierList::from_a16_2cb07.span());
+    image_29049 = Layout(0xfdfc0007, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit40_e733a.span(), ModifierList::from_dmask_46a49.span());
+    image_2a6f2 = Layout(0x800200fffc3fc000, 0x0, 0x0, 12, Suffix::None, OperandList::from_no_bits_c1fe1.span(), ModifierList::from_dmask_b456e.span());
+    image_2d045 = Layout(0xff00fdfc0007, 0x0, 0x0, 20, Suffix::None, OperandList::from_no_bits_bfac5.span(), ModifierList::from_dmask_46a49.span());
+    image_2dcdd = Layout(0xfdfc0007, 0x0, 0x0, 20, Suffix::None, OperandList::from_bit40_d092d.span(), ModifierList::from_dmask_46a49.span());
+    image_309fd = Layout(0xfffc0001, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit40_613ed.span(), ModifierList::from_dmask_8ef33.span());
+    image_30bca = Layout(0xfffe0000ffffc0f7, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit32_98b4e.span(), ModifierList::from_a16_2cb07.span());
+    image_30ce2 = Layout(0xff820000fc3fc000, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit32_98b4e.span(), ModifierList::from_dmask_b456e.span());
+    image_33f8f = Layout(0x800200fffc3fc000, 0xff000000, 0x0, 12, Suffix::None, OperandList::from_no_bits_f95f9.span(), ModifierList::from_dmask_b456e.span());
+    image_34cbe = Layout(0xff020000fc3fc020, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit32_c8a45.span(), ModifierList::from_dmask_8c478.span());
+    image_35cb4 = Layout(0xff00fdfc0007, 0x0, 0x0, 16, Suffix::None, OperandList::from_no_bits_9e4dc.span(), ModifierList::from_dmask_46a49.span());
+    image_361fd = Layout(0x3e00000fdfc0001, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_6b0fc.span(), ModifierList::from_dmask_3710c.span());
+    image_36c71 = Layout(0xfc000000fdfc00ff, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_35b66.span(), ModifierList::from_dmask_22bb0.span());
+    image_39c60 = Layout(0xff820000fc3fc000, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit32_c8a45.span(), ModifierList::from_dmask_b456e.span());
+    image_3ced0 = Layout(0x80020000fc3fc000, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit32_9c318.span(), ModifierList::from_dmask_b456e.span());
+    image_3f9d6 = Layout(0x80020000fc3fc000, 0xff00, 0x0, 12, Suffix::None, OperandList::from_bit32_8c540.span(), ModifierList::from_dmask_b456e.span());
+    image_4482f = Layout(0x80000000fdfc0007, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit40_e733a.span(), ModifierList::from_dmask_29872.span());
+    image_449f3 = Layout(0x7fe00000fdfc00ff, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_6b0fc.span(), ModifierList::from_dmask_0c81e.span());
+    image_48fa2 = Layout(0x80020000fc3fc000, 0xff0000, 0x0, 12, Suffix::None, OperandList::from_bit32_60e73.span(), ModifierList::from_dmask_b456e.span());
+    image_4a9c9 = Layout(0x7c000000fffe0001, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit40_d4f1a.span(), ModifierList::from_dmask_3ca64.span());
+    image_4ee0a = Layout(0xc3e00000ffffbfbf, 0x0, 0x0, 20, Suffix::None, OperandList::from_bit40_e72a5.span(), ModifierList::from_none_2e818.span());
+    image_4f3af = Layout(0xff020000fc3fc000, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit32_df50d.span(), ModifierList::from_dmask_2b9c2.span());
+    image_503b7 = Layout(0xff020000fc3fc000, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit32_e2461.span(), ModifierList::from_dmask_37043.span());
+    image_56b7b = Layout(0xc3e00000ffffbfbf, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_6b0fc.span(), ModifierList::from_a16_2cb07.span());
+    image_5c3d0 = Layout(0xfdfc0001, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_35b66.span(), ModifierList::from_dmask_3710c.span());
+    image_6067c = Layout(0xff020000fc3fc000, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit32_c8a45.span(), ModifierList::from_dmask_37043.span());
+    image_62a40 = Layout(0x800200fffc3fc000, 0xff000000, 0x0, 12, Suffix::None, OperandList::from_no_bits_5f221.span(), ModifierList::from_dmask_b456e.span());
+    image_62f61 = Layout(0xff020000fc3fc020, 0xff00, 0x0, 12, Suffix::None, OperandList::from_bit32_df50d.span(), ModifierList::from_dmask_d02cb.span());
+    image_64a91 = Layout(0xff020000fc3fc020, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit32_98b4e.span(), ModifierList::from_dmask_d07ce.span());
+    image_6534d = Layout(0xfffc0001, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_635e0.span(), ModifierList::from_dmask_8ef33.span());
+    image_653ad = Layout(0x7c000000fffc0001, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_6b0fc.span(), ModifierList::from_dmask_8ef33.span());
+    image_67ce5 = Layout(0xff00fffc0001, 0x0, 0x0, 8, Suffix::None, OperandList::from_no_bits_80468.span(), ModifierList::from_dmask_8ef33.span());
+    image_68491 = Layout(0xc3e00000ffffbfbf, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_6b0fc.span(), ModifierList::from_none_2e818.span());
+    image_68b01 = Layout(0xfffc0001, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit40_c756f.span(), ModifierList::from_dmask_8ef33.span());
+    image_68cea = Layout(0xc3e00000ffffbfbf, 0x0, 0x0, 20, Suffix::None, OperandList::from_bit40_7ea88.span(), ModifierList::from_none_2e818.span());
+    image_6a87a = Layout(0x7c000000fffe0001, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit40_beb50.span(), ModifierList::from_dmask_3ca64.span());
+    image_6ad1b = Layout(0xff020000fc3fc020, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit32_e2461.span(), ModifierList::from_dmask_8c478.span());
+    image_6c7f8 = Layout(0x3e00000fdfc0007, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit40_beb50.span(), ModifierList::from_dmask_46a49.span());
+    image_6f5db = Layout(0xff020000fc3fc020, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit32_98b4e.span(), ModifierList::from_dmask_8c478.span());
+    image_710f9 = Layout(0xff00fdfc0007, 0x0, 0x0, 12, Suffix::None, OperandList::from_no_bits_8014a.span(), ModifierList::from_dmask_46a49.span());
+    image_71e08 = Layout(0xff020000fc3fc020, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit32_df50d.span(), ModifierList::from_dmask_8c478.span());
+    image_73137 = Layout(0xfffc0001, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit40_b1410.span(), ModifierList::from_dmask_8ef33.span());
+    image_74f86 = Layout(0x800200fffc3fc000, 0xffff0000, 0x0, 12, Suffix::None, OperandList::from_no_bits_f95f9.span(), ModifierList::from_dmask_b456e.span());
+    image_76fe1 = Layout(0xff020000fc3fc000, 0xff00, 0x0, 12, Suffix::None, OperandList::from_bit32_df50d.span(), ModifierList::from_dmask_2b9c2.span());
+    image_7738a = Layout(0x80000000fdfc0001, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_35b66.span(), ModifierList::from_dmask_a1401.span());
+    image_78c03 = Layout(0xfdfc0001, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_d2901.span(), ModifierList::from_dmask_ecef1.span());
+    image_7bc2a = Layout(0xff00fdfc0007, 0x0, 0x0, 16, Suffix::None, OperandList::from_no_bits_14145.span(), ModifierList::from_dmask_46a49.span());
+    image_7c24d = Layout(0x80020000fc3fc000, 0xff000000, 0x0, 12, Suffix::None, OperandList::from_bit32_9c318.span(), ModifierList::from_dmask_b456e.span());
+    image_7d210 = Layout(0xff00fdfc0007, 0x0, 0x0, 12, Suffix::None, OperandList::from_no_bits_03dd9.span(), ModifierList::from_dmask_46a49.span());
+    image_7de8c = Layout(0xfdfc0007, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit40_4e519.span(), ModifierList::from_dmask_46a49.span());
+    image_7e9f7 = Layout(0xff00fffc0001, 0x0, 0x0, 12, Suffix::None, OperandList::from_no_bits_e2ab3.span(), ModifierList::from_dmask_8ef33.span());
+    image_87f04 = Layout(0x7c000000fffe0001, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit40_333e2.span(), ModifierList::from_dmask_3ca64.span());
+    image_8b0a8 = Layout(0x7c600000ffffff9d, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_6b0fc.span(), ModifierList::from_none_2e818.span());
+    image_8cc2f = Layout(0x800200fffc3fc000, 0xff00, 0x0, 12, Suffix::None, OperandList::from_no_bits_5f221.span(), ModifierList::from_dmask_b456e.span());
+    image_8d425 = Layout(0x80020000fc3fc020, 0xff000000, 0x0, 12, Suffix::None, OperandList::from_bit32_8c540.span(), ModifierList::from_dmask_f4b92.span());
+    image_9022b = Layout(0x7c000000fffe0001, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_6b0fc.span(), ModifierList::from_dmask_3ca64.span());
+    image_905ed = Layout(0xff00fdfc0007, 0x0, 0x0, 8, Suffix::None, OperandList::from_no_bits_fcb60.span(), ModifierList::from_dmask_46a49.span());
+    image_9360f = Layout(0x3e00000fdfc0007, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit40_d4f1a.span(), ModifierList::from_dmask_46a49.span());
+    image_945c2 = Layout(0xfffe0001, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit40_613ed.span(), ModifierList::from_dmask_3ca64.span());
+    image_950ee = Layout(0xff00fdfc0007, 0x0, 0x0, 16, Suffix::None, OperandList::from_no_bits_4daca.span(), ModifierList::from_dmask_46a49.span());
+    image_964e7 = Layout(0x3e00000fdfc0001, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_24403.span(), ModifierList::from_dmask_ecef1.span());
+    image_97838 = Layout(0x80020000fc3fc020, 0xff000000, 0x0, 12, Suffix::None, OperandList::from_bit32_9c318.span(), ModifierList::from_dmask_f4b92.span());
+    image_9b6bc = Layout(0xff00fdfc0007, 0x0, 0x0, 20, Suffix::None, OperandList::from_no_bits_54309.span(), ModifierList::from_dmask_46a49.span());
+    image_9d310 = Layout(0x7c600000ffffff9d, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_6b0fc.span(), ModifierList::from_a16_2cb07.span());
+    image_a11d8 = Layout(0x80000000fdfc0007, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit40_ecf7f.span(), ModifierList::from_dmask_29872.span());
+    image_a73c5 = Layout(0xfdfc0001, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_35b66.span(), ModifierList::from_dmask_0c81e.span());
+    image_a7436 = Layout(0x7c600000ffffff9d, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit40_333e2.span(), ModifierList::from_a16_2cb07.span());
+    image_a80e4 = Layout(0xff820000fc3fc000, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit32_df50d.span(), ModifierList::from_dmask_b456e.span());
+    image_a8a35 = Layout(0xfdfc0007, 0x0, 0x0, 16, Suffix::None, OperandList::from_bit40_e0c1b.span(), ModifierList::from_dmask_46a49.span());
+    image_aa5e9 = Layout(0xff00fffc0001, 0x0, 0x0, 12, Suffix::None, OperandList::from_no_bits_773fc.span(), ModifierList::from_dmask_8ef33.span());
+    image_b122f = Layout(0x3e00000fdfc0001, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_6b0fc.span(), ModifierList::from_dmask_0c81e.span());
+    image_b13af = Layout(0x7c600000ffffff9d, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit40_f0a0a.span(), ModifierList::from_none_2e818.span());
+    image_b2b6a = Layout(0xff020000fc3fc020, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit32_df50d.span(), ModifierList::from_dmask_d07ce.span());
+    image_b460b = Layout(0xff020000fc3fc000, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit32_c8a45.span(), ModifierList::from_dmask_2b9c2.span());
+    image_b4a79 = Layout(0x83e00000fdfc0007, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit40_333e2.span(), ModifierList::from_dmask_29872.span());
+    image_b806c = Layout(0xfdfc0007, 0x0, 0x0, 16, Suffix::None, OperandList::from_bit40_81dee.span(), ModifierList::from_dmask_46a49.span());
+    image_b8075 = Layout(0x80020000fc3fc020, 0xff000000, 0x0, 12, Suffix::None, OperandList::from_bit32_60e73.span(), ModifierList::from_dmask_f4b92.span());
+    image_b97db = Layout(0x83e00000fdfc0007, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit40_d4f1a.span(), ModifierList::from_dmask_29872.span());
+    image_ba307 = Layout(0x7c000000fdfc00ff, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_35b66.span(), ModifierList::from_dmask_0c81e.span());
+    image_c51dc = Layout(0xfffe0001, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_635e0.span(), ModifierList::from_dmask_3ca64.span());
+    image_c5d5a = Layout(0xfdfc0007, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit40_ecf7f.span(), ModifierList::from_dmask_46a49.span());
+    image_c6e10 = Layout(0x7c000000fffc0001, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit40_d4f1a.span(), ModifierList::from_dmask_8ef33.span());
+    image_c8e63 = Layout(0x800200fffc3fc000, 0x0, 0x0, 12, Suffix::None, OperandList::from_no_bits_d69f6.span(), ModifierList::from_dmask_b456e.span());
+    image_cb31e = Layout(0xff020000fc3fc000, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit32_df50d.span(), ModifierList::from_dmask_37043.span());
+    image_ce29f = Layout(0xff00fdfc0007, 0x0, 0x0, 12, Suffix::None, OperandList::from_no_bits_ca123.span(), ModifierList::from_dmask_46a49.span());
+    image_d0489 = Layout(0xfdfc0007, 0x0, 0x0, 20, Suffix::None, OperandList::from_bit40_ecfaf.span(), ModifierList::from_dmask_46a49.span());
+    image_d0636 = Layout(0xff020000fc3fc000, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit32_98b4e.span(), ModifierList::from_dmask_2b9c2.span());
+    image_d0949 = Layout(0x800200fffc3fc000, 0xff0000, 0x0, 12, Suffix::None, OperandList::from_no_bits_f95f9.span(), ModifierList::from_dmask_b456e.span());
+    image_d1a67 = Layout(0xff020000fc3fc020, 0xffff0000, 0x0, 12, Suffix::None, OperandList::from_bit32_e2461.span(), ModifierList::from_dmask_8c478.span());
+    image_d1c98 = Layout(0x7c000000fffc0001, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit40_333e2.span(), ModifierList::from_dmask_8ef33.span());
+    image_d41d7 = Layout(0xffe00000fdfc00ff, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_6b0fc.span(), ModifierList::from_dmask_22bb0.span());
+    image_deb2f = Layout(0x83e00000fdfc0001, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_24403.span(), ModifierList::from_dmask_2724b.span());
+    image_e0e38 = Layout(0xff820000fc3fc000, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit32_e2461.span(), ModifierList::from_dmask_b456e.span());
+    image_e2dbe = Layout(0xfdfc0007, 0x0, 0x0, 20, Suffix::None, OperandList::from_bit40_7a439.span(), ModifierList::from_dmask_46a49.span());
+    image_e36e0 = Layout(0xfffc0001, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit40_2e4ce.span(), ModifierList::from_dmask_8ef33.span());
+    image_e5cc3 = Layout(0x80020000fc3fc000, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit32_e6405.span(), ModifierList::from_dmask_b456e.span());
+    image_e73bc = Layout(0xff020000fc3fc020, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit32_c8a45.span(), ModifierList::from_dmask_d02cb.span());
+    image_e83ff = Layout(0xff00fdfc0007, 0x0, 0x0, 12, Suffix::None, OperandList::from_no_bits_231fe.span(), ModifierList::from_dmask_46a49.span());
+    image_ec0f8 = Layout(0xff020000fc3fc020, 0xffffff00, 0x0, 12, Suffix::None, OperandList::from_bit32_df50d.span(), ModifierList::from_dmask_8c478.span());
+    image_ec7a7 = Layout(0x83e00000fdfc0001, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_6b0fc.span(), ModifierList::from_dmask_22bb0.span());
+    image_edf1e = Layout(0xff020000fc3fc020, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit32_df50d.span(), ModifierList::from_dmask_d02cb.span());
+    image_eea92 = Layout(0x80000000fdfc0007, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_35b66.span(), ModifierList::from_dmask_29872.span());
+    image_f02dc = Layout(0x83e00000fdfc0007, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_6b0fc.span(), ModifierList::from_dmask_29872.span());
+    image_f10df = Layout(0x800200fffc3fc000, 0xff000000, 0x0, 12, Suffix::None, OperandList::from_no_bits_d69f6.span(), ModifierList::from_dmask_b456e.span());
+    image_f2a2e = Layout(0xff020000fc3fc000, 0xff00, 0x0, 12, Suffix::None, OperandList::from_bit32_df50d.span(), ModifierList::from_dmask_37043.span());
+    image_f474a = Layout(0xc3e00000ffffbfbf, 0x0, 0x0, 16, Suffix::None, OperandList::from_bit40_2dcba.span(), ModifierList::from_a16_2cb07.span());
+    image_f58da = Layout(0x3e00000fdfc0007, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_6b0fc.span(), ModifierList::from_dmask_46a49.span());
+    image_f5fda = Layout(0x3e00000fdfc0007, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit40_333e2.span(), ModifierList::from_dmask_46a49.span());
+    image_f624b = Layout(0xfdfc0007, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_35b66.span(), ModifierList::from_dmask_46a49.span());
+    image_f7f83 = Layout(0x80020000fc3fc000, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit32_60e73.span(), ModifierList::from_dmask_b456e.span());
+    image_f8e09 = Layout(0xff00fffc0001, 0x0, 0x0, 12, Suffix::None, OperandList::from_no_bits_a9628.span(), ModifierList::from_dmask_8ef33.span());
+    image_f9365 = Layout(0xff00fffc0001, 0x0, 0x0, 12, Suffix::None, OperandList::from_no_bits_aedf9.span(), ModifierList::from_dmask_8ef33.span());
+    image_fa288 = Layout(0x80020000fc3fc000, 0xffff0000, 0x0, 12, Suffix::None, OperandList::from_bit32_60e73.span(), ModifierList::from_dmask_b456e.span());
+    image_fa2fa = Layout(0xff020000fc3fc020, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit32_98b4e.span(), ModifierList::from_dmask_d02cb.span());
+    image_fa800 = Layout(0xff020000fc3fc020, 0xff00, 0x0, 12, Suffix::None, OperandList::from_bit32_df50d.span(), ModifierList::from_dmask_d07ce.span());
+    image_fb244 = Layout(0xff020000fc3fc020, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit32_e2461.span(), ModifierList::from_dmask_d07ce.span());
+    image_ff7f9 = Layout(0xfffe0001, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit40_c756f.span(), ModifierList::from_dmask_3ca64.span());
+    interpolation_16124 = Layout(0xff1f0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_f6f4d.span(), ModifierList::from_clamp_f01c4.span());
+    interpolation_24b36 = Layout(0x20000000ffff0100, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_f165e.span(), ModifierList::from_high_964ed.span());
+    interpolation_28041 = Layout(0xff1f0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_93afa.span(), ModifierList::from_clamp_f01c4.span());
+    interpolation_3a62c = Layout(0xa0000000ffff0500, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_ebd08.span(), ModifierList::from_high_964ed.span());
+    interpolation_3b315 = Layout(0xfff00000, 0x0, 0x0, 4, Suffix::None, OperandList::from_bit0_c701a.span(), ModifierList::from_waitvdst_5ae6e.span());
+    interpolation_3c618 = Layout(0xfc030000, 0x0, 0x0, 4, Suffix::E32, OperandList::from_bit18_d6e45.span(), ModifierList::from_none_2e818.span());
+    interpolation_44609 = Layout(0x38000000ffff0100, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_f165e.span(), ModifierList::from_high_a3177.span());
+    interpolation_4b090 = Layout(0xff1f0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_7ce2f.span(), ModifierList::from_clamp_f01c4.span());
+    interpolation_6474e = Layout(0xfc030000, 0x0, 0x0, 4, Suffix::None, OperandList::from_bit18_d6e45.span(), ModifierList::from_none_2e818.span());
+    interpolation_6d3e6 = Layout(0xa0000100ffff0500, 0x0, 0x0, 8, Suffix::E64, OperandList::from_bit0_ebd08.span(), ModifierList::from_clamp_71bfb.span());
+    interpolation_81cba = Layout(0xff7f0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_93afa.span(), ModifierList::from_clamp_f01c4.span());
+    interpolation_8518d = Layout(0xff700000, 0x0, 0x0, 4, Suffix::None, OperandList::from_bit0_c701a.span(), ModifierList::from_waitvavdst_45faf.span());
+    interpolation_95781 = Layout(0xff1f0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_93afa.span(), ModifierList::from_clamp_25395.span());
+    interpolation_a5f51 = Layout(0xff7f0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_93afa.span(), ModifierList::from_clamp_25395.span());
+    interpolation_ab8cf = Layout(0xe0000100ffff0700, 0x0, 0x0, 8, Suffix::E64, OperandList::from_bit0_5d223.span(), ModifierList::from_clamp_71bfb.span());
+    interpolation_af9e3 = Layout(0xff7f0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_f6f4d.span(), ModifierList::from_clamp_f01c4.span());
+    interpolation_df09b = Layout(0xfff00000, 0x0, 0x0, 4, Suffix::None, OperandList::from_bit0_08369.span(), ModifierList::from_waitvdst_5ae6e.span());
+    interpolation_e4e04 = Layout(0xff7f0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_7ce2f.span(), ModifierList::from_clamp_f01c4.span());
+    interpolation_ef5ef = Layout(0x38000000ffff0100, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_f165e.span(), ModifierList::from_high_bdf3e.span());
+    interpolation_efe0b = Layout(0xfc030000, 0x0, 0x0, 4, Suffix::None, OperandList::from_bit18_468e5.span(), ModifierList::from_none_2e818.span());
+    interpolation_f8011 = Layout(0xff700000, 0x0, 0x0, 4, Suffix::None, OperandList::from_bit0_08369.span(), ModifierList::from_waitvavdst_45faf.span());
+    interpolation_fd434 = Layout(0xfc030000, 0x0, 0x0, 4, Suffix::E32, OperandList::from_bit18_468e5.span(), ModifierList::from_none_2e818.span());
+    mfma_019d6 = Layout(0xffff0000, 0xc0000000fffffe00, 0xd3ad8c00, 16, Suffix::None, OperandList::from_bit64_d1cf4.span(), ModifierList::from_opsel_47e06.span());
+    mfma_02642 = Layout(0xffff0000, 0xc0000000fffffe00, 0x80000000d3ad8c00, 16, Suffix::None, OperandList::from_bit64_d1cf4.span(), ModifierList::from_opsel_47e06.span());
+    mfma_116b3 = Layout(0xffff0000, 0xc0000000fffffe00, 0xd3ae0a00, 16, Suffix::None, OperandList::from_bit64_d1cf4.span(), ModifierList::from_opsel_47e06.span());
+    mfma_17c5e = Layout(0xffff0000, 0xc0000000fffffe00, 0x40000000d3ad8a00, 16, Suffix::None, OperandList::from_bit64_d1cf4.span(), ModifierList::from_opsel_47e06.span());
+    mfma_1aca8 = Layout(0xffff0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_e5080.span(), ModifierList::from_cbsz_3c486.span());
+    mfma_1ad6e = Layout(0xffff0000, 0xc0000000fffffe00, 0xd3ad0800, 16, Suffix::None, OperandList::from_bit64_d1cf4.span(), ModifierList::from_opsel_47e06.span());
+    mfma_29239 = Layout(0xffff0000, 0xc0000000fffffe00, 0x40000000d3ad0800, 16, Suffix::None, OperandList::from_bit64_d1cf4.span(), ModifierList::from_opsel_47e06.span());
+    mfma_2e921 = Layout(0xffff0000, 0xc0000000fffffe00, 0x40000000d3ad0a00, 16, Suffix::None, OperandList::from_bit64_d1cf4.span(), ModifierList::from_opsel_47e06.span());
+    mfma_2ff4d = Layout(0xffff0000, 0xc0000000fffffe00, 0xd3ae0c00, 16, Suffix::None, OperandList::from_bit64_d1cf4.span(), ModifierList::from_opsel_47e06.span());
+    mfma_31724 = Layout(0xffff0000, 0xc0000000fffffe00, 0x40000000d3ad8c00, 16, Suffix::None, OperandList::from_bit64_d1cf4.span(), ModifierList::from_opsel_47e06.span());
+    mfma_3925f = Layout(0xffff0000, 0xc0000000fffffe00, 0x80000000d3ae0a00, 16, Suffix::None, OperandList::from_bit64_d1cf4.span(), ModifierList::from_opsel_47e06.span());
+    mfma_3f57f = Layout(0xffff0000, 0xc0000000fffffe00, 0x80000000d3ad0c00, 16, Suffix::None, OperandList::from_bit64_d1cf4.span(), ModifierList::from_opsel_47e06.span());
+    mfma_41d57 = Layout(0xffff8000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_e5080.span(), ModifierList::from_cbsz_884fb.span());
+    mfma_42e4f = Layout(0xffff0000, 0xc0000000fffffe00, 0x80000000d3ae8a00, 16, Suffix::None, OperandList::from_bit64_d1cf4.span(), ModifierList::from_opsel_47e06.span());
+    mfma_460aa = Layout(0xffff0000, 0xc0000000fffffe00, 0x40000000d3ad8800, 16, Suffix::None, OperandList::from_bit64_d1cf4.span(), ModifierList::from_opsel_47e06.span());
+    mfma_49e77 = Layout(0xffff0000, 0xc0000000fffffe00, 0xd3ae0800, 16, Suffix::None, OperandList::from_bit64_d1cf4.span(), ModifierList::from_opsel_47e06.span());
+    mfma_542e4 = Layout(0xffff0000, 0xc0000000fffffe00, 0xd3ad8800, 16, Suffix::None, OperandList::from_bit64_d1cf4.span(), ModifierList::from_opsel_47e06.span());
+    mfma_59f30 = Layout(0xffff0000, 0xc0000000fffffe00, 0xd3ae8c00, 16, Suffix::None, OperandList::from_bit64_d1cf4.span(), ModifierList::from_opsel_47e06.span());
+    mfma_61ec6 = Layout(0xffff0000, 0xc0000000fffffe00, 0x80000000d3ae0800, 16, Suffix::None, OperandList::from_bit64_d1cf4.span(), ModifierList::from_opsel_47e06.span());
+    mfma_74b3a = Layout(0xffff0000, 0xc0000000fffffe00, 0x80000000d3ae8800, 16, Suffix::None, OperandList::from_bit64_d1cf4.span(), ModifierList::from_opsel_47e06.span());
+    mfma_80d60 = Layout(0xffff0000, 0xc0000000fffffe00, 0x80000000d3ad8800, 16, Suffix::None, OperandList::from_bit64_d1cf4.span(), ModifierList::from_opsel_47e06.span());
+    mfma_85e17 = Layout(0xffff0000, 0xc0000000fffffe00, 0x80000000d3ad0800, 16, Suffix::None, OperandList::from_bit64_d1cf4.span(), ModifierList::from_opsel_47e06.span());
+    mfma_91e16 = Layout(0xffff0000, 0xc0000000fffffe00, 0xd3ad0c00, 16, Suffix::None, OperandList::from_bit64_d1cf4.span(), ModifierList::from_opsel_47e06.span());
+    mfma_94139 = Layout(0xffff0000, 0xc0000000fffffe00, 0x40000000d3ae8a00, 16, Suffix::None, OperandList::from_bit64_d1cf4.span(), ModifierList::from_opsel_47e06.span());
+    mfma_983c6 = Layout(0xffff0000, 0xc0000000fffffe00, 0xd3ae8800, 16, Suffix::None, OperandList::from_bit64_d1cf4.span(), ModifierList::from_opsel_47e06.span());
+    mfma_9a14d = Layout(0xffff0000, 0xc0000000fffffe00, 0xd3ad8a00, 16, Suffix::None, OperandList::from_bit64_d1cf4.span(), ModifierList::from_opsel_47e06.span());
+    mfma_9bbf5 = Layout(0xffff0000, 0xc0000000fffffe00, 0xd3ad0a00, 16, Suffix::None, OperandList::from_bit64_d1cf4.span(), ModifierList::from_opsel_47e06.span());
+    mfma_9d025 = Layout(0xffff0000, 0xc0000000fffffe00, 0x40000000d3ad0c00, 16, Suffix::None, OperandList::from_bit64_d1cf4.span(), ModifierList::from_opsel_47e06.span());
+    mfma_9e4a1 = Layout(0xc0000000fffffe00, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_e5080.span(), ModifierList::from_cbsz_76d93.span());
+    mfma_a13d9 = Layout(0xe0000000ffff0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_9284b.span(), ModifierList::from_cbsz_b4ccb.span());
+    mfma_a994c = Layout(0xffff0000, 0xc0000000fffffe00, 0x40000000d3ae0800, 16, Suffix::None, OperandList::from_bit64_d1cf4.span(), ModifierList::from_opsel_47e06.span());
+    mfma_ac158 = Layout(0xffff0000, 0xc0000000fffffe00, 0x80000000d3ad0a00, 16, Suffix::None, OperandList::from_bit64_d1cf4.span(), ModifierList::from_opsel_47e06.span());
+    mfma_b5e2e = Layout(0xffff0000, 0xc0000000fffffe00, 0x80000000d3ae8c00, 16, Suffix::None, OperandList::from_bit64_d1cf4.span(), ModifierList::from_opsel_47e06.span());
+    mfma_c01c7 = Layout(0xffff0000, 0xc0000000fffffe00, 0x40000000d3ae8c00, 16, Suffix::None, OperandList::from_bit64_d1cf4.span(), ModifierList::from_opsel_47e06.span());
+    mfma_c957b = Layout(0xffff0000, 0xc0000000fffffe00, 0xd3ae8a00, 16, Suffix::None, OperandList::from_bit64_d1cf4.span(), ModifierList::from_opsel_47e06.span());
+    mfma_d01ff = Layout(0xffff0000, 0xc0000000fffffe00, 0x40000000d3ae0a00, 16, Suffix::None, OperandList::from_bit64_d1cf4.span(), ModifierList::from_opsel_47e06.span());
+    mfma_e8eae = Layout(0xffff0000, 0xc0000000fffffe00, 0x80000000d3ad8a00, 16, Suffix::None, OperandList::from_bit64_d1cf4.span(), ModifierList::from_opsel_47e06.span());
+    mfma_eac35 = Layout(0xffff8000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_e5080.span(), ModifierList::from_cbsz_3c486.span());
+    mfma_ee12c = Layout(0xffff0000, 0xc0000000fffffe00, 0x40000000d3ae0c00, 16, Suffix::None, OperandList::from_bit64_d1cf4.span(), ModifierList::from_opsel_47e06.span());
+    mfma_f5413 = Layout(0xffff0000, 0xc0000000fffffe00, 0x40000000d3ae8800, 16, Suffix::None, OperandList::from_bit64_d1cf4.span(), ModifierList::from_opsel_47e06.span());
+    mfma_fbd90 = Layout(0xffff0000, 0xc0000000fffffe00, 0x80000000d3ae0c00, 16, Suffix::None, OperandList::from_bit64_d1cf4.span(), ModifierList::from_opsel_47e06.span());
+    scratch_017ff = Layout(0x800000fdfce000, 0x0, 0x0, 8, Suffix::None, OperandList::from_no_bits_f176d.span(), ModifierList::from_offset_a17ff.span());
+    scratch_084af = Layout(0xff0000fdfce000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit56_35edd.span(), ModifierList::from_offset_3105e.span());
+    scratch_085b4 = Layout(0xff0000fdfce000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_478ff.span(), ModifierList::from_offset_6081f.span());
+    scratch_0c120 = Layout(0x800000fdfce000, 0x0, 0x0, 8, Suffix::None, OperandList::from_no_bits_c29da.span(), ModifierList::from_offset_7fecd.span());
+    scratch_119d6 = Layout(0xff0000fdff0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_no_bits_3903e.span(), ModifierList::from_offset_624e0.span());
+    scratch_12931 = Layout(0xff0000fdfce000, 0x0, 0x0, 8, Suffix::None, OperandList::from_no_bits_05d80.span(), ModifierList::from_offset_f8aaf.span());
+    scratch_1a650 = Layout(0x7f0000fdfce000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit56_1db96.span(), ModifierList::from_offset_f8aaf.span());
+    scratch_1ab1b = Layout(0x7f0000fdfce000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit56_1db96.span(), ModifierList::from_offset_b03ef.span());
+    scratch_33940 = Layout(0x20000ff3fc000, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit32_5775b.span(), ModifierList::from_offset_eeef5.span());
+    scratch_353af = Layout(0x7f0000fdfce000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit56_c19b3.span(), ModifierList::from_offset_f8aaf.span());
+    scratch_4b6f6 = Layout(0xff0000fdff0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit56_c51b8.span(), ModifierList::from_offset_624e0.span());
+    scratch_4b99d = Layout(0xff0000fdfce000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_478ff.span(), ModifierList::from_offset_f2079.span());
+    scratch_54e7b = Layout(0xff0000fdfce000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_72384.span(), ModifierList::from_offset_a17ff.span());
+    scratch_5c1c9 = Layout(0x800000fdfce000, 0x0, 0x0, 8, Suffix::None, OperandList::from_no_bits_c29da.span(), ModifierList::from_offset_f2079.span());
+    scratch_5d02d = Layout(0x20000ff3fc000, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit32_422fb.span(), ModifierList::from_offset_eeef5.span());
+    scratch_650ba = Layout(0xfdfce000, 0x0, 0x0, 8, Suffix::None, OperandList::from_no_bits_22406.span(), ModifierList::from_offset_f8aaf.span());
+    scratch_6bfe4 = Layout(0x800000fdff0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_becec.span(), ModifierList::from_offset_624e0.span());
+    scratch_6d8e6 = Layout(0x7f0000fdfce000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_20d6d.span(), ModifierList::from_offset_f8aaf.span());
+    scratch_73b85 = Layout(0xff0000fdfce000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit56_c51b8.span(), ModifierList::from_offset_3105e.span());
+    scratch_73ef5 = Layout(0x20000ff3fc07f, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit32_71942.span(), ModifierList::from_offset_eeef5.span());
+    scratch_770c2 = Layout(0x800000fdfce000, 0x0, 0x0, 8, Suffix::None, OperandList::from_no_bits_f176d.span(), ModifierList::from_offset_3105e.span());
+    scratch_7aeb7 = Layout(0x7f0000fdfce000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_20d6d.span(), ModifierList::from_offset_b03ef.span());
+    scratch_81f75 = Layout(0x20000ff3fc07f, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit64_1fa9a.span(), ModifierList::from_offset_14965.span());
+    scratch_823b9 = Layout(0x800000fdfce000, 0x0, 0x0, 8, Suffix::None, OperandList::from_no_bits_c29da.span(), ModifierList::from_offset_f8aaf.span());
+    scratch_872bc = Layout(0x7f0000fdfce000, 0x0, 0x0, 8, Suffix::None, OperandList::from_no_bits_8c640.span(), ModifierList::from_offset_f8aaf.span());
+    scratch_88792 = Layout(0x800000fdff0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit56_d292a.span(), ModifierList::from_offset_624e0.span());
+    scratch_901fd = Layout(0xff0000fdff0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_72384.span(), ModifierList::from_offset_624e0.span());
+    scratch_94795 = Layout(0xff0000fdfce000, 0x0, 0x0, 8, Suffix::None, OperandList::from_no_bits_05d80.span(), ModifierList::from_offset_6081f.span());
+    scratch_95dcb = Layout(0x800000fdfce000, 0x0, 0x0, 8, Suffix::None, OperandList::from_no_bits_c29da.span(), ModifierList::from_offset_6081f.span());
+    scratch_9e0b8 = Layout(0x20000ff3fc07f, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit32_f3c02.span(), ModifierList::from_offset_eeef5.span());
+    scratch_b1f45 = Layout(0xfdfce000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit56_1a769.span(), ModifierList::from_offset_f8aaf.span());
+    scratch_b52d7 = Layout(0xff0000fdfce000, 0x0, 0x0, 8, Suffix::None, OperandList::from_no_bits_3903e.span(), ModifierList::from_offset_3105e.span());
+    scratch_b6114 = Layout(0x800000fdfce000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_d971a.span(), ModifierList::from_offset_f8aaf.span());
+    scratch_b8c7a = Layout(0xfdfce000, 0x0, 0x0, 8, Suffix::None, OperandList::from_no_bits_22406.span(), ModifierList::from_offset_b03ef.span());
+    scratch_b996f = Layout(0xfdfce000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit56_1a769.span(), ModifierList::from_offset_b03ef.span());
+    scratch_bd882 = Layout(0xff0000fdfce000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_72384.span(), ModifierList::from_offset_3105e.span());
+    scratch_bfa3d = Layout(0xff0000fdfce000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit56_35edd.span(), ModifierList::from_offset_a17ff.span());
+    scratch_c160c = Layout(0x800000fdff0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_no_bits_f176d.span(), ModifierList::from_offset_624e0.span());
+    scratch_c6f0d = Layout(0x800000fdff0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit56_e9276.span(), ModifierList::from_offset_624e0.span());
+    scratch_cce70 = Layout(0xff0000fdff0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit56_35edd.span(), ModifierList::from_offset_624e0.span());
+    scratch_d48fb = Layout(0xff0000fdfce000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_478ff.span(), ModifierList::from_offset_f8aaf.span());
+    scratch_da7ec = Layout(0xfdfce000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_58c23.span(), ModifierList::from_offset_f8aaf.span());
+    scratch_db0f6 = Layout(0x20000ff3fc000, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit64_57f07.span(), ModifierList::from_offset_14965.span());
+    scratch_dcdf8 = Layout(0x20000ff3fc07f, 0x0, 0x0, 12, Suffix::None, OperandList::from_no_bits_91fd2.span(), ModifierList::from_offset_14965.span());
+    scratch_e10e2 = Layout(0x20000ff3fc000, 0x0, 0x0, 12, Suffix::None, OperandList::from_no_bits_f1ae2.span(), ModifierList::from_offset_14965.span());
+    scratch_e3ea4 = Layout(0x800000fdfce000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit56_e9276.span(), ModifierList::from_offset_3105e.span());
+    scratch_f2849 = Layout(0x800000fdfce000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit56_e9276.span(), ModifierList::from_offset_a17ff.span());
+    scratch_f5ccc = Layout(0xfdfce000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit56_fa6e8.span(), ModifierList::from_offset_f8aaf.span());
+    scratch_fcc60 = Layout(0xff0000fdfce000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_478ff.span(), ModifierList::from_offset_7fecd.span());
+    sdwa_0182f = Layout(0x30080000fe0001ff, 0x0, 0x0, 8, Suffix::Sdwa, OperandList::from_bit17_3462a.span(), ModifierList::from_clamp_e624d.span());
+    sdwa_115e0 = Layout(0xbf08c000fe01ffff, 0x0, 0x0, 8, Suffix::Sdwa, OperandList::from_bit17_405f6.span(), ModifierList::from_clamp_eaa5f.span());
+    sdwa_11a20 = Layout(0x808c000fe0001ff, 0x0, 0x0, 8, Suffix::Sdwa, OperandList::from_bit17_47c6d.span(), ModifierList::from_clamp_e624d.span());
+    sdwa_204e5 = Layout(0xbf300700fe01ffff, 0x0, 0x0, 8, Suffix::Sdwa, OperandList::from_bit17_1c08e.span(), ModifierList::from_clamp_656e0.span());
+    sdwa_2ce56 = Layout(0x30300000fe0001ff, 0x0, 0x0, 8, Suffix::Sdwa, OperandList::from_bit17_e98aa.span(), ModifierList::from_clamp_e624d.span());
+    sdwa_2e354 = Layout(0xbf30c000fe01ffff, 0x0, 0x0, 8, Suffix::Sdwa, OperandList::from_bit17_1c08e.span(), ModifierList::from_clamp_eaa5f.span());
+    sdwa_3509d = Layout(0x30300000fffe01ff, 0x0, 0x0, 8, Suffix::Sdwa, OperandList::from_bit40_b8d57.span(), ModifierList::from_src0sel_81b74.span());
+    sdwa_3778b = Layout(0x3f3f2000ffffffff, 0x0, 0x0, 8, Suffix::None, OperandList::from_none_2e818.span(), ModifierList::from_none_2e818.span());
+    sdwa_42c92 = Layout(0x8080000fffe01ff, 0x0, 0x0, 8, Suffix::None, OperandList::from_no_bits_45d53.span(), ModifierList::from_clamp_87d77.span());
+    sdwa_4a239 = Layout(0x30080000fffe01ff, 0x0, 0x0, 8, Suffix::None, OperandList::from_no_bits_3468e.span(), ModifierList::from_clamp_87d77.span());
+    sdwa_4bf7b = Layout(0x30080000fe0001ff, 0x0, 0x0, 8, Suffix::Sdwa, OperandList::from_bit17_a3e90.span(), ModifierList::from_clamp_e7ef5.span());
+    sdwa_5bb1d = Layout(0x8080000fffe01ff, 0x0, 0x0, 8, Suffix::Sdwa, OperandList::from_bit40_2803f.span(), ModifierList::from_src0sel_81b74.span());
+    sdwa_6a176 = Layout(0x8080000fe0001ff, 0x0, 0x0, 8, Suffix::Sdwa, OperandList::from_bit17_e63ae.span(), ModifierList::from_clamp_e624d.span());
+    sdwa_6d99b = Layout(0x30080000fffe01ff, 0x0, 0x0, 8, Suffix::Sdwa, OperandList::from_bit40_e9bc9.span(), ModifierList::from_src0sel_81b74.span());
+    sdwa_92e71 = Layout(0x3f300000fe01ffff, 0x0, 0x0, 8, Suffix::Sdwa, OperandList::from_bit17_1aa5f.span(), ModifierList::from_clamp_eaa5f.span());
+    sdwa_99b7a = Layout(0x8080000fe0001ff, 0x0, 0x0, 8, Suffix::Sdwa, OperandList::from_bit17_13c82.span(), ModifierList::from_clamp_e624d.span());
+    sdwa_9b973 = Layout(0xbf300000fe01ffff, 0x0, 0x0, 8, Suffix::Sdwa, OperandList::from_bit17_1c08e.span(), ModifierList::from_clamp_77426.span());
+    sdwa_a33cb = Layout(0x3f080000fe01ffff, 0x0, 0x0, 8, Suffix::Sdwa, OperandList::from_bit17_98340.span(), ModifierList::from_clamp_eaa5f.span());
+    sdwa_a42a8 = Layout(0x8080000fe0001ff, 0x0, 0x0, 8, Suffix::Sdwa, OperandList::from_bit17_aba72.span(), ModifierList::from_clamp_e7ef5.span());
+    sdwa_a6f1d = Layout(0x30300000fe0001ff, 0x0, 0x0, 8, Suffix::Sdwa, OperandList::from_bit17_f99fe.span(), ModifierList::from_clamp_e624d.span());
+    sdwa_bad7e = Layout(0x3030c000fe0001ff, 0x0, 0x0, 8, Suffix::Sdwa, OperandList::from_bit17_d8b3e.span(), ModifierList::from_clamp_e624d.span());
+    sdwa_bbd65 = Layout(0x30300000fe0001ff, 0x0, 0x0, 8, Suffix::Sdwa, OperandList::from_bit17_7e360.span(), ModifierList::from_clamp_e624d.span());
+    sdwa_c0780 = Layout(0x30088000fffe01ff, 0x0, 0x0, 8, Suffix::Sdwa, OperandList::from_bit32_c9495.span(), ModifierList::from_src0sel_81b74.span());
+    sdwa_c4330 = Layout(0xbf080000fe01ffff, 0x0, 0x0, 8, Suffix::Sdwa, OperandList::from_bit17_405f6.span(), ModifierList::from_clamp_77426.span());
+    sdwa_c5356 = Layout(0x3030c000fe0001ff, 0x0, 0x0, 8, Suffix::Sdwa, OperandList::from_bit17_fd321.span(), ModifierList::from_clamp_e624d.span());
+    sdwa_c852a = Layout(0x8088000fffe01ff, 0x0, 0x0, 8, Suffix::Sdwa, OperandList::from_bit32_01f7d.span(), ModifierList::from_src0sel_81b74.span());
+    sdwa_d4a65 = Layout(0x808c000fe0001ff, 0x0, 0x0, 8, Suffix::Sdwa, OperandList::from_bit17_aba72.span(), ModifierList::from_clamp_e624d.span());
+    sdwa_d5a85 = Layout(0x3030c000fe0001ff, 0x0, 0x0, 8, Suffix::Sdwa, OperandList::from_bit17_47c85.span(), ModifierList::from_clamp_e624d.span());
+    sdwa_decde = Layout(0x30300000fffe01ff, 0x0, 0x0, 8, Suffix::None, OperandList::from_no_bits_ebcc7.span(), ModifierList::from_clamp_87d77.span());
+    sdwa_e6f9d = Layout(0xbf3fe000ffffffff, 0x0, 0x0, 8, Suffix::None, OperandList::from_none_2e818.span(), ModifierList::from_none_2e818.span());
+    sdwa_fedd2 = Layout(0x30308000fffe01ff, 0x0, 0x0, 8, Suffix::Sdwa, OperandList::from_bit32_87e9b.span(), ModifierList::from_src0sel_81b74.span());
+    smem_016d3 = Layout(0xffff4000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit6_7694b.span(), ModifierList::from_glc_ecb07.span());
+    smem_026e2 = Layout(0xfe000000fffc6000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit6_09e71.span(), ModifierList::from_none_2e818.span());
+    smem_0ada8 = Layout(0xfffe4000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_b6df2.span(), ModifierList::from_none_2e818.span());
+    smem_0bab2 = Layout(0xffff4000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit6_e25c5.span(), ModifierList::from_none_2e818.span());
+    smem_0c0d4 = Layout(0xfffc0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit6_7694b.span(), ModifierList::from_offset_cbf56.span());
+    smem_116f3 = Layout(0xfffc0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit6_76e8e.span(), ModifierList::from_offset_f4baf.span());
+    smem_16290 = Layout(0xfc07f800, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_9ec6a.span(), ModifierList::from_none_2e818.span());
+    smem_1666e = Layout(0xfffe4000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_b1907.span(), ModifierList::from_none_2e818.span());
+    smem_1679f = Layout(0xfffe4000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit6_7694b.span(), ModifierList::from_offset_b8ee4.span());
+    smem_1694b = Layout(0xfffe4000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit6_09e71.span(), ModifierList::from_none_2e818.span());
+    smem_17edc = Layout(0xfffc6000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit6_76e8e.span(), ModifierList::from_offset_f4baf.span());
+    smem_1e8b4 = Layout(0xfc07e000, 0x0, 0x0, 8, Suffix::None, OperandList::from_none_2e818.span(), ModifierList::from_none_2e818.span());
+    smem_20a2d = Layout(0xffc00100, 0x0, 0x0, 4, Suffix::None, OperandList::from_bit15_cf4e0.span(), ModifierList::from_none_2e818.span());
+    smem_2149b = Layout(0xfffe4000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit6_e1381.span(), ModifierList::from_none_2e818.span());
+    smem_2613e = Layout(0xfffc0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit6_580be.span(), ModifierList::from_none_2e818.span());
+    smem_29e1e = Layout(0xfe000000fffc0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit6_bfb29.span(), ModifierList::from_glc_2f48b.span());
+    smem_2b631 = Layout(0xfe000000fffd0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit6_bfb29.span(), ModifierList::from_glc_eb08f.span());
+    smem_2cbe3 = Layout(0xffc07fff, 0x0, 0x0, 4, Suffix::None, OperandList::from_bit15_39443.span(), ModifierList::from_none_2e818.span());
+    smem_2ed18 = Layout(0x1ffffffffc6000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit6_76e8e.span(), ModifierList::from_none_2e818.span());
+    smem_30250 = Layout(0xfffe0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit6_580be.span(), ModifierList::from_none_2e818.span());
+    smem_31e0b = Layout(0xfe000000fffc0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_c3c75.span(), ModifierList::from_none_2e818.span());
+    smem_35204 = Layout(0xfffc0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_none_2e818.span(), ModifierList::from_none_2e818.span());
+    smem_38800 = Layout(0xffff4000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit6_e25c5.span(), ModifierList::from_glc_ecb07.span());
+    smem_38e96 = Layout(0xfffd0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit6_7694b.span(), ModifierList::from_offset_d9191.span());
+    smem_3b9e3 = Layout(0xfffe0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_none_2e818.span(), ModifierList::from_none_2e818.span());
+    smem_3dc2d = Layout(0xfffd0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit6_7694b.span(), ModifierList::from_offset_48dae.span());
+    smem_40ef3 = Layout(0xffc001ff, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit15_8e2b3.span(), ModifierList::from_none_2e818.span());
+    smem_54ff4 = Layout(0xfffe4000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit6_76e8e.span(), ModifierList::from_offset_f4baf.span());
+    smem_56075 = Layout(0xffff4000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit6_7694b.span(), ModifierList::from_offset_05c5c.span());
+    smem_5ebff = Layout(0xfffe0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit6_09e71.span(), ModifierList::from_none_2e818.span());
+    smem_62623 = Layout(0xfffe0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit6_b9766.span(), ModifierList::from_none_2e818.span());
+    smem_6406e = Layout(0xfe000000fffd0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit6_7d230.span(), ModifierList::from_dlc_ee0ce.span());
+    smem_64932 = Layout(0xfc07f800, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit6_9ab76.span(), ModifierList::from_offset_ada74.span());
+    smem_6c5e9 = Layout(0xfffe4000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_b1907.span(), ModifierList::from_offset_f4baf.span());
+    smem_7004c = Layout(0xfc07f800, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_97758.span(), ModifierList::from_none_2e818.span());
+    smem_70681 = Layout(0xfe000000fffc0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit6_e1381.span(), ModifierList::from_none_2e818.span());
+    smem_72c48 = Layout(0xfffe0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit6_e25c5.span(), ModifierList::from_glc_759ca.span());
+    smem_7aa90 = Layout(0xfffe4000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit6_7694b.span(), ModifierList::from_glc_759ca.span());
+    smem_7bb44 = Layout(0xfc07f800, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit57_dffe6.span(), ModifierList::from_none_2e818.span());
+    smem_8089b = Layout(0xfffc0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_b1907.span(), ModifierList::from_offset_f4baf.span());
+    smem_84c7c = Layout(0xfc07f800, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_e82ec.span(), ModifierList::from_none_2e818.span());
+    smem_8aa02 = Layout(0xfffe0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit6_7d230.span(), ModifierList::from_glc_759ca.span());
+    smem_8aa9a = Layout(0xfffe4000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_c3c75.span(), ModifierList::from_none_2e818.span());
+    smem_8ac64 = Layout(0xfffc0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit6_7694b.span(), ModifierList::from_offset_cd1fe.span());
+    smem_93918 = Layout(0xfe000000fffc0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit6_7d230.span(), ModifierList::from_glc_c065f.span());
+    smem_983d2 = Layout(0xfe000000fffc0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_b6df2.span(), ModifierList::from_none_2e818.span());
+    smem_98fe6 = Layout(0xfe000000fffc0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit6_bfb29.span(), ModifierList::from_glc_c065f.span());
+    smem_9af0e = Layout(0xfe000000fc07e000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit6_073de.span(), ModifierList::from_scaleoffset_5abdc.span());
+    smem_9c6e3 = Layout(0xfffe4000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit6_bfb29.span(), ModifierList::from_glc_759ca.span());
+    smem_9d17c = Layout(0xfffc6000, 0x0, 0x0, 8, Suffix::None, OperandList::from_none_2e818.span(), ModifierList::from_none_2e818.span());
+    smem_a8c0d = Layout(0xfe000000fffd0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit6_bfb29.span(), ModifierList::from_dlc_ee0ce.span());
+    smem_ad7ce = Layout(0x1ffffffffd0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit6_7694b.span(), ModifierList::from_glc_eb08f.span());
+    smem_af6fc = Layout(0xfe000000fffc0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit6_7d230.span(), ModifierList::from_glc_2f48b.span());
+    smem_b0668 = Layout(0xffff4000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit6_bfb29.span(), ModifierList::from_glc_ecb07.span());
+    smem_b0e7e = Layout(0xfe000000fc07e000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit6_7d230.span(), ModifierList::from_scaleoffset_5abdc.span());
+    smem_b12c7 = Layout(0xfe000000fffc0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit6_09e71.span(), ModifierList::from_none_2e818.span());
+    smem_b356e = Layout(0xfc07e000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit6_7694b.span(), ModifierList::from_offset_15ff6.span());
+    smem_b442a = Layout(0xffff4000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit6_7d230.span(), ModifierList::from_none_2e818.span());
+    smem_b5f4f = Layout(0xfffe0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit6_e1381.span(), ModifierList::from_none_2e818.span());
+    smem_b63ce = Layout(0xffff4000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit6_7d230.span(), ModifierList::from_glc_ecb07.span());
+    smem_b93d6 = Layout(0xfffe4000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit6_b9766.span(), ModifierList::from_none_2e818.span());
+    smem_b99af = Layout(0x1ffffffffc0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit6_76e8e.span(), ModifierList::from_none_2e818.span());
+    smem_bf582 = Layout(0xffc00100, 0x0, 0x0, 4, Suffix::None, OperandList::from_bit15_06353.span(), ModifierList::from_none_2e818.span());
+    smem_c6df5 = Layout(0x1ffffffffc0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit6_7694b.span(), ModifierList::from_glc_c065f.span());
+    smem_c6efb = Layout(0x1ffffffffc0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_b1907.span(), ModifierList::from_none_2e818.span());
+    smem_ccfa3 = Layout(0xffffffff, 0x0, 0x0, 4, Suffix::None, OperandList::from_none_2e818.span(), ModifierList::from_none_2e818.span());
+    smem_ce3ec = Layout(0xfffe4000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_4fd00.span(), ModifierList::from_none_2e818.span());
+    smem_d9611 = Layout(0xfe000000fffc6000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit6_e1381.span(), ModifierList::from_none_2e818.span());
+    smem_dc42d = Layout(0xfffe4000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit6_76e8e.span(), ModifierList::from_none_2e818.span());
+    smem_e19bd = Layout(0xfffe4000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit6_7d230.span(), ModifierList::from_glc_759ca.span());
+    smem_e41d6 = Layout(0xfffe0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit6_bfb29.span(), ModifierList::from_glc_759ca.span());
+    smem_e4294 = Layout(0xffff4000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit6_7694b.span(), ModifierList::from_offset_f4baf.span());
+    smem_e6d63 = Layout(0xfe000000fc07f800, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit6_8c388.span(), ModifierList::from_none_2e818.span());
+    smem_e6f32 = Layout(0x1ffffffffd0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit6_7694b.span(), ModifierList::from_dlc_ee0ce.span());
+    smem_ea43c = Layout(0xfe000000fc07f800, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit6_5e8e7.span(), ModifierList::from_none_2e818.span());
+    smem_ec037 = Layout(0xffff4000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit6_7694b.span(), ModifierList::from_none_2e818.span());
+    smem_ed1ef = Layout(0xffff4000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit6_bfb29.span(), ModifierList::from_none_2e818.span());
+    smem_ee574 = Layout(0xfffe4000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit6_e25c5.span(), ModifierList::from_glc_759ca.span());
+    smem_f7a08 = Layout(0xfe000000fffd0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit6_7d230.span(), ModifierList::from_glc_eb08f.span());
+    smem_fd440 = Layout(0xffc00100, 0x0, 0x0, 4, Suffix::None, OperandList::from_bit15_18bd1.span(), ModifierList::from_none_2e818.span());
+    smem_ff766 = Layout(0x1ffffffffc0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit6_7694b.span(), ModifierList::from_glc_2f48b.span());
+    sop1_3503a = Layout(0xff80ff00, 0x0, 0x0, 4, Suffix::None, OperandList::from_bit16_94abd.span(), ModifierList::from_none_2e818.span());
+    sop1_3c40c = Layout(0xff80ffff, 0x0, 0x0, 4, Suffix::None, OperandList::from_bit16_39812.span(), ModifierList::from_none_2e818.span());
+    sop1_8ba29 = Layout(0xff80ff00, 0x0, 0x0, 4, Suffix::None, OperandList::from_bit16_1d0c8.span(), ModifierList::from_none_2e818.span());
+    sop1_9c7c1 = Layout(0xff80ffff, 0x0, 0x0, 4, Suffix::None, OperandList::from_bit16_1d0c8.span(), ModifierList::from_none_2e818.span());
+    sop1_a706b = Layout(0xffffff00, 0x0, 0x0, 4, Suffix::None, OperandList::from_bit0_35e00.span(), ModifierList::from_none_2e818.span());
+    sop1_bda6f = Layout(0xff80ff00, 0x0, 0x0, 4, Suffix::None, OperandList::from_bit0_35e00.span(), ModifierList::from_none_2e818.span());
+    sop1_f8b8a = Layout(0xff80ffff, 0x0, 0x0, 4, Suffix::None, OperandList::from_no_bits_861c9.span(), ModifierList::from_none_2e818.span());
+    sop2_5564f = Layout(0xffff0000, 0x0, 0x0, 4, Suffix::None, OperandList::from_bit0_f1fad.span(), ModifierList::from_none_2e818.span());
+    sop2_a6d6e = Layout(0xff800000, 0x0, 0x0, 4, Suffix::None, OperandList::from_bit16_588ef.span(), ModifierList::from_none_2e818.span());
+    sop2_dc72b = Layout(0xff800000, 0x0, 0x0, 4, Suffix::None, OperandList::from_bit0_f1fad.span(), ModifierList::from_none_2e818.span());
+    sop2_ddf31 = Layout(0xff800000, 0x0, 0x0, 4, Suffix::None, OperandList::from_bit16_7d470.span(), ModifierList::from_none_2e818.span());
+    sop2_f4dd5 = Layout(0xff800000, 0x0, 0x0, 4, Suffix::None, OperandList::from_bit16_a01d1.span(), ModifierList::from_none_2e818.span());
+    sopc_5564f = Layout(0xffff0000, 0x0, 0x0, 4, Suffix::None, OperandList::from_bit0_f1fad.span(), ModifierList::from_none_2e818.span());
+    sopk_4a14a = Layout(0xff800000, 0x0, 0x0, 4, Suffix::None, OperandList::from_bit16_ec6b9.span(), ModifierList::from_none_2e818.span());
+    sopk_69100 = Layout(0xff800000, 0x0, 0x0, 4, Suffix::None, OperandList::from_bit16_0c09e.span(), ModifierList::from_none_2e818.span());
+    sopk_70899 = Layout(0xff800000, 0x0, 0x0, 4, Suffix::None, OperandList::from_bit16_f0791.span(), ModifierList::from_none_2e818.span());
+    sopk_9da1b = Layout(0xff800000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_428ac.span(), ModifierList::from_none_2e818.span());
+    sopk_ac7ce = Layout(0xffff0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_428ac.span(), ModifierList::from_none_2e818.span());
+    sopk_b3224 = Layout(0xff800000, 0x0, 0x0, 4, Suffix::None, OperandList::from_bit0_784da.span(), ModifierList::from_none_2e818.span());
+    sopk_d0d02 = Layout(0xff800000, 0x0, 0x0, 4, Suffix::None, OperandList::from_bit0_974aa.span(), ModifierList::from_none_2e818.span());
+    sopp_29f19 = Layout(0xffff0000, 0x0, 0x0, 4, Suffix::None, OperandList::from_bit0_85129.span(), ModifierList::from_none_2e818.span());
+    sopp_5afd4 = Layout(0xffff0000, 0x0, 0x0, 4, Suffix::None, OperandList::from_bit0_ed94e.span(), ModifierList::from_none_2e818.span());
+    sopp_67c54 = Layout(0xffff0000, 0x0, 0x0, 4, Suffix::None, OperandList::from_bit0_465e1.span(), ModifierList::from_none_2e818.span());
+    sopp_9fc80 = Layout(0xffff0000, 0x0, 0x0, 4, Suffix::None, OperandList::from_bit0_974aa.span(), ModifierList::from_none_2e818.span());
+    sopp_ae5e5 = Layout(0xffff0000, 0x0, 0x0, 4, Suffix::None, OperandList::from_none_2e818.span(), ModifierList::from_none_2e818.span());
+    sopp_c6730 = Layout(0xffff0000, 0x0, 0x0, 4, Suffix::None, OperandList::from_bit0_76d6d.span(), ModifierList::from_none_2e818.span());
+    sopp_ccfa3 = Layout(0xffffffff, 0x0, 0x0, 4, Suffix::None, OperandList::from_none_2e818.span(), ModifierList::from_none_2e818.span());
+    tensor_02efd = Layout(0xff83feffffffc067, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit64_d9a27.span(), ModifierList::from_r128_fc051.span());
+    tensor_759f4 = Layout(0xff83feffffffc067, 0xffff0000, 0x7c7c0000, 12, Suffix::None, OperandList::from_bit64_666db.span(), ModifierList::from_r128_da9c7.span());
+    tensor_932b8 = Layout(0xff83feffffffc067, 0xffff0000, 0x7c7c0000, 12, Suffix::None, OperandList::from_bit64_666db.span(), ModifierList::from_r128_fc051.span());
+    tensor_dfde8 = Layout(0xff83feffffffc067, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit64_d9a27.span(), ModifierList::from_r128_da9c7.span());
+    typedbuffer_03f7f = Layout(0xe00000fc078000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_3c68b.span(), ModifierList::from_format_07b3e.span());
+    typedbuffer_2cb99 = Layout(0xfc07b000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_28d84.span(), ModifierList::from_format_ffbdb.span());
+    typedbuffer_2dbfb = Layout(0xfc07b000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_28d84.span(), ModifierList::from_format_371e2.span());
+    typedbuffer_2e100 = Layout(0xfc07b000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_28d84.span(), ModifierList::from_format_454e0.span());
+    typedbuffer_31039 = Layout(0xe00000fc078000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_3c68b.span(), ModifierList::from_format_3ca64.span());
+    typedbuffer_3c3a5 = Layout(0xe00000fc078000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_e4d5e.span(), ModifierList::from_format_17436.span());
+    typedbuffer_3e67c = Layout(0xc0030000fc7fc000, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit32_7c88c.span(), ModifierList::from_format_3b8c1.span());
+    typedbuffer_4bae2 = Layout(0x800000fc07b000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_e4d5e.span(), ModifierList::from_format_d68fc.span());
+    typedbuffer_50e75 = Layout(0xfc07b000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_28d84.span(), ModifierList::from_format_59080.span());
+    typedbuffer_56d85 = Layout(0xfc07b000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_c6716.span(), ModifierList::from_format_c7390.span());
+    typedbuffer_59581 = Layout(0xe00000fc078000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_3c68b.span(), ModifierList::from_format_caedb.span());
+    typedbuffer_67c2a = Layout(0xc0030000fc7fc000, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit32_0ef2b.span(), ModifierList::from_format_32c12.span());
+    typedbuffer_6a357 = Layout(0xc0030000fc7fc000, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit32_7c88c.span(), ModifierList::from_format_54c61.span());
+    typedbuffer_6baf6 = Layout(0xfc07b000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_28d84.span(), ModifierList::from_format_9190b.span());
+    typedbuffer_6bfcf = Layout(0xa00000fc073000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_3c68b.span(), ModifierList::from_format_92a79.span());
+    typedbuffer_78150 = Layout(0xfc07b000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_c6716.span(), ModifierList::from_format_dcb71.span());
+    typedbuffer_81f02 = Layout(0x800000fc07b000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_3c68b.span(), ModifierList::from_format_620fb.span());
+    typedbuffer_8fccb = Layout(0xc0030000fc7fc000, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit32_7c88c.span(), ModifierList::from_format_deb98.span());
+    typedbuffer_94498 = Layout(0xa000fffc07b000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_e4d5e.span(), ModifierList::from_format_d68fc.span());
+    typedbuffer_96404 = Layout(0xc0030000fc7fc000, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit32_7c88c.span(), ModifierList::from_format_9c63a.span());
+    typedbuffer_9ace9 = Layout(0xa00000fc07b000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_3c68b.span(), ModifierList::from_format_ff159.span());
+    typedbuffer_9d697 = Layout(0xa00000fc073000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_3c68b.span(), ModifierList::from_format_5f710.span());
+    typedbuffer_9e894 = Layout(0xc0030000fc7fc000, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit32_7c88c.span(), ModifierList::from_format_37c67.span());
+    typedbuffer_a4a55 = Layout(0xa00000fc07b000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_3c68b.span(), ModifierList::from_format_78d6d.span());
+    typedbuffer_b283c = Layout(0x800000fc07b000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_3c68b.span(), ModifierList::from_format_1f7ff.span());
+    typedbuffer_b4255 = Layout(0xa00000fc073000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_3c68b.span(), ModifierList::from_format_66608.span());
+    typedbuffer_cea48 = Layout(0xa00000fc07b000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_3c68b.span(), ModifierList::from_format_1f7ff.span());
+    typedbuffer_ced1f = Layout(0xa00000fc07b000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_3c68b.span(), ModifierList::from_format_620fb.span());
+    typedbuffer_e8b7f = Layout(0xa00000fc073000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_e4d5e.span(), ModifierList::from_format_4230d.span());
+    typedbuffer_ea514 = Layout(0xc0030000fc7fc000, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit32_0ef2b.span(), ModifierList::from_format_4df59.span());
+    typedbuffer_ebcda = Layout(0xfc07b000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_28d84.span(), ModifierList::from_format_d1a14.span());
+    typedbuffer_ef6c1 = Layout(0xc0030000fc7fc000, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit32_7c88c.span(), ModifierList::from_format_34fd8.span());
+    typedbuffer_f8f99 = Layout(0x800000fc07b000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit40_3c68b.span(), ModifierList::from_format_ff159.span());
+    vop1_03a78 = Layout(0xfe01fe00, 0x0, 0x0, 4, Suffix::None, OperandList::from_bit17_72017.span(), ModifierList::from_none_2e818.span());
+    vop1_1461f = Layout(0xfe01fe00, 0x0, 0x0, 4, Suffix::E32, OperandList::from_bit17_eab1a.span(), ModifierList::from_none_2e818.span());
+    vop1_1a0ff = Layout(0xfffffe00, 0x0, 0x0, 4, Suffix::None, OperandList::from_none_2e818.span(), ModifierList::from_none_2e818.span());
+    vop1_25bbc = Layout(0xfe01fe00, 0x0, 0x0, 4, Suffix::E32, OperandList::from_bit17_f9532.span(), ModifierList::from_none_2e818.span());
+    vop1_374e9 = Layout(0xfe01fe00, 0x0, 0x0, 4, Suffix::E32, OperandList::from_bit17_72017.span(), ModifierList::from_none_2e818.span());
+    vop1_7b6e9 = Layout(0xfe01fe00, 0x0, 0x0, 4, Suffix::E32, OperandList::from_bit17_aa0fd.span(), ModifierList::from_none_2e818.span());
+    vop1_8b51c = Layout(0xfe01fe00, 0x0, 0x0, 4, Suffix::None, OperandList::from_bit17_aa0fd.span(), ModifierList::from_none_2e818.span());
+    vop1_ba281 = Layout(0xfe01fe00, 0x0, 0x0, 4, Suffix::None, OperandList::from_bit17_f9532.span(), ModifierList::from_none_2e818.span());
+    vop1_c1b49 = Layout(0xfe01fe00, 0x0, 0x0, 4, Suffix::None, OperandList::from_bit17_c560a.span(), ModifierList::from_none_2e818.span());
+    vop1_ccfa3 = Layout(0xffffffff, 0x0, 0x0, 4, Suffix::None, OperandList::from_none_2e818.span(), ModifierList::from_none_2e818.span());
+    vop2_008e0 = Layout(0xfe000000, 0x0, 0x0, 4, Suffix::E32, OperandList::from_bit17_a6c86.span(), ModifierList::from_none_2e818.span());
+    vop2_02421 = Layout(0xfe000000, 0x0, 0x0, 4, Suffix::None, OperandList::from_bit17_07159.span(), ModifierList::from_none_2e818.span());
+    vop2_095e4 = Layout(0xfe000000, 0x0, 0x0, 4, Suffix::None, OperandList::from_bit17_44ac6.span(), ModifierList::from_none_2e818.span());
+    vop2_0f81a = Layout(0xfe000000, 0x0, 0x0, 4, Suffix::None, OperandList::from_bit17_96b91.span(), ModifierList::from_none_2e818.span());
+    vop2_322dd = Layout(0xfe000000, 0x0, 0x0, 4, Suffix::E32, OperandList::from_bit17_96b91.span(), ModifierList::from_none_2e818.span());
+    vop2_5168a = Layout(0xfe000000, 0x0, 0x0, 4, Suffix::None, OperandList::from_bit17_a6c86.span(), ModifierList::from_none_2e818.span());
+    vop2_7f56e = Layout(0xfe000000, 0x0, 0x0, 4, Suffix::E32, OperandList::from_bit17_8400b.span(), ModifierList::from_none_2e818.span());
+    vop2_8c244 = Layout(0xfe000000, 0x0, 0x0, 4, Suffix::E32, OperandList::from_bit17_1e73f.span(), ModifierList::from_none_2e818.span());
+    vop2_b64c2 = Layout(0xfe000000, 0x0, 0x0, 4, Suffix::None, OperandList::from_bit17_308a0.span(), ModifierList::from_none_2e818.span());
+    vop2_bc7dd = Layout(0xfe000100, 0x0, 0x0, 4, Suffix::None, OperandList::from_bit17_b518f.span(), ModifierList::from_none_2e818.span());
+    vop2_bd16f = Layout(0xfe000000, 0x0, 0x0, 4, Suffix::E32, OperandList::from_bit17_8ba45.span(), ModifierList::from_none_2e818.span());
+    vop2_ccfa3 = Layout(0xffffffff, 0x0, 0x0, 4, Suffix::None, OperandList::from_none_2e818.span(), ModifierList::from_none_2e818.span());
+    vop2_f4f61 = Layout(0xfe000000, 0x0, 0x0, 4, Suffix::None, OperandList::from_bit17_b8182.span(), ModifierList::from_none_2e818.span());
+    vop3_00da5 = Layout(0x98000000ffff7c00, 0x0, 0x0, 8, Suffix::E64, OperandList::from_bit0_2abe4.span(), ModifierList::from_clamp_a753d.span());
+    vop3_01efc = Layout(0xfffff800, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_f0791.span(), ModifierList::from_bitop3_6b587.span());
+    vop3_03363 = Layout(0xf8000000fffff700, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_f0791.span(), ModifierList::from_clamp_f0a50.span());
+    vop3_0422e = Layout(0xc0000000ffff7e00, 0x0, 0x0, 8, Suffix::E64, OperandList::from_bit0_a7c41.span(), ModifierList::from_clamp_71bfb.span());
+    vop3_04321 = Layout(0xf8000000ffffe700, 0x0, 0x0, 8, Suffix::E64, OperandList::from_bit0_24d6a.span(), ModifierList::from_bytesel_4e6f9.span());
+    vop3_06bf7 = Layout(0xfffc0000ffffff00, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_3efc3.span(), ModifierList::from_none_2e818.span());
+    vop3_0ac1e = Layout(0x98000000fffffc00, 0x0, 0x0, 8, Suffix::E64, OperandList::from_bit32_2f06c.span(), ModifierList::from_none_2e818.span());
+    vop3_0c6f3 = Layout(0x98000000fffffc00, 0x0, 0x0, 8, Suffix::E64, OperandList::from_bit0_2abe4.span(), ModifierList::from_none_2e818.span());
+    vop3_0dfcd = Layout(0xf8000000ffff0700, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_3efc3.span(), ModifierList::from_clamp_a753d.span());
+    vop3_10ebf = Layout(0xf8000000ffff0700, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_f0791.span(), ModifierList::from_opsel_f8eec.span());
+    vop3_11dca = Layout(0xf8000000ffff8700, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_3efc3.span(), ModifierList::from_scalesel_ab1ee.span());
+    vop3_13eaf = Layout(0xf8000000ffff8700, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_f0791.span(), ModifierList::from_none_2e818.span());
+    vop3_1526d = Layout(0x18000000ffff0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_0b83a.span(), ModifierList::from_opsel_f8eec.span());
+    vop3_19188 = Layout(0xffff8000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_5e976.span(), ModifierList::from_bitop3_fbfef.span());
+    vop3_1954c = Layout(0xd8000000ffffb600, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_24d6a.span(), ModifierList::from_opsel_40133.span());
+    vop3_1bbba = Layout(0x80000000ffff2400, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_77f50.span(), ModifierList::from_opsel_d5ee6.span());
+    vop3_1cd93 = Layout(0x80000000ffff0400, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_3252e.span(), ModifierList::from_clamp_71bfb.span());
+    vop3_1e096 = Layout(0xd8000000ffff8600, 0x0, 0x0, 8, Suffix::E64, OperandList::from_bit0_41b46.span(), ModifierList::from_none_2e818.span());
+    vop3_1fa67 = Layout(0xffff8000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_578d6.span(), ModifierList::from_mul_d2a37.span());
+    vop3_21cae = Layout(0x98000000ffff2400, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_f84d6.span(), ModifierList::from_opsel_2da38.span());
+    vop3_22725 = Layout(0x80000000ffff2400, 0x0, 0x0, 8, Suffix::E64, OperandList::from_bit0_341ec.span(), ModifierList::from_opsel_d5ee6.span());
+    vop3_23047 = Layout(0x98000000ffff2400, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_4ea34.span(), ModifierList::from_opsel_2da38.span());
+    vop3_23613 = Layout(0xf8000000ffff87ff, 0x0, 0x0, 8, Suffix::None, OperandList::from_none_2e818.span(), ModifierList::from_none_2e818.span());
+    vop3_24055 = Layout(0xd8000000ffffa600, 0x0, 0x0, 8, Suffix::E64, OperandList::from_bit0_24353.span(), ModifierList::from_opsel_b2351.span());
+    vop3_2459d = Layout(0xffff8000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_f0791.span(), ModifierList::from_bitop3_fbfef.span());
+    vop3_245e0 = Layout(0x18000000ffff0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_5e976.span(), ModifierList::from_opsel_f8eec.span());
+    vop3_24997 = Layout(0xffff0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_1d7fc.span(), ModifierList::from_clamp_71bfb.span());
+    vop3_25fab = Layout(0xd8000000ffffb600, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_1838d.span(), ModifierList::from_opsel_40133.span());
+    vop3_297f4 = Layout(0x80000000ffff2400, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_77f50.span(), ModifierList::from_clamp_71bfb.span());
+    vop3_2eab1 = Layout(0x98000000ffff6400, 0x0, 0x0, 8, Suffix::E64, OperandList::from_bit0_8c4ae.span(), ModifierList::from_opsel_70278.span());
+    vop3_321bd = Layout(0xc0000000ffff3600, 0x0, 0x0, 8, Suffix::E64, OperandList::from_bit0_d6ff7.span(), ModifierList::from_opsel_7b1ae.span());
+    vop3_35699 = Layout(0xf8000000ffff8700, 0x0, 0x0, 8, Suffix::E64, OperandList::from_bit0_12b83.span(), ModifierList::from_none_2e818.span());
+    vop3_35e64 = Layout(0xd8000000ffffb600, 0x0, 0x0, 8, Suffix::E64, OperandList::from_bit0_24353.span(), ModifierList::from_opsel_40133.span());
+    vop3_3615e = Layout(0xfffc0000ffffff00, 0x0, 0x0, 8, Suffix::E64, OperandList::from_bit0_3efc3.span(), ModifierList::from_none_2e818.span());
+    vop3_37a1f = Layout(0x18000000ffff8000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_1d7fc.span(), ModifierList::from_opsel_6792c.span());
+    vop3_37c7b = Layout(0xf8000000ffff0700, 0x0, 0x0, 8, Suffix::E64, OperandList::from_bit0_3efc3.span(), ModifierList::from_clamp_a753d.span());
+    vop3_38053 = Layout(0x80000000ffff0400, 0x0, 0x0, 8, Suffix::E64, OperandList::from_bit0_3252e.span(), ModifierList::from_clamp_71bfb.span());
+    vop3_38ef9 = Layout(0xf8000000ffff8700, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_3efc3.span(), ModifierList::from_none_2e818.span());
+    vop3_3957b = Layout(0xd8000000fffffe00, 0x0, 0x0, 8, Suffix::E64, OperandList::from_bit0_a7c41.span(), ModifierList::from_none_2e818.span());
+    vop3_3e111 = Layout(0xd8000000ffffb600, 0x0, 0x0, 8, Suffix::E64, OperandList::from_bit0_1838d.span(), ModifierList::from_opsel_40133.span());
+    vop3_4246a = Layout(0xd8000000ffffb600, 0x0, 0x0, 8, Suffix::E64, OperandList::from_bit0_73871.span(), ModifierList::from_opsel_40133.span());
+    vop3_42ee3 = Layout(0x18000000ffff0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_f5bfc.span(), ModifierList::from_clamp_a753d.span());
+    vop3_43743 = Layout(0x80000000ffff0400, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_77f50.span(), ModifierList::from_clamp_71bfb.span());
+    vop3_47078 = Layout(0xf8000000ffff0000, 0x0, 0x0, 8, Suffix::E64, OperandList::from_bit0_b9ee9.span(), ModifierList::from_clamp_a753d.span());
+    vop3_47440 = Layout(0xf8000000ffff0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_75427.span(), ModifierList::from_clamp_a753d.span());
+    vop3_47bff = Layout(0x98000000ffffe400, 0x0, 0x0, 8, Suffix::E64, OperandList::from_bit0_b19c8.span(), ModifierList::from_opsel_51cf5.span());
+    vop3_49f02 = Layout(0x18000000ffff8000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_77f50.span(), ModifierList::from_opsel_6792c.span());
+    vop3_4cdf3 = Layout(0xf8020100ffff8700, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_8e209.span(), ModifierList::from_none_2e818.span());
+    vop3_4d2a3 = Layout(0xfffffe00ffffff00, 0x0, 0x0, 8, Suffix::E64, OperandList::from_bit0_24d6a.span(), ModifierList::from_none_2e818.span());
+    vop3_50fdb = Layout(0xc0000000ffff0600, 0x0, 0x0, 8, Suffix::E64, OperandList::from_bit0_a7c41.span(), ModifierList::from_clamp_71bfb.span());
+    vop3_532dc = Layout(0x98000000ffff0400, 0x0, 0x0, 8, Suffix::E64, OperandList::from_bit32_6bbbc.span(), ModifierList::from_clamp_a753d.span());
+    vop3_53506 = Layout(0x98000000ffffe400, 0x0, 0x0, 8, Suffix::E64, OperandList::from_bit32_b56ed.span(), ModifierList::from_opsel_8e76c.span());
+    vop3_539cd = Layout(0x18000000ffff8000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_c9834.span(), ModifierList::from_opsel_6792c.span());
+    vop3_54e75 = Layout(0xffff0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_578d6.span(), ModifierList::from_clamp_71bfb.span());
+    vop3_557e9 = Layout(0x98000000ffffe400, 0x0, 0x0, 8, Suffix::E64, OperandList::from_bit0_8c4ae.span(), ModifierList::from_opsel_51cf5.span());
+    vop3_56a30 = Layout(0xe0000000ffff0700, 0x0, 0x0, 8, Suffix::E64, OperandList::from_bit0_24d6a.span(), ModifierList::from_clamp_71bfb.span());
+    vop3_576c7 = Layout(0x98000000ffff8400, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_96ee1.span(), ModifierList::from_opsel_141a4.span());
+    vop3_57efd = Layout(0x98000000ffffa400, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_4ea34.span(), ModifierList::from_opsel_037ef.span());
+    vop3_580eb = Layout(0xfffff000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_1d7fc.span(), ModifierList::from_clamp_05a1e.span());
+    vop3_591df = Layout(0xffff0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_a5b32.span(), ModifierList::from_clamp_71bfb.span());
+    vop3_5f4ac = Layout(0x98000000ffff0400, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_3252e.span(), ModifierList::from_clamp_a753d.span());
+    vop3_60c47 = Layout(0xf8000000ffff0700, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_f0791.span(), ModifierList::from_clamp_a753d.span());
+    vop3_65282 = Layout(0x98000000ffff9c00, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_3252e.span(), ModifierList::from_bytesel_77899.span());
+    vop3_65a3e = Layout(0xc0000000ffff3600, 0x0, 0x0, 8, Suffix::E64, OperandList::from_bit0_d8f00.span(), ModifierList::from_opsel_7b1ae.span());
+    vop3_695f1 = Layout(0xc7fc0000fffff600, 0x0, 0x0, 8, Suffix::E64, OperandList::from_bit0_3252e.span(), ModifierList::from_clamp_05a1e.span());
+    vop3_6f984 = Layout(0xc0000000ffff7e00, 0x0, 0x0, 8, Suffix::E64, OperandList::from_bit0_24d6a.span(), ModifierList::from_clamp_71bfb.span());
+    vop3_71226 = Layout(0xc0000000ffff3600, 0x0, 0x0, 8, Suffix::E64, OperandList::from_bit0_8630e.span(), ModifierList::from_opsel_7b1ae.span());
+    vop3_73753 = Layout(0x9c000000ffffa400, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_923b3.span(), ModifierList::from_none_2e818.span());
+    vop3_744e0 = Layout(0x80000000ffff2400, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_341ec.span(), ModifierList::from_opsel_d5ee6.span());
+    vop3_78a9d = Layout(0x98000000ffff7c00, 0x0, 0x0, 8, Suffix::E64, OperandList::from_bit32_6bbbc.span(), ModifierList::from_clamp_a753d.span());
+    vop3_7b321 = Layout(0xffff0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_17621.span(), ModifierList::from_opsel_15d4e.span());
+    vop3_7c31d = Layout(0x18000000ffff8000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_e91d8.span(), ModifierList::from_opsel_5d9f4.span());
+    vop3_7d76b = Layout(0x9c000000fffffc00, 0x0, 0x0, 8, Suffix::E64, OperandList::from_bit0_7102f.span(), ModifierList::from_none_2e818.span());
+    vop3_7d7db = Layout(0xd8000000ffffb600, 0x0, 0x0, 8, Suffix::E64, OperandList::from_bit0_d8f00.span(), ModifierList::from_opsel_40133.span());
+    vop3_8178f = Layout(0xfc000000ffff8000, 0x0, 0x0, 8, Suffix::E64, OperandList::from_bit0_aab9e.span(), ModifierList::from_none_2e818.span());
+    vop3_81e22 = Layout(0xdffc0000fffff600, 0x0, 0x0, 8, Suffix::E64, OperandList::from_bit0_3252e.span(), ModifierList::from_clamp_f0a50.span());
+    vop3_826ab = Layout(0x9c000000fffffc00, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_7102f.span(), ModifierList::from_none_2e818.span());
+    vop3_82ecc = Layout(0xf8000000ffff2700, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_3efc3.span(), ModifierList::from_opsel_2da38.span());
+    vop3_84412 = Layout(0xf8000000ffffff00, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_f0791.span(), ModifierList::from_none_2e818.span());
+    vop3_8471c = Layout(0x80000000ffff2400, 0x0, 0x0, 8, Suffix::E64, OperandList::from_bit0_32451.span(), ModifierList::from_opsel_d5ee6.span());
+    vop3_856cb = Layout(0x98000000ffff0400, 0x0, 0x0, 8, Suffix::E64, OperandList::from_bit0_2abe4.span(), ModifierList::from_clamp_a753d.span());
+    vop3_85bf4 = Layout(0xdffc0000fffffe00, 0x0, 0x0, 8, Suffix::E64, OperandList::from_bit0_41b46.span(), ModifierList::from_none_2e818.span());
+    vop3_86783 = Layout(0xd8000000ffffb600, 0x0, 0x0, 8, Suffix::E64, OperandList::from_bit0_d6ff7.span(), ModifierList::from_opsel_40133.span());
+    vop3_86b84 = Layout(0xf8020000ffff8700, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_a4835.span(), ModifierList::from_none_2e818.span());
+    vop3_88eae = Layout(0xc0000100ffff0600, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_dc0d8.span(), ModifierList::from_clamp_71bfb.span());
+    vop3_8931c = Layout(0x18000000ffff0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_f0791.span(), ModifierList::from_opsel_f8eec.span());
+    vop3_8b4d3 = Layout(0xd8000000ffffb600, 0x0, 0x0, 8, Suffix::E64, OperandList::from_bit0_a7c41.span(), ModifierList::from_opsel_40133.span());
+    vop3_90248 = Layout(0x98000000ffffe400, 0x0, 0x0, 8, Suffix::E64, OperandList::from_bit32_78bd0.span(), ModifierList::from_opsel_8e76c.span());
+    vop3_91d85 = Layout(0xd8000000ffffb600, 0x0, 0x0, 8, Suffix::E64, OperandList::from_bit0_24d6a.span(), ModifierList::from_opsel_40133.span());
+    vop3_930b8 = Layout(0x98000000ffff8400, 0x0, 0x0, 8, Suffix::E64, OperandList::from_bit32_99aa8.span(), ModifierList::from_none_2e818.span());
+    vop3_96155 = Layout(0xdffffe00fffff600, 0x0, 0x0, 8, Suffix::E64, OperandList::from_bit0_a7c41.span(), ModifierList::from_clamp_f0a50.span());
+    vop3_98157 = Layout(0xf8000000ffff8700, 0x0, 0x0, 8, Suffix::E64, OperandList::from_bit0_24d6a.span(), ModifierList::from_none_2e818.span());
+    vop3_9c18e = Layout(0x98000000ffff1c00, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_3252e.span(), ModifierList::from_bytesel_8d250.span());
+    vop3_9ebdc = Layout(0xd8000000ffff0600, 0x0, 0x0, 8, Suffix::E64, OperandList::from_bit0_a7c41.span(), ModifierList::from_clamp_a753d.span());
+    vop3_a25cb = Layout(0x80000000ffff7c00, 0x0, 0x0, 8, Suffix::E64, OperandList::from_bit0_3252e.span(), ModifierList::from_clamp_71bfb.span());
+    vop3_ab32b = Layout(0xfffc0000ffff8000, 0x0, 0x0, 8, Suffix::E64, OperandList::from_bit0_b9ee9.span(), ModifierList::from_none_2e818.span());
+    vop3_adc82 = Layout(0x18000000ffff0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_a7c00.span(), ModifierList::from_opsel_f8eec.span());
+    vop3_adfad = Layout(0x98000000ffffa400, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_8b4c0.span(), ModifierList::from_opsel_037ef.span());
+    vop3_ae0ce = Layout(0x18000000ffff8000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_1d7fc.span(), ModifierList::from_opsel_5d9f4.span());
+    vop3_ae3ea = Layout(0x98000000ffff0400, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_77f50.span(), ModifierList::from_clamp_a753d.span());
+    vop3_af151 = Layout(0x98000000ffff2400, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_be704.span(), ModifierList::from_opsel_2da38.span());
+    vop3_b184e = Layout(0xf8020000ffff8700, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_91fd1.span(), ModifierList::from_none_2e818.span());
+    vop3_b2c67 = Layout(0xfffc0000fffff700, 0x0, 0x0, 8, Suffix::E64, OperandList::from_bit0_3efc3.span(), ModifierList::from_clamp_f0a50.span());
+    vop3_b3f55 = Layout(0x98000000ffff2400, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_3efc3.span(), ModifierList::from_opsel_2da38.span());
+    vop3_b4312 = Layout(0xd8000000fffff600, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_f5bfc.span(), ModifierList::from_clamp_f0a50.span());
+    vop3_b450c = Layout(0x98000000ffff0400, 0x0, 0x0, 8, Suffix::E64, OperandList::from_bit0_3efc3.span(), ModifierList::from_clamp_a753d.span());
+    vop3_b6117 = Layout(0xf8000000ffff8000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_75427.span(), ModifierList::from_none_2e818.span());
+    vop3_b6df4 = Layout(0x98000000fffffc00, 0x0, 0x0, 8, Suffix::E64, OperandList::from_bit0_12b83.span(), ModifierList::from_none_2e818.span());
+    vop3_ba879 = Layout(0xf8000000ffff8700, 0x0, 0x0, 8, Suffix::E64, OperandList::from_bit32_2f06c.span(), ModifierList::from_none_2e818.span());
+    vop3_bbbd8 = Layout(0x98000000ffffa400, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_3252e.span(), ModifierList::from_opsel_037ef.span());
+    vop3_bcd9c = Layout(0xc7fc0000fffff600, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_3252e.span(), ModifierList::from_clamp_05a1e.span());
+    vop3_bdcf9 = Layout(0xc0000000ffff3600, 0x0, 0x0, 8, Suffix::E64, OperandList::from_bit0_73871.span(), ModifierList::from_opsel_7b1ae.span());
+    vop3_bff58 = Layout(0xf8000000ffff6700, 0x0, 0x0, 8, Suffix::E64, OperandList::from_bit0_24d6a.span(), ModifierList::from_bytesel_ec49f.span());
+    vop3_c01ea = Layout(0xd8000000ffffa600, 0x0, 0x0, 8, Suffix::E64, OperandList::from_bit0_24d6a.span(), ModifierList::from_opsel_b2351.span());
+    vop3_c344d = Layout(0x98000000ffff6400, 0x0, 0x0, 8, Suffix::E64, OperandList::from_bit32_78bd0.span(), ModifierList::from_opsel_e27f2.span());
+    vop3_c56ab = Layout(0x87fc0000fffff400, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_77f50.span(), ModifierList::from_clamp_05a1e.span());
+    vop3_c5bfa = Layout(0x80000000ffff7c00, 0x0, 0x0, 8, Suffix::E64, OperandList::from_bit0_77f50.span(), ModifierList::from_clamp_71bfb.span());
+    vop3_c6069 = Layout(0xd8000000ffff3600, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_8630e.span(), ModifierList::from_opsel_67597.span());
+    vop3_c832a = Layout(0xe7fffe00fffff700, 0x0, 0x0, 8, Suffix::E64, OperandList::from_bit0_24d6a.span(), ModifierList::from_clamp_05a1e.span());
+    vop3_c89a9 = Layout(0xc7fffe00fffff600, 0x0, 0x0, 8, Suffix::E64, OperandList::from_bit0_a7c41.span(), ModifierList::from_clamp_05a1e.span());
+    vop3_cb300 = Layout(0x9c000000ffff8400, 0x0, 0x0, 8, Suffix::E64, OperandList::from_bit0_7102f.span(), ModifierList::from_none_2e818.span());
+    vop3_cb8b7 = Layout(0x9ffc0000fffff400, 0x0, 0x0, 8, Suffix::E64, OperandList::from_bit0_2abe4.span(), ModifierList::from_clamp_f0a50.span());
+    vop3_cbc48 = Layout(0x9ffc0000fffff400, 0x0, 0x0, 8, Suffix::E64, OperandList::from_bit0_77f50.span(), ModifierList::from_clamp_f0a50.span());
+    vop3_d118e = Layout(0x98000000ffff8400, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_3252e.span(), ModifierList::from_opsel_141a4.span());
+    vop3_d57fd = Layout(0x98000000ffffa400, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_77f50.span(), ModifierList::from_opsel_037ef.span());
+    vop3_daf75 = Layout(0x87fc0000fffff400, 0x0, 0x0, 8, Suffix::E64, OperandList::from_bit0_77f50.span(), ModifierList::from_clamp_05a1e.span());
+    vop3_db0e6 = Layout(0xd8000000fffffe00, 0x0, 0x0, 8, Suffix::E64, OperandList::from_bit0_24d6a.span(), ModifierList::from_none_2e818.span());
+    vop3_dd1ee = Layout(0xfc020000ffff8700, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_fa931.span(), ModifierList::from_opsel_8e76c.span());
+    vop3_dd3fe = Layout(0xfc000000ffff0000, 0x0, 0x0, 8, Suffix::E64, OperandList::from_bit0_aab9e.span(), ModifierList::from_clamp_a753d.span());
+    vop3_ddea8 = Layout(0x98000000ffff2400, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_77f50.span(), ModifierList::from_opsel_2da38.span());
+    vop3_e3841 = Layout(0xf8000000ffff8700, 0x0, 0x0, 8, Suffix::E64, OperandList::from_bit0_24d6a.span(), ModifierList::from_boundctrl_9305c.span());
+    vop3_e5d3c = Layout(0x98000000fffffc00, 0x0, 0x0, 8, Suffix::E64, OperandList::from_bit32_6bbbc.span(), ModifierList::from_none_2e818.span());
+    vop3_e73ae = Layout(0x18000000ffff8000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_f0791.span(), ModifierList::from_opsel_6792c.span());
+    vop3_e80ef = Layout(0x80000000ffff2400, 0x0, 0x0, 8, Suffix::E64, OperandList::from_bit0_341ec.span(), ModifierList::from_opsel_b63ea.span());
+    vop3_e84e1 = Layout(0xfc020000ffff8700, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_fa931.span(), ModifierList::from_none_2e818.span());
+    vop3_e9d45 = Layout(0x18000000ffff8000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_3252e.span(), ModifierList::from_opsel_6792c.span());
+    vop3_ead7d = Layout(0xffff0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_1d7fc.span(), ModifierList::from_opsel_15d4e.span());
+    vop3_edc1c = Layout(0x98000000ffffa400, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_f84d6.span(), ModifierList::from_opsel_037ef.span());
+    vop3_eefa6 = Layout(0xf8000000ffff8700, 0x0, 0x0, 8, Suffix::E64, OperandList::from_bit0_3efc3.span(), ModifierList::from_none_2e818.span());
+    vop3_ef9a7 = Layout(0xf8000000ffffa700, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_3efc3.span(), ModifierList::from_opsel_8e76c.span());
+    vop3_f005d = Layout(0xd8000000ffff3600, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_a7c41.span(), ModifierList::from_opsel_67597.span());
+    vop3_f1183 = Layout(0xffffffffffffffff, 0x0, 0x0, 8, Suffix::None, OperandList::from_none_2e818.span(), ModifierList::from_none_2e818.span());
+    vop3_f69ba = Layout(0x98000000fffffc00, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_3efc3.span(), ModifierList::from_none_2e818.span());
+    vop3_f90f5 = Layout(0xf8000000ffff0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_b9ee9.span(), ModifierList::from_clamp_a753d.span());
+    vop3_fb4ee = Layout(0x80000000ffff0400, 0x0, 0x0, 8, Suffix::E64, OperandList::from_bit0_77f50.span(), ModifierList::from_clamp_71bfb.span());
+    vop3_fe883 = Layout(0xfffc0000ffffff00, 0x0, 0x0, 8, Suffix::E64, OperandList::from_bit0_12b83.span(), ModifierList::from_none_2e818.span());
+    vop3dpp8_005d1 = Layout(0x980001fcffffe400, 0x0, 0x0, 12, Suffix::E64Dpp, OperandList::from_bit0_fa951.span(), ModifierList::from_opsel_cebd6.span());
+    vop3dpp8_026e1 = Layout(0x980001fcfffffc00, 0x0, 0x0, 12, Suffix::E64Dpp, OperandList::from_bit64_e0b7a.span(), ModifierList::from_dpp8_92f6c.span());
+    vop3dpp8_07811 = Layout(0x1fcffff8000, 0x0, 0x0, 12, Suffix::E64Dpp, OperandList::from_bit0_508dc.span(), ModifierList::from_bitop3_45dec.span());
+    vop3dpp8_0eae0 = Layout(0x980001fcffff0400, 0x0, 0x0, 12, Suffix::E64Dpp, OperandList::from_bit0_1271b.span(), ModifierList::from_clamp_69f36.span());
+    vop3dpp8_170d7 = Layout(0x980001fcffffa400, 0x0, 0x0, 12, Suffix::E64Dpp, OperandList::from_bit0_b0e1b.span(), ModifierList::from_opsel_133d2.span());
+    vop3dpp8_19497 = Layout(0x1fcffff0000, 0x0, 0x0, 12, Suffix::E64Dpp, OperandList::from_bit0_f43a7.span(), ModifierList::from_opsel_2c8d7.span());
+    vop3dpp8_1b1d3 = Layout(0x180001fcffff8000, 0x0, 0x0, 12, Suffix::E64Dpp, OperandList::from_bit0_f3592.span(), ModifierList::from_opsel_f514c.span());
+    vop3dpp8_1def4 = Layout(0x180001fcffff0000, 0x0, 0x0, 12, Suffix::E64Dpp, OperandList::from_bit0_90f2a.span(), ModifierList::from_opsel_dbdd3.span());
+    vop3dpp8_26c9f = Layout(0xf80001fcffff8700, 0x0, 0x0, 12, Suffix::E64Dpp, OperandList::from_bit0_46257.span(), ModifierList::from_dpp8_92f6c.span());
+    vop3dpp8_28e31 = Layout(0x980001fcffff0400, 0x0, 0x0, 12, Suffix::E64Dpp, OperandList::from_bit64_e0b7a.span(), ModifierList::from_clamp_69f36.span());
+    vop3dpp8_29d57 = Layout(0x980001fcffff2400, 0x0, 0x0, 12, Suffix::E64Dpp, OperandList::from_bit0_aa425.span(), ModifierList::from_opsel_6ecad.span());
+    vop3dpp8_2c6c4 = Layout(0x980001fcfffffc00, 0x0, 0x0, 12, Suffix::E64Dpp, OperandList::from_bit64_94fdb.span(), ModifierList::from_dpp8_92f6c.span());
+    vop3dpp8_33319 = Layout(0xd80001fcffffb600, 0x0, 0x0, 12, Suffix::E64Dpp, OperandList::from_bit0_83825.span(), ModifierList::from_opsel_8800e.span());
+    vop3dpp8_334d5 = Layout(0x1fcfffff800, 0x0, 0x0, 12, Suffix::E64Dpp, OperandList::from_bit0_508dc.span(), ModifierList::from_bitop3_42acc.span());
+    vop3dpp8_33f9d = Layout(0xf80001fcffff8700, 0x0, 0x0, 12, Suffix::E64Dpp, OperandList::from_bit0_93e46.span(), ModifierList::from_dpp8_92f6c.span());
+    vop3dpp8_3a2ff = Layout(0xd80001fcffff3600, 0x0, 0x0, 12, Suffix::E64Dpp, OperandList::from_bit0_f9dc3.span(), ModifierList::from_opsel_a1f74.span());
+    vop3dpp8_3a851 = Layout(0x980001fcffff6400, 0x0, 0x0, 12, Suffix::E64Dpp, OperandList::from_bit64_9a134.span(), ModifierList::from_opsel_353e8.span());
+    vop3dpp8_42480 = Layout(0xd80001fcffff3600, 0x0, 0x0, 12, Suffix::E64Dpp, OperandList::from_bit0_5a397.span(), ModifierList::from_opsel_a1f74.span());
+    vop3dpp8_42bde = Layout(0x180001fcffff0000, 0x0, 0x0, 12, Suffix::E64Dpp, OperandList::from_bit0_508dc.span(), ModifierList::from_opsel_dbdd3.span());
+    vop3dpp8_45a70 = Layout(0x980001fcffff7c00, 0x0, 0x0, 12, Suffix::E64Dpp, OperandList::from_bit0_1271b.span(), ModifierList::from_clamp_69f36.span());
+    vop3dpp8_469b1 = Layout(0x980001fcffff6400, 0x0, 0x0, 12, Suffix::E64Dpp, OperandList::from_bit0_0a657.span(), ModifierList::from_opsel_353e8.span());
+    vop3dpp8_48fcc = Layout(0x980001fcffffa400, 0x0, 0x0, 12, Suffix::E64Dpp, OperandList::from_bit0_ce1ad.span(), ModifierList::from_opsel_133d2.span());
+    vop3dpp8_4b2bc = Layout(0xd80001fcffffb600, 0x0, 0x0, 12, Suffix::E64Dpp, OperandList::from_bit0_9cf34.span(), ModifierList::from_opsel_8800e.span());
+    vop3dpp8_4bf89 = Layout(0x9c0001fcffffa400, 0x0, 0x0, 12, Suffix::E64Dpp, OperandList::from_bit0_2ce75.span(), ModifierList::from_dpp8_92f6c.span());
+    vop3dpp8_50da2 = Layout(0xf80001fcffff8700, 0x0, 0x0, 12, Suffix::E64Dpp, OperandList::from_bit64_94fdb.span(), ModifierList::from_dpp8_92f6c.span());
+    vop3dpp8_57bf0 = Layout(0xf80001fcffff8700, 0x0, 0x0, 12, Suffix::E64Dpp, OperandList::from_bit0_46257.span(), ModifierList::from_bytesel_98ba3.span());
+    vop3dpp8_5b7d0 = Layout(0xc00001fcffff3600, 0x0, 0x0, 12, Suffix::E64Dpp, OperandList::from_bit0_d3842.span(), ModifierList::from_opsel_2a60a.span());
+    vop3dpp8_5d0b1 = Layout(0xf80001fcffff8700, 0x0, 0x0, 12, Suffix::E64Dpp, OperandList::from_bit0_508dc.span(), ModifierList::from_dpp8_92f6c.span());
+    vop3dpp8_62402 = Layout(0xc00001fcffff7e00, 0x0, 0x0, 12, Suffix::E64Dpp, OperandList::from_bit0_46257.span(), ModifierList::from_clamp_ea234.span());
+    vop3dpp8_67498 = Layout(0x800001fcffff2400, 0x0, 0x0, 12, Suffix::E64Dpp, OperandList::from_bit0_05f8c.span(), ModifierList::from_opsel_2dd45.span());
+    vop3dpp8_68a01 = Layout(0xd80001fcfffffe00, 0x0, 0x0, 12, Suffix::E64Dpp, OperandList::from_bit0_f9dc3.span(), ModifierList::from_dpp8_92f6c.span());
+    vop3dpp8_68bdc = Layout(0x180001fcffff8000, 0x0, 0x0, 12, Suffix::E64Dpp, OperandList::from_bit0_4d98c.span(), ModifierList::from_opsel_f514c.span());
+    vop3dpp8_6c219 = Layout(0x980001fcffff8400, 0x0, 0x0, 12, Suffix::E64Dpp, OperandList::from_bit0_4be47.span(), ModifierList::from_opsel_02749.span());
+    vop3dpp8_6dc06 = Layout(0x800001fcffff7c00, 0x0, 0x0, 12, Suffix::E64Dpp, OperandList::from_bit0_ce1ad.span(), ModifierList::from_clamp_ea234.span());
+    vop3dpp8_6fbb2 = Layout(0x980001fcffffe400, 0x0, 0x0, 12, Suffix::E64Dpp, OperandList::from_bit64_9a134.span(), ModifierList::from_opsel_cebd6.span());
+    vop3dpp8_74e1e = Layout(0x1fcffff0000, 0x0, 0x0, 12, Suffix::E64Dpp, OperandList::from_bit0_508dc.span(), ModifierList::from_opsel_691d2.span());
+    vop3dpp8_76824 = Layout(0xd80001fcffffa600, 0x0, 0x0, 12, Suffix::E64Dpp, OperandList::from_bit0_52b17.span(), ModifierList::from_opsel_6cd6d.span());
+    vop3dpp8_77e4a = Layout(0x180001fcffff0000, 0x0, 0x0, 12, Suffix::E64Dpp, OperandList::from_bit0_e394b.span(), ModifierList::from_clamp_69f36.span());
+    vop3dpp8_7a218 = Layout(0x980001fcfffffc00, 0x0, 0x0, 12, Suffix::E64Dpp, OperandList::from_bit0_aa425.span(), ModifierList::from_dpp8_92f6c.span());
+    vop3dpp8_7ea1d = Layout(0x180001fcffff0000, 0x0, 0x0, 12, Suffix::E64Dpp, OperandList::from_bit0_391ff.span(), ModifierList::from_opsel_dbdd3.span());
+    vop3dpp8_813ce = Layout(0x180001fcffff0000, 0x0, 0x0, 12, Suffix::E64Dpp, OperandList::from_bit0_b0741.span(), ModifierList::from_opsel_dbdd3.span());
+    vop3dpp8_89247 = Layout(0x980001fcfffffc00, 0x0, 0x0, 12, Suffix::E64Dpp, OperandList::from_bit0_1271b.span(), ModifierList::from_dpp8_92f6c.span());
+    vop3dpp8_8c0a9 = Layout(0x1fcffff0000, 0x0, 0x0, 12, Suffix::E64Dpp, OperandList::from_bit0_f3592.span(), ModifierList::from_clamp_ea234.span());
+    vop3dpp8_8c912 = Layout(0x1fcffff8000, 0x0, 0x0, 12, Suffix::E64Dpp, OperandList::from_bit0_b0741.span(), ModifierList::from_bitop3_45dec.span());
+    vop3dpp8_8ce71 = Layout(0xd80001fcffffb600, 0x0, 0x0, 12, Suffix::E64Dpp, OperandList::from_bit0_f9dc3.span(), ModifierList::from_opsel_8800e.span());
+    vop3dpp8_8cfac = Layout(0xc00001fcffff3600, 0x0, 0x0, 12, Suffix::E64Dpp, OperandList::from_bit0_9cf34.span(), ModifierList::from_opsel_2a60a.span());
+    vop3dpp8_924dd = Layout(0x800001fcffff2400, 0x0, 0x0, 12, Suffix::E64Dpp, OperandList::from_bit0_a65c5.span(), ModifierList::from_opsel_2dd45.span());
+    vop3dpp8_92b40 = Layout(0x1fcffff0000, 0x0, 0x0, 12, Suffix::E64Dpp, OperandList::from_bit0_f3592.span(), ModifierList::from_opsel_2c8d7.span());
+    vop3dpp8_92b7f = Layout(0x800001fcffff0400, 0x0, 0x0, 12, Suffix::E64Dpp, OperandList::from_bit0_81171.span(), ModifierList::from_clamp_ea234.span());
+    vop3dpp8_94826 = Layout(0x980001fcffffe400, 0x0, 0x0, 12, Suffix::E64Dpp, OperandList::from_bit64_eeb4b.span(), ModifierList::from_opsel_cebd6.span());
+    vop3dpp8_950a9 = Layout(0x800001fcffff0400, 0x0, 0x0, 12, Suffix::E64Dpp, OperandList::from_bit0_ce1ad.span(), ModifierList::from_clamp_ea234.span());
+    vop3dpp8_9956c = Layout(0x980001fcffff8400, 0x0, 0x0, 12, Suffix::E64Dpp, OperandList::from_bit0_81171.span(), ModifierList::from_bytesel_13d6e.span());
+    vop3dpp8_9a44b = Layout(0xc00001fcffff0600, 0x0, 0x0, 12, Suffix::E64Dpp, OperandList::from_bit0_f9dc3.span(), ModifierList::from_clamp_ea234.span());
+    vop3dpp8_9c7dc = Layout(0xd80001fcfffffe00, 0x0, 0x0, 12, Suffix::E64Dpp, OperandList::from_bit0_46257.span(), ModifierList::from_dpp8_92f6c.span());
+    vop3dpp8_9e622 = Layout(0xd80001fcffffb600, 0x0, 0x0, 12, Suffix::E64Dpp, OperandList::from_bit0_46257.span(), ModifierList::from_opsel_8800e.span());
+    vop3dpp8_9f7e4 = Layout(0xf80001fcffff0700, 0x0, 0x0, 12, Suffix::E64Dpp, OperandList::from_bit0_508dc.span(), ModifierList::from_clamp_69f36.span());
+    vop3dpp8_a7e9b = Layout(0x180001fcffff8000, 0x0, 0x0, 12, Suffix::E64Dpp, OperandList::from_bit0_508dc.span(), ModifierList::from_opsel_438d9.span());
+    vop3dpp8_a9fbd = Layout(0x800001fcffff2400, 0x0, 0x0, 12, Suffix::E64Dpp, OperandList::from_bit0_05f8c.span(), ModifierList::from_opsel_1b8fd.span());
+    vop3dpp8_aec96 = Layout(0xd80001fcffffb600, 0x0, 0x0, 12, Suffix::E64Dpp, OperandList::from_bit0_6e921.span(), ModifierList::from_opsel_8800e.span());
+    vop3dpp8_afe74 = Layout(0x980001fcffff0400, 0x0, 0x0, 12, Suffix::E64Dpp, OperandList::from_bit0_ce1ad.span(), ModifierList::from_clamp_69f36.span());
+    vop3dpp8_b0e4d = Layout(0xd80001fcffff0600, 0x0, 0x0, 12, Suffix::E64Dpp, OperandList::from_bit0_f9dc3.span(), ModifierList::from_clamp_69f36.span());
+    vop3dpp8_b0ebd = Layout(0xf80001fcffff0700, 0x0, 0x0, 12, Suffix::E64Dpp, OperandList::from_bit0_46257.span(), ModifierList::from_bytesel_f4738.span());
+    vop3dpp8_b6418 = Layout(0x980001fcffff0400, 0x0, 0x0, 12, Suffix::E64Dpp, OperandList::from_bit0_81171.span(), ModifierList::from_bytesel_3fb8a.span());
+    vop3dpp8_b80c2 = Layout(0x980001fcffff2400, 0x0, 0x0, 12, Suffix::E64Dpp, OperandList::from_bit0_2d0df.span(), ModifierList::from_opsel_6ecad.span());
+    vop3dpp8_b8ac3 = Layout(0x980001fcffff2400, 0x0, 0x0, 12, Suffix::E64Dpp, OperandList::from_bit0_ce1ad.span(), ModifierList::from_opsel_6ecad.span());
+    vop3dpp8_bdcc9 = Layout(0xf80001fcffff0000, 0x0, 0x0, 12, Suffix::E64Dpp, OperandList::from_bit0_e686f.span(), ModifierList::from_clamp_69f36.span());
+    vop3dpp8_bf008 = Layout(0xd80001fcffffb600, 0x0, 0x0, 12, Suffix::E64Dpp, OperandList::from_bit0_d3842.span(), ModifierList::from_opsel_8800e.span());
+    vop3dpp8_bf73c = Layout(0xc00001fcffff3600, 0x0, 0x0, 12, Suffix::E64Dpp, OperandList::from_bit0_5a397.span(), ModifierList::from_opsel_2a60a.span());
+    vop3dpp8_c0687 = Layout(0x800001fcffff2400, 0x0, 0x0, 12, Suffix::E64Dpp, OperandList::from_bit0_ce1ad.span(), ModifierList::from_opsel_2dd45.span());
+    vop3dpp8_c1d25 = Layout(0xfc0001fcffff0000, 0x0, 0x0, 12, Suffix::E64Dpp, OperandList::from_bit0_d3969.span(), ModifierList::from_clamp_69f36.span());
+    vop3dpp8_c27f2 = Layout(0x800001fcffff7c00, 0x0, 0x0, 12, Suffix::E64Dpp, OperandList::from_bit0_81171.span(), ModifierList::from_clamp_ea234.span());
+    vop3dpp8_c2a47 = Layout(0xd80001fcffff8600, 0x0, 0x0, 12, Suffix::E64Dpp, OperandList::from_bit0_52c0d.span(), ModifierList::from_dpp8_92f6c.span());
+    vop3dpp8_c81a5 = Layout(0xe00001fcffff0700, 0x0, 0x0, 12, Suffix::E64Dpp, OperandList::from_bit0_46257.span(), ModifierList::from_clamp_ea234.span());
+    vop3dpp8_cd2aa = Layout(0x980001fcffffa400, 0x0, 0x0, 12, Suffix::E64Dpp, OperandList::from_bit0_2d0df.span(), ModifierList::from_opsel_133d2.span());
+    vop3dpp8_d1292 = Layout(0x780001fcfffffb00, 0x0, 0x0, 12, Suffix::E64Dpp, OperandList::from_bit0_508dc.span(), ModifierList::from_neglo_d0abc.span());
+    vop3dpp8_d5ab9 = Layout(0x980001fcffff7c00, 0x0, 0x0, 12, Suffix::E64Dpp, OperandList::from_bit64_e0b7a.span(), ModifierList::from_clamp_69f36.span());
+    vop3dpp8_de9d7 = Layout(0xc00001fcffff7e00, 0x0, 0x0, 12, Suffix::E64Dpp, OperandList::from_bit0_f9dc3.span(), ModifierList::from_clamp_ea234.span());
+    vop3dpp8_e0052 = Layout(0x980001fcffff2400, 0x0, 0x0, 12, Suffix::E64Dpp, OperandList::from_bit0_c0e6e.span(), ModifierList::from_opsel_6ecad.span());
+    vop3dpp8_e1bf8 = Layout(0x980001fcffff8400, 0x0, 0x0, 12, Suffix::E64Dpp, OperandList::from_bit64_e0754.span(), ModifierList::from_dpp8_92f6c.span());
+    vop3dpp8_e1ebf = Layout(0x980001fcffff2400, 0x0, 0x0, 12, Suffix::E64Dpp, OperandList::from_bit0_b0e1b.span(), ModifierList::from_opsel_6ecad.span());
+    vop3dpp8_e24c5 = Layout(0xf80001fcffff0700, 0x0, 0x0, 12, Suffix::E64Dpp, OperandList::from_bit0_aa425.span(), ModifierList::from_clamp_69f36.span());
+    vop3dpp8_e6e95 = Layout(0x980001fcffff8400, 0x0, 0x0, 12, Suffix::E64Dpp, OperandList::from_bit0_81171.span(), ModifierList::from_opsel_02749.span());
+    vop3dpp8_e86ed = Layout(0x1fcffff0000, 0x0, 0x0, 12, Suffix::E64Dpp, OperandList::from_bit0_f3592.span(), ModifierList::from_opsel_681a3.span());
+    vop3dpp8_e8f1f = Layout(0x980001fcffffe400, 0x0, 0x0, 12, Suffix::E64Dpp, OperandList::from_bit0_0a657.span(), ModifierList::from_opsel_cebd6.span());
+    vop3dpp8_ebe91 = Layout(0x1fcffff0000, 0x0, 0x0, 12, Suffix::E64Dpp, OperandList::from_bit0_d7daa.span(), ModifierList::from_clamp_ea234.span());
+    vop3dpp8_eddea = Layout(0xf80001fcffff8700, 0x0, 0x0, 12, Suffix::E64Dpp, OperandList::from_bit0_aa425.span(), ModifierList::from_dpp8_92f6c.span());
+    vop3dpp8_ee5c2 = Layout(0x9c0001fcfffffc00, 0x0, 0x0, 12, Suffix::E64Dpp, OperandList::from_bit0_fd079.span(), ModifierList::from_dpp8_92f6c.span());
+    vop3dpp8_f0ceb = Layout(0xd80001fcffffa600, 0x0, 0x0, 12, Suffix::E64Dpp, OperandList::from_bit0_46257.span(), ModifierList::from_opsel_6cd6d.span());
+    vop3dpp8_f2584 = Layout(0x980001fcfffffc00, 0x0, 0x0, 12, Suffix::E64Dpp, OperandList::from_bit0_93e46.span(), ModifierList::from_dpp8_92f6c.span());
+    vop3dpp8_f2c2a = Layout(0xc00001fcffff3600, 0x0, 0x0, 12, Suffix::E64Dpp, OperandList::from_bit0_6e921.span(), ModifierList::from_opsel_2a60a.span());
+    vop3dpp8_f8c6e = Layout(0xd80001fcffffb600, 0x0, 0x0, 12, Suffix::E64Dpp, OperandList::from_bit0_52b17.span(), ModifierList::from_opsel_8800e.span());
+    vop3dpp8_ffecd = Layout(0x9c0001fcffff8400, 0x0, 0x0, 12, Suffix::E64Dpp, OperandList::from_bit0_fd079.span(), ModifierList::from_dpp8_92f6c.span());
+    vop3dpp_0324e = Layout(0xc00001ffffff3600, 0x0, 0xff000000, 12, Suffix::E64Dpp, OperandList::from_bit0_6e921.span(), ModifierList::from_opsel_8a0c9.span());
+    vop3dpp_0a5b7 = Layout(0xd80001ffffffa600, 0x0, 0xff000000, 12, Suffix::E64Dpp, OperandList::from_bit0_46257.span(), ModifierList::from_opsel_421e6.span());
+    vop3dpp_0a92f = Layout(0x980001ffffff8400, 0x0, 0xff000000, 12, Suffix::E64Dpp, OperandList::from_bit0_81171.span(), ModifierList::from_bytesel_9c7a9.span());
+    vop3dpp_0defe = Layout(0x980001ffffffa400, 0x0, 0xff000000, 12, Suffix::E64Dpp, OperandList::from_bit0_2d0df.span(), ModifierList::from_opsel_51bea.span());
+    vop3dpp_0f1ac = Layout(0x980001ffffff0400, 0x0, 0xff000000, 12, Suffix::E64Dpp, OperandList::from_bit0_ce1ad.span(), ModifierList::from_clamp_dc5ba.span());
+    vop3dpp_10d04 = Layout(0xd80001fffffffe00, 0x0, 0xff000000, 12, Suffix::E64Dpp, OperandList::from_bit0_46257.span(), ModifierList::from_quadperm_4757c.span());
+    vop3dpp_1123a = Layout(0x980001fffffffc00, 0x0, 0xff000000, 12, Suffix::E64Dpp, OperandList::from_bit64_94fdb.span(), ModifierList::from_quadperm_4757c.span());
+    vop3dpp_1227c = Layout(0x980001ffffff8400, 0x0, 0xff000000, 12, Suffix::E64Dpp, OperandList::from_bit0_81171.span(), ModifierList::from_opsel_1d9db.span());
+    vop3dpp_19d84 = Layout(0x800001ffffff7c00, 0x0, 0xff000000, 12, Suffix::E64Dpp, OperandList::from_bit0_81171.span(), ModifierList::from_clamp_5fc6a.span());
+    vop3dpp_21d69 = Layout(0xd80001ffffff3600, 0x0, 0xff000000, 12, Suffix::E64Dpp, OperandList::from_bit0_5a397.span(), ModifierList::from_opsel_f6a17.span());
+    vop3dpp_223c5 = Layout(0xc00001ffffff3600, 0x0, 0xff000000, 12, Suffix::E64Dpp, OperandList::from_bit0_d3842.span(), ModifierList::from_opsel_8a0c9.span());
+    vop3dpp_23771 = Layout(0xc00001ffffff7e00, 0x0, 0xff000000, 12, Suffix::E64Dpp, OperandList::from_bit0_f9dc3.span(), ModifierList::from_clamp_5fc6a.span());
+    vop3dpp_25d2c = Layout(0x980001ffffff8400, 0x0, 0xff000000, 12, Suffix::E64Dpp, OperandList::from_bit0_4be47.span(), ModifierList::from_opsel_1d9db.span());
+    vop3dpp_28d4e = Layout(0xd80001ffffff8600, 0x0, 0xff000000, 12, Suffix::E64Dpp, OperandList::from_bit0_52c0d.span(), ModifierList::from_quadperm_4757c.span());
+    vop3dpp_2a284 = Layout(0x980001ffffffe400, 0x0, 0xff000000, 12, Suffix::E64Dpp, OperandList::from_bit64_9a134.span(), ModifierList::from_opsel_5b184.span());
+    vop3dpp_2af39 = Layout(0x980001ffffff7c00, 0x0, 0xff000000, 12, Suffix::E64Dpp, OperandList::from_bit64_e0b7a.span(), ModifierList::from_clamp_dc5ba.span());
+    vop3dpp_2c53a = Layout(0x180001ffffff0000, 0x0, 0xff000000, 12, Suffix::E64Dpp, OperandList::from_bit0_b0741.span(), ModifierList::from_opsel_98521.span());
+    vop3dpp_2d606 = Layout(0xf80001ffffff8700, 0x0, 0xff000000, 12, Suffix::E64Dpp, OperandList::from_bit0_aa425.span(), ModifierList::from_quadperm_4757c.span());
+    vop3dpp_32cbd = Layout(0xf80001ffffff0700, 0x0, 0xff000000, 12, Suffix::E64Dpp, OperandList::from_bit0_508dc.span(), ModifierList::from_clamp_dc5ba.span());
+    vop3dpp_348c6 = Layout(0x980001fffffffc00, 0x0, 0xff000000, 12, Suffix::E64Dpp, OperandList::from_bit0_1271b.span(), ModifierList::from_quadperm_4757c.span());
+    vop3dpp_37bb4 = Layout(0xd80001ffffffb600, 0x0, 0xff000000, 12, Suffix::E64Dpp, OperandList::from_bit0_9cf34.span(), ModifierList::from_opsel_bf294.span());
+    vop3dpp_3d952 = Layout(0x1ffffff8000, 0x0, 0xff000000, 12, Suffix::E64Dpp, OperandList::from_bit0_508dc.span(), ModifierList::from_bitop3_e60fe.span());
+    vop3dpp_3e900 = Layout(0xfc0001ffffff0000, 0x0, 0xff000000, 12, Suffix::E64Dpp, OperandList::from_bit0_d3969.span(), ModifierList::from_clamp_dc5ba.span());
+    vop3dpp_3f5d9 = Layout(0xc00001ffffff3600, 0x0, 0xff000000, 12, Suffix::E64Dpp, OperandList::from_bit0_9cf34.span(), ModifierList::from_opsel_8a0c9.span());
+    vop3dpp_41de5 = Layout(0x1ffffff8000, 0x0, 0xff000000, 12, Suffix::E64Dpp, OperandList::from_bit0_b0741.span(), ModifierList::from_bitop3_e60fe.span());
+    vop3dpp_4620b = Layout(0x800001ffffff2400, 0x0, 0xff000000, 12, Suffix::E64Dpp, OperandList::from_bit0_05f8c.span(), ModifierList::from_opsel_6549e.span());
+    vop3dpp_47d29 = Layout(0xd80001ffffff0600, 0x0, 0xff000000, 12, Suffix::E64Dpp, OperandList::from_bit0_f9dc3.span(), ModifierList::from_clamp_dc5ba.span());
+    vop3dpp_4d9e1 = Layout(0x980001ffffff2400, 0x0, 0xff000000, 12, Suffix::E64Dpp, OperandList::from_bit0_c0e6e.span(), ModifierList::from_opsel_e00bb.span());
+    vop3dpp_4e10d = Layout(0x1ffffff0000, 0x0, 0xff000000, 12, Suffix::E64Dpp, OperandList::from_bit0_508dc.span(), ModifierList::from_opsel_25c1e.span());
+    vop3dpp_4e576 = Layout(0x800001ffffff2400, 0x0, 0xff000000, 12, Suffix::E64Dpp, OperandList::from_bit0_ce1ad.span(), ModifierList::from_opsel_5b971.span());
+    vop3dpp_4f16f = Layout(0xf80001ffffff0000, 0x0, 0xff000000, 12, Suffix::E64Dpp, OperandList::from_bit0_e686f.span(), ModifierList::from_clamp_dc5ba.span());
+    vop3dpp_4f793 = Layout(0xd80001ffffffb600, 0x0, 0xff000000, 12, Suffix::E64Dpp, OperandList::from_bit0_83825.span(), ModifierList::from_opsel_bf294.span());
+    vop3dpp_52aa3 = Layout(0x1fffffff800, 0x0, 0xff000000, 12, Suffix::E64Dpp, OperandList::from_bit0_508dc.span(), ModifierList::from_bitop3_965d8.span());
+    vop3dpp_589d3 = Layout(0x980001ffffffe400, 0x0, 0xff000000, 12, Suffix::E64Dpp, OperandList::from_bit64_eeb4b.span(), ModifierList::from_opsel_5b184.span());
+    vop3dpp_5b5e6 = Layout(0xd80001fffffffe00, 0x0, 0xff000000, 12, Suffix::E64Dpp, OperandList::from_bit0_f9dc3.span(), ModifierList::from_quadperm_4757c.span());
+    vop3dpp_5bcc1 = Layout(0xd80001ffffffb600, 0x0, 0xff000000, 12, Suffix::E64Dpp, OperandList::from_bit0_d3842.span(), ModifierList::from_opsel_bf294.span());
+    vop3dpp_5daa8 = Layout(0x9c0001ffffffa400, 0x0, 0xff000000, 12, Suffix::E64Dpp, OperandList::from_bit0_2ce75.span(), ModifierList::from_quadperm_4757c.span());
+    vop3dpp_5dfaa = Layout(0x1ffffff0000, 0x0, 0xff000000, 12, Suffix::E64Dpp, OperandList::from_bit0_f3592.span(), ModifierList::from_clamp_5fc6a.span());
+    vop3dpp_5f308 = Layout(0x9c0001fffffffc00, 0x0, 0xff000000, 12, Suffix::E64Dpp, OperandList::from_bit0_fd079.span(), ModifierList::from_quadperm_4757c.span());
+    vop3dpp_606f9 = Layout(0x780001fffffffb00, 0x0, 0xff000000, 12, Suffix::E64Dpp, OperandList::from_bit0_508dc.span(), ModifierList::from_neglo_fa87d.span());
+    vop3dpp_62284 = Layout(0xf80001ffffff8700, 0x0, 0xff000000, 12, Suffix::E64Dpp, OperandList::from_bit64_94fdb.span(), ModifierList::from_quadperm_4757c.span());
+    vop3dpp_64318 = Layout(0x800001ffffff2400, 0x0, 0xff000000, 12, Suffix::E64Dpp, OperandList::from_bit0_05f8c.span(), ModifierList::from_opsel_5b971.span());
+    vop3dpp_6caaa = Layout(0xf80001ffffff8700, 0x0, 0xff000000, 12, Suffix::E64Dpp, OperandList::from_bit0_46257.span(), ModifierList::from_bytesel_b97bc.span());
+    vop3dpp_6e3c0 = Layout(0x180001ffffff0000, 0x0, 0xff000000, 12, Suffix::E64Dpp, OperandList::from_bit0_e394b.span(), ModifierList::from_clamp_dc5ba.span());
+    vop3dpp_6e6b8 = Layout(0xd80001ffffffb600, 0x0, 0xff000000, 12, Suffix::E64Dpp, OperandList::from_bit0_52b17.span(), ModifierList::from_opsel_bf294.span());
+    vop3dpp_71dca = Layout(0xf80001ffffff0000, 0x0, 0xff000000, 12, Suffix::E64Dpp, OperandList::from_bit0_b3dfd.span(), ModifierList::from_clamp_dc5ba.span());
+    vop3dpp_730d0 = Layout(0x980001ffffffa400, 0x0, 0xff000000, 12, Suffix::E64Dpp, OperandList::from_bit0_ce1ad.span(), ModifierList::from_opsel_51bea.span());
+    vop3dpp_756f2 = Layout(0xf80001ffffff8700, 0x0, 0xff000000, 12, Suffix::E64Dpp, OperandList::from_bit0_508dc.span(), ModifierList::from_quadperm_4757c.span());
+    vop3dpp_790d4 = Layout(0x1ffffff0000, 0x0, 0xff000000, 12, Suffix::E64Dpp, OperandList::from_bit0_f3592.span(), ModifierList::from_opsel_580e3.span());
+    vop3dpp_7b6c7 = Layout(0xc00001ffffff3600, 0x0, 0xff000000, 12, Suffix::E64Dpp, OperandList::from_bit0_5a397.span(), ModifierList::from_opsel_8a0c9.span());
+    vop3dpp_7d43f = Layout(0x980001ffffff2400, 0x0, 0xff000000, 12, Suffix::E64Dpp, OperandList::from_bit0_2d0df.span(), ModifierList::from_opsel_e00bb.span());
+    vop3dpp_7e3ec = Layout(0x980001ffffff2400, 0x0, 0xff000000, 12, Suffix::E64Dpp, OperandList::from_bit0_aa425.span(), ModifierList::from_opsel_e00bb.span());
+    vop3dpp_85baf = Layout(0x180001ffffff0000, 0x0, 0xff000000, 12, Suffix::E64Dpp, OperandList::from_bit0_508dc.span(), ModifierList::from_opsel_98521.span());
+    vop3dpp_86747 = Layout(0x800001ffffff2400, 0x0, 0xff000000, 12, Suffix::E64Dpp, OperandList::from_bit0_a65c5.span(), ModifierList::from_opsel_5b971.span());
+    vop3dpp_87347 = Layout(0x180001ffffff8000, 0x0, 0xff000000, 12, Suffix::E64Dpp, OperandList::from_bit0_f3592.span(), ModifierList::from_opsel_21185.span());
+    vop3dpp_87b70 = Layout(0x800001ffffff0400, 0x0, 0xff000000, 12, Suffix::E64Dpp, OperandList::from_bit0_81171.span(), ModifierList::from_clamp_5fc6a.span());
+    vop3dpp_8aeb4 = Layout(0x980001ffffff2400, 0x0, 0xff000000, 12, Suffix::E64Dpp, OperandList::from_bit0_ce1ad.span(), ModifierList::from_opsel_e00bb.span());
+    vop3dpp_914e8 = Layout(0x980001ffffff0400, 0x0, 0xff000000, 12, Suffix::E64Dpp, OperandList::from_bit0_1271b.span(), ModifierList::from_clamp_dc5ba.span());
+    vop3dpp_93f78 = Layout(0x180001ffffff8000, 0x0, 0xff000000, 12, Suffix::E64Dpp, OperandList::from_bit0_4d98c.span(), ModifierList::from_opsel_21185.span());
+    vop3dpp_9c4dc = Layout(0x980001ffffff7c00, 0x0, 0xff000000, 12, Suffix::E64Dpp, OperandList::from_bit0_1271b.span(), ModifierList::from_clamp_dc5ba.span());
+    vop3dpp_a23b9 = Layout(0x980001ffffffe400, 0x0, 0xff000000, 12, Suffix::E64Dpp, OperandList::from_bit0_fa951.span(), ModifierList::from_opsel_5b184.span());
+    vop3dpp_a2ba4 = Layout(0x980001ffffff6400, 0x0, 0xff000000, 12, Suffix::E64Dpp, OperandList::from_bit64_9a134.span(), ModifierList::from_opsel_d669a.span());
+    vop3dpp_a2f84 = Layout(0x1ffffff0000, 0x0, 0xff000000, 12, Suffix::E64Dpp, OperandList::from_bit0_f43a7.span(), ModifierList::from_opsel_580e3.span());
+    vop3dpp_afd18 = Layout(0xc00001ffffff0600, 0x0, 0xff000000, 12, Suffix::E64Dpp, OperandList::from_bit0_f9dc3.span(), ModifierList::from_clamp_5fc6a.span());
+    vop3dpp_b39fd = Layout(0x180001ffffff0000, 0x0, 0xff000000, 12, Suffix::E64Dpp, OperandList::from_bit0_90f2a.span(), ModifierList::from_opsel_98521.span());
+    vop3dpp_b4dfd = Layout(0xf80001ffffff8700, 0x0, 0xff000000, 12, Suffix::E64Dpp, OperandList::from_bit0_93e46.span(), ModifierList::from_quadperm_4757c.span());
+    vop3dpp_b592c = Layout(0xd80001ffffffb600, 0x0, 0xff000000, 12, Suffix::E64Dpp, OperandList::from_bit0_f9dc3.span(), ModifierList::from_opsel_bf294.span());
+    vop3dpp_b79fe = Layout(0xd80001ffffffb600, 0x0, 0xff000000, 12, Suffix::E64Dpp, OperandList::from_bit0_6e921.span(), ModifierList::from_opsel_bf294.span());
+    vop3dpp_baa4c = Layout(0x9c0001ffffff8400, 0x0, 0xff000000, 12, Suffix::E64Dpp, OperandList::from_bit0_fd079.span(), ModifierList::from_quadperm_4757c.span());
+    vop3dpp_be485 = Layout(0x980001ffffff6400, 0x0, 0xff000000, 12, Suffix::E64Dpp, OperandList::from_bit0_0a657.span(), ModifierList::from_opsel_d669a.span());
+    vop3dpp_be7e9 = Layout(0xd80001ffffffa600, 0x0, 0xff000000, 12, Suffix::E64Dpp, OperandList::from_bit0_52b17.span(), ModifierList::from_opsel_421e6.span());
+    vop3dpp_c67be = Layout(0xe00001ffffff0700, 0x0, 0xff000000, 12, Suffix::E64Dpp, OperandList::from_bit0_46257.span(), ModifierList::from_clamp_5fc6a.span());
+    vop3dpp_c714d = Layout(0x980001ffffff0400, 0x0, 0xff000000, 12, Suffix::E64Dpp, OperandList::from_bit64_e0b7a.span(), ModifierList::from_clamp_dc5ba.span());
+    vop3dpp_ca435 = Layout(0xf80001ffffff8700, 0x0, 0xff000000, 12, Suffix::E64Dpp, OperandList::from_bit0_46257.span(), ModifierList::from_quadperm_4757c.span());
+    vop3dpp_cd6a5 = Layout(0x980001ffffffa400, 0x0, 0xff000000, 12, Suffix::E64Dpp, OperandList::from_bit0_b0e1b.span(), ModifierList::from_opsel_51bea.span());
+    vop3dpp_d4d50 = Layout(0x800001ffffff0400, 0x0, 0xff000000, 12, Suffix::E64Dpp, OperandList::from_bit0_ce1ad.span(), ModifierList::from_clamp_5fc6a.span());
+    vop3dpp_d7c00 = Layout(0xf80001ffffff0700, 0x0, 0xff000000, 12, Suffix::E64Dpp, OperandList::from_bit0_46257.span(), ModifierList::from_bytesel_ea2fe.span());
+    vop3dpp_daed6 = Layout(0xf80001ffffff0700, 0x0, 0xff000000, 12, Suffix::E64Dpp, OperandList::from_bit0_aa425.span(), ModifierList::from_clamp_dc5ba.span());
+    vop3dpp_dbbcf = Layout(0x980001fffffffc00, 0x0, 0xff000000, 12, Suffix::E64Dpp, OperandList::from_bit64_e0b7a.span(), ModifierList::from_quadperm_4757c.span());
+    vop3dpp_e41d7 = Layout(0xd80001ffffff3600, 0x0, 0xff000000, 12, Suffix::E64Dpp, OperandList::from_bit0_f9dc3.span(), ModifierList::from_opsel_f6a17.span());
+    vop3dpp_e5c18 = Layout(0x1ffffff0000, 0x0, 0xff000000, 12, Suffix::E64Dpp, OperandList::from_bit0_d7daa.span(), ModifierList::from_clamp_5fc6a.span());
+    vop3dpp_e7af3 = Layout(0x980001ffffffe400, 0x0, 0xff000000, 12, Suffix::E64Dpp, OperandList::from_bit0_0a657.span(), ModifierList::from_opsel_5b184.span());
+    vop3dpp_e89ee = Layout(0x980001ffffff2400, 0x0, 0xff000000, 12, Suffix::E64Dpp, OperandList::from_bit0_b0e1b.span(), ModifierList::from_opsel_e00bb.span());
+    vop3dpp_e8f12 = Layout(0x980001fffffffc00, 0x0, 0xff000000, 12, Suffix::E64Dpp, OperandList::from_bit0_93e46.span(), ModifierList::from_quadperm_4757c.span());
+    vop3dpp_ea5f1 = Layout(0xd80001ffffffb600, 0x0, 0xff000000, 12, Suffix::E64Dpp, OperandList::from_bit0_46257.span(), ModifierList::from_opsel_bf294.span());
+    vop3dpp_eca11 = Layout(0x980001fffffffc00, 0x0, 0xff000000, 12, Suffix::E64Dpp, OperandList::from_bit0_aa425.span(), ModifierList::from_quadperm_4757c.span());
+    vop3dpp_ef6ec = Layout(0x1ffffff0000, 0x0, 0xff000000, 12, Suffix::E64Dpp, OperandList::from_bit0_1c714.span(), ModifierList::from_clamp_5fc6a.span());
+    vop3dpp_ef8fa = Layout(0x800001ffffff7c00, 0x0, 0xff000000, 12, Suffix::E64Dpp, OperandList::from_bit0_ce1ad.span(), ModifierList::from_clamp_5fc6a.span());
+    vop3dpp_f07a9 = Layout(0x1ffffff0000, 0x0, 0xff000000, 12, Suffix::E64Dpp, OperandList::from_bit0_f3592.span(), ModifierList::from_opsel_dd23e.span());
+    vop3dpp_f1c3b = Layout(0x180001ffffff0000, 0x0, 0xff000000, 12, Suffix::E64Dpp, OperandList::from_bit0_391ff.span(), ModifierList::from_opsel_98521.span());
+    vop3dpp_f6150 = Layout(0xc00001ffffff7e00, 0x0, 0xff000000, 12, Suffix::E64Dpp, OperandList::from_bit0_46257.span(), ModifierList::from_clamp_5fc6a.span());
+    vop3dpp_f7f5e = Layout(0x980001ffffff8400, 0x0, 0xff000000, 12, Suffix::E64Dpp, OperandList::from_bit64_e0754.span(), ModifierList::from_quadperm_4757c.span());
+    vop3dpp_fc52b = Layout(0x980001ffffff0400, 0x0, 0xff000000, 12, Suffix::E64Dpp, OperandList::from_bit0_81171.span(), ModifierList::from_bytesel_df2d5.span());
+    vop3dpp_fe69c = Layout(0x180001ffffff8000, 0x0, 0xff000000, 12, Suffix::E64Dpp, OperandList::from_bit0_508dc.span(), ModifierList::from_opsel_5ba2c.span());
+    vop3p_1826d = Layout(0xffff0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_1d7fc.span(), ModifierList::from_opsel_b15d0.span());
+    vop3p_1bc40 = Layout(0xffff3800, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_f0791.span(), ModifierList::from_neglo_033ca.span());
+    vop3p_308bd = Layout(0xffff0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_f0791.span(), ModifierList::from_opsel_cb8b7.span());
+    vop3p_3541c = Layout(0x97fc0000ffff94ff, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_2f06c.span(), ModifierList::from_matrixascale_49b73.span());
+    vop3p_4a9f5 = Layout(0x80000000ffffa4ff, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit32_2f06c.span(), ModifierList::from_opsel_ee28a.span());
+    vop3p_65dd2 = Layout(0x78000000fffffb00, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_f0791.span(), ModifierList::from_neglo_1ee7c.span());
+    vop3p_785f3 = Layout(0x80000000ffff2400, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_3efc3.span(), ModifierList::from_opsel_d8c2d.span());
+    vop3p_d7553 = Layout(0xffff0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_f0791.span(), ModifierList::from_opsel_fea32.span());
+    vop3p_fe2a4 = Layout(0xe0000000ffff3f00, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_24d6a.span(), ModifierList::from_none_2e818.span());
+    vopc_1701c = Layout(0xfffe0000, 0x0, 0x0, 4, Suffix::E32, OperandList::from_no_bits_7f21d.span(), ModifierList::from_none_2e818.span());
+    vopc_3ffb8 = Layout(0xfffe0000, 0x0, 0x0, 4, Suffix::E32, OperandList::from_bit0_e4f5b.span(), ModifierList::from_none_2e818.span());
+    vopc_8c66d = Layout(0xfffe0000, 0x0, 0x0, 4, Suffix::E32, OperandList::from_bit0_6efe3.span(), ModifierList::from_none_2e818.span());
+    vopc_bce3e = Layout(0xfffe0000, 0x0, 0x0, 4, Suffix::E32, OperandList::from_no_bits_bfba1.span(), ModifierList::from_none_2e818.span());
+    vopd3_14024 = Layout(0xffff0e00fffe0000, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit64_b77d4.span(), ModifierList::from_none_2e818.span());
+    vopd3_154b3 = Layout(0x4000ff03f000, 0xff0000, 0x0, 12, Suffix::None, OperandList::from_bit88_6bacc.span(), ModifierList::from_none_2e818.span());
+    vopd3_19487 = Layout(0x800fffe0000, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit64_00de9.span(), ModifierList::from_none_2e818.span());
+    vopd3_1c589 = Layout(0xfffe0000, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit64_12b20.span(), ModifierList::from_none_2e818.span());
+    vopd3_516d1 = Layout(0x7000ff03f000, 0xffff00, 0x0, 12, Suffix::None, OperandList::from_bit88_41d5f.span(), ModifierList::from_none_2e818.span());
+    vopd3_53887 = Layout(0x7000ff03f000, 0xff0000, 0x0, 12, Suffix::None, OperandList::from_bit88_a3503.span(), ModifierList::from_none_2e818.span());
+    vopd3_5486e = Layout(0x7000ff03f000, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit88_a3503.span(), ModifierList::from_bitop3_349f6.span());
+    vopd3_630da = Layout(0xff000800fffe0000, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit64_55fd7.span(), ModifierList::from_none_2e818.span());
+    vopd3_80717 = Layout(0xff03f000, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit88_5b4fe.span(), ModifierList::from_none_2e818.span());
+    vopd3_b6ef6 = Layout(0xff000e00fffe0000, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit64_d3773.span(), ModifierList::from_none_2e818.span());
+    vopd3_f4bbe = Layout(0x4000ff03f000, 0x0, 0x0, 12, Suffix::None, OperandList::from_bit88_d56f2.span(), ModifierList::from_none_2e818.span());
+    vopd_0a67d = Layout(0xffc00000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit56_455a1.span(), ModifierList::from_none_2e818.span());
+    vopd_96eac = Layout(0xfc3e0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit49_c89d0.span(), ModifierList::from_none_2e818.span());
+    vopd_ad043 = Layout(0xfc3e0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit49_c8326.span(), ModifierList::from_none_2e818.span());
+    vopd_af795 = Layout(0xffc00000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit56_7ff29.span(), ModifierList::from_none_2e818.span());
+    vopd_b07a5 = Layout(0x1fe00fc3e0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit49_124cf.span(), ModifierList::from_none_2e818.span());
+    vopd_b3a4e = Layout(0xffc00000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit56_19814.span(), ModifierList::from_none_2e818.span());
+    vopd_bc45b = Layout(0xffc1fe00, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit56_b8956.span(), ModifierList::from_none_2e818.span());
+    vopd_fa195 = Layout(0xfc3e0000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit49_9d8b6.span(), ModifierList::from_none_2e818.span());
+    wmma_01462 = Layout(0x98000000fffff400, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_f0791.span(), ModifierList::from_indexkey_8e992.span());
+    wmma_0877f = Layout(0x97fc0000ffff9400, 0x70000000fffff300, 0xcc336000, 16, Suffix::None, OperandList::from_bit64_1709b.span(), ModifierList::from_matrixafmt_f9b60.span());
+    wmma_1b46a = Layout(0xf8000000fffff700, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_f0791.span(), ModifierList::from_indexkey_e4ecd.span());
+    wmma_1bc40 = Layout(0xffff3800, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_f0791.span(), ModifierList::from_neglo_033ca.span());
+    wmma_1ff89 = Layout(0x98000000ffff1f00, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_f0791.span(), ModifierList::from_matrixareuse_d9c44.span());
+    wmma_31d40 = Layout(0x98000000ffff6700, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_f0791.span(), ModifierList::from_indexkey_7024c.span());
+    wmma_3b223 = Layout(0x98000000ffff1700, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_f0791.span(), ModifierList::from_indexkey_ed8be.span());
+    wmma_42f8d = Layout(0x97fc0000ffff9400, 0x70000000fffff300, 0x10000000cc331000, 16, Suffix::None, OperandList::from_bit64_1709b.span(), ModifierList::from_matrixafmt_f9b60.span());
+    wmma_4b325 = Layout(0x18000000ffff9800, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_f0791.span(), ModifierList::from_matrixareuse_451ba.span());
+    wmma_65dd2 = Layout(0x78000000fffffb00, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_f0791.span(), ModifierList::from_neglo_1ee7c.span());
+    wmma_6802b = Layout(0x18000000fffff800, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_f0791.span(), ModifierList::from_neglo_b17fa.span());
+    wmma_76baa = Layout(0x98000000ffffe400, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_f0791.span(), ModifierList::from_indexkey_9eb1b.span());
+    wmma_79252 = Layout(0x97fc0000ffff9400, 0x70000000fffff300, 0xcc335000, 16, Suffix::None, OperandList::from_bit64_1709b.span(), ModifierList::from_matrixafmt_f9b60.span());
+    wmma_8b014 = Layout(0x97fc0000ffff9400, 0x70000000fffff300, 0xcc331000, 16, Suffix::None, OperandList::from_bit64_1709b.span(), ModifierList::from_matrixafmt_f9b60.span());
+    wmma_8f1e8 = Layout(0x18000000ffff9b00, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_f0791.span(), ModifierList::from_matrixareuse_70a78.span());
+    wmma_a41ba = Layout(0xf8000000ffffe700, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_f0791.span(), ModifierList::from_indexkey_4e332.span());
+    wmma_a8d8c = Layout(0x97fc0000ffff9400, 0x70000000fffff300, 0xcc332000, 16, Suffix::None, OperandList::from_bit64_1709b.span(), ModifierList::from_matrixafmt_f9b60.span());
+    wmma_aac43 = Layout(0xffff8000, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_f0791.span(), ModifierList::from_opsel_edea8.span());
+    wmma_b19ae = Layout(0x78000000ffff9b00, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_f0791.span(), ModifierList::from_matrixareuse_cbb4e.span());
+    wmma_bac11 = Layout(0x97fc0000ffff9400, 0x70000000fffff300, 0xcc334000, 16, Suffix::None, OperandList::from_bit64_1709b.span(), ModifierList::from_matrixafmt_f9b60.span());
+    wmma_bbb9d = Layout(0x97fc0000ffff9400, 0x78000000fffffb00, 0x18000000cc884000, 16, Suffix::None, OperandList::from_bit64_1709b.span(), ModifierList::from_matrixascale_c505e.span());
+    wmma_ccdfe = Layout(0x98000000ffff9400, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_f0791.span(), ModifierList::from_indexkey_f8d7a.span());
+    wmma_ce33c = Layout(0xffffb800, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_f0791.span(), ModifierList::from_neglo_b17fa.span());
+    wmma_d3b7a = Layout(0x97fc0000ffff9400, 0x70000000fffff300, 0x10000000cc330000, 16, Suffix::None, OperandList::from_bit64_1709b.span(), ModifierList::from_matrixafmt_f9b60.span());
+    wmma_d796a = Layout(0x70000000fffff300, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_f0791.span(), ModifierList::from_matrixafmt_fb261.span());
+    wmma_f4aeb = Layout(0x97fc0000ffff9400, 0x70000000fffff300, 0xcc330000, 16, Suffix::None, OperandList::from_bit64_1709b.span(), ModifierList::from_matrixafmt_f9b60.span());
+    wmma_f679f = Layout(0x98000000ffff7700, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_f0791.span(), ModifierList::from_indexkey_019e6.span());
+    wmma_f8647 = Layout(0x97fc0000ffff9400, 0x70000000fffff300, 0x10000000cc332000, 16, Suffix::None, OperandList::from_bit64_1709b.span(), ModifierList::from_matrixafmt_f9b60.span());
+    wmma_f959a = Layout(0x98000000ffff7f00, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_f0791.span(), ModifierList::from_neglo_0b009.span());
+    wmma_feff8 = Layout(0xf8000000ffff9700, 0x0, 0x0, 8, Suffix::None, OperandList::from_bit0_f0791.span(), ModifierList::from_indexkey_9d3ee.span());
+}

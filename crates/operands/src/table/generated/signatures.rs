@@ -6,5117 +6,5121 @@ use crate::table::instruction::{
     Holds::*, InstructionEncoding::*, InstructionSignature, Modifiers, OperandRole, OperandSlot,
     Tie, Traits,
 };
+use crate::table::rows::{named_items, named_lists, named_rows};
 use crate::{
     Control, ModifierKind as Kind, OperandKind::*, SourceModifiers as Source, ValueType::*,
 };
 
 #[rustfmt::skip]
-mod slots {
-    use super::*;
-    pub const S0: OperandSlot = OperandSlot::new(OperandRole::Vdata, Class(RegClass::Vgpr32));
-    pub const S1: OperandSlot = OperandSlot::new(OperandRole::Vaddr, Off);
-    pub const S2: OperandSlot = OperandSlot::new(OperandRole::Srsrc, Class(RegClass::SReg128Xnull));
-    pub const S3: OperandSlot = OperandSlot::new(OperandRole::Soffset, Class(RegClass::SReg32)).typed(InlineOnly, I32);
-    pub const S4: OperandSlot = OperandSlot::new(OperandRole::Vaddr, Class(RegClass::Vgpr32));
-    pub const S5: OperandSlot = OperandSlot::new(OperandRole::Vaddr, Class(RegClass::VReg64));
-    pub const S6: OperandSlot = OperandSlot::new(OperandRole::Vdata, Class(RegClass::Vgpr32)).output().tied(Tie::Read);
-    pub const S7: OperandSlot = OperandSlot::new(OperandRole::Vdata, Class(RegClass::Av32));
-    pub const S8: OperandSlot = OperandSlot::new(OperandRole::Vdata, Class(RegClass::Av32)).output().tied(Tie::Read);
-    pub const S9: OperandSlot = OperandSlot::new(OperandRole::Soffset, Class(RegClass::SReg32));
-    pub const S10: OperandSlot = OperandSlot::new(OperandRole::Vdata, Class(RegClass::Av64));
-    pub const S11: OperandSlot = OperandSlot::new(OperandRole::Vdata, Class(RegClass::Av64)).output().tied(Tie::Read);
-    pub const S12: OperandSlot = OperandSlot::new(OperandRole::Vdata, Class(RegClass::VReg64));
-    pub const S13: OperandSlot = OperandSlot::new(OperandRole::Vdata, Class(RegClass::VReg64)).output().tied(Tie::Read);
-    pub const S14: OperandSlot = OperandSlot::new(OperandRole::Vdata, Class(RegClass::VReg128));
-    pub const S15: OperandSlot = OperandSlot::new(OperandRole::Vdata, Class(RegClass::VReg128)).output().tied(Tie::Read);
-    pub const S16: OperandSlot = OperandSlot::new(OperandRole::Vdata, Class(RegClass::Av128));
-    pub const S17: OperandSlot = OperandSlot::new(OperandRole::Vdata, Class(RegClass::Av128)).output().tied(Tie::Read);
-    pub const S18: OperandSlot = OperandSlot::new(OperandRole::Vdata, Class(RegClass::VReg128)).output();
-    pub const S19: OperandSlot = OperandSlot::new(OperandRole::Vdata, Class(RegClass::VReg160)).output();
-    pub const S20: OperandSlot = OperandSlot::new(OperandRole::Vdata, Class(RegClass::Vgpr32)).output();
-    pub const S21: OperandSlot = OperandSlot::new(OperandRole::Vdata, Class(RegClass::VReg64)).output();
-    pub const S22: OperandSlot = OperandSlot::new(OperandRole::Vdata, Class(RegClass::VReg96)).output();
-    pub const S23: OperandSlot = OperandSlot::new(OperandRole::Vdata, Class(RegClass::Av32)).output();
-    pub const S24: OperandSlot = OperandSlot::new(OperandRole::Vdata, Class(RegClass::Av64)).output();
-    pub const S25: OperandSlot = OperandSlot::new(OperandRole::Vdata, Class(RegClass::Av96)).output();
-    pub const S26: OperandSlot = OperandSlot::new(OperandRole::Vdata, Class(RegClass::Av128)).output();
-    pub const S27: OperandSlot = OperandSlot::new(OperandRole::Vdata, Class(RegClass::VReg160));
-    pub const S28: OperandSlot = OperandSlot::new(OperandRole::Vdata, Class(RegClass::VReg96));
-    pub const S29: OperandSlot = OperandSlot::new(OperandRole::Vdata, Class(RegClass::Av96));
-    pub const S30: OperandSlot = OperandSlot::new(OperandRole::Vdst, Class(RegClass::Vgpr32));
-    pub const S31: OperandSlot = OperandSlot::new(OperandRole::Saddr, Class(RegClass::SReg64));
-    pub const S32: OperandSlot = OperandSlot::new(OperandRole::Saddr, Off);
-    pub const S33: OperandSlot = OperandSlot::new(OperandRole::Vdst, Class(RegClass::VReg128)).output();
-    pub const S34: OperandSlot = OperandSlot::new(OperandRole::Saddr, Class(RegClass::SReg64XexecXnull));
-    pub const S35: OperandSlot = OperandSlot::new(OperandRole::Vdst, Class(RegClass::Vgpr32)).output();
-    pub const S36: OperandSlot = OperandSlot::new(OperandRole::Vdst, Class(RegClass::VReg64)).output();
-    pub const S37: OperandSlot = OperandSlot::new(OperandRole::Addr, Class(RegClass::Vgpr32));
-    pub const S38: OperandSlot = OperandSlot::new(OperandRole::Data0, Class(RegClass::Av32));
-    pub const S39: OperandSlot = OperandSlot::new(OperandRole::Data0, Class(RegClass::Vgpr32));
-    pub const S40: OperandSlot = OperandSlot::new(OperandRole::Data0, Class(RegClass::Av64));
-    pub const S41: OperandSlot = OperandSlot::new(OperandRole::Data0, Class(RegClass::VReg64));
-    pub const S42: OperandSlot = OperandSlot::new(OperandRole::Vdst, Class(RegClass::Agpr32)).output();
-    pub const S43: OperandSlot = OperandSlot::new(OperandRole::Data0, Class(RegClass::Agpr32));
-    pub const S44: OperandSlot = OperandSlot::new(OperandRole::Vdst, Class(RegClass::AReg64)).output();
-    pub const S45: OperandSlot = OperandSlot::new(OperandRole::Data0, Class(RegClass::AReg64));
-    pub const S46: OperandSlot = OperandSlot::new(OperandRole::Vdst, Class(RegClass::Av32)).output();
-    pub const S47: OperandSlot = OperandSlot::new(OperandRole::Addr, Class(RegClass::Vgpr32)).output().tied(Tie::Read);
-    pub const S48: OperandSlot = OperandSlot::new(OperandRole::Data1, Class(RegClass::VReg128));
-    pub const S49: OperandSlot = OperandSlot::new(OperandRole::Data1, Class(RegClass::VReg256));
-    pub const S50: OperandSlot = OperandSlot::new(OperandRole::Data1, Class(RegClass::Vgpr32));
-    pub const S51: OperandSlot = OperandSlot::new(OperandRole::Data1, Class(RegClass::Agpr32));
-    pub const S52: OperandSlot = OperandSlot::new(OperandRole::Data1, Class(RegClass::VReg64));
-    pub const S53: OperandSlot = OperandSlot::new(OperandRole::Data1, Class(RegClass::AReg64));
-    pub const S54: OperandSlot = OperandSlot::new(OperandRole::Vdst, Class(RegClass::VReg96)).output();
-    pub const S55: OperandSlot = OperandSlot::new(OperandRole::Vdst, Class(RegClass::Vgpr32)).output().tied(Tie::Read);
-    pub const S56: OperandSlot = OperandSlot::new(OperandRole::Attr, Field { bits: 8, may_be_negative: false, control: Some(Control::Attribute) });
-    pub const S57: OperandSlot = OperandSlot::new(OperandRole::Vdst, Class(RegClass::Av64)).output();
-    pub const S58: OperandSlot = OperandSlot::new(OperandRole::Vdst, Class(RegClass::Av128)).output();
-    pub const S59: OperandSlot = OperandSlot::new(OperandRole::Vdst, Class(RegClass::Av96)).output();
-    pub const S60: OperandSlot = OperandSlot::new(OperandRole::Vdst, Class(RegClass::Av32)).output().tied(Tie::Read);
-    pub const S61: OperandSlot = OperandSlot::new(OperandRole::Data0, Class(RegClass::VReg128));
-    pub const S62: OperandSlot = OperandSlot::new(OperandRole::Data0, Class(RegClass::VReg96));
-    pub const S63: OperandSlot = OperandSlot::new(OperandRole::Data0, Class(RegClass::Av128));
-    pub const S64: OperandSlot = OperandSlot::new(OperandRole::Data0, Class(RegClass::Av96));
-    pub const S65: OperandSlot = OperandSlot::new(OperandRole::Vdst, Class(RegClass::AReg128)).output();
-    pub const S66: OperandSlot = OperandSlot::new(OperandRole::Tgt, Field { bits: 6, may_be_negative: false, control: Some(Control::ExportTarget) });
-    pub const S67: OperandSlot = OperandSlot::new(OperandRole::Src0, ClassOrOff(RegClass::Vgpr32));
-    pub const S68: OperandSlot = OperandSlot::new(OperandRole::Src1, ClassOrOff(RegClass::Vgpr32));
-    pub const S69: OperandSlot = OperandSlot::new(OperandRole::Src2, ClassOrOff(RegClass::Vgpr32));
-    pub const S70: OperandSlot = OperandSlot::new(OperandRole::Src3, ClassOrOff(RegClass::Vgpr32));
-    pub const S71: OperandSlot = OperandSlot::new(OperandRole::Vdata, Class(RegClass::Agpr32));
-    pub const S72: OperandSlot = OperandSlot::new(OperandRole::Vdata, Class(RegClass::AReg64));
-    pub const S73: OperandSlot = OperandSlot::new(OperandRole::Vdata, Class(RegClass::AReg128));
-    pub const S74: OperandSlot = OperandSlot::new(OperandRole::Vdst, Class(RegClass::VReg1024)).output();
-    pub const S75: OperandSlot = OperandSlot::new(OperandRole::Vdata, Class(RegClass::VReg1024));
-    pub const S76: OperandSlot = OperandSlot::new(OperandRole::Vdst, Tuples(RegClass::Vgpr32, 0b111)).output().tied(Tie::Read);
-    pub const S77: OperandSlot = OperandSlot::new(OperandRole::Vaddr0, Tuples(RegClass::Vgpr32, 0b1111));
-    pub const S78: OperandSlot = OperandSlot::new(OperandRole::Srsrc, Class(RegClass::SReg256Xnull));
-    pub const S79: OperandSlot = OperandSlot::new(OperandRole::Vaddr, Tuples(RegClass::Vgpr32, 0b1111));
-    pub const S80: OperandSlot = OperandSlot::new(OperandRole::Vdst, Tuples(RegClass::Av32, 0b111)).output().tied(Tie::Read);
-    pub const S81: OperandSlot = OperandSlot::new(OperandRole::Vaddr0, Class(RegClass::Vgpr32));
-    pub const S82: OperandSlot = OperandSlot::new(OperandRole::Vaddr1, Class(RegClass::Vgpr32));
-    pub const S83: OperandSlot = OperandSlot::new(OperandRole::Vaddr2, Class(RegClass::Vgpr32));
-    pub const S84: OperandSlot = OperandSlot::new(OperandRole::Vaddr3, Class(RegClass::Vgpr32));
-    pub const S85: OperandSlot = OperandSlot::new(OperandRole::Vdst, Tuples(RegClass::VReg64, 0b11110)).output().tied(Tie::Read);
-    pub const S86: OperandSlot = OperandSlot::new(OperandRole::Vdst, Tuples(RegClass::Av64, 0b11110)).output().tied(Tie::Read);
-    pub const S87: OperandSlot = OperandSlot::new(OperandRole::Vaddr0, Class(RegClass::VReg384));
-    pub const S88: OperandSlot = OperandSlot::new(OperandRole::Vaddr0, Class(RegClass::VReg288));
-    pub const S89: OperandSlot = OperandSlot::new(OperandRole::Vaddr0, Class(RegClass::VReg64));
-    pub const S90: OperandSlot = OperandSlot::new(OperandRole::Vaddr2, Class(RegClass::VReg96));
-    pub const S91: OperandSlot = OperandSlot::new(OperandRole::Vaddr3, Class(RegClass::VReg96));
-    pub const S92: OperandSlot = OperandSlot::new(OperandRole::Vaddr4, Class(RegClass::VReg96));
-    pub const S93: OperandSlot = OperandSlot::new(OperandRole::Vaddr4, Class(RegClass::Vgpr32));
-    pub const S94: OperandSlot = OperandSlot::new(OperandRole::Vaddr5, Class(RegClass::Vgpr32));
-    pub const S95: OperandSlot = OperandSlot::new(OperandRole::Vaddr6, Class(RegClass::Vgpr32));
-    pub const S96: OperandSlot = OperandSlot::new(OperandRole::Vaddr7, Class(RegClass::Vgpr32));
-    pub const S97: OperandSlot = OperandSlot::new(OperandRole::Vaddr8, Class(RegClass::Vgpr32));
-    pub const S98: OperandSlot = OperandSlot::new(OperandRole::Vaddr9, Class(RegClass::Vgpr32));
-    pub const S99: OperandSlot = OperandSlot::new(OperandRole::Vaddr10, Class(RegClass::Vgpr32));
-    pub const S100: OperandSlot = OperandSlot::new(OperandRole::Vaddr11, Class(RegClass::Vgpr32));
-    pub const S101: OperandSlot = OperandSlot::new(OperandRole::Vdata, Class(RegClass::VReg320)).output();
-    pub const S102: OperandSlot = OperandSlot::new(OperandRole::Vaddr1, Class(RegClass::VReg64));
-    pub const S103: OperandSlot = OperandSlot::new(OperandRole::Vaddr2, Class(RegClass::VReg96)).output().tied(Tie::Read);
-    pub const S104: OperandSlot = OperandSlot::new(OperandRole::Vaddr3, Class(RegClass::VReg96)).output().tied(Tie::Read);
-    pub const S105: OperandSlot = OperandSlot::new(OperandRole::Vaddr4, Class(RegClass::VReg64));
-    pub const S106: OperandSlot = OperandSlot::new(OperandRole::Vaddr0, Class(RegClass::VReg352));
-    pub const S107: OperandSlot = OperandSlot::new(OperandRole::Vaddr0, Class(RegClass::VReg256));
-    pub const S108: OperandSlot = OperandSlot::new(OperandRole::Vdata, Tuples(RegClass::VReg64, 0b11010)).output();
-    pub const S109: OperandSlot = OperandSlot::new(OperandRole::Ssamp, Class(RegClass::SReg128Xnull));
-    pub const S110: OperandSlot = OperandSlot::new(OperandRole::Vaddr0, Tuples(RegClass::VReg64, 0b1110));
-    pub const S111: OperandSlot = OperandSlot::new(OperandRole::Vaddr, Tuples(RegClass::VReg64, 0b1110));
-    pub const S112: OperandSlot = OperandSlot::new(OperandRole::Vaddr, Tuples(RegClass::VReg64, 0b10011110));
-    pub const S113: OperandSlot = OperandSlot::new(OperandRole::Vaddr0, Tuples(RegClass::VReg64, 0b10011110));
-    pub const S114: OperandSlot = OperandSlot::new(OperandRole::Vaddr3, Tuples(RegClass::Vgpr32, 0b11));
-    pub const S115: OperandSlot = OperandSlot::new(OperandRole::Vaddr, Tuples(RegClass::VReg96, 0b10111100));
-    pub const S116: OperandSlot = OperandSlot::new(OperandRole::Vaddr0, Tuples(RegClass::VReg96, 0b10111100));
-    pub const S117: OperandSlot = OperandSlot::new(OperandRole::Vaddr, Tuples(RegClass::VReg96, 0b10011100));
-    pub const S118: OperandSlot = OperandSlot::new(OperandRole::Vaddr0, Tuples(RegClass::VReg96, 0b10011100));
-    pub const S119: OperandSlot = OperandSlot::new(OperandRole::Vaddr3, Tuples(RegClass::Vgpr32, 0b111));
-    pub const S120: OperandSlot = OperandSlot::new(OperandRole::Vaddr4, Tuples(RegClass::Vgpr32, 0b11));
-    pub const S121: OperandSlot = OperandSlot::new(OperandRole::Vaddr, Tuples(RegClass::VReg128, 0b11111000));
-    pub const S122: OperandSlot = OperandSlot::new(OperandRole::Vaddr0, Tuples(RegClass::VReg128, 0b11111000));
-    pub const S123: OperandSlot = OperandSlot::new(OperandRole::Vaddr, Tuples(RegClass::VReg128, 0b10111000));
-    pub const S124: OperandSlot = OperandSlot::new(OperandRole::Vaddr0, Tuples(RegClass::VReg128, 0b10111000));
-    pub const S125: OperandSlot = OperandSlot::new(OperandRole::Vdata, Tuples(RegClass::Vgpr32, 0b11111)).output();
-    pub const S126: OperandSlot = OperandSlot::new(OperandRole::Vdata, Tuples(RegClass::Av32, 0b11111)).output();
-    pub const S127: OperandSlot = OperandSlot::new(OperandRole::Vdata, Tuples(RegClass::VReg64, 0b11110)).output();
-    pub const S128: OperandSlot = OperandSlot::new(OperandRole::Vdata, Off);
-    pub const S129: OperandSlot = OperandSlot::new(OperandRole::Vaddr3, Tuples(RegClass::Vgpr32, 0b1111));
-    pub const S130: OperandSlot = OperandSlot::new(OperandRole::Vaddr4, Tuples(RegClass::Vgpr32, 0b111));
-    pub const S131: OperandSlot = OperandSlot::new(OperandRole::Vaddr, Tuples(RegClass::VReg96, 0b1111111100));
-    pub const S132: OperandSlot = OperandSlot::new(OperandRole::Vaddr0, Tuples(RegClass::VReg96, 0b1111111100));
-    pub const S133: OperandSlot = OperandSlot::new(OperandRole::Vaddr, Tuples(RegClass::VReg96, 0b11111111100));
-    pub const S134: OperandSlot = OperandSlot::new(OperandRole::Vaddr0, Tuples(RegClass::VReg96, 0b11111111100));
-    pub const S135: OperandSlot = OperandSlot::new(OperandRole::Vaddr0, Tuples(RegClass::VReg96, 0b111111100));
-    pub const S136: OperandSlot = OperandSlot::new(OperandRole::Vaddr, Tuples(RegClass::VReg128, 0b111111111000));
-    pub const S137: OperandSlot = OperandSlot::new(OperandRole::Vaddr0, Tuples(RegClass::VReg128, 0b111111111000));
-    pub const S138: OperandSlot = OperandSlot::new(OperandRole::Vaddr0, Tuples(RegClass::VReg128, 0b1111111000));
-    pub const S139: OperandSlot = OperandSlot::new(OperandRole::Vaddr0, Tuples(RegClass::VReg96, 0b11111100));
-    pub const S140: OperandSlot = OperandSlot::new(OperandRole::Vaddr, Tuples(RegClass::VReg128, 0b11111111000));
-    pub const S141: OperandSlot = OperandSlot::new(OperandRole::Vaddr0, Tuples(RegClass::VReg128, 0b11111111000));
-    pub const S142: OperandSlot = OperandSlot::new(OperandRole::Vaddr0, Tuples(RegClass::VReg128, 0b111111000));
-    pub const S143: OperandSlot = OperandSlot::new(OperandRole::Vaddr3, Tuples(RegClass::Vgpr32, 0b1111111));
-    pub const S144: OperandSlot = OperandSlot::new(OperandRole::Vaddr4, Tuples(RegClass::Vgpr32, 0b111111));
-    pub const S145: OperandSlot = OperandSlot::new(OperandRole::Vaddr3, Tuples(RegClass::Vgpr32, 0b11111111));
-    pub const S146: OperandSlot = OperandSlot::new(OperandRole::Vaddr4, Tuples(RegClass::Vgpr32, 0b1111111));
-    pub const S147: OperandSlot = OperandSlot::new(OperandRole::Vaddr3, Tuples(RegClass::Vgpr32, 0b111111));
-    pub const S148: OperandSlot = OperandSlot::new(OperandRole::Vaddr4, Tuples(RegClass::Vgpr32, 0b11111));
-    pub const S149: OperandSlot = OperandSlot::new(OperandRole::Vaddr3, Tuples(RegClass::Vgpr32, 0b111111111));
-    pub const S150: OperandSlot = OperandSlot::new(OperandRole::Vaddr4, Tuples(RegClass::Vgpr32, 0b11111111));
-    pub const S151: OperandSlot = OperandSlot::new(OperandRole::Vaddr3, Tuples(RegClass::Vgpr32, 0b11111));
-    pub const S152: OperandSlot = OperandSlot::new(OperandRole::Vaddr4, Tuples(RegClass::Vgpr32, 0b1111));
-    pub const S153: OperandSlot = OperandSlot::new(OperandRole::Vaddr, Tuples(RegClass::VReg64, 0b111111110));
-    pub const S154: OperandSlot = OperandSlot::new(OperandRole::Vaddr0, Tuples(RegClass::VReg64, 0b111111110));
-    pub const S155: OperandSlot = OperandSlot::new(OperandRole::Vaddr, Tuples(RegClass::VReg64, 0b1111111110));
-    pub const S156: OperandSlot = OperandSlot::new(OperandRole::Vaddr0, Tuples(RegClass::VReg64, 0b1111111110));
-    pub const S157: OperandSlot = OperandSlot::new(OperandRole::Vaddr0, Tuples(RegClass::VReg64, 0b11111110));
-    pub const S158: OperandSlot = OperandSlot::new(OperandRole::Vdata, Tuples(RegClass::Vgpr32, 0b11111));
-    pub const S159: OperandSlot = OperandSlot::new(OperandRole::Vdata, Tuples(RegClass::Av32, 0b11111));
-    pub const S160: OperandSlot = OperandSlot::new(OperandRole::Sdst, Class(RegClass::SReg32)).output();
-    pub const S161: OperandSlot = OperandSlot::new(OperandRole::Src0, Class(RegClass::SReg32)).typed(RegOrImm, I32);
-    pub const S162: OperandSlot = OperandSlot::new(OperandRole::Src1, Class(RegClass::SReg32)).typed(RegOrImm, I32);
-    pub const S163: OperandSlot = OperandSlot::new(OperandRole::Src0, Class(RegClass::SReg32)).typed(RegOrImm, F16);
-    pub const S164: OperandSlot = OperandSlot::new(OperandRole::Src1, Class(RegClass::SReg32)).typed(RegOrImm, F16);
-    pub const S165: OperandSlot = OperandSlot::new(OperandRole::Src0, Class(RegClass::SReg32)).typed(RegOrImm, F32);
-    pub const S166: OperandSlot = OperandSlot::new(OperandRole::Src1, Class(RegClass::SReg32)).typed(RegOrImm, F32);
-    pub const S167: OperandSlot = OperandSlot::new(OperandRole::Sdst, Class(RegClass::SReg64)).output();
-    pub const S168: OperandSlot = OperandSlot::new(OperandRole::Src0, Class(RegClass::SReg64Encodable)).typed(RegOrImm, U64);
-    pub const S169: OperandSlot = OperandSlot::new(OperandRole::Src1, Class(RegClass::SReg64Encodable)).typed(RegOrImm, U64);
-    pub const S170: OperandSlot = OperandSlot::new(OperandRole::Src0, Class(RegClass::SReg64Encodable)).typed(RegOrImm, I64);
-    pub const S171: OperandSlot = OperandSlot::new(OperandRole::Sdst, Class(RegClass::SReg32)).output().tied(Tie::Read);
-    pub const S172: OperandSlot = OperandSlot::new(OperandRole::Simm16, Field { bits: 16, may_be_negative: true, control: None });
-    pub const S173: OperandSlot = OperandSlot::new(OperandRole::Sdata, Field { bits: 7, may_be_negative: true, control: None });
-    pub const S174: OperandSlot = OperandSlot::new(OperandRole::Sbase, Class(RegClass::SReg64));
-    pub const S175: OperandSlot = OperandSlot::new(OperandRole::Sdata, Field { bits: 7, may_be_negative: false, control: None });
-    pub const S176: OperandSlot = OperandSlot::new(OperandRole::Offset, Offset);
-    pub const S177: OperandSlot = OperandSlot::new(OperandRole::Sdata, Field { bits: 5, may_be_negative: true, control: None });
-    pub const S178: OperandSlot = OperandSlot::new(OperandRole::Sbase, Class(RegClass::SReg128Xnull));
-    pub const S179: OperandSlot = OperandSlot::new(OperandRole::Sdata, Class(RegClass::SReg32Xm0Xexec));
-    pub const S180: OperandSlot = OperandSlot::new(OperandRole::Sdst, Class(RegClass::SReg32Xm0Xexec)).output().tied(Tie::Read);
-    pub const S181: OperandSlot = OperandSlot::new(OperandRole::Sdata, Class(RegClass::SReg64Xexec));
-    pub const S182: OperandSlot = OperandSlot::new(OperandRole::Sdst, Class(RegClass::SReg64Xexec)).output().tied(Tie::Read);
-    pub const S183: OperandSlot = OperandSlot::new(OperandRole::Sdata, Class(RegClass::SReg128));
-    pub const S184: OperandSlot = OperandSlot::new(OperandRole::Sdst, Class(RegClass::SReg128)).output().tied(Tie::Read);
-    pub const S185: OperandSlot = OperandSlot::new(OperandRole::Src0, Constant).typed(SplitBarrier, I32);
-    pub const S186: OperandSlot = OperandSlot::new(OperandRole::Src0, Only(Special::M0));
-    pub const S187: OperandSlot = OperandSlot::new(OperandRole::Simm16, Branch);
-    pub const S188: OperandSlot = OperandSlot::new(OperandRole::Sdst, Class(RegClass::SReg128)).output();
-    pub const S189: OperandSlot = OperandSlot::new(OperandRole::Sdst, Class(RegClass::SReg256)).output();
-    pub const S190: OperandSlot = OperandSlot::new(OperandRole::Sdst, Class(RegClass::SReg32Xm0Xexec)).output();
-    pub const S191: OperandSlot = OperandSlot::new(OperandRole::Sdst, Class(RegClass::SReg512)).output();
-    pub const S192: OperandSlot = OperandSlot::new(OperandRole::Sdst, Class(RegClass::SReg64Xexec)).output();
-    pub const S193: OperandSlot = OperandSlot::new(OperandRole::Sdst, Class(RegClass::SReg96)).output();
-    pub const S194: OperandSlot = OperandSlot::new(OperandRole::Src0, Class(RegClass::SReg64)).typed(InlineOnly, U64);
-    pub const S195: OperandSlot = OperandSlot::new(OperandRole::Src1, Class(RegClass::SReg64)).typed(InlineOnly, U64);
-    pub const S196: OperandSlot = OperandSlot::new(OperandRole::Sdst, Class(RegClass::SReg64));
-    pub const S197: OperandSlot = OperandSlot::new(OperandRole::Src0, Class(RegClass::SReg32));
-    pub const S198: OperandSlot = OperandSlot::new(OperandRole::Src0, Class(RegClass::SReg32)).typed(RegOrImm, I16);
-    pub const S199: OperandSlot = OperandSlot::new(OperandRole::Src1, Class(RegClass::SReg32)).typed(RegOrImm, I16);
-    pub const S200: OperandSlot = OperandSlot::new(OperandRole::Sdst, Class(RegClass::SReg32));
-    pub const S201: OperandSlot = OperandSlot::new(OperandRole::Simm16, Field { bits: 16, may_be_negative: false, control: None });
-    pub const S202: OperandSlot = OperandSlot::new(OperandRole::Simm16, Field { bits: 16, may_be_negative: true, control: Some(Control::AluDelay) });
-    pub const S203: OperandSlot = OperandSlot::new(OperandRole::Imm, Constant).typed(Kimm, F32);
-    pub const S204: OperandSlot = OperandSlot::new(OperandRole::Simm16, Field { bits: 16, may_be_negative: false, control: Some(Control::HardwareRegister) });
-    pub const S205: OperandSlot = OperandSlot::new(OperandRole::Src0, Class(RegClass::SReg64));
-    pub const S206: OperandSlot = OperandSlot::new(OperandRole::Simm16, Field { bits: 16, may_be_negative: false, control: Some(Control::Message) });
-    pub const S207: OperandSlot = OperandSlot::new(OperandRole::Simm16, Field { bits: 4, may_be_negative: false, control: Some(Control::GprIndexMode) });
-    pub const S208: OperandSlot = OperandSlot::new(OperandRole::Src1, Field { bits: 4, may_be_negative: false, control: Some(Control::GprIndexMode) });
-    pub const S209: OperandSlot = OperandSlot::new(OperandRole::Imm, Field { bits: 32, may_be_negative: true, control: None });
-    pub const S210: OperandSlot = OperandSlot::new(OperandRole::Simm16, Field { bits: 16, may_be_negative: true, control: Some(Control::DependencyCounts) });
-    pub const S211: OperandSlot = OperandSlot::new(OperandRole::Simm16, Field { bits: 16, may_be_negative: true, control: Some(Control::WaitCounts) });
-    pub const S212: OperandSlot = OperandSlot::new(OperandRole::Sdst, Only(Special::Null));
-    pub const S213: OperandSlot = OperandSlot::new(OperandRole::Saddr, Class(RegClass::SReg32XexecHi));
-    pub const S214: OperandSlot = OperandSlot::new(OperandRole::Vaddr0, Class(RegClass::SReg128Xnull));
-    pub const S215: OperandSlot = OperandSlot::new(OperandRole::Vaddr1, Class(RegClass::SReg256Xnull));
-    pub const S216: OperandSlot = OperandSlot::new(OperandRole::Vaddr2, Class(RegClass::SReg128Xnull));
-    pub const S217: OperandSlot = OperandSlot::new(OperandRole::Vaddr3, Class(RegClass::SReg128Xnull));
-    pub const S218: OperandSlot = OperandSlot::new(OperandRole::Src0, Class(RegClass::Agpr32));
-    pub const S219: OperandSlot = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs32)).typed(InlineOnly, I32);
-    pub const S220: OperandSlot = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs32)).typed(RegOrImm, I32);
-    pub const S221: OperandSlot = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs32)).typed(RegOrImm, I32);
-    pub const S222: OperandSlot = OperandSlot::new(OperandRole::Src2, Class(RegClass::Vs32)).typed(RegOrImm, I32);
-    pub const S223: OperandSlot = OperandSlot::new(OperandRole::Vdst, Class(RegClass::Vgpr32)).output().tied(Tie::Kept);
-    pub const S224: OperandSlot = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vgpr32));
-    pub const S225: OperandSlot = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs32)).typed(InlineOnly, I32);
-    pub const S226: OperandSlot = OperandSlot::new(OperandRole::Src2, Class(RegClass::Vs32)).typed(InlineOnly, I32);
-    pub const S227: OperandSlot = OperandSlot::new(OperandRole::Sdst, Vcc).output();
-    pub const S228: OperandSlot = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vgpr32));
-    pub const S229: OperandSlot = OperandSlot::new(OperandRole::Src2, Vcc);
-    pub const S230: OperandSlot = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs32)).typed(InlineOnly, I32).takes(Source::SEXT);
-    pub const S231: OperandSlot = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs32)).typed(InlineOnly, I32).takes(Source::SEXT);
-    pub const S232: OperandSlot = OperandSlot::new(OperandRole::Sdst, LaneMask).output();
-    pub const S233: OperandSlot = OperandSlot::new(OperandRole::Src2, LaneMask);
-    pub const S234: OperandSlot = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vgpr32)).takes(Source::NEG).takes(Source::ABS);
-    pub const S235: OperandSlot = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vgpr32)).takes(Source::NEG).takes(Source::ABS);
-    pub const S236: OperandSlot = OperandSlot::new(OperandRole::Vdst, Class(RegClass::Vgpr16Lo128)).output().tied(Tie::Kept);
-    pub const S237: OperandSlot = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vgpr16Lo128)).takes(Source::NEG).takes(Source::ABS);
-    pub const S238: OperandSlot = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vgpr16Lo128)).takes(Source::NEG).takes(Source::ABS);
-    pub const S239: OperandSlot = OperandSlot::new(OperandRole::Vdst, Class(RegClass::Vgpr32Lo128)).output().tied(Tie::Kept);
-    pub const S240: OperandSlot = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vgpr32Lo128)).takes(Source::NEG).takes(Source::ABS);
-    pub const S241: OperandSlot = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vgpr32Lo128)).takes(Source::NEG).takes(Source::ABS);
-    pub const S242: OperandSlot = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vgpr16Lo128));
-    pub const S243: OperandSlot = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vgpr16Lo128));
-    pub const S244: OperandSlot = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vgpr32Lo128));
-    pub const S245: OperandSlot = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vgpr32Lo128));
-    pub const S246: OperandSlot = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs32)).typed(InlineOnly, F16).takes(Source::NEG).takes(Source::ABS);
-    pub const S247: OperandSlot = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs32)).typed(InlineOnly, F16).takes(Source::NEG).takes(Source::ABS);
-    pub const S248: OperandSlot = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs32)).typed(RegOrImm, F16);
-    pub const S249: OperandSlot = OperandSlot::new(OperandRole::Vdst, Class(RegClass::Vgpr16Lo128)).output();
-    pub const S250: OperandSlot = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs16Lo128)).typed(RegOrImm, F16);
-    pub const S251: OperandSlot = OperandSlot::new(OperandRole::Vdst, Class(RegClass::Vgpr32Lo128)).output();
-    pub const S252: OperandSlot = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs32Lo128)).typed(RegOrImm, F16);
-    pub const S253: OperandSlot = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs32)).typed(RegOrImm, F16).takes(Source::NEG).takes(Source::ABS);
-    pub const S254: OperandSlot = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs32)).typed(RegOrImm, F16).takes(Source::NEG).takes(Source::ABS);
-    pub const S255: OperandSlot = OperandSlot::new(OperandRole::Vdst, Class(RegClass::Vgpr16)).output();
-    pub const S256: OperandSlot = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs16)).typed(RegOrImm, F16).takes(Source::NEG).takes(Source::ABS);
-    pub const S257: OperandSlot = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs16)).typed(RegOrImm, F16).takes(Source::NEG).takes(Source::ABS);
-    pub const S258: OperandSlot = OperandSlot::new(OperandRole::Vdst, Class(RegClass::Vgpr16)).output().tied(Tie::Kept);
-    pub const S259: OperandSlot = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vgpr16)).takes(Source::NEG).takes(Source::ABS);
-    pub const S260: OperandSlot = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs16)).typed(InlineOnly, F16).takes(Source::NEG).takes(Source::ABS);
-    pub const S261: OperandSlot = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs32)).typed(InlineOnly, F32).takes(Source::NEG).takes(Source::ABS);
-    pub const S262: OperandSlot = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs32)).typed(InlineOnly, F32).takes(Source::NEG).takes(Source::ABS);
-    pub const S263: OperandSlot = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs32)).typed(RegOrImm, F32);
-    pub const S264: OperandSlot = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs32)).typed(RegOrImm, F32).takes(Source::NEG).takes(Source::ABS);
-    pub const S265: OperandSlot = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs32)).typed(RegOrImm, F32).takes(Source::NEG).takes(Source::ABS);
-    pub const S266: OperandSlot = OperandSlot::new(OperandRole::Vdst, Class(RegClass::VReg64)).output().tied(Tie::Kept);
-    pub const S267: OperandSlot = OperandSlot::new(OperandRole::Src0, Class(RegClass::VReg64)).takes(Source::NEG).takes(Source::ABS);
-    pub const S268: OperandSlot = OperandSlot::new(OperandRole::Src1, Class(RegClass::VReg64)).takes(Source::NEG).takes(Source::ABS);
-    pub const S269: OperandSlot = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs64)).typed(RegOrImm, F64);
-    pub const S270: OperandSlot = OperandSlot::new(OperandRole::Src1, Class(RegClass::VReg64));
-    pub const S271: OperandSlot = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs64)).typed(RegOrImm, F64).takes(Source::NEG).takes(Source::ABS);
-    pub const S272: OperandSlot = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs64)).typed(RegOrImm, F64).takes(Source::NEG).takes(Source::ABS);
-    pub const S273: OperandSlot = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs64)).typed(InlineOnly, F64).takes(Source::NEG).takes(Source::ABS);
-    pub const S274: OperandSlot = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs32)).typed(RegOrImm, I16);
-    pub const S275: OperandSlot = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs32)).typed(RegOrImm, I16);
-    pub const S276: OperandSlot = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs16)).typed(RegOrImm, I16);
-    pub const S277: OperandSlot = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs16)).typed(RegOrImm, I16);
-    pub const S278: OperandSlot = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vgpr16));
-    pub const S279: OperandSlot = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs16)).typed(InlineOnly, I16);
-    pub const S280: OperandSlot = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs32)).typed(InlineOnly, I16);
-    pub const S281: OperandSlot = OperandSlot::new(OperandRole::Src0, Class(RegClass::VReg64));
-    pub const S282: OperandSlot = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs64)).typed(RegOrImm, U64);
-    pub const S283: OperandSlot = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs64)).typed(RegOrImm, U64);
-    pub const S284: OperandSlot = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs64)).typed(InlineOnly, U64);
-    pub const S285: OperandSlot = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs32)).typed(InlineOnly, I16).takes(Source::SEXT);
-    pub const S286: OperandSlot = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs32)).typed(InlineOnly, I16).takes(Source::SEXT);
-    pub const S287: OperandSlot = OperandSlot::new(OperandRole::Src2, Class(RegClass::Vs16)).typed(RegOrImm, I16);
-    pub const S288: OperandSlot = OperandSlot::new(OperandRole::Src2, Class(RegClass::Vs32)).typed(RegOrImm, I16);
-    pub const S289: OperandSlot = OperandSlot::new(OperandRole::Src2, Class(RegClass::Vs16)).typed(InlineOnly, I16);
-    pub const S290: OperandSlot = OperandSlot::new(OperandRole::Src2, Class(RegClass::Vs32)).typed(InlineOnly, I16);
-    pub const S291: OperandSlot = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs64)).typed(RegOrImm, I64);
-    pub const S292: OperandSlot = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs64)).typed(RegOrImm, I64);
-    pub const S293: OperandSlot = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs64)).typed(InlineOnly, I64);
-    pub const S294: OperandSlot = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs32)).typed(InlineOnly, F16).takes(Source::SEXT);
-    pub const S295: OperandSlot = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs32)).typed(InlineOnly, F32).takes(Source::SEXT);
-    pub const S296: OperandSlot = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vgpr16Lo128)).takes(Source::SEXT);
-    pub const S297: OperandSlot = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vgpr16Lo128)).takes(Source::SEXT);
-    pub const S298: OperandSlot = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs16Lo128)).typed(RegOrImm, I16);
-    pub const S299: OperandSlot = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs32Lo128)).typed(RegOrImm, I16);
-    pub const S300: OperandSlot = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vgpr32)).takes(Source::SEXT);
-    pub const S301: OperandSlot = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs16)).typed(RegOrImm, I16).takes(Source::NEG).takes(Source::ABS);
-    pub const S302: OperandSlot = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs16)).typed(RegOrImm, I16).takes(Source::NEG).takes(Source::ABS);
-    pub const S303: OperandSlot = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs32)).typed(RegOrImm, I16).takes(Source::NEG).takes(Source::ABS);
-    pub const S304: OperandSlot = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs32)).typed(RegOrImm, I16).takes(Source::NEG).takes(Source::ABS);
-    pub const S305: OperandSlot = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs16)).typed(InlineOnly, I16).takes(Source::NEG).takes(Source::ABS);
-    pub const S306: OperandSlot = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs32)).typed(InlineOnly, I16).takes(Source::NEG).takes(Source::ABS);
-    pub const S307: OperandSlot = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs32)).typed(RegOrImm, I32).takes(Source::NEG).takes(Source::ABS);
-    pub const S308: OperandSlot = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs32)).typed(RegOrImm, I32).takes(Source::NEG).takes(Source::ABS);
-    pub const S309: OperandSlot = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs32)).typed(InlineOnly, I32).takes(Source::NEG).takes(Source::ABS);
-    pub const S310: OperandSlot = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs16Lo128)).typed(RegOrImm, Bf16);
-    pub const S311: OperandSlot = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs32Lo128)).typed(RegOrImm, Bf16);
-    pub const S312: OperandSlot = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs16)).typed(RegOrImm, Bf16).takes(Source::NEG).takes(Source::ABS);
-    pub const S313: OperandSlot = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs32)).typed(RegOrImm, Bf16).takes(Source::NEG).takes(Source::ABS);
-    pub const S314: OperandSlot = OperandSlot::new(OperandRole::Src2, Class(RegClass::Vs32)).typed(RegOrImm, F32).takes(Source::NEG).takes(Source::ABS);
-    pub const S315: OperandSlot = OperandSlot::new(OperandRole::Src2, Class(RegClass::Vs32)).typed(InlineOnly, F32).takes(Source::NEG).takes(Source::ABS);
-    pub const S316: OperandSlot = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vgpr32)).takes(Source::SEXT);
-    pub const S317: OperandSlot = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs32)).typed(RegOrImm, Bf16);
-    pub const S318: OperandSlot = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs32)).typed(RegOrLiteral, V2F16).takes(Source::NEG).takes(Source::ABS);
-    pub const S319: OperandSlot = OperandSlot::new(OperandRole::Vdst, Class(RegClass::Vgpr16)).output().tied(Tie::Read);
-    pub const S320: OperandSlot = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vgpr32Lo128)).takes(Source::SEXT);
-    pub const S321: OperandSlot = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs16)).typed(RegOrImm, F16).takes(Source::SEXT);
-    pub const S322: OperandSlot = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs32)).typed(RegOrImm, F16).takes(Source::SEXT);
-    pub const S323: OperandSlot = OperandSlot::new(OperandRole::Vdst, Class(RegClass::VReg256)).output();
-    pub const S324: OperandSlot = OperandSlot::new(OperandRole::Src0, Class(RegClass::VReg96));
-    pub const S325: OperandSlot = OperandSlot::new(OperandRole::Vdst, Class(RegClass::VReg512)).output();
-    pub const S326: OperandSlot = OperandSlot::new(OperandRole::Vdst, Class(RegClass::VReg192)).output();
-    pub const S327: OperandSlot = OperandSlot::new(OperandRole::Src0, Class(RegClass::VReg512));
-    pub const S328: OperandSlot = OperandSlot::new(OperandRole::Src1, Class(RegClass::VReg512));
-    pub const S329: OperandSlot = OperandSlot::new(OperandRole::Src2, Class(RegClass::Vs32)).typed(RegOrImm, F32);
-    pub const S330: OperandSlot = OperandSlot::new(OperandRole::Src0, Class(RegClass::VReg256));
-    pub const S331: OperandSlot = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs32)).typed(RegOrImm, F32);
-    pub const S332: OperandSlot = OperandSlot::new(OperandRole::Src0, Class(RegClass::VReg192));
-    pub const S333: OperandSlot = OperandSlot::new(OperandRole::Src0, Class(RegClass::VReg128));
-    pub const S334: OperandSlot = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs32)).typed(RegOrImm, V2Bf16).takes(Source::NEG).takes(Source::ABS);
-    pub const S335: OperandSlot = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs32)).typed(RegOrImm, V2F16).takes(Source::NEG).takes(Source::ABS);
-    pub const S336: OperandSlot = OperandSlot::new(OperandRole::Src0, Class(RegClass::VReg1024));
-    pub const S337: OperandSlot = OperandSlot::new(OperandRole::Src2, Class(RegClass::Vs32)).typed(RegOrImm, F16).takes(Source::NEG).takes(Source::ABS);
-    pub const S338: OperandSlot = OperandSlot::new(OperandRole::Src2, Class(RegClass::Vs16)).typed(RegOrImm, F16).takes(Source::NEG).takes(Source::ABS);
-    pub const S339: OperandSlot = OperandSlot::new(OperandRole::Src2, Class(RegClass::Vs16)).typed(InlineOnly, F16).takes(Source::NEG).takes(Source::ABS);
-    pub const S340: OperandSlot = OperandSlot::new(OperandRole::Src2, Class(RegClass::Vs32)).typed(InlineOnly, F16).takes(Source::NEG).takes(Source::ABS);
-    pub const S341: OperandSlot = OperandSlot::new(OperandRole::Src2, Class(RegClass::Vs64)).typed(RegOrImm, F64).takes(Source::NEG).takes(Source::ABS);
-    pub const S342: OperandSlot = OperandSlot::new(OperandRole::Src2, Class(RegClass::Vs64)).typed(InlineOnly, F64).takes(Source::NEG).takes(Source::ABS);
-    pub const S343: OperandSlot = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs32)).typed(RegOrImm, F32).takes(Source::NEG);
-    pub const S344: OperandSlot = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs32)).typed(RegOrImm, F32).takes(Source::NEG);
-    pub const S345: OperandSlot = OperandSlot::new(OperandRole::Src2, Class(RegClass::Vs32)).typed(RegOrImm, F32).takes(Source::NEG);
-    pub const S346: OperandSlot = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs64)).typed(RegOrImm, F64).takes(Source::NEG);
-    pub const S347: OperandSlot = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs64)).typed(RegOrImm, F64).takes(Source::NEG);
-    pub const S348: OperandSlot = OperandSlot::new(OperandRole::Src2, Class(RegClass::Vs64)).typed(RegOrImm, F64).takes(Source::NEG);
-    pub const S349: OperandSlot = OperandSlot::new(OperandRole::Src0, Class(RegClass::VReg64)).takes(Source::NEG);
-    pub const S350: OperandSlot = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs64)).typed(InlineOnly, F64).takes(Source::NEG);
-    pub const S351: OperandSlot = OperandSlot::new(OperandRole::Src2, Class(RegClass::Vs64)).typed(InlineOnly, F64).takes(Source::NEG);
-    pub const S352: OperandSlot = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs32)).typed(RegOrImm, V2Bf16).takes(Source::NEG).takes(Source::ABS);
-    pub const S353: OperandSlot = OperandSlot::new(OperandRole::Src2, Class(RegClass::Vs16)).typed(RegOrImm, Bf16).takes(Source::NEG).takes(Source::ABS);
-    pub const S354: OperandSlot = OperandSlot::new(OperandRole::Src2, Class(RegClass::Vs32)).typed(RegOrImm, Bf16).takes(Source::NEG).takes(Source::ABS);
-    pub const S355: OperandSlot = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs32)).typed(InlineOnly, V2Bf16).takes(Source::NEG).takes(Source::ABS);
-    pub const S356: OperandSlot = OperandSlot::new(OperandRole::Src2, Class(RegClass::Vs16)).typed(InlineOnly, Bf16).takes(Source::NEG).takes(Source::ABS);
-    pub const S357: OperandSlot = OperandSlot::new(OperandRole::Src2, Class(RegClass::Vs32)).typed(InlineOnly, Bf16).takes(Source::NEG).takes(Source::ABS);
-    pub const S358: OperandSlot = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs32)).typed(RegOrImm, V2F16).takes(Source::NEG).takes(Source::ABS);
-    pub const S359: OperandSlot = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs32)).typed(InlineOnly, V2F16).takes(Source::NEG).takes(Source::ABS);
-    pub const S360: OperandSlot = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs32)).typed(InlineOnly, V2Bf16);
-    pub const S361: OperandSlot = OperandSlot::new(OperandRole::Src2, Class(RegClass::Vs32)).typed(InlineOnly, F32);
-    pub const S362: OperandSlot = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs32)).typed(RegOrImm, V2Bf16);
-    pub const S363: OperandSlot = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs32)).typed(RegOrImm, V2Bf16);
-    pub const S364: OperandSlot = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs32)).typed(InlineOnly, V2F16);
-    pub const S365: OperandSlot = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs32)).typed(RegOrImm, V2F16);
-    pub const S366: OperandSlot = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs32)).typed(RegOrImm, V2F16);
-    pub const S367: OperandSlot = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs32)).typed(RegOrImm, V2I16);
-    pub const S368: OperandSlot = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs32)).typed(RegOrImm, V2I16);
-    pub const S369: OperandSlot = OperandSlot::new(OperandRole::Src2, Class(RegClass::Vgpr32));
-    pub const S370: OperandSlot = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs32)).typed(InlineOnly, F32).takes(Source::NEG);
-    pub const S371: OperandSlot = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vgpr32)).takes(Source::NEG);
-    pub const S372: OperandSlot = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs64)).typed(InlineOnly, F64).takes(Source::NEG);
-    pub const S373: OperandSlot = OperandSlot::new(OperandRole::Src1, Class(RegClass::VReg64)).takes(Source::NEG);
-    pub const S374: OperandSlot = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs32)).typed(InlineOnly, I32).takes(Source::NEG);
-    pub const S375: OperandSlot = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs32)).typed(InlineOnly, V2Bf16).takes(Source::NEG);
-    pub const S376: OperandSlot = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs32)).typed(InlineOnly, V2F16).takes(Source::NEG);
-    pub const S377: OperandSlot = OperandSlot::new(OperandRole::Src2, Class(RegClass::Vgpr32)).takes(Source::NEG);
-    pub const S378: OperandSlot = OperandSlot::new(OperandRole::Src2, Class(RegClass::VReg64)).takes(Source::NEG);
-    pub const S379: OperandSlot = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs32)).typed(RegOrImm, Bf16).takes(Source::NEG).takes(Source::ABS);
-    pub const S380: OperandSlot = OperandSlot::new(OperandRole::Imm, Constant).typed(Kimm, F16);
-    pub const S381: OperandSlot = OperandSlot::new(OperandRole::Imm, Constant).typed(Kimm, F64);
-    pub const S382: OperandSlot = OperandSlot::new(OperandRole::Vdst, Class(RegClass::Vgpr16Lo128)).output().tied(Tie::Read);
-    pub const S383: OperandSlot = OperandSlot::new(OperandRole::Vdst, Class(RegClass::Vgpr32Lo128)).output().tied(Tie::Read);
-    pub const S384: OperandSlot = OperandSlot::new(OperandRole::Vdst, Class(RegClass::VReg64)).output().tied(Tie::Read);
-    pub const S385: OperandSlot = OperandSlot::new(OperandRole::Src0, Field { bits: 8, may_be_negative: false, control: Some(Control::Parameter) });
-    pub const S386: OperandSlot = OperandSlot::new(OperandRole::Src0, Field { bits: 9, may_be_negative: false, control: Some(Control::Parameter) });
-    pub const S387: OperandSlot = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vgpr16)).takes(Source::NEG);
-    pub const S388: OperandSlot = OperandSlot::new(OperandRole::Src2, Class(RegClass::Vgpr16)).takes(Source::NEG);
-    pub const S389: OperandSlot = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vgpr32)).takes(Source::NEG);
-    pub const S390: OperandSlot = OperandSlot::new(OperandRole::Src2, Class(RegClass::Vgpr32)).takes(Source::NEG).takes(Source::ABS);
-    pub const S391: OperandSlot = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vgpr32Lo128)).takes(Source::SEXT);
-    pub const S392: OperandSlot = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs32)).typed(RegOrImm, F16);
-    pub const S393: OperandSlot = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs16)).typed(RegOrImm, F16).takes(Source::SEXT);
-    pub const S394: OperandSlot = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs32)).typed(RegOrImm, F16).takes(Source::SEXT);
-    pub const S395: OperandSlot = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs16)).typed(InlineOnly, F16).takes(Source::SEXT);
-    pub const S396: OperandSlot = OperandSlot::new(OperandRole::Src2, Class(RegClass::Vs64)).typed(RegOrImm, U64);
-    pub const S397: OperandSlot = OperandSlot::new(OperandRole::Src2, Class(RegClass::Vs64)).typed(InlineOnly, U64);
-    pub const S398: OperandSlot = OperandSlot::new(OperandRole::Src2, Class(RegClass::Vs64)).typed(RegOrImm, I64);
-    pub const S399: OperandSlot = OperandSlot::new(OperandRole::Src2, Class(RegClass::Vs64)).typed(InlineOnly, I64);
-    pub const S400: OperandSlot = OperandSlot::new(OperandRole::Src0, Class(RegClass::Av256));
-    pub const S401: OperandSlot = OperandSlot::new(OperandRole::Src1, Class(RegClass::Av256));
-    pub const S402: OperandSlot = OperandSlot::new(OperandRole::Src2, Class(RegClass::VReg128)).typed(InlineOnly, F32);
-    pub const S403: OperandSlot = OperandSlot::new(OperandRole::Src0, Class(RegClass::Av192));
-    pub const S404: OperandSlot = OperandSlot::new(OperandRole::Src0, Class(RegClass::Av128));
-    pub const S405: OperandSlot = OperandSlot::new(OperandRole::Src2, Class(RegClass::AReg128)).typed(AccumulatorInline, F32);
-    pub const S406: OperandSlot = OperandSlot::new(OperandRole::Src1, Class(RegClass::Av192));
-    pub const S407: OperandSlot = OperandSlot::new(OperandRole::Src1, Class(RegClass::Av128));
-    pub const S408: OperandSlot = OperandSlot::new(OperandRole::Src0, Class(RegClass::Av64));
-    pub const S409: OperandSlot = OperandSlot::new(OperandRole::Src1, Class(RegClass::Av64));
-    pub const S410: OperandSlot = OperandSlot::new(OperandRole::Src2, Class(RegClass::VReg128)).typed(InlineOnly, I32);
-    pub const S411: OperandSlot = OperandSlot::new(OperandRole::Src2, Class(RegClass::AReg128)).typed(AccumulatorInline, I32);
-    pub const S412: OperandSlot = OperandSlot::new(OperandRole::Src0, Class(RegClass::Av32));
-    pub const S413: OperandSlot = OperandSlot::new(OperandRole::Src1, Class(RegClass::Av32));
-    pub const S414: OperandSlot = OperandSlot::new(OperandRole::Src2, Class(RegClass::VReg512)).typed(InlineOnly, F32);
-    pub const S415: OperandSlot = OperandSlot::new(OperandRole::Vdst, Class(RegClass::AReg512)).output();
-    pub const S416: OperandSlot = OperandSlot::new(OperandRole::Src2, Class(RegClass::AReg512)).typed(AccumulatorInline, F32);
-    pub const S417: OperandSlot = OperandSlot::new(OperandRole::Src2, Class(RegClass::AReg512)).typed(AccumulatorInline, I32);
-    pub const S418: OperandSlot = OperandSlot::new(OperandRole::Src2, Class(RegClass::VReg512)).typed(InlineOnly, I32);
-    pub const S419: OperandSlot = OperandSlot::new(OperandRole::Src2, Class(RegClass::VReg1024)).typed(InlineOnly, F32);
-    pub const S420: OperandSlot = OperandSlot::new(OperandRole::Vdst, Class(RegClass::AReg1024)).output();
-    pub const S421: OperandSlot = OperandSlot::new(OperandRole::Src2, Class(RegClass::AReg1024)).typed(AccumulatorInline, F32);
-    pub const S422: OperandSlot = OperandSlot::new(OperandRole::Src2, Class(RegClass::AReg1024)).typed(AccumulatorInline, I32);
-    pub const S423: OperandSlot = OperandSlot::new(OperandRole::Src2, Class(RegClass::VReg1024)).typed(InlineOnly, I32);
-    pub const S424: OperandSlot = OperandSlot::new(OperandRole::Src2, Class(RegClass::VReg256)).typed(InlineOnly, F64);
-    pub const S425: OperandSlot = OperandSlot::new(OperandRole::Vdst, Class(RegClass::AReg256)).output();
-    pub const S426: OperandSlot = OperandSlot::new(OperandRole::Src2, Class(RegClass::AReg256)).typed(AccumulatorInline, F64);
-    pub const S427: OperandSlot = OperandSlot::new(OperandRole::Src2, Class(RegClass::VReg64)).typed(InlineOnly, F64);
-    pub const S428: OperandSlot = OperandSlot::new(OperandRole::Src2, Class(RegClass::AReg64)).typed(AccumulatorInline, F64);
-    pub const S429: OperandSlot = OperandSlot::new(OperandRole::ScaleSrc0, Class(RegClass::Vgpr32));
-    pub const S430: OperandSlot = OperandSlot::new(OperandRole::ScaleSrc1, Class(RegClass::Vgpr32));
-    pub const S431: OperandSlot = OperandSlot::new(OperandRole::Src2, Class(RegClass::VReg128));
-    pub const S432: OperandSlot = OperandSlot::new(OperandRole::Src2, Class(RegClass::Vs64)).typed(RegOrImm, V2I32);
-    pub const S433: OperandSlot = OperandSlot::new(OperandRole::Src2, Class(RegClass::SReg32)).typed(RegOrImm, I32);
-    pub const S434: OperandSlot = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vgpr32)).output().tied(Tie::Read);
-    pub const S435: OperandSlot = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs64)).typed(RegOrImm, V2F32);
-    pub const S436: OperandSlot = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs64)).typed(RegOrImm, V2F32);
-    pub const S437: OperandSlot = OperandSlot::new(OperandRole::Src2, Class(RegClass::Vs32)).typed(RegOrImm, V2I16);
-    pub const S438: OperandSlot = OperandSlot::new(OperandRole::Src2, Class(RegClass::Vs32)).typed(RegOrImm, V2Bf16);
-    pub const S439: OperandSlot = OperandSlot::new(OperandRole::Src2, Class(RegClass::Vs32)).typed(RegOrImm, V2F16);
-    pub const S440: OperandSlot = OperandSlot::new(OperandRole::Src2, Class(RegClass::Vs64)).typed(RegOrImm, V2F32);
-    pub const S441: OperandSlot = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vgpr32)).takes(Source::NEG).takes(Source::ABS).takes(Source::SEXT);
-    pub const S442: OperandSlot = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vgpr32)).takes(Source::NEG).takes(Source::ABS).takes(Source::SEXT);
-    pub const S443: OperandSlot = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs32)).typed(InlineOnly, F32).takes(Source::NEG).takes(Source::ABS).takes(Source::SEXT);
-    pub const S444: OperandSlot = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs32)).typed(InlineOnly, F32).takes(Source::NEG).takes(Source::ABS).takes(Source::SEXT);
-    pub const S445: OperandSlot = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs32)).typed(RegOrImm, V2F16Splat);
-    pub const S446: OperandSlot = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs32)).typed(RegOrImm, V2F16).takes(Source::NEG).takes(Source::ABS).takes(Source::SEXT);
-    pub const S447: OperandSlot = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs32)).typed(RegOrImm, V2F16).takes(Source::NEG).takes(Source::ABS).takes(Source::SEXT);
-    pub const S448: OperandSlot = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs64)).typed(RegOrImm, V2I32);
-    pub const S449: OperandSlot = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs64)).typed(RegOrImm, V2I32);
-    pub const S450: OperandSlot = OperandSlot::new(OperandRole::Vdst, Class(RegClass::SReg32Xm0)).output();
-    pub const S451: OperandSlot = OperandSlot::new(OperandRole::Src0, Class(RegClass::VRegOrLds32));
-    pub const S452: OperandSlot = OperandSlot::new(OperandRole::Src1, Class(RegClass::SReg32)).typed(InlineOnly, I32);
-    pub const S453: OperandSlot = OperandSlot::new(OperandRole::Vdst, Class(RegClass::SReg32Xexec)).output();
-    pub const S454: OperandSlot = OperandSlot::new(OperandRole::Src0, Class(RegClass::SReg32)).typed(RegOrImm, F16).takes(Source::NEG).takes(Source::ABS);
-    pub const S455: OperandSlot = OperandSlot::new(OperandRole::Src0, Class(RegClass::SReg32)).typed(RegOrImm, F32).takes(Source::NEG).takes(Source::ABS);
-    pub const S456: OperandSlot = OperandSlot::new(OperandRole::Vdst, Class(RegClass::Av128)).output().tied(Tie::Read);
-    pub const S457: OperandSlot = OperandSlot::new(OperandRole::Idx, Class(RegClass::Vgpr32));
-    pub const S458: OperandSlot = OperandSlot::new(OperandRole::Vdst, Class(RegClass::Av512)).output().tied(Tie::Read);
-    pub const S459: OperandSlot = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vgpr16Lo128)).output().tied(Tie::Read);
-    pub const S460: OperandSlot = OperandSlot::new(OperandRole::Src1, Class(RegClass::VReg128));
-    pub const S461: OperandSlot = OperandSlot::new(OperandRole::Vdst, Class(RegClass::VReg128)).output().tied(Tie::Read);
-    pub const S462: OperandSlot = OperandSlot::new(OperandRole::Src1, Class(RegClass::VReg256));
-    pub const S463: OperandSlot = OperandSlot::new(OperandRole::Vdst, Class(RegClass::VReg256)).output().tied(Tie::Read);
-    pub const S464: OperandSlot = OperandSlot::new(OperandRole::Src2, Class(RegClass::VReg64));
-    pub const S465: OperandSlot = OperandSlot::new(OperandRole::Src2, Class(RegClass::VReg128)).typed(InlineOnly, Bf16);
-    pub const S466: OperandSlot = OperandSlot::new(OperandRole::Src2, Class(RegClass::VReg64)).typed(InlineOnly, Bf16);
-    pub const S467: OperandSlot = OperandSlot::new(OperandRole::Src2, Class(RegClass::VReg256)).typed(InlineOnly, F32);
-    pub const S468: OperandSlot = OperandSlot::new(OperandRole::Src2, Class(RegClass::VReg128)).typed(InlineOnly, F16);
-    pub const S469: OperandSlot = OperandSlot::new(OperandRole::Src2, Class(RegClass::VReg64)).typed(InlineOnly, F16);
-    pub const S470: OperandSlot = OperandSlot::new(OperandRole::Src0, Class(RegClass::VReg384));
-    pub const S471: OperandSlot = OperandSlot::new(OperandRole::Src1, Class(RegClass::VReg384));
-    pub const S472: OperandSlot = OperandSlot::new(OperandRole::Src2, Class(RegClass::VReg256)).typed(InlineOnly, I32);
-    pub const S473: OperandSlot = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs64Lo256)).typed(InlineOnly, U64);
-    pub const S474: OperandSlot = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs64Lo256)).typed(InlineOnly, U64);
-    pub const S475: OperandSlot = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs32Lo256)).typed(InlineOnly, I32);
-    pub const S476: OperandSlot = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs32Lo256)).typed(InlineOnly, I32);
-    pub const S477: OperandSlot = OperandSlot::new(OperandRole::ScaleSrc0, Class(RegClass::Vs64Lo256)).typed(InlineOnly, U64);
-    pub const S478: OperandSlot = OperandSlot::new(OperandRole::ScaleSrc1, Class(RegClass::Vs64Lo256)).typed(InlineOnly, U64);
-    pub const S479: OperandSlot = OperandSlot::new(OperandRole::ScaleSrc0, Class(RegClass::Vs32Lo256)).typed(InlineOnly, I32);
-    pub const S480: OperandSlot = OperandSlot::new(OperandRole::ScaleSrc1, Class(RegClass::Vs32Lo256)).typed(InlineOnly, I32);
-    pub const S481: OperandSlot = OperandSlot::new(OperandRole::Src0, Class(RegClass::SRegOrLds32)).typed(RegOrImm, I32);
-    pub const S482: OperandSlot = OperandSlot::new(OperandRole::Src0, Class(RegClass::SReg32)).typed(InlineOnly, I32);
+named_items! {
+    OperandSlot;
+    addr_d0ef6 = OperandSlot::new(OperandRole::Addr, Class(RegClass::Vgpr32)).output().tied(Tie::Read);
+    addr_e8acc = OperandSlot::new(OperandRole::Addr, Class(RegClass::Vgpr32));
+    attr_9691a = OperandSlot::new(OperandRole::Attr, Field { bits: 8, may_be_negative: false, control: Some(Control::Attribute) });
+    data0_01762 = OperandSlot::new(OperandRole::Data0, Class(RegClass::Av96));
+    data0_10bb6 = OperandSlot::new(OperandRole::Data0, Class(RegClass::VReg96));
+    data0_52463 = OperandSlot::new(OperandRole::Data0, Class(RegClass::Agpr32));
+    data0_5d6a6 = OperandSlot::new(OperandRole::Data0, Class(RegClass::Av128));
+    data0_6cd5c = OperandSlot::new(OperandRole::Data0, Class(RegClass::Vgpr32));
+    data0_6d6b5 = OperandSlot::new(OperandRole::Data0, Class(RegClass::AReg64));
+    data0_8031d = OperandSlot::new(OperandRole::Data0, Class(RegClass::VReg128));
+    data0_8daec = OperandSlot::new(OperandRole::Data0, Class(RegClass::Av64));
+    data0_a6177 = OperandSlot::new(OperandRole::Data0, Class(RegClass::VReg64));
+    data0_fe30d = OperandSlot::new(OperandRole::Data0, Class(RegClass::Av32));
+    data1_118d1 = OperandSlot::new(OperandRole::Data1, Class(RegClass::VReg128));
+    data1_3e52d = OperandSlot::new(OperandRole::Data1, Class(RegClass::AReg64));
+    data1_49644 = OperandSlot::new(OperandRole::Data1, Class(RegClass::Vgpr32));
+    data1_8102a = OperandSlot::new(OperandRole::Data1, Class(RegClass::VReg64));
+    data1_a0b5e = OperandSlot::new(OperandRole::Data1, Class(RegClass::VReg256));
+    data1_ef9b0 = OperandSlot::new(OperandRole::Data1, Class(RegClass::Agpr32));
+    idx_9e943 = OperandSlot::new(OperandRole::Idx, Class(RegClass::Vgpr32));
+    imm_1f4e2 = OperandSlot::new(OperandRole::Imm, Constant).typed(Kimm, F64);
+    imm_3b23e = OperandSlot::new(OperandRole::Imm, Field { bits: 32, may_be_negative: true, control: None });
+    imm_c3c1f = OperandSlot::new(OperandRole::Imm, Constant).typed(Kimm, F32);
+    imm_c7579 = OperandSlot::new(OperandRole::Imm, Constant).typed(Kimm, F16);
+    offset_f2c34 = OperandSlot::new(OperandRole::Offset, Offset);
+    saddr_0b980 = OperandSlot::new(OperandRole::Saddr, Class(RegClass::SReg32XexecHi));
+    saddr_493ad = OperandSlot::new(OperandRole::Saddr, Off);
+    saddr_a598e = OperandSlot::new(OperandRole::Saddr, Class(RegClass::SReg64XexecXnull));
+    saddr_cd22a = OperandSlot::new(OperandRole::Saddr, Class(RegClass::SReg64));
+    sbase_2fcc3 = OperandSlot::new(OperandRole::Sbase, Class(RegClass::SReg64));
+    sbase_fd0d7 = OperandSlot::new(OperandRole::Sbase, Class(RegClass::SReg128Xnull));
+    scale_src0_15cb6 = OperandSlot::new(OperandRole::ScaleSrc0, Class(RegClass::Vs32Lo256)).typed(InlineOnly, I32);
+    scale_src0_72ade = OperandSlot::new(OperandRole::ScaleSrc0, Class(RegClass::Vgpr32));
+    scale_src0_c3b98 = OperandSlot::new(OperandRole::ScaleSrc0, Class(RegClass::Vs64Lo256)).typed(InlineOnly, U64);
+    scale_src1_d7efe = OperandSlot::new(OperandRole::ScaleSrc1, Class(RegClass::Vs64Lo256)).typed(InlineOnly, U64);
+    scale_src1_e5b82 = OperandSlot::new(OperandRole::ScaleSrc1, Class(RegClass::Vgpr32));
+    scale_src1_e7db1 = OperandSlot::new(OperandRole::ScaleSrc1, Class(RegClass::Vs32Lo256)).typed(InlineOnly, I32);
+    sdata_01237 = OperandSlot::new(OperandRole::Sdata, Field { bits: 7, may_be_negative: false, control: None });
+    sdata_8d624 = OperandSlot::new(OperandRole::Sdata, Class(RegClass::SReg64Xexec));
+    sdata_9091b = OperandSlot::new(OperandRole::Sdata, Class(RegClass::SReg32Xm0Xexec));
+    sdata_d2c75 = OperandSlot::new(OperandRole::Sdata, Class(RegClass::SReg128));
+    sdata_da907 = OperandSlot::new(OperandRole::Sdata, Field { bits: 7, may_be_negative: true, control: None });
+    sdata_f5dcd = OperandSlot::new(OperandRole::Sdata, Field { bits: 5, may_be_negative: true, control: None });
+    sdst_24e92 = OperandSlot::new(OperandRole::Sdst, Class(RegClass::SReg128)).output();
+    sdst_29922 = OperandSlot::new(OperandRole::Sdst, Vcc).output();
+    sdst_2c4b1 = OperandSlot::new(OperandRole::Sdst, Class(RegClass::SReg256)).output();
+    sdst_357ae = OperandSlot::new(OperandRole::Sdst, Class(RegClass::SReg32)).output().tied(Tie::Read);
+    sdst_3ac21 = OperandSlot::new(OperandRole::Sdst, LaneMask).output();
+    sdst_4e720 = OperandSlot::new(OperandRole::Sdst, Class(RegClass::SReg64Xexec)).output().tied(Tie::Read);
+    sdst_60228 = OperandSlot::new(OperandRole::Sdst, Class(RegClass::SReg64Xexec)).output();
+    sdst_6e953 = OperandSlot::new(OperandRole::Sdst, Class(RegClass::SReg64));
+    sdst_774a1 = OperandSlot::new(OperandRole::Sdst, Class(RegClass::SReg32)).output();
+    sdst_8fc04 = OperandSlot::new(OperandRole::Sdst, Only(Special::Null));
+    sdst_9a6ed = OperandSlot::new(OperandRole::Sdst, Class(RegClass::SReg128)).output().tied(Tie::Read);
+    sdst_a524b = OperandSlot::new(OperandRole::Sdst, Class(RegClass::SReg32Xm0Xexec)).output().tied(Tie::Read);
+    sdst_ad509 = OperandSlot::new(OperandRole::Sdst, Class(RegClass::SReg64)).output();
+    sdst_b3bc6 = OperandSlot::new(OperandRole::Sdst, Class(RegClass::SReg32Xm0Xexec)).output();
+    sdst_c760b = OperandSlot::new(OperandRole::Sdst, Class(RegClass::SReg512)).output();
+    sdst_de214 = OperandSlot::new(OperandRole::Sdst, Class(RegClass::SReg96)).output();
+    sdst_fa522 = OperandSlot::new(OperandRole::Sdst, Class(RegClass::SReg32));
+    simm16_28666 = OperandSlot::new(OperandRole::Simm16, Field { bits: 16, may_be_negative: false, control: Some(Control::Message) });
+    simm16_3a7c2 = OperandSlot::new(OperandRole::Simm16, Branch);
+    simm16_3da2a = OperandSlot::new(OperandRole::Simm16, Field { bits: 16, may_be_negative: false, control: Some(Control::HardwareRegister) });
+    simm16_51138 = OperandSlot::new(OperandRole::Simm16, Field { bits: 16, may_be_negative: true, control: Some(Control::WaitCounts) });
+    simm16_5b162 = OperandSlot::new(OperandRole::Simm16, Field { bits: 4, may_be_negative: false, control: Some(Control::GprIndexMode) });
+    simm16_c8eaa = OperandSlot::new(OperandRole::Simm16, Field { bits: 16, may_be_negative: false, control: None });
+    simm16_d4ad7 = OperandSlot::new(OperandRole::Simm16, Field { bits: 16, may_be_negative: true, control: Some(Control::DependencyCounts) });
+    simm16_d8bc9 = OperandSlot::new(OperandRole::Simm16, Field { bits: 16, may_be_negative: true, control: None });
+    simm16_db7da = OperandSlot::new(OperandRole::Simm16, Field { bits: 16, may_be_negative: true, control: Some(Control::AluDelay) });
+    soffset_070c1 = OperandSlot::new(OperandRole::Soffset, Class(RegClass::SReg32)).typed(InlineOnly, I32);
+    soffset_8687f = OperandSlot::new(OperandRole::Soffset, Class(RegClass::SReg32));
+    src0_01598 = OperandSlot::new(OperandRole::Src0, Class(RegClass::VReg64));
+    src0_03fe6 = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs32)).typed(RegOrImm, I32).takes(Source::NEG).takes(Source::ABS);
+    src0_04213 = OperandSlot::new(OperandRole::Src0, Class(RegClass::SReg64Encodable)).typed(RegOrImm, U64);
+    src0_04df6 = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs16)).typed(RegOrImm, I16);
+    src0_0b8ae = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vgpr32)).output().tied(Tie::Read);
+    src0_0d012 = OperandSlot::new(OperandRole::Src0, Class(RegClass::SReg64)).typed(InlineOnly, U64);
+    src0_0e261 = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs32)).typed(InlineOnly, V2Bf16).takes(Source::NEG);
+    src0_0e497 = OperandSlot::new(OperandRole::Src0, Class(RegClass::SReg32));
+    src0_0f5b7 = OperandSlot::new(OperandRole::Src0, Class(RegClass::SReg32)).typed(RegOrImm, I32);
+    src0_11308 = OperandSlot::new(OperandRole::Src0, Field { bits: 8, may_be_negative: false, control: Some(Control::Parameter) });
+    src0_115a2 = OperandSlot::new(OperandRole::Src0, Constant).typed(SplitBarrier, I32);
+    src0_13757 = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs32)).typed(RegOrImm, I16);
+    src0_15aaa = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs32)).typed(InlineOnly, F32).takes(Source::NEG).takes(Source::ABS);
+    src0_1992d = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vgpr32Lo128)).takes(Source::SEXT);
+    src0_1b92f = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vgpr16Lo128)).takes(Source::NEG).takes(Source::ABS);
+    src0_1bbfd = OperandSlot::new(OperandRole::Src0, Class(RegClass::VReg256));
+    src0_1edc5 = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs32Lo128)).typed(RegOrImm, I16);
+    src0_22f31 = OperandSlot::new(OperandRole::Src0, Class(RegClass::Av32));
+    src0_2477d = OperandSlot::new(OperandRole::Src0, Only(Special::M0));
+    src0_251db = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs32)).typed(InlineOnly, V2F16).takes(Source::NEG);
+    src0_26857 = OperandSlot::new(OperandRole::Src0, Class(RegClass::VReg512));
+    src0_289cf = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs16Lo128)).typed(RegOrImm, I16);
+    src0_2f3db = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs32)).typed(RegOrImm, Bf16);
+    src0_30053 = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vgpr32)).takes(Source::SEXT);
+    src0_33f51 = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs32)).typed(InlineOnly, F32).takes(Source::NEG);
+    src0_3b910 = OperandSlot::new(OperandRole::Src0, Class(RegClass::SReg32)).typed(RegOrImm, F32).takes(Source::NEG).takes(Source::ABS);
+    src0_3fa53 = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs32)).typed(RegOrImm, I16).takes(Source::NEG).takes(Source::ABS);
+    src0_4286c = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vgpr16Lo128)).output().tied(Tie::Read);
+    src0_43875 = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs32)).typed(RegOrImm, F16).takes(Source::SEXT);
+    src0_4669f = OperandSlot::new(OperandRole::Src0, Class(RegClass::SReg64));
+    src0_477c2 = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs64)).typed(RegOrImm, F64).takes(Source::NEG);
+    src0_4931d = OperandSlot::new(OperandRole::Src0, Class(RegClass::SReg32)).typed(RegOrImm, F32);
+    src0_4a43c = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs32)).typed(RegOrImm, F32);
+    src0_4d185 = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs32)).typed(RegOrImm, F32).takes(Source::NEG).takes(Source::ABS);
+    src0_50fd6 = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs32)).typed(RegOrImm, V2I16);
+    src0_5ad93 = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs16Lo128)).typed(RegOrImm, Bf16);
+    src0_5b41a = OperandSlot::new(OperandRole::Src0, Class(RegClass::Av64));
+    src0_5db93 = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vgpr16Lo128)).takes(Source::SEXT);
+    src0_5fad4 = OperandSlot::new(OperandRole::Src0, Class(RegClass::SReg32)).typed(RegOrImm, I16);
+    src0_62148 = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs16)).typed(RegOrImm, F16).takes(Source::SEXT);
+    src0_62646 = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs64Lo256)).typed(InlineOnly, U64);
+    src0_687ce = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs32)).typed(RegOrImm, Bf16).takes(Source::NEG).takes(Source::ABS);
+    src0_6971c = OperandSlot::new(OperandRole::Src0, Class(RegClass::VReg64)).takes(Source::NEG).takes(Source::ABS);
+    src0_6c983 = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs32Lo128)).typed(RegOrImm, F16);
+    src0_6cbd6 = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs16Lo128)).typed(RegOrImm, F16);
+    src0_6dc8e = OperandSlot::new(OperandRole::Src0, Class(RegClass::SReg32)).typed(RegOrImm, F16).takes(Source::NEG).takes(Source::ABS);
+    src0_706c4 = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs64)).typed(InlineOnly, F64).takes(Source::NEG);
+    src0_7098d = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vgpr16));
+    src0_7241e = OperandSlot::new(OperandRole::Src0, Class(RegClass::SReg32)).typed(InlineOnly, I32);
+    src0_73db4 = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs32)).typed(InlineOnly, I32).takes(Source::NEG);
+    src0_740e9 = OperandSlot::new(OperandRole::Src0, Class(RegClass::VReg64)).takes(Source::NEG);
+    src0_78407 = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vgpr32)).takes(Source::NEG).takes(Source::ABS);
+    src0_85910 = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs32Lo256)).typed(InlineOnly, I32);
+    src0_88bb0 = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vgpr16Lo128));
+    src0_89fcc = OperandSlot::new(OperandRole::Src0, Class(RegClass::VReg96));
+    src0_8e9b2 = OperandSlot::new(OperandRole::Src0, Class(RegClass::SReg64Encodable)).typed(RegOrImm, I64);
+    src0_938af = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs16)).typed(RegOrImm, Bf16).takes(Source::NEG).takes(Source::ABS);
+    src0_93ce3 = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs64)).typed(RegOrImm, I64);
+    src0_93d4d = OperandSlot::new(OperandRole::Src0, Class(RegClass::Agpr32));
+    src0_945d9 = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs32)).typed(InlineOnly, F32).takes(Source::NEG).takes(Source::ABS).takes(Source::SEXT);
+    src0_96998 = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vgpr16)).takes(Source::NEG).takes(Source::ABS);
+    src0_99774 = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vgpr32)).takes(Source::NEG);
+    src0_9cb56 = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs64)).typed(RegOrImm, V2F32);
+    src0_9d79b = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs32)).typed(RegOrImm, V2F16Splat);
+    src0_9d9b2 = OperandSlot::new(OperandRole::Src0, Class(RegClass::Av128));
+    src0_9fb88 = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vgpr32Lo128)).takes(Source::NEG).takes(Source::ABS);
+    src0_a2dfd = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs32)).typed(RegOrImm, V2Bf16).takes(Source::NEG).takes(Source::ABS);
+    src0_a33f5 = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs32)).typed(RegOrLiteral, V2F16).takes(Source::NEG).takes(Source::ABS);
+    src0_a4612 = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs32)).typed(InlineOnly, F16).takes(Source::NEG).takes(Source::ABS);
+    src0_a4b9a = OperandSlot::new(OperandRole::Src0, Class(RegClass::Av192));
+    src0_a783b = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs32)).typed(RegOrImm, I32);
+    src0_a860c = OperandSlot::new(OperandRole::Src0, Class(RegClass::SReg32)).typed(RegOrImm, F16);
+    src0_a8671 = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs32)).typed(RegOrImm, V2F16).takes(Source::NEG).takes(Source::ABS);
+    src0_aaa93 = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs32)).typed(RegOrImm, V2F16);
+    src0_acea7 = OperandSlot::new(OperandRole::Src0, Class(RegClass::VReg128));
+    src0_acf6a = OperandSlot::new(OperandRole::Src0, Class(RegClass::VReg1024));
+    src0_ad414 = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs32)).typed(RegOrImm, V2F16).takes(Source::NEG).takes(Source::ABS).takes(Source::SEXT);
+    src0_afbad = OperandSlot::new(OperandRole::Src0, Class(RegClass::VRegOrLds32));
+    src0_b0921 = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs32)).typed(RegOrImm, F16);
+    src0_b12d0 = OperandSlot::new(OperandRole::Src0, Class(RegClass::VReg192));
+    src0_b45c9 = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs32)).typed(RegOrImm, F16).takes(Source::NEG).takes(Source::ABS);
+    src0_b7167 = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vgpr32Lo128));
+    src0_b7c2d = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vgpr32)).takes(Source::NEG).takes(Source::ABS).takes(Source::SEXT);
+    src0_ba65b = OperandSlot::new(OperandRole::Src0, Field { bits: 9, may_be_negative: false, control: Some(Control::Parameter) });
+    src0_bbadd = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs32)).typed(InlineOnly, I16).takes(Source::SEXT);
+    src0_c318f = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs32)).typed(RegOrImm, F32).takes(Source::NEG);
+    src0_c620a = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs16)).typed(RegOrImm, I16).takes(Source::NEG).takes(Source::ABS);
+    src0_c7695 = OperandSlot::new(OperandRole::Src0, Class(RegClass::VReg384));
+    src0_ce013 = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs64)).typed(RegOrImm, V2I32);
+    src0_ce797 = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vgpr32));
+    src0_d3af4 = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs32)).typed(InlineOnly, I32);
+    src0_d4f0f = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs64)).typed(RegOrImm, F64).takes(Source::NEG).takes(Source::ABS);
+    src0_d816f = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vgpr16)).takes(Source::NEG);
+    src0_d94b3 = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs64)).typed(RegOrImm, F64);
+    src0_e1254 = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs32)).typed(InlineOnly, I32).takes(Source::SEXT);
+    src0_e449f = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs32Lo128)).typed(RegOrImm, Bf16);
+    src0_e5d0a = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs16)).typed(RegOrImm, F16).takes(Source::NEG).takes(Source::ABS);
+    src0_eab66 = OperandSlot::new(OperandRole::Src0, ClassOrOff(RegClass::Vgpr32));
+    src0_eb0fe = OperandSlot::new(OperandRole::Src0, Class(RegClass::Av256));
+    src0_ef2ee = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs32)).typed(RegOrImm, V2Bf16);
+    src0_f3b5d = OperandSlot::new(OperandRole::Src0, Class(RegClass::SRegOrLds32)).typed(RegOrImm, I32);
+    src0_f7faa = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs64)).typed(RegOrImm, U64);
+    src1_008ae = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vgpr32Lo128));
+    src1_00ac8 = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vgpr32Lo128)).takes(Source::NEG).takes(Source::ABS);
+    src1_0a398 = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs32)).typed(RegOrImm, F16).takes(Source::SEXT);
+    src1_0b10b = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs16)).typed(RegOrImm, I16);
+    src1_0f634 = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs64)).typed(RegOrImm, F64).takes(Source::NEG).takes(Source::ABS);
+    src1_0f708 = OperandSlot::new(OperandRole::Src1, Class(RegClass::SReg32)).typed(RegOrImm, I16);
+    src1_0fd37 = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs64Lo256)).typed(InlineOnly, U64);
+    src1_1a312 = OperandSlot::new(OperandRole::Src1, Class(RegClass::Av128));
+    src1_2180b = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs32)).typed(InlineOnly, F16).takes(Source::SEXT);
+    src1_226e8 = OperandSlot::new(OperandRole::Src1, Class(RegClass::VReg64)).takes(Source::NEG);
+    src1_24895 = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs32)).typed(RegOrImm, V2F16);
+    src1_265b0 = OperandSlot::new(OperandRole::Src1, Class(RegClass::Av256));
+    src1_27c50 = OperandSlot::new(OperandRole::Src1, Class(RegClass::Av32));
+    src1_28a26 = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs16)).typed(InlineOnly, I16);
+    src1_3278c = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs16)).typed(RegOrImm, I16).takes(Source::NEG).takes(Source::ABS);
+    src1_362c7 = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs32)).typed(RegOrImm, I16);
+    src1_3c3a1 = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs32)).typed(RegOrImm, V2Bf16).takes(Source::NEG).takes(Source::ABS);
+    src1_3c77b = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs64)).typed(RegOrImm, V2I32);
+    src1_3d237 = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs32)).typed(InlineOnly, I32);
+    src1_4182a = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs32)).typed(RegOrImm, V2I16);
+    src1_42701 = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs32)).typed(RegOrImm, F32).takes(Source::NEG).takes(Source::ABS);
+    src1_42f84 = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs32)).typed(InlineOnly, I32).takes(Source::NEG).takes(Source::ABS);
+    src1_462e3 = OperandSlot::new(OperandRole::Src1, Class(RegClass::SReg32)).typed(InlineOnly, I32);
+    src1_49d38 = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs32)).typed(InlineOnly, F32).takes(Source::NEG).takes(Source::ABS).takes(Source::SEXT);
+    src1_4ac46 = OperandSlot::new(OperandRole::Src1, Field { bits: 4, may_be_negative: false, control: Some(Control::GprIndexMode) });
+    src1_4b429 = OperandSlot::new(OperandRole::Src1, Class(RegClass::Av192));
+    src1_4bc72 = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs32)).typed(InlineOnly, I16).takes(Source::SEXT);
+    src1_4cad3 = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs64)).typed(InlineOnly, I64);
+    src1_54608 = OperandSlot::new(OperandRole::Src1, Class(RegClass::VReg384));
+    src1_55f1b = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs64)).typed(InlineOnly, F64).takes(Source::NEG);
+    src1_590c8 = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs32)).typed(RegOrImm, I16).takes(Source::NEG).takes(Source::ABS);
+    src1_5bb75 = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs64)).typed(RegOrImm, I64);
+    src1_64cb6 = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs32)).typed(InlineOnly, V2Bf16).takes(Source::NEG).takes(Source::ABS);
+    src1_64db2 = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs32)).typed(RegOrImm, F32).takes(Source::NEG);
+    src1_7197e = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vgpr32)).takes(Source::SEXT);
+    src1_72498 = OperandSlot::new(OperandRole::Src1, Class(RegClass::SReg32)).typed(RegOrImm, I32);
+    src1_74088 = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs32)).typed(InlineOnly, I16);
+    src1_74bf3 = OperandSlot::new(OperandRole::Src1, Class(RegClass::VReg512));
+    src1_794a1 = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs32)).typed(InlineOnly, F32).takes(Source::NEG).takes(Source::ABS);
+    src1_79f16 = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vgpr16Lo128)).takes(Source::SEXT);
+    src1_7ce03 = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs32Lo256)).typed(InlineOnly, I32);
+    src1_7ce3b = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs32)).typed(RegOrImm, F32);
+    src1_81c4f = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs32)).typed(InlineOnly, V2Bf16);
+    src1_8c839 = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vgpr32)).takes(Source::NEG);
+    src1_90458 = OperandSlot::new(OperandRole::Src1, Class(RegClass::SReg64Encodable)).typed(RegOrImm, U64);
+    src1_913b1 = OperandSlot::new(OperandRole::Src1, Class(RegClass::VReg256));
+    src1_92695 = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vgpr16Lo128)).takes(Source::NEG).takes(Source::ABS);
+    src1_9698b = OperandSlot::new(OperandRole::Src1, Class(RegClass::VReg64)).takes(Source::NEG).takes(Source::ABS);
+    src1_974a2 = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs64)).typed(RegOrImm, U64);
+    src1_9a848 = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vgpr16Lo128));
+    src1_9b0ca = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vgpr32)).takes(Source::NEG).takes(Source::ABS).takes(Source::SEXT);
+    src1_9e41e = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vgpr32));
+    src1_9f0cb = OperandSlot::new(OperandRole::Src1, Class(RegClass::VReg128));
+    src1_a45d9 = OperandSlot::new(OperandRole::Src1, ClassOrOff(RegClass::Vgpr32));
+    src1_a5131 = OperandSlot::new(OperandRole::Src1, Class(RegClass::Av64));
+    src1_a5b19 = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs16)).typed(RegOrImm, F16).takes(Source::NEG).takes(Source::ABS);
+    src1_a6809 = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs32)).typed(RegOrImm, V2F16).takes(Source::NEG).takes(Source::ABS).takes(Source::SEXT);
+    src1_a7056 = OperandSlot::new(OperandRole::Src1, Class(RegClass::VReg64));
+    src1_acfe9 = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs32)).typed(InlineOnly, F16).takes(Source::NEG).takes(Source::ABS);
+    src1_b3538 = OperandSlot::new(OperandRole::Src1, Class(RegClass::SReg64)).typed(InlineOnly, U64);
+    src1_b6aec = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs32)).typed(RegOrImm, F16).takes(Source::NEG).takes(Source::ABS);
+    src1_b9ea8 = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs32)).typed(RegOrImm, I32).takes(Source::NEG).takes(Source::ABS);
+    src1_bbbea = OperandSlot::new(OperandRole::Src1, Class(RegClass::SReg32)).typed(RegOrImm, F16);
+    src1_bf762 = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs64)).typed(InlineOnly, U64);
+    src1_c230b = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs32)).typed(InlineOnly, I16).takes(Source::NEG).takes(Source::ABS);
+    src1_c261b = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs16)).typed(RegOrImm, F16).takes(Source::SEXT);
+    src1_c35fc = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs16)).typed(InlineOnly, F16).takes(Source::SEXT);
+    src1_c677d = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs32)).typed(RegOrImm, I32);
+    src1_ca358 = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs32)).typed(InlineOnly, F32).takes(Source::SEXT);
+    src1_cc4a1 = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs32)).typed(RegOrImm, Bf16).takes(Source::NEG).takes(Source::ABS);
+    src1_cecf0 = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs32)).typed(RegOrImm, F16);
+    src1_cfd07 = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs64)).typed(RegOrImm, F64).takes(Source::NEG);
+    src1_d52e9 = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs32)).typed(RegOrImm, V2F16).takes(Source::NEG).takes(Source::ABS);
+    src1_d6889 = OperandSlot::new(OperandRole::Src1, Class(RegClass::SReg32)).typed(RegOrImm, F32);
+    src1_d7164 = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs32)).typed(InlineOnly, V2F16);
+    src1_d9846 = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs32)).typed(InlineOnly, I32).takes(Source::SEXT);
+    src1_de101 = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs32)).typed(RegOrImm, V2Bf16);
+    src1_eaf82 = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs64)).typed(InlineOnly, F64).takes(Source::NEG).takes(Source::ABS);
+    src1_eb8d4 = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs16)).typed(InlineOnly, I16).takes(Source::NEG).takes(Source::ABS);
+    src1_f19b5 = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs64)).typed(RegOrImm, V2F32);
+    src1_f5cb9 = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs32)).typed(InlineOnly, V2F16).takes(Source::NEG).takes(Source::ABS);
+    src1_f64ab = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vgpr32)).takes(Source::NEG).takes(Source::ABS);
+    src1_fe936 = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vs16)).typed(InlineOnly, F16).takes(Source::NEG).takes(Source::ABS);
+    src1_feb6a = OperandSlot::new(OperandRole::Src1, Class(RegClass::Vgpr32Lo128)).takes(Source::SEXT);
+    src2_08b4b = OperandSlot::new(OperandRole::Src2, Class(RegClass::VReg128)).typed(InlineOnly, F32);
+    src2_0992b = OperandSlot::new(OperandRole::Src2, Class(RegClass::VReg128)).typed(InlineOnly, Bf16);
+    src2_0bd09 = OperandSlot::new(OperandRole::Src2, Class(RegClass::Vs16)).typed(InlineOnly, Bf16).takes(Source::NEG).takes(Source::ABS);
+    src2_0daec = OperandSlot::new(OperandRole::Src2, Class(RegClass::AReg512)).typed(AccumulatorInline, I32);
+    src2_10d9b = OperandSlot::new(OperandRole::Src2, Class(RegClass::VReg1024)).typed(InlineOnly, F32);
+    src2_12cec = OperandSlot::new(OperandRole::Src2, Class(RegClass::VReg64)).takes(Source::NEG);
+    src2_1673a = OperandSlot::new(OperandRole::Src2, Class(RegClass::VReg64)).typed(InlineOnly, F64);
+    src2_174a9 = OperandSlot::new(OperandRole::Src2, Class(RegClass::Vs32)).typed(InlineOnly, I32);
+    src2_1ab74 = OperandSlot::new(OperandRole::Src2, Class(RegClass::Vs16)).typed(RegOrImm, Bf16).takes(Source::NEG).takes(Source::ABS);
+    src2_1e444 = OperandSlot::new(OperandRole::Src2, Class(RegClass::Vs32)).typed(RegOrImm, I32);
+    src2_20616 = OperandSlot::new(OperandRole::Src2, Class(RegClass::Vs64)).typed(RegOrImm, V2I32);
+    src2_223e7 = OperandSlot::new(OperandRole::Src2, Class(RegClass::SReg32)).typed(RegOrImm, I32);
+    src2_2d31d = OperandSlot::new(OperandRole::Src2, ClassOrOff(RegClass::Vgpr32));
+    src2_2e9fe = OperandSlot::new(OperandRole::Src2, Vcc);
+    src2_38740 = OperandSlot::new(OperandRole::Src2, Class(RegClass::Vs32)).typed(InlineOnly, Bf16).takes(Source::NEG).takes(Source::ABS);
+    src2_3b42c = OperandSlot::new(OperandRole::Src2, Class(RegClass::Vs32)).typed(InlineOnly, F32).takes(Source::NEG).takes(Source::ABS);
+    src2_3c532 = OperandSlot::new(OperandRole::Src2, Class(RegClass::VReg1024)).typed(InlineOnly, I32);
+    src2_40e1f = OperandSlot::new(OperandRole::Src2, Class(RegClass::Vs64)).typed(InlineOnly, U64);
+    src2_48ae1 = OperandSlot::new(OperandRole::Src2, Class(RegClass::Vs32)).typed(InlineOnly, F16).takes(Source::NEG).takes(Source::ABS);
+    src2_4c936 = OperandSlot::new(OperandRole::Src2, Class(RegClass::Vs32)).typed(RegOrImm, F32).takes(Source::NEG).takes(Source::ABS);
+    src2_54de8 = OperandSlot::new(OperandRole::Src2, Class(RegClass::Vs16)).typed(RegOrImm, I16);
+    src2_56db4 = OperandSlot::new(OperandRole::Src2, Class(RegClass::Vgpr32));
+    src2_5841a = OperandSlot::new(OperandRole::Src2, Class(RegClass::VReg512)).typed(InlineOnly, I32);
+    src2_59735 = OperandSlot::new(OperandRole::Src2, Class(RegClass::Vs32)).typed(RegOrImm, V2F16);
+    src2_5b378 = OperandSlot::new(OperandRole::Src2, Class(RegClass::Vgpr32)).takes(Source::NEG);
+    src2_5bd17 = OperandSlot::new(OperandRole::Src2, Class(RegClass::VReg512)).typed(InlineOnly, F32);
+    src2_5c22b = OperandSlot::new(OperandRole::Src2, Class(RegClass::Vs32)).typed(RegOrImm, F32);
+    src2_5edb9 = OperandSlot::new(OperandRole::Src2, Class(RegClass::Vgpr16)).takes(Source::NEG);
+    src2_66506 = OperandSlot::new(OperandRole::Src2, Class(RegClass::AReg128)).typed(AccumulatorInline, F32);
+    src2_6c6b0 = OperandSlot::new(OperandRole::Src2, Class(RegClass::VReg128)).typed(InlineOnly, F16);
+    src2_6d604 = OperandSlot::new(OperandRole::Src2, Class(RegClass::VReg64)).typed(InlineOnly, Bf16);
+    src2_7a3b1 = OperandSlot::new(OperandRole::Src2, Class(RegClass::VReg256)).typed(InlineOnly, F32);
+    src2_7ce80 = OperandSlot::new(OperandRole::Src2, Class(RegClass::VReg128)).typed(InlineOnly, I32);
+    src2_7fd73 = OperandSlot::new(OperandRole::Src2, Class(RegClass::AReg1024)).typed(AccumulatorInline, F32);
+    src2_8086b = OperandSlot::new(OperandRole::Src2, Class(RegClass::AReg512)).typed(AccumulatorInline, F32);
+    src2_8adb0 = OperandSlot::new(OperandRole::Src2, Class(RegClass::AReg128)).typed(AccumulatorInline, I32);
+    src2_975ac = OperandSlot::new(OperandRole::Src2, Class(RegClass::VReg256)).typed(InlineOnly, F64);
+    src2_97e8f = OperandSlot::new(OperandRole::Src2, Class(RegClass::AReg256)).typed(AccumulatorInline, F64);
+    src2_993b7 = OperandSlot::new(OperandRole::Src2, Class(RegClass::Vs64)).typed(RegOrImm, U64);
+    src2_9a85a = OperandSlot::new(OperandRole::Src2, Class(RegClass::Vs32)).typed(RegOrImm, V2Bf16);
+    src2_9cdad = OperandSlot::new(OperandRole::Src2, Class(RegClass::Vs32)).typed(RegOrImm, I16);
+    src2_a170b = OperandSlot::new(OperandRole::Src2, Class(RegClass::Vs16)).typed(InlineOnly, I16);
+    src2_a1c16 = OperandSlot::new(OperandRole::Src2, Class(RegClass::VReg256)).typed(InlineOnly, I32);
+    src2_a5db9 = OperandSlot::new(OperandRole::Src2, Class(RegClass::Vs16)).typed(RegOrImm, F16).takes(Source::NEG).takes(Source::ABS);
+    src2_ab751 = OperandSlot::new(OperandRole::Src2, Class(RegClass::VReg128));
+    src2_ac9b5 = OperandSlot::new(OperandRole::Src2, Class(RegClass::Vs64)).typed(RegOrImm, F64).takes(Source::NEG).takes(Source::ABS);
+    src2_b1408 = OperandSlot::new(OperandRole::Src2, Class(RegClass::Vs64)).typed(RegOrImm, V2F32);
+    src2_b89c1 = OperandSlot::new(OperandRole::Src2, Class(RegClass::Vs32)).typed(RegOrImm, Bf16).takes(Source::NEG).takes(Source::ABS);
+    src2_c0dc5 = OperandSlot::new(OperandRole::Src2, Class(RegClass::Vs64)).typed(InlineOnly, I64);
+    src2_cb64e = OperandSlot::new(OperandRole::Src2, Class(RegClass::Vs64)).typed(InlineOnly, F64).takes(Source::NEG).takes(Source::ABS);
+    src2_d3197 = OperandSlot::new(OperandRole::Src2, Class(RegClass::Vs16)).typed(InlineOnly, F16).takes(Source::NEG).takes(Source::ABS);
+    src2_d6f6b = OperandSlot::new(OperandRole::Src2, Class(RegClass::AReg1024)).typed(AccumulatorInline, I32);
+    src2_dd09c = OperandSlot::new(OperandRole::Src2, Class(RegClass::VReg64)).typed(InlineOnly, F16);
+    src2_de62e = OperandSlot::new(OperandRole::Src2, Class(RegClass::Vs32)).typed(RegOrImm, F16).takes(Source::NEG).takes(Source::ABS);
+    src2_deda5 = OperandSlot::new(OperandRole::Src2, Class(RegClass::Vs64)).typed(RegOrImm, F64).takes(Source::NEG);
+    src2_e84b7 = OperandSlot::new(OperandRole::Src2, Class(RegClass::Vs32)).typed(InlineOnly, I16);
+    src2_e9d8a = OperandSlot::new(OperandRole::Src2, Class(RegClass::Vs64)).typed(InlineOnly, F64).takes(Source::NEG);
+    src2_f0651 = OperandSlot::new(OperandRole::Src2, Class(RegClass::Vs64)).typed(RegOrImm, I64);
+    src2_f46e6 = OperandSlot::new(OperandRole::Src2, Class(RegClass::AReg64)).typed(AccumulatorInline, F64);
+    src2_f5833 = OperandSlot::new(OperandRole::Src2, Class(RegClass::Vs32)).typed(InlineOnly, F32);
+    src2_f67e8 = OperandSlot::new(OperandRole::Src2, LaneMask);
+    src2_f8371 = OperandSlot::new(OperandRole::Src2, Class(RegClass::Vs32)).typed(RegOrImm, V2I16);
+    src2_f98aa = OperandSlot::new(OperandRole::Src2, Class(RegClass::VReg64));
+    src2_fdd92 = OperandSlot::new(OperandRole::Src2, Class(RegClass::Vs32)).typed(RegOrImm, F32).takes(Source::NEG);
+    src2_fee56 = OperandSlot::new(OperandRole::Src2, Class(RegClass::Vgpr32)).takes(Source::NEG).takes(Source::ABS);
+    src3_5481a = OperandSlot::new(OperandRole::Src3, ClassOrOff(RegClass::Vgpr32));
+    srsrc_bbd9b = OperandSlot::new(OperandRole::Srsrc, Class(RegClass::SReg256Xnull));
+    srsrc_ce509 = OperandSlot::new(OperandRole::Srsrc, Class(RegClass::SReg128Xnull));
+    ssamp_3071e = OperandSlot::new(OperandRole::Ssamp, Class(RegClass::SReg128Xnull));
+    tgt_89c5e = OperandSlot::new(OperandRole::Tgt, Field { bits: 6, may_be_negative: false, control: Some(Control::ExportTarget) });
+    vaddr0_0924b = OperandSlot::new(OperandRole::Vaddr0, Class(RegClass::VReg256));
+    vaddr0_23412 = OperandSlot::new(OperandRole::Vaddr0, Class(RegClass::VReg288));
+    vaddr0_28292 = OperandSlot::new(OperandRole::Vaddr0, Class(RegClass::Vgpr32));
+    vaddr0_291e2 = OperandSlot::new(OperandRole::Vaddr0, Tuples(RegClass::VReg96, 0b1111111100));
+    vaddr0_2f434 = OperandSlot::new(OperandRole::Vaddr0, Tuples(RegClass::VReg128, 0b111111000));
+    vaddr0_31b65 = OperandSlot::new(OperandRole::Vaddr0, Tuples(RegClass::VReg96, 0b11111111100));
+    vaddr0_3a07c = OperandSlot::new(OperandRole::Vaddr0, Tuples(RegClass::Vgpr32, 0b1111));
+    vaddr0_78671 = OperandSlot::new(OperandRole::Vaddr0, Tuples(RegClass::VReg96, 0b11111100));
+    vaddr0_806b4 = OperandSlot::new(OperandRole::Vaddr0, Tuples(RegClass::VReg64, 0b1110));
+    vaddr0_8c0f2 = OperandSlot::new(OperandRole::Vaddr0, Tuples(RegClass::VReg96, 0b10011100));
+    vaddr0_8f6a1 = OperandSlot::new(OperandRole::Vaddr0, Tuples(RegClass::VReg96, 0b10111100));
+    vaddr0_90588 = OperandSlot::new(OperandRole::Vaddr0, Class(RegClass::VReg384));
+    vaddr0_98d24 = OperandSlot::new(OperandRole::Vaddr0, Tuples(RegClass::VReg128, 0b1111111000));
+    vaddr0_999d1 = OperandSlot::new(OperandRole::Vaddr0, Tuples(RegClass::VReg128, 0b10111000));
+    vaddr0_9c83f = OperandSlot::new(OperandRole::Vaddr0, Tuples(RegClass::VReg128, 0b111111111000));
+    vaddr0_9ff87 = OperandSlot::new(OperandRole::Vaddr0, Tuples(RegClass::VReg64, 0b1111111110));
+    vaddr0_a5b58 = OperandSlot::new(OperandRole::Vaddr0, Tuples(RegClass::VReg128, 0b11111111000));
+    vaddr0_a5c73 = OperandSlot::new(OperandRole::Vaddr0, Class(RegClass::SReg128Xnull));
+    vaddr0_cdac9 = OperandSlot::new(OperandRole::Vaddr0, Tuples(RegClass::VReg96, 0b111111100));
+    vaddr0_ced93 = OperandSlot::new(OperandRole::Vaddr0, Tuples(RegClass::VReg128, 0b11111000));
+    vaddr0_e0856 = OperandSlot::new(OperandRole::Vaddr0, Tuples(RegClass::VReg64, 0b11111110));
+    vaddr0_e13d4 = OperandSlot::new(OperandRole::Vaddr0, Class(RegClass::VReg64));
+    vaddr0_e7aa1 = OperandSlot::new(OperandRole::Vaddr0, Tuples(RegClass::VReg64, 0b10011110));
+    vaddr0_f32b8 = OperandSlot::new(OperandRole::Vaddr0, Class(RegClass::VReg352));
+    vaddr0_fc204 = OperandSlot::new(OperandRole::Vaddr0, Tuples(RegClass::VReg64, 0b111111110));
+    vaddr10_9e85a = OperandSlot::new(OperandRole::Vaddr10, Class(RegClass::Vgpr32));
+    vaddr11_abca6 = OperandSlot::new(OperandRole::Vaddr11, Class(RegClass::Vgpr32));
+    vaddr1_b6578 = OperandSlot::new(OperandRole::Vaddr1, Class(RegClass::Vgpr32));
+    vaddr1_b82d7 = OperandSlot::new(OperandRole::Vaddr1, Class(RegClass::VReg64));
+    vaddr1_fa151 = OperandSlot::new(OperandRole::Vaddr1, Class(RegClass::SReg256Xnull));
+    vaddr2_5e10f = OperandSlot::new(OperandRole::Vaddr2, Class(RegClass::VReg96));
+    vaddr2_66da4 = OperandSlot::new(OperandRole::Vaddr2, Class(RegClass::VReg96)).output().tied(Tie::Read);
+    vaddr2_9bb49 = OperandSlot::new(OperandRole::Vaddr2, Class(RegClass::SReg128Xnull));
+    vaddr2_b10f4 = OperandSlot::new(OperandRole::Vaddr2, Class(RegClass::Vgpr32));
+    vaddr3_0d840 = OperandSlot::new(OperandRole::Vaddr3, Tuples(RegClass::Vgpr32, 0b111));
+    vaddr3_2d7e9 = OperandSlot::new(OperandRole::Vaddr3, Tuples(RegClass::Vgpr32, 0b111111));
+    vaddr3_45c21 = OperandSlot::new(OperandRole::Vaddr3, Tuples(RegClass::Vgpr32, 0b111111111));
+    vaddr3_55ffc = OperandSlot::new(OperandRole::Vaddr3, Class(RegClass::VReg96)).output().tied(Tie::Read);
+    vaddr3_59dc7 = OperandSlot::new(OperandRole::Vaddr3, Class(RegClass::VReg96));
+    vaddr3_76c25 = OperandSlot::new(OperandRole::Vaddr3, Class(RegClass::SReg128Xnull));
+    vaddr3_9cd40 = OperandSlot::new(OperandRole::Vaddr3, Tuples(RegClass::Vgpr32, 0b1111111));
+    vaddr3_9fa40 = OperandSlot::new(OperandRole::Vaddr3, Class(RegClass::Vgpr32));
+    vaddr3_9fa67 = OperandSlot::new(OperandRole::Vaddr3, Tuples(RegClass::Vgpr32, 0b11));
+    vaddr3_e72c7 = OperandSlot::new(OperandRole::Vaddr3, Tuples(RegClass::Vgpr32, 0b11111111));
+    vaddr3_e89f4 = OperandSlot::new(OperandRole::Vaddr3, Tuples(RegClass::Vgpr32, 0b11111));
+    vaddr3_fa740 = OperandSlot::new(OperandRole::Vaddr3, Tuples(RegClass::Vgpr32, 0b1111));
+    vaddr4_33b4f = OperandSlot::new(OperandRole::Vaddr4, Class(RegClass::VReg96));
+    vaddr4_3f9fb = OperandSlot::new(OperandRole::Vaddr4, Class(RegClass::Vgpr32));
+    vaddr4_47484 = OperandSlot::new(OperandRole::Vaddr4, Tuples(RegClass::Vgpr32, 0b11));
+    vaddr4_55f5b = OperandSlot::new(OperandRole::Vaddr4, Tuples(RegClass::Vgpr32, 0b1111));
+    vaddr4_baef5 = OperandSlot::new(OperandRole::Vaddr4, Tuples(RegClass::Vgpr32, 0b111111));
+    vaddr4_ccc3c = OperandSlot::new(OperandRole::Vaddr4, Tuples(RegClass::Vgpr32, 0b111));
+    vaddr4_e5c37 = OperandSlot::new(OperandRole::Vaddr4, Class(RegClass::VReg64));
+    vaddr4_ebe81 = OperandSlot::new(OperandRole::Vaddr4, Tuples(RegClass::Vgpr32, 0b11111));
+    vaddr4_fc380 = OperandSlot::new(OperandRole::Vaddr4, Tuples(RegClass::Vgpr32, 0b11111111));
+    vaddr4_fe276 = OperandSlot::new(OperandRole::Vaddr4, Tuples(RegClass::Vgpr32, 0b1111111));
+    vaddr5_2ea3e = OperandSlot::new(OperandRole::Vaddr5, Class(RegClass::Vgpr32));
+    vaddr6_962ab = OperandSlot::new(OperandRole::Vaddr6, Class(RegClass::Vgpr32));
+    vaddr7_c456e = OperandSlot::new(OperandRole::Vaddr7, Class(RegClass::Vgpr32));
+    vaddr8_f2fcc = OperandSlot::new(OperandRole::Vaddr8, Class(RegClass::Vgpr32));
+    vaddr9_01f56 = OperandSlot::new(OperandRole::Vaddr9, Class(RegClass::Vgpr32));
+    vaddr_090a9 = OperandSlot::new(OperandRole::Vaddr, Tuples(RegClass::VReg128, 0b11111000));
+    vaddr_0acf2 = OperandSlot::new(OperandRole::Vaddr, Tuples(RegClass::VReg96, 0b11111111100));
+    vaddr_22a52 = OperandSlot::new(OperandRole::Vaddr, Tuples(RegClass::VReg96, 0b1111111100));
+    vaddr_43715 = OperandSlot::new(OperandRole::Vaddr, Off);
+    vaddr_4cadb = OperandSlot::new(OperandRole::Vaddr, Tuples(RegClass::Vgpr32, 0b1111));
+    vaddr_61bca = OperandSlot::new(OperandRole::Vaddr, Tuples(RegClass::VReg64, 0b10011110));
+    vaddr_6e289 = OperandSlot::new(OperandRole::Vaddr, Tuples(RegClass::VReg128, 0b10111000));
+    vaddr_729b4 = OperandSlot::new(OperandRole::Vaddr, Tuples(RegClass::VReg96, 0b10011100));
+    vaddr_7efef = OperandSlot::new(OperandRole::Vaddr, Tuples(RegClass::VReg128, 0b111111111000));
+    vaddr_a448d = OperandSlot::new(OperandRole::Vaddr, Class(RegClass::VReg64));
+    vaddr_b037d = OperandSlot::new(OperandRole::Vaddr, Tuples(RegClass::VReg96, 0b10111100));
+    vaddr_b110e = OperandSlot::new(OperandRole::Vaddr, Tuples(RegClass::VReg64, 0b1111111110));
+    vaddr_b610c = OperandSlot::new(OperandRole::Vaddr, Class(RegClass::Vgpr32));
+    vaddr_cc7c0 = OperandSlot::new(OperandRole::Vaddr, Tuples(RegClass::VReg128, 0b11111111000));
+    vaddr_d1c38 = OperandSlot::new(OperandRole::Vaddr, Tuples(RegClass::VReg64, 0b111111110));
+    vaddr_d2e85 = OperandSlot::new(OperandRole::Vaddr, Tuples(RegClass::VReg64, 0b1110));
+    vdata_135de = OperandSlot::new(OperandRole::Vdata, Class(RegClass::VReg64)).output().tied(Tie::Read);
+    vdata_17b89 = OperandSlot::new(OperandRole::Vdata, Class(RegClass::Av32)).output();
+    vdata_20219 = OperandSlot::new(OperandRole::Vdata, Class(RegClass::VReg128));
+    vdata_25a37 = OperandSlot::new(OperandRole::Vdata, Class(RegClass::AReg128));
+    vdata_2ac5f = OperandSlot::new(OperandRole::Vdata, Off);
+    vdata_2e40d = OperandSlot::new(OperandRole::Vdata, Class(RegClass::Av64));
+    vdata_32b43 = OperandSlot::new(OperandRole::Vdata, Class(RegClass::VReg160)).output();
+    vdata_35f72 = OperandSlot::new(OperandRole::Vdata, Class(RegClass::VReg96));
+    vdata_41b39 = OperandSlot::new(OperandRole::Vdata, Class(RegClass::VReg128)).output().tied(Tie::Read);
+    vdata_48704 = OperandSlot::new(OperandRole::Vdata, Tuples(RegClass::Av32, 0b11111)).output();
+    vdata_4b083 = OperandSlot::new(OperandRole::Vdata, Class(RegClass::VReg96)).output();
+    vdata_4d9e6 = OperandSlot::new(OperandRole::Vdata, Class(RegClass::VReg64));
+    vdata_4e152 = OperandSlot::new(OperandRole::Vdata, Class(RegClass::Agpr32));
+    vdata_5214f = OperandSlot::new(OperandRole::Vdata, Class(RegClass::Av32)).output().tied(Tie::Read);
+    vdata_53122 = OperandSlot::new(OperandRole::Vdata, Class(RegClass::VReg160));
+    vdata_54332 = OperandSlot::new(OperandRole::Vdata, Class(RegClass::VReg64)).output();
+    vdata_58903 = OperandSlot::new(OperandRole::Vdata, Class(RegClass::Av128));
+    vdata_5fc92 = OperandSlot::new(OperandRole::Vdata, Class(RegClass::Av128)).output().tied(Tie::Read);
+    vdata_61f11 = OperandSlot::new(OperandRole::Vdata, Class(RegClass::Vgpr32)).output().tied(Tie::Read);
+    vdata_69fa8 = OperandSlot::new(OperandRole::Vdata, Tuples(RegClass::Vgpr32, 0b11111)).output();
+    vdata_6d473 = OperandSlot::new(OperandRole::Vdata, Class(RegClass::Av64)).output();
+    vdata_76039 = OperandSlot::new(OperandRole::Vdata, Class(RegClass::Vgpr32));
+    vdata_77970 = OperandSlot::new(OperandRole::Vdata, Tuples(RegClass::Vgpr32, 0b11111));
+    vdata_a6e47 = OperandSlot::new(OperandRole::Vdata, Tuples(RegClass::Av32, 0b11111));
+    vdata_aecc7 = OperandSlot::new(OperandRole::Vdata, Class(RegClass::VReg320)).output();
+    vdata_bae4a = OperandSlot::new(OperandRole::Vdata, Class(RegClass::VReg1024));
+    vdata_be572 = OperandSlot::new(OperandRole::Vdata, Class(RegClass::Vgpr32)).output();
+    vdata_bef68 = OperandSlot::new(OperandRole::Vdata, Class(RegClass::VReg128)).output();
+    vdata_cd274 = OperandSlot::new(OperandRole::Vdata, Class(RegClass::AReg64));
+    vdata_cec96 = OperandSlot::new(OperandRole::Vdata, Class(RegClass::Av96));
+    vdata_d8477 = OperandSlot::new(OperandRole::Vdata, Class(RegClass::Av64)).output().tied(Tie::Read);
+    vdata_d9e60 = OperandSlot::new(OperandRole::Vdata, Class(RegClass::Av32));
+    vdata_dc83e = OperandSlot::new(OperandRole::Vdata, Tuples(RegClass::VReg64, 0b11010)).output();
+    vdata_e5f8f = OperandSlot::new(OperandRole::Vdata, Class(RegClass::Av96)).output();
+    vdata_fc17d = OperandSlot::new(OperandRole::Vdata, Class(RegClass::Av128)).output();
+    vdata_ffe3c = OperandSlot::new(OperandRole::Vdata, Tuples(RegClass::VReg64, 0b11110)).output();
+    vdst_188a5 = OperandSlot::new(OperandRole::Vdst, Class(RegClass::VReg64)).output().tied(Tie::Kept);
+    vdst_1ca21 = OperandSlot::new(OperandRole::Vdst, Class(RegClass::Vgpr16)).output().tied(Tie::Read);
+    vdst_2cb0a = OperandSlot::new(OperandRole::Vdst, Class(RegClass::SReg32Xexec)).output();
+    vdst_31383 = OperandSlot::new(OperandRole::Vdst, Class(RegClass::Vgpr32)).output().tied(Tie::Kept);
+    vdst_3a9d2 = OperandSlot::new(OperandRole::Vdst, Class(RegClass::Av32)).output();
+    vdst_408ca = OperandSlot::new(OperandRole::Vdst, Class(RegClass::AReg256)).output();
+    vdst_412f0 = OperandSlot::new(OperandRole::Vdst, Class(RegClass::VReg256)).output().tied(Tie::Read);
+    vdst_42ef2 = OperandSlot::new(OperandRole::Vdst, Class(RegClass::VReg96)).output();
+    vdst_485e7 = OperandSlot::new(OperandRole::Vdst, Class(RegClass::VReg128)).output();
+    vdst_4a886 = OperandSlot::new(OperandRole::Vdst, Tuples(RegClass::Vgpr32, 0b111)).output().tied(Tie::Read);
+    vdst_4c8c8 = OperandSlot::new(OperandRole::Vdst, Class(RegClass::Vgpr16)).output().tied(Tie::Kept);
+    vdst_4d1ba = OperandSlot::new(OperandRole::Vdst, Class(RegClass::AReg128)).output();
+    vdst_4db88 = OperandSlot::new(OperandRole::Vdst, Class(RegClass::Vgpr32Lo128)).output().tied(Tie::Kept);
+    vdst_6162b = OperandSlot::new(OperandRole::Vdst, Class(RegClass::AReg1024)).output();
+    vdst_640cb = OperandSlot::new(OperandRole::Vdst, Class(RegClass::VReg256)).output();
+    vdst_64af0 = OperandSlot::new(OperandRole::Vdst, Class(RegClass::SReg32Xm0)).output();
+    vdst_7215d = OperandSlot::new(OperandRole::Vdst, Tuples(RegClass::Av32, 0b111)).output().tied(Tie::Read);
+    vdst_7c3d5 = OperandSlot::new(OperandRole::Vdst, Class(RegClass::Av128)).output().tied(Tie::Read);
+    vdst_8079e = OperandSlot::new(OperandRole::Vdst, Tuples(RegClass::VReg64, 0b11110)).output().tied(Tie::Read);
+    vdst_833dd = OperandSlot::new(OperandRole::Vdst, Class(RegClass::VReg128)).output().tied(Tie::Read);
+    vdst_837cc = OperandSlot::new(OperandRole::Vdst, Class(RegClass::Vgpr16)).output();
+    vdst_85967 = OperandSlot::new(OperandRole::Vdst, Class(RegClass::Av96)).output();
+    vdst_85e5a = OperandSlot::new(OperandRole::Vdst, Class(RegClass::Vgpr32)).output().tied(Tie::Read);
+    vdst_8b113 = OperandSlot::new(OperandRole::Vdst, Class(RegClass::Vgpr32Lo128)).output();
+    vdst_8b25d = OperandSlot::new(OperandRole::Vdst, Class(RegClass::Av32)).output().tied(Tie::Read);
+    vdst_8cc6a = OperandSlot::new(OperandRole::Vdst, Class(RegClass::VReg1024)).output();
+    vdst_91a66 = OperandSlot::new(OperandRole::Vdst, Class(RegClass::AReg512)).output();
+    vdst_96703 = OperandSlot::new(OperandRole::Vdst, Class(RegClass::Vgpr32));
+    vdst_9685a = OperandSlot::new(OperandRole::Vdst, Class(RegClass::VReg64)).output().tied(Tie::Read);
+    vdst_9b2ab = OperandSlot::new(OperandRole::Vdst, Class(RegClass::Av512)).output().tied(Tie::Read);
+    vdst_a12d7 = OperandSlot::new(OperandRole::Vdst, Class(RegClass::Vgpr16Lo128)).output().tied(Tie::Read);
+    vdst_aaac7 = OperandSlot::new(OperandRole::Vdst, Tuples(RegClass::Av64, 0b11110)).output().tied(Tie::Read);
+    vdst_b46fc = OperandSlot::new(OperandRole::Vdst, Class(RegClass::Vgpr32Lo128)).output().tied(Tie::Read);
+    vdst_b677e = OperandSlot::new(OperandRole::Vdst, Class(RegClass::Av64)).output();
+    vdst_b75e8 = OperandSlot::new(OperandRole::Vdst, Class(RegClass::Agpr32)).output();
+    vdst_bd392 = OperandSlot::new(OperandRole::Vdst, Class(RegClass::AReg64)).output();
+    vdst_c6ed6 = OperandSlot::new(OperandRole::Vdst, Class(RegClass::VReg64)).output();
+    vdst_c7fc5 = OperandSlot::new(OperandRole::Vdst, Class(RegClass::Vgpr16Lo128)).output();
+    vdst_c818d = OperandSlot::new(OperandRole::Vdst, Class(RegClass::Vgpr16Lo128)).output().tied(Tie::Kept);
+    vdst_c8944 = OperandSlot::new(OperandRole::Vdst, Class(RegClass::Vgpr32)).output();
+    vdst_e3bca = OperandSlot::new(OperandRole::Vdst, Class(RegClass::VReg512)).output();
+    vdst_ed108 = OperandSlot::new(OperandRole::Vdst, Class(RegClass::VReg192)).output();
+    vdst_fc467 = OperandSlot::new(OperandRole::Vdst, Class(RegClass::Av128)).output();
 }
-use slots::*;
 
 #[rustfmt::skip]
-pub(crate) static SLOTS: [OperandSlot; 4576] = [
-    S0, S1, S2, S3,
-    S0, S4, S2, S3,
-    S0, S5, S2, S3,
-    S6, S1, S2, S3,
-    S6, S4, S2, S3,
-    S6, S5, S2, S3,
-    S7, S1, S2, S3,
-    S7, S4, S2, S3,
-    S7, S5, S2, S3,
-    S8, S1, S2, S3,
-    S8, S4, S2, S3,
-    S8, S5, S2, S3,
-    S0, S1, S2, S9,
-    S6, S1, S2, S9,
-    S0, S4, S2, S9,
-    S6, S4, S2, S9,
-    S0, S5, S2, S9,
-    S6, S5, S2, S9,
-    S10, S1, S2, S3,
-    S10, S4, S2, S3,
-    S10, S5, S2, S3,
-    S11, S1, S2, S3,
-    S11, S4, S2, S3,
-    S11, S5, S2, S3,
-    S12, S1, S2, S9,
-    S13, S1, S2, S9,
-    S12, S4, S2, S9,
-    S13, S4, S2, S9,
-    S12, S5, S2, S9,
-    S13, S5, S2, S9,
-    S12, S1, S2, S3,
-    S13, S1, S2, S3,
-    S12, S4, S2, S3,
-    S13, S4, S2, S3,
-    S12, S5, S2, S3,
-    S13, S5, S2, S3,
-    S14, S1, S2, S3,
-    S15, S1, S2, S3,
-    S14, S4, S2, S3,
-    S15, S4, S2, S3,
-    S14, S5, S2, S3,
-    S15, S5, S2, S3,
-    S14, S1, S2, S9,
-    S15, S1, S2, S9,
-    S14, S4, S2, S9,
-    S15, S4, S2, S9,
-    S14, S5, S2, S9,
-    S15, S5, S2, S9,
-    S16, S1, S2, S3,
-    S16, S4, S2, S3,
-    S16, S5, S2, S3,
-    S17, S1, S2, S3,
-    S17, S4, S2, S3,
-    S17, S5, S2, S3,
-    S18, S1, S2, S3,
-    S19, S1, S2, S3,
-    S18, S4, S2, S3,
-    S19, S4, S2, S3,
-    S18, S5, S2, S3,
-    S19, S5, S2, S3,
-    S18, S1, S2, S9,
-    S19, S1, S2, S9,
-    S18, S4, S2, S9,
-    S19, S4, S2, S9,
-    S18, S5, S2, S9,
-    S19, S5, S2, S9,
-    S20, S1, S2, S3,
-    S21, S1, S2, S3,
-    S20, S4, S2, S3,
-    S21, S4, S2, S3,
-    S20, S5, S2, S3,
-    S21, S5, S2, S3,
-    S20, S1, S2, S9,
-    S21, S1, S2, S9,
-    S20, S4, S2, S9,
-    S21, S4, S2, S9,
-    S20, S5, S2, S9,
-    S21, S5, S2, S9,
-    S22, S1, S2, S3,
-    S22, S4, S2, S3,
-    S22, S5, S2, S3,
-    S22, S1, S2, S9,
-    S22, S4, S2, S9,
-    S22, S5, S2, S9,
-    S1, S2, S3,
-    S4, S2, S3,
-    S5, S2, S3,
-    S23, S1, S2, S3,
-    S23, S4, S2, S3,
-    S23, S5, S2, S3,
-    S24, S1, S2, S3,
-    S24, S4, S2, S3,
-    S24, S5, S2, S3,
-    S25, S1, S2, S3,
-    S25, S4, S2, S3,
-    S25, S5, S2, S3,
-    S26, S1, S2, S3,
-    S26, S4, S2, S3,
-    S26, S5, S2, S3,
-    S27, S1, S2, S3,
-    S27, S4, S2, S3,
-    S27, S5, S2, S3,
-    S27, S1, S2, S9,
-    S27, S4, S2, S9,
-    S27, S5, S2, S9,
-    S28, S1, S2, S3,
-    S28, S4, S2, S3,
-    S28, S5, S2, S3,
-    S28, S1, S2, S9,
-    S28, S4, S2, S9,
-    S28, S5, S2, S9,
-    S29, S1, S2, S3,
-    S29, S4, S2, S3,
-    S29, S5, S2, S3,
-    S2, S3,
-    S30, S4, S31,
-    S30, S5, S32,
-    S33, S4, S34,
-    S33, S5, S32,
-    S35, S4, S34,
-    S35, S5, S32,
-    S36, S4, S34,
-    S36, S5, S32,
-    S37, S38,
-    S37, S39,
-    S37, S40,
-    S37, S41,
-    S36, S39,
-    S35, S37, S39,
-    S42, S37, S43,
-    S36, S37, S41,
-    S44, S37, S45,
-    S37,
-    S35,
-    S46,
-    S35, S47, S39, S48,
-    S35, S47, S39, S49,
-    S36, S47, S39, S49,
-    S37, S39, S50,
-    S37, S43, S51,
-    S37, S41, S52,
-    S37, S45, S53,
-    S35, S37, S39, S50,
-    S42, S37, S43, S51,
-    S36, S37, S41, S52,
-    S44, S37, S45, S53,
-    S39,
-    S38,
-    S36, S37,
-    S33, S37,
-    S35, S37,
-    S54, S37,
-    S55, S37,
-    S35, S56,
-    S57, S37,
-    S58, S37,
-    S46, S37,
-    S59, S37,
-    S60, S37,
-    S37, S61,
-    S37, S62,
-    S36, S37, S39, S50,
-    S33, S37, S41, S52,
-    S37, S63,
-    S37, S64,
-    S44, S37, S43, S51,
-    S65, S37, S45, S53,
-    S66, S67, S68, S69, S70,
-    S5, S0,
-    S35, S5, S0,
-    S5, S7,
-    S42, S5, S71,
-    S4, S0, S31,
-    S35, S4, S0, S31,
-    S5, S10,
-    S36, S5, S12,
-    S44, S5, S72,
-    S4, S12, S31,
-    S5, S12,
-    S36, S4, S12, S31,
-    S35, S5, S12,
-    S42, S5, S72,
-    S35, S4, S12, S31,
-    S5, S14,
-    S36, S5, S14,
-    S4, S14, S31,
-    S36, S4, S14, S31,
-    S5, S16,
-    S44, S5, S73,
-    S33, S5,
-    S35, S5,
-    S36, S5,
-    S54, S5,
-    S54, S4, S34,
-    S46, S5,
-    S57, S5,
-    S59, S5,
-    S58, S5,
-    S4, S31,
-    S5,
-    S4, S14, S34,
-    S4, S0, S34,
-    S4, S12, S34,
-    S5, S28,
-    S4, S28, S34,
-    S5, S29,
-    S35, S4, S0, S34,
-    S4, S7, S34,
-    S5, S0, S32,
-    S35, S5, S0, S32,
-    S5, S7, S32,
-    S42, S4, S71, S34,
-    S42, S5, S71, S32,
-    S4, S10, S34,
-    S36, S4, S12, S34,
-    S5, S10, S32,
-    S36, S5, S12, S32,
-    S44, S4, S72, S34,
-    S44, S5, S72, S32,
-    S5, S12, S32,
-    S35, S4, S12, S34,
-    S35, S5, S12, S32,
-    S42, S4, S72, S34,
-    S42, S5, S72, S32,
-    S36, S4, S14, S34,
-    S5, S14, S32,
-    S36, S5, S14, S32,
-    S4, S16, S34,
-    S5, S16, S32,
-    S44, S4, S73, S34,
-    S44, S5, S73, S32,
-    S35, S31,
-    S35, S32,
-    S54, S5, S32,
-    S74, S4, S34,
-    S74, S5, S32,
-    S46, S4, S34,
-    S5, S32,
-    S46, S5, S32,
-    S57, S4, S34,
-    S57, S5, S32,
-    S59, S4, S34,
-    S59, S5, S32,
-    S58, S4, S34,
-    S58, S5, S32,
-    S0, S31,
-    S0, S32,
-    S5, S28, S32,
-    S4, S75, S34,
-    S5, S75, S32,
-    S4, S29, S34,
-    S5, S29, S32,
-    S76, S77, S78,
-    S76, S79, S78,
-    S80, S79, S78,
-    S76, S81, S82, S78,
-    S76, S81, S82, S83, S78,
-    S76, S81, S82, S83, S84, S78,
-    S76, S81, S78,
-    S85, S77, S78,
-    S85, S79, S78,
-    S86, S79, S78,
-    S85, S81, S82, S83, S84, S78,
-    S85, S81, S82, S83, S78,
-    S85, S81, S82, S78,
-    S85, S81, S78,
-    S18, S87, S2,
-    S18, S88, S2,
-    S18, S89, S82, S90, S91, S92, S2,
-    S18, S89, S82, S90, S91, S2,
-    S18, S81, S82, S83, S84, S93, S94, S95, S96, S97, S2,
-    S18, S81, S82, S83, S84, S93, S94, S95, S96, S97, S98, S99, S100, S2,
-    S101, S89, S102, S103, S104, S93, S2,
-    S101, S89, S102, S103, S104, S105, S2,
-    S18, S106, S2,
-    S18, S107, S2,
-    S18, S81, S82, S90, S91, S92, S2,
-    S18, S81, S82, S90, S91, S2,
-    S18, S81, S82, S83, S84, S93, S94, S95, S96, S2,
-    S18, S81, S82, S83, S84, S93, S94, S95, S96, S97, S98, S99, S2,
-    S108, S77, S78, S109,
-    S108, S79, S78, S109,
-    S108, S81, S78, S109,
-    S108, S81, S82, S78, S109,
-    S108, S81, S82, S83, S78, S109,
-    S108, S110, S78, S109,
-    S108, S111, S78, S109,
-    S108, S81, S82, S83, S84, S78, S109,
-    S108, S112, S78, S109,
-    S108, S113, S78, S109,
-    S108, S81, S82, S83, S114, S78, S109,
-    S108, S81, S82, S83, S84, S93, S78, S109,
-    S108, S115, S78, S109,
-    S108, S116, S78, S109,
-    S108, S81, S82, S83, S84, S93, S94, S78, S109,
-    S108, S117, S78, S109,
-    S108, S118, S78, S109,
-    S108, S81, S82, S83, S119, S78, S109,
-    S108, S81, S82, S83, S84, S120, S78, S109,
-    S108, S121, S78, S109,
-    S108, S122, S78, S109,
-    S108, S81, S82, S83, S84, S93, S94, S95, S78, S109,
-    S108, S123, S78, S109,
-    S108, S124, S78, S109,
-    S125, S77, S78, S109,
-    S125, S79, S78, S109,
-    S125, S81, S78, S109,
-    S125, S81, S82, S78, S109,
-    S125, S81, S82, S83, S78, S109,
-    S126, S79, S78,
-    S125, S79, S78,
-    S125, S77, S78,
-    S125, S81, S78,
-    S125, S81, S82, S78,
-    S125, S81, S82, S83, S78,
-    S125, S81, S82, S83, S84, S78,
-    S127, S77, S78,
-    S127, S81, S78,
-    S127, S81, S82, S78,
-    S127, S81, S82, S83, S78,
-    S127, S81, S82, S83, S84, S78,
-    S128, S77, S78, S109,
-    S126, S79, S78, S109,
-    S128, S81, S78, S109,
-    S128, S81, S82, S78, S109,
-    S128, S81, S82, S83, S78, S109,
-    S125, S110, S78, S109,
-    S128, S110, S78, S109,
-    S125, S111, S78, S109,
-    S125, S81, S82, S83, S84, S78, S109,
-    S128, S81, S82, S83, S84, S78, S109,
-    S125, S112, S78, S109,
-    S125, S113, S78, S109,
-    S128, S113, S78, S109,
-    S125, S81, S82, S83, S114, S78, S109,
-    S128, S81, S82, S83, S114, S78, S109,
-    S125, S81, S82, S83, S84, S93, S78, S109,
-    S128, S81, S82, S83, S84, S93, S78, S109,
-    S125, S115, S78, S109,
-    S125, S116, S78, S109,
-    S128, S116, S78, S109,
-    S125, S81, S82, S83, S119, S78, S109,
-    S128, S81, S82, S83, S119, S78, S109,
-    S125, S81, S82, S83, S84, S120, S78, S109,
-    S128, S81, S82, S83, S84, S120, S78, S109,
-    S125, S81, S82, S83, S84, S93, S94, S78, S109,
-    S128, S81, S82, S83, S84, S93, S94, S78, S109,
-    S125, S118, S78, S109,
-    S128, S118, S78, S109,
-    S125, S117, S78, S109,
-    S125, S121, S78, S109,
-    S125, S122, S78, S109,
-    S128, S122, S78, S109,
-    S125, S81, S82, S83, S129, S78, S109,
-    S128, S81, S82, S83, S129, S78, S109,
-    S125, S81, S82, S83, S84, S130, S78, S109,
-    S128, S81, S82, S83, S84, S130, S78, S109,
-    S125, S81, S82, S83, S84, S93, S94, S95, S78, S109,
-    S128, S81, S82, S83, S84, S93, S94, S95, S78, S109,
-    S125, S124, S78, S109,
-    S128, S124, S78, S109,
-    S125, S123, S78, S109,
-    S125, S131, S78, S109,
-    S125, S132, S78, S109,
-    S128, S132, S78, S109,
-    S125, S81, S82, S83, S84, S93, S94, S95, S96, S78, S109,
-    S125, S81, S82, S83, S84, S93, S94, S95, S96, S97, S78, S109,
-    S128, S81, S82, S83, S84, S93, S94, S95, S96, S78, S109,
-    S128, S81, S82, S83, S84, S93, S94, S95, S96, S97, S78, S109,
-    S125, S81, S82, S83, S84, S93, S94, S95, S96, S97, S98, S78, S109,
-    S128, S81, S82, S83, S84, S93, S94, S95, S96, S97, S98, S78, S109,
-    S125, S133, S78, S109,
-    S125, S134, S78, S109,
-    S128, S134, S78, S109,
-    S125, S81, S82, S83, S84, S93, S94, S95, S96, S97, S98, S99, S78, S109,
-    S128, S81, S82, S83, S84, S93, S94, S95, S96, S97, S98, S99, S78, S109,
-    S125, S135, S78, S109,
-    S128, S135, S78, S109,
-    S125, S136, S78, S109,
-    S125, S137, S78, S109,
-    S128, S137, S78, S109,
-    S125, S81, S82, S83, S84, S93, S94, S95, S96, S97, S98, S99, S100, S78, S109,
-    S128, S81, S82, S83, S84, S93, S94, S95, S96, S97, S98, S99, S100, S78, S109,
-    S125, S138, S78, S109,
-    S128, S138, S78, S109,
-    S125, S139, S78, S109,
-    S128, S139, S78, S109,
-    S125, S140, S78, S109,
-    S125, S141, S78, S109,
-    S128, S141, S78, S109,
-    S125, S142, S78, S109,
-    S128, S142, S78, S109,
-    S125, S81, S82, S83, S143, S78, S109,
-    S128, S81, S82, S83, S143, S78, S109,
-    S125, S81, S82, S83, S84, S144, S78, S109,
-    S128, S81, S82, S83, S84, S144, S78, S109,
-    S125, S81, S82, S83, S145, S78, S109,
-    S128, S81, S82, S83, S145, S78, S109,
-    S125, S81, S82, S83, S84, S146, S78, S109,
-    S128, S81, S82, S83, S84, S146, S78, S109,
-    S125, S81, S82, S83, S147, S78, S109,
-    S128, S81, S82, S83, S147, S78, S109,
-    S125, S81, S82, S83, S84, S148, S78, S109,
-    S128, S81, S82, S83, S84, S148, S78, S109,
-    S125, S81, S82, S83, S149, S78, S109,
-    S128, S81, S82, S83, S149, S78, S109,
-    S125, S81, S82, S83, S84, S150, S78, S109,
-    S128, S81, S82, S83, S84, S150, S78, S109,
-    S125, S81, S82, S83, S151, S78, S109,
-    S128, S81, S82, S83, S151, S78, S109,
-    S125, S81, S82, S83, S84, S152, S78, S109,
-    S128, S81, S82, S83, S84, S152, S78, S109,
-    S125, S153, S78, S109,
-    S125, S154, S78, S109,
-    S128, S154, S78, S109,
-    S125, S155, S78, S109,
-    S125, S156, S78, S109,
-    S128, S156, S78, S109,
-    S125, S157, S78, S109,
-    S128, S157, S78, S109,
-    S158, S77, S78,
-    S159, S79, S78,
-    S158, S79, S78,
-    S158, S81, S78,
-    S158, S81, S82, S78,
-    S158, S81, S82, S83, S78,
-    S158, S81, S82, S83, S84, S78,
-    S160, S161,
-    S160, S161, S162,
-    S160, S163, S164,
-    S160, S165, S166,
-    S167, S168, S169,
-    S170,
-    S171, S172,
-    S161,
-    S167, S168,
-    S167, S170, S162,
-    S173, S174, S9,
-    S175, S174, S9,
-    S173, S174, S176,
-    S173, S174,
-    S177, S174, S9,
-    S177, S174, S176,
-    S177, S174,
-    S173, S178, S9,
-    S175, S178, S9,
-    S173, S178, S176,
-    S173, S178,
-    S177, S178, S9,
-    S177, S178, S176,
-    S177, S178,
-    S179, S174, S9,
-    S180, S174, S9,
-    S179, S174, S176,
-    S179, S174,
-    S180, S174, S176,
-    S180, S174,
-    S181, S174, S9,
-    S182, S174, S9,
-    S181, S174, S176,
-    S181, S174,
-    S182, S174, S176,
-    S182, S174,
-    S183, S174, S9,
-    S184, S174, S9,
-    S183, S174, S176,
-    S183, S174,
-    S184, S174, S176,
-    S184, S174,
-    S185,
-    S186,
-    S172,
-    S160, S168,
-    S167, S168, S162,
-    S167, S161, S162,
-    S161, S162,
-    S168, S162,
-    S167, S161,
-    S187,
-    S179, S178, S9,
-    S180, S178, S9,
-    S179, S178, S176,
-    S179, S178,
-    S180, S178, S176,
-    S180, S178,
-    S181, S178, S9,
-    S182, S178, S9,
-    S181, S178, S176,
-    S181, S178,
-    S182, S178, S176,
-    S182, S178,
-    S183, S178, S9,
-    S184, S178, S9,
-    S183, S178, S176,
-    S183, S178,
-    S184, S178, S176,
-    S184, S178,
-    S188, S178, S9,
-    S188, S178, S176,
-    S188, S178,
-    S189, S178, S9,
-    S189, S178, S176,
-    S189, S178,
-    S190, S178, S9,
-    S190, S178, S176,
-    S190, S178,
-    S191, S178, S9,
-    S191, S178, S176,
-    S191, S178,
-    S192, S178, S9,
-    S192, S178, S176,
-    S192, S178,
-    S193, S178, S9,
-    S193, S178, S176,
-    S193, S178,
-    S178, S176, S9, S177,
-    S178, S9, S177,
-    S167, S187,
-    S194, S195,
-    S196, S187,
-    S197,
-    S160, S170,
-    S160, S172,
-    S198, S199,
-    S168, S169,
-    S200, S172,
-    S200, S201,
-    S174, S9,
-    S174, S176,
-    S174,
-    S202,
-    S201,
-    S160, S165, S166, S203,
-    S171, S163, S164,
-    S171, S165, S166,
-    S160, S165, S203, S166,
-    S160, S185,
-    S160, S186,
-    S167,
-    S190,
-    S160, S204,
-    S188, S174, S9,
-    S188, S174, S176,
-    S188, S174,
-    S189, S174, S9,
-    S189, S174, S176,
-    S189, S174,
-    S190, S174, S9,
-    S190, S174, S176,
-    S190, S174,
-    S191, S174, S9,
-    S191, S174, S176,
-    S191, S174,
-    S192, S174, S9,
-    S192, S174, S176,
-    S192, S174,
-    S193, S174, S9,
-    S193, S174, S176,
-    S193, S174,
-    S192,
-    S200, S161,
-    S196, S168,
-    S160, S197,
-    S167, S205,
-    S174, S176, S9, S177,
-    S174, S9, S177,
-    S176, S9, S177,
-    S9, S177,
-    S205,
-    S206,
-    S160, S206,
-    S167, S206,
-    S207,
-    S161, S208,
-    S204, S200,
-    S204, S209,
-    S200, S187,
-    S167, S170,
-    S210,
-    S211,
-    S212, S172,
-    S33, S1, S213,
-    S33, S1, S32,
-    S33, S4, S213,
-    S33, S4, S32,
-    S35, S1, S213,
-    S35, S1, S32,
-    S35, S4, S213,
-    S35, S4, S32,
-    S36, S1, S213,
-    S36, S1, S32,
-    S36, S4, S213,
-    S36, S4, S32,
-    S54, S1, S213,
-    S54, S1, S32,
-    S54, S4, S213,
-    S54, S4, S32,
-    S74, S1, S213,
-    S74, S1, S32,
-    S74, S4, S213,
-    S74, S4, S32,
-    S1, S213,
-    S46, S1, S213,
-    S46, S4, S213,
-    S4, S32,
-    S1, S32,
-    S46, S4, S32,
-    S46, S1, S32,
-    S57, S1, S213,
-    S57, S4, S213,
-    S57, S4, S32,
-    S57, S1, S32,
-    S59, S1, S213,
-    S59, S4, S213,
-    S59, S4, S32,
-    S59, S1, S32,
-    S58, S1, S213,
-    S58, S4, S213,
-    S58, S4, S32,
-    S58, S1, S32,
-    S4, S213,
-    S1, S14, S213,
-    S1, S14, S32,
-    S4, S14, S213,
-    S4, S14, S32,
-    S1, S0, S213,
-    S1, S0, S32,
-    S4, S0, S213,
-    S4, S0, S32,
-    S1, S12, S213,
-    S1, S12, S32,
-    S4, S12, S213,
-    S4, S12, S32,
-    S1, S28, S213,
-    S1, S28, S32,
-    S4, S28, S213,
-    S4, S28, S32,
-    S1, S75, S213,
-    S1, S75, S32,
-    S4, S75, S213,
-    S4, S75, S32,
-    S1, S7, S213,
-    S4, S7, S213,
-    S4, S7, S32,
-    S1, S7, S32,
-    S1, S10, S213,
-    S4, S10, S213,
-    S4, S10, S32,
-    S1, S10, S32,
-    S1, S29, S213,
-    S4, S29, S213,
-    S4, S29, S32,
-    S1, S29, S32,
-    S1, S16, S213,
-    S4, S16, S213,
-    S4, S16, S32,
-    S1, S16, S32,
-    S214, S215, S216, S217,
-    S214, S215,
-    S31,
-    S42, S218,
-    S35, S218,
-    S42, S219,
-    S35, S220, S221, S222,
-    S223, S224, S225, S226,
-    S223, S227, S224, S228, S229,
-    S223, S224, S228,
-    S35, S227, S230, S231, S229,
-    S35, S230, S231,
-    S35, S227, S220, S228, S229,
-    S35, S220, S228,
-    S35, S232, S220, S221, S233,
-    S223, S232, S224, S225, S233,
-    S223, S227, S224, S228,
-    S35, S227, S230, S231,
-    S35, S227, S220, S228,
-    S35, S232, S220, S221,
-    S223, S232, S224, S225,
-    S223, S234, S235,
-    S236, S237, S238,
-    S239, S240, S241,
-    S236, S242, S243,
-    S239, S244, S245,
-    S35, S246, S247,
-    S35, S248, S228,
-    S249, S250, S243,
-    S251, S252, S245,
-    S35, S253, S254,
-    S255, S256, S257,
-    S258, S259, S260,
-    S223, S234, S247,
-    S35, S261, S262,
-    S35, S263, S228,
-    S35, S264, S265,
-    S223, S234, S262,
-    S266, S267, S268,
-    S36, S269, S270,
-    S36, S271, S272,
-    S266, S267, S273,
-    S35, S274, S275,
-    S35, S220, S221,
-    S255, S276, S277,
-    S258, S278, S279,
-    S223, S224, S280,
-    S223, S224, S225,
-    S266, S281, S270,
-    S36, S282, S270,
-    S36, S282, S283,
-    S266, S281, S284,
-    S35, S285, S286,
-    S35, S274, S228,
-    S35, S220, S221, S287,
-    S35, S220, S221, S288,
-    S223, S224, S225, S289,
-    S223, S224, S225, S290,
-    S36, S291, S221,
-    S36, S220, S292,
-    S266, S224, S293,
-    S223, S224,
-    S35, S230,
-    S35, S220,
-    S35, S274, S275, S288,
-    S255, S276, S277, S287,
-    S258, S278, S279, S289,
-    S223, S224, S280, S290,
-    S223, S234,
-    S236, S237,
-    S239, S240,
-    S236, S242,
-    S239, S244,
-    S35, S246,
-    S35, S248,
-    S249, S250,
-    S251, S252,
-    S35, S253,
-    S255, S256,
-    S258, S259,
-    S35, S261,
-    S35, S263,
-    S35, S264,
-    S266, S267,
-    S36, S269,
-    S36, S271,
-    S227, S237, S238,
-    S237, S238,
-    S227, S240, S241,
-    S240, S241,
-    S227, S242, S243,
-    S242, S243,
-    S227, S244, S245,
-    S244, S245,
-    S232, S246, S294,
-    S227, S246, S294,
-    S232, S253, S221,
-    S232, S256, S257,
-    S232, S253, S254,
-    S232, S259, S260,
-    S232, S234, S247,
-    S227, S248, S228,
-    S248, S228,
-    S227, S250, S243,
-    S250, S243,
-    S227, S252, S245,
-    S252, S245,
-    S227, S234, S228,
-    S234, S228,
-    S227, S224, S228,
-    S224, S228,
-    S232, S261, S295,
-    S227, S261, S295,
-    S232, S264, S221,
-    S232, S234, S225,
-    S227, S263, S228,
-    S263, S228,
-    S232, S271, S221,
-    S227, S269, S228,
-    S269, S228,
-    S232, S246, S247,
-    S227, S246, S247,
-    S227, S234, S235,
-    S234, S235,
-    S232, S261, S262,
-    S227, S261, S262,
-    S232, S264, S265,
-    S232, S234, S262,
-    S232, S271, S272,
-    S227, S269, S270,
-    S269, S270,
-    S227, S296, S297,
-    S296, S297,
-    S232, S285, S286,
-    S227, S285, S286,
-    S232, S274, S275,
-    S232, S276, S277,
-    S232, S278, S279,
-    S232, S224, S280,
-    S227, S298, S243,
-    S298, S243,
-    S227, S299, S245,
-    S299, S245,
-    S227, S274, S228,
-    S274, S228,
-    S232, S230, S231,
-    S227, S230, S231,
-    S232, S220, S221,
-    S232, S224, S225,
-    S227, S220, S228,
-    S220, S228,
-    S232, S291, S292,
-    S227, S291, S270,
-    S291, S270,
-    S232, S282, S283,
-    S227, S282, S270,
-    S282, S270,
-    S246, S294,
-    S253, S221,
-    S256, S257,
-    S253, S254,
-    S259, S260,
-    S234, S247,
-    S234, S300,
-    S261, S295,
-    S264, S221,
-    S234, S225,
-    S271, S221,
-    S246, S247,
-    S261, S262,
-    S264, S265,
-    S234, S262,
-    S271, S272,
-    S285, S286,
-    S274, S275,
-    S276, S277,
-    S278, S279,
-    S224, S280,
-    S230, S231,
-    S220, S221,
-    S224, S225,
-    S291, S292,
-    S282, S283,
-    S255, S301, S302, S233,
-    S35, S303, S304, S233,
-    S258, S259, S305, S233,
-    S223, S234, S306, S233,
-    S223, S234, S235, S229,
-    S223, S224, S228, S229,
-    S35, S261, S262, S229,
-    S35, S263, S228, S229,
-    S35, S307, S308, S233,
-    S223, S234, S309, S233,
-    S249, S310,
-    S251, S311,
-    S255, S312,
-    S35, S313,
-    S35, S264, S265, S314,
-    S223, S234, S262, S315,
-    S236, S316,
-    S239, S316,
-    S236, S224,
-    S239, S224,
-    S249, S220,
-    S251, S220,
-    S255, S220,
-    S258, S224,
-    S236, S234,
-    S239, S234,
-    S249, S263,
-    S251, S263,
-    S255, S264,
-    S258, S234,
-    S236, S296,
-    S35, S285,
-    S35, S274,
-    S249, S298,
-    S251, S299,
-    S255, S276,
-    S258, S278,
-    S223, S237,
-    S223, S240,
-    S223, S242,
-    S223, S244,
-    S35, S317,
-    S35, S310,
-    S35, S311,
-    S35, S312,
-    S223, S259,
-    S35, S219,
-    S35, S250,
-    S35, S252,
-    S35, S256,
-    S223, S267,
-    S35, S269,
-    S35, S271,
-    S266, S234,
-    S36, S263,
-    S36, S264,
-    S266, S224,
-    S36, S220,
-    S223, S296,
-    S35, S298,
-    S35, S299,
-    S35, S276,
-    S223, S278,
-    S255, S318,
-    S35, S318,
-    S55, S264, S265,
-    S319, S264, S265,
-    S258, S234, S262,
-    S223, S320,
-    S36, S219,
-    S36, S250,
-    S36, S252,
-    S36, S321,
-    S36, S322,
-    S35, S256, S257,
-    S223, S259, S260,
-    S35, S264, S221, S222,
-    S223, S234, S225, S226,
-    S35, S264, S221,
-    S323, S324, S221,
-    S325, S324, S221,
-    S33, S281, S221,
-    S33, S224, S221,
-    S323, S281, S221,
-    S323, S224, S221,
-    S326, S327, S328, S329,
-    S55, S220, S265,
-    S35, S220, S265,
-    S54, S330, S331,
-    S54, S327, S331,
-    S325, S332, S331,
-    S326, S327, S331,
-    S74, S332, S331,
-    S36, S333, S331,
-    S36, S330, S331,
-    S35, S333, S331,
-    S35, S330, S331,
-    S55, S334, S265,
-    S55, S335, S265,
-    S55, S264, S265, S314,
-    S36, S220, S265,
-    S55, S313, S221, S314,
-    S55, S253, S221, S314,
-    S55, S264, S221, S314,
-    S54, S330, S221, S329,
-    S54, S327, S221, S329,
-    S326, S327, S221, S329,
-    S326, S336, S221, S329,
-    S36, S333, S221, S329,
-    S36, S330, S221, S329,
-    S35, S333, S221, S329,
-    S35, S330, S221, S329,
-    S35, S334, S221, S314,
-    S35, S335, S221, S314,
-    S35, S267, S221, S314,
-    S55, S264, S221,
-    S55, S256, S221,
-    S55, S253, S221,
-    S223, S259, S225,
-    S223, S234, S225,
-    S35, S264, S265, S222,
-    S223, S234, S262, S226,
-    S35, S253, S254, S337,
-    S255, S256, S257, S338,
-    S258, S259, S260, S339,
-    S223, S234, S247, S340,
-    S36, S271, S272, S341,
-    S266, S267, S273, S342,
-    S35, S232, S343, S344, S345,
-    S36, S232, S346, S347, S348,
-    S266, S232, S349, S350, S351,
-    S255, S334, S352, S353,
-    S35, S334, S352, S354,
-    S258, S234, S355, S356,
-    S223, S234, S355, S357,
-    S255, S335, S358, S338,
-    S35, S335, S358, S337,
-    S258, S234, S359, S339,
-    S223, S234, S359, S340,
-    S223, S224, S360, S361,
-    S35, S362, S363, S329,
-    S223, S224, S364, S361,
-    S35, S365, S366, S329,
-    S35, S367, S368, S222,
-    S55, S234, S235,
-    S55, S224, S228,
-    S55, S365, S228,
-    S55, S362, S228,
-    S55, S334, S352,
-    S55, S335, S358,
-    S55, S220, S228,
-    S55, S220, S221,
-    S223, S224, S228, S369,
-    S35, S220, S221, S329,
-    S35, S370, S371,
-    S36, S372, S373,
-    S35, S219, S228,
-    S35, S374, S371, S233,
-    S55, S375, S371,
-    S55, S376, S371,
-    S35, S370, S371, S377,
-    S36, S372, S373, S378,
-    S35, S263, S228, S203,
-    S55, S263, S228,
-    S55, S370, S371,
-    S35, S263, S203, S228,
-    S223, S234, S235, S340,
-    S35, S246, S247, S340,
-    S223, S234, S235, S357,
-    S35, S313, S379, S354,
-    S55, S313, S379, S354,
-    S55, S253, S254, S337,
-    S55, S246, S247, S340,
-    S249, S250, S243, S380,
-    S35, S248, S228, S380,
-    S251, S252, S245, S380,
-    S36, S269, S270, S381,
-    S382, S237, S238,
-    S383, S240, S241,
-    S382, S242, S243,
-    S383, S244, S245,
-    S382, S250, S243,
-    S55, S248, S228,
-    S383, S252, S245,
-    S55, S253, S254,
-    S319, S256, S257,
-    S319, S259, S260,
-    S55, S234, S247,
-    S55, S234, S262,
-    S384, S267, S268,
-    S384, S269, S270,
-    S384, S271, S272,
-    S384, S267, S273,
-    S249, S250, S380, S243,
-    S35, S248, S380, S228,
-    S251, S252, S380, S245,
-    S36, S269, S381, S270,
-    S35, S385, S56,
-    S35, S386, S56,
-    S35, S387, S371, S388,
-    S35, S389, S371, S377,
-    S35, S224, S56,
-    S35, S234, S56,
-    S35, S234, S56, S390,
-    S255, S387, S371, S377,
-    S55, S224, S56,
-    S223, S234, S300,
-    S236, S237, S297,
-    S239, S240, S391,
-    S35, S246, S294,
-    S35, S253, S392,
-    S255, S256, S393,
-    S35, S253, S394,
-    S258, S259, S395,
-    S223, S234, S294,
-    S36, S271, S221,
-    S266, S267, S225,
-    S36, S282, S221, S396,
-    S266, S281, S225, S397,
-    S36, S282, S221,
-    S266, S224, S270,
-    S36, S220, S270,
-    S36, S220, S283,
-    S266, S224, S284,
-    S55, S246, S247,
-    S55, S261, S262,
-    S36, S232, S220, S221, S398,
-    S266, S232, S224, S225, S399,
-    S36, S232, S220, S221, S396,
-    S266, S232, S224, S225, S397,
-    S35, S274, S275, S222,
-    S35, S276, S277, S222,
-    S223, S278, S279, S226,
-    S223, S224, S280, S226,
-    S36, S220, S221, S398,
-    S266, S224, S225, S399,
-    S36, S220, S221, S396,
-    S266, S224, S225, S397,
-    S36, S291, S292,
-    S266, S281, S293,
-    S33, S400, S401, S402,
-    S33, S403, S401, S402,
-    S33, S404, S401, S402,
-    S65, S400, S401, S405,
-    S65, S403, S401, S405,
-    S65, S404, S401, S405,
-    S33, S400, S406, S402,
-    S33, S403, S406, S402,
-    S33, S404, S406, S402,
-    S65, S400, S406, S405,
-    S65, S403, S406, S405,
-    S65, S404, S406, S405,
-    S33, S400, S407, S402,
-    S33, S403, S407, S402,
-    S33, S404, S407, S402,
-    S65, S400, S407, S405,
-    S65, S403, S407, S405,
-    S65, S404, S407, S405,
-    S33, S408, S409, S410,
-    S65, S408, S409, S411,
-    S325, S412, S413, S414,
-    S415, S412, S413, S416,
-    S415, S412, S413, S417,
-    S325, S412, S413, S418,
-    S325, S408, S409, S418,
-    S415, S408, S409, S417,
-    S33, S412, S413, S402,
-    S65, S412, S413, S405,
-    S65, S412, S413, S411,
-    S33, S412, S413, S410,
-    S325, S404, S407, S414,
-    S415, S404, S407, S416,
-    S74, S412, S413, S419,
-    S420, S412, S413, S421,
-    S420, S412, S413, S422,
-    S74, S412, S413, S423,
-    S74, S408, S409, S423,
-    S420, S408, S409, S422,
-    S325, S400, S401, S414,
-    S325, S403, S401, S414,
-    S325, S404, S401, S414,
-    S415, S400, S401, S416,
-    S415, S403, S401, S416,
-    S415, S404, S401, S416,
-    S325, S400, S406, S414,
-    S325, S403, S406, S414,
-    S325, S404, S406, S414,
-    S415, S400, S406, S416,
-    S415, S403, S406, S416,
-    S415, S404, S406, S416,
-    S325, S400, S407, S414,
-    S325, S403, S407, S414,
-    S415, S400, S407, S416,
-    S415, S403, S407, S416,
-    S323, S408, S409, S424,
-    S425, S408, S409, S426,
-    S36, S408, S409, S427,
-    S44, S408, S409, S428,
-    S325, S404, S407, S418,
-    S415, S404, S407, S417,
-    S33, S400, S401, S402, S429, S430,
-    S33, S403, S401, S402, S429, S430,
-    S33, S404, S401, S402, S429, S430,
-    S65, S400, S401, S405, S429, S430,
-    S65, S403, S401, S405, S429, S430,
-    S65, S404, S401, S405, S429, S430,
-    S33, S400, S406, S402, S429, S430,
-    S33, S403, S406, S402, S429, S430,
-    S33, S404, S406, S402, S429, S430,
-    S65, S400, S406, S405, S429, S430,
-    S65, S403, S406, S405, S429, S430,
-    S65, S404, S406, S405, S429, S430,
-    S33, S400, S407, S402, S429, S430,
-    S33, S403, S407, S402, S429, S430,
-    S33, S404, S407, S402, S429, S430,
-    S65, S400, S407, S405, S429, S430,
-    S65, S403, S407, S405, S429, S430,
-    S65, S404, S407, S405, S429, S430,
-    S325, S400, S401, S414, S429, S430,
-    S325, S403, S401, S414, S429, S430,
-    S325, S404, S401, S414, S429, S430,
-    S415, S400, S401, S416, S429, S430,
-    S415, S403, S401, S416, S429, S430,
-    S415, S404, S401, S416, S429, S430,
-    S325, S400, S406, S414, S429, S430,
-    S325, S403, S406, S414, S429, S430,
-    S325, S404, S406, S414, S429, S430,
-    S415, S400, S406, S416, S429, S430,
-    S415, S403, S406, S416, S429, S430,
-    S415, S404, S406, S416, S429, S430,
-    S325, S400, S407, S414, S429, S430,
-    S325, S403, S407, S414, S429, S430,
-    S325, S404, S407, S414, S429, S430,
-    S415, S400, S407, S416, S429, S430,
-    S415, S403, S407, S416, S429, S430,
-    S415, S404, S407, S416, S429, S430,
-    S266, S281,
-    S36, S282,
-    S30, S220,
-    S35, S224,
-    S30, S224,
-    S33, S282, S221, S431,
-    S36, S220, S221, S432,
-    S54, S220, S283, S432,
-    S33, S282, S283, S432,
-    S55, S224, S162, S433,
-    S55, S434,
-    S35, S224, S162, S433,
-    S35, S224, S162,
-    S35, S362, S363,
-    S35, S365, S366,
-    S36, S435, S436,
-    S35, S367, S368,
-    S35, S367, S368, S437,
-    S35, S362, S363, S438,
-    S35, S365, S366, S439,
-    S36, S435, S436, S440,
-    S223, S441, S442,
-    S35, S443, S444,
-    S35, S445, S228,
-    S35, S446, S447,
-    S36, S448, S449,
-    S450, S451,
-    S450, S451, S452,
-    S453, S454,
-    S453, S455,
-    S456, S404, S401, S457,
-    S456, S408, S407, S457,
-    S458, S408, S407, S457,
-    S458, S404, S401, S457,
-    S382, S459,
-    S384, S281, S460, S369,
-    S461, S333, S462, S369,
-    S461, S330, S328, S369,
-    S463, S330, S328, S369,
-    S461, S330, S328, S464,
-    S463, S330, S328, S464,
-    S461, S281, S460, S369,
-    S463, S333, S462, S369,
-    S461, S224, S270, S369,
-    S463, S281, S460, S369,
-    S461, S224, S228, S369,
-    S463, S224, S270, S369,
-    S33, S330, S462, S402,
-    S323, S330, S462, S424,
-    S33, S333, S460, S465,
-    S36, S281, S270, S466,
-    S33, S330, S462, S465,
-    S33, S330, S462, S467,
-    S33, S327, S328, S468,
-    S33, S333, S460, S468,
-    S36, S281, S270, S469,
-    S33, S330, S462, S468,
-    S323, S327, S328, S467,
-    S323, S470, S328, S467,
-    S323, S330, S328, S467,
-    S323, S327, S462, S467,
-    S323, S470, S462, S467,
-    S323, S330, S462, S467,
-    S323, S327, S471, S467,
-    S323, S470, S471, S467,
-    S323, S330, S471, S467,
-    S33, S281, S270, S402,
-    S323, S333, S460, S467,
-    S33, S224, S228, S402,
-    S323, S281, S270, S467,
-    S325, S327, S462, S418,
-    S323, S281, S270, S424,
-    S33, S224, S228, S410,
-    S323, S224, S228, S472,
-    S33, S333, S460, S402,
-    S323, S333, S460, S424,
-    S323, S281, S270, S472,
-    S323, S330, S462, S472,
-    S473, S474,
-    S475, S476,
-    S323, S327, S328, S467, S477, S478,
-    S323, S470, S328, S467, S477, S478,
-    S323, S330, S328, S467, S477, S478,
-    S323, S327, S462, S467, S477, S478,
-    S323, S470, S462, S467, S477, S478,
-    S323, S330, S462, S467, S477, S478,
-    S323, S327, S471, S467, S477, S478,
-    S323, S470, S471, S467, S477, S478,
-    S323, S330, S471, S467, S477, S478,
-    S325, S327, S462, S418, S477, S478,
-    S323, S327, S328, S467, S479, S480,
-    S323, S470, S328, S467, S479, S480,
-    S323, S330, S328, S467, S479, S480,
-    S323, S327, S462, S467, S479, S480,
-    S323, S470, S462, S467, S479, S480,
-    S323, S330, S462, S467, S479, S480,
-    S323, S327, S471, S467, S479, S480,
-    S323, S470, S471, S467, S479, S480,
-    S323, S330, S471, S467, S479, S480,
-    S325, S327, S462, S418, S479, S480,
-    S55, S481, S452,
-    S55, S482, S452,
-];
+named_lists! {
+    SLOTS: [OperandSlot; 4576], SlotList;
+    from_addr_0e3c1 = 2 [addr_e8acc data0_fe30d];
+    from_addr_1161a = 3 [addr_e8acc data0_6d6b5 data1_3e52d];
+    from_addr_18826 = 2 [addr_e8acc data0_01762];
+    from_addr_3e09a = 2 [addr_e8acc data0_5d6a6];
+    from_addr_44c36 = 3 [addr_e8acc data0_52463 data1_ef9b0];
+    from_addr_50ffd = 2 [addr_e8acc data0_6cd5c];
+    from_addr_733c8 = 1 [addr_e8acc];
+    from_addr_8175c = 3 [addr_e8acc data0_6cd5c data1_49644];
+    from_addr_85d38 = 2 [addr_e8acc data0_10bb6];
+    from_addr_908a6 = 2 [addr_e8acc data0_8031d];
+    from_addr_9d7bc = 2 [addr_e8acc data0_8daec];
+    from_addr_abaad = 3 [addr_e8acc data0_a6177 data1_8102a];
+    from_addr_cd047 = 2 [addr_e8acc data0_a6177];
+    from_data0_acc73 = 1 [data0_fe30d];
+    from_data0_db9a3 = 1 [data0_6cd5c];
+    from_none_2e818 = 0 [];
+    from_offset_c519e = 3 [offset_f2c34 soffset_8687f sdata_f5dcd];
+    from_saddr_74044 = 1 [saddr_cd22a];
+    from_sbase_1a36a = 4 [sbase_fd0d7 offset_f2c34 soffset_8687f sdata_f5dcd];
+    from_sbase_3dbee = 4 [sbase_2fcc3 offset_f2c34 soffset_8687f sdata_f5dcd];
+    from_sbase_5e0ec = 3 [sbase_fd0d7 soffset_8687f sdata_f5dcd];
+    from_sbase_ae772 = 2 [sbase_2fcc3 offset_f2c34];
+    from_sbase_b148a = 2 [sbase_2fcc3 soffset_8687f];
+    from_sbase_e2cd2 = 3 [sbase_2fcc3 soffset_8687f sdata_f5dcd];
+    from_sbase_e6819 = 1 [sbase_2fcc3];
+    from_sdata_0119b = 3 [sdata_da907 sbase_fd0d7 soffset_8687f];
+    from_sdata_0358a = 2 [sdata_da907 sbase_fd0d7];
+    from_sdata_0ac5f = 2 [sdata_8d624 sbase_fd0d7];
+    from_sdata_0c3aa = 3 [sdata_9091b sbase_2fcc3 soffset_8687f];
+    from_sdata_17a30 = 3 [sdata_8d624 sbase_2fcc3 offset_f2c34];
+    from_sdata_1af34 = 3 [sdata_8d624 sbase_2fcc3 soffset_8687f];
+    from_sdata_29238 = 2 [sdata_d2c75 sbase_2fcc3];
+    from_sdata_2bf21 = 3 [sdata_9091b sbase_2fcc3 offset_f2c34];
+    from_sdata_2c70c = 2 [sdata_f5dcd sbase_2fcc3];
+    from_sdata_327a3 = 3 [sdata_d2c75 sbase_fd0d7 soffset_8687f];
+    from_sdata_33bd7 = 2 [sdata_da907 sbase_2fcc3];
+    from_sdata_38044 = 3 [sdata_da907 sbase_fd0d7 offset_f2c34];
+    from_sdata_3db23 = 3 [sdata_8d624 sbase_fd0d7 soffset_8687f];
+    from_sdata_4bcd9 = 3 [sdata_f5dcd sbase_fd0d7 soffset_8687f];
+    from_sdata_5ba71 = 2 [sdata_f5dcd sbase_fd0d7];
+    from_sdata_5c429 = 3 [sdata_01237 sbase_fd0d7 soffset_8687f];
+    from_sdata_5f005 = 3 [sdata_f5dcd sbase_2fcc3 offset_f2c34];
+    from_sdata_88b44 = 3 [sdata_f5dcd sbase_fd0d7 offset_f2c34];
+    from_sdata_8d3fb = 2 [sdata_8d624 sbase_2fcc3];
+    from_sdata_8ee89 = 3 [sdata_f5dcd sbase_2fcc3 soffset_8687f];
+    from_sdata_908da = 2 [sdata_d2c75 sbase_fd0d7];
+    from_sdata_94bd2 = 3 [sdata_d2c75 sbase_2fcc3 offset_f2c34];
+    from_sdata_9686b = 3 [sdata_da907 sbase_2fcc3 soffset_8687f];
+    from_sdata_9fbf9 = 2 [sdata_9091b sbase_fd0d7];
+    from_sdata_a773e = 3 [sdata_d2c75 sbase_2fcc3 soffset_8687f];
+    from_sdata_ab41e = 3 [sdata_d2c75 sbase_fd0d7 offset_f2c34];
+    from_sdata_baa7f = 3 [sdata_da907 sbase_2fcc3 offset_f2c34];
+    from_sdata_c54b9 = 3 [sdata_9091b sbase_fd0d7 offset_f2c34];
+    from_sdata_cb854 = 3 [sdata_01237 sbase_2fcc3 soffset_8687f];
+    from_sdata_d4938 = 3 [sdata_9091b sbase_fd0d7 soffset_8687f];
+    from_sdata_f1eee = 2 [sdata_9091b sbase_2fcc3];
+    from_sdata_f710d = 3 [sdata_8d624 sbase_fd0d7 offset_f2c34];
+    from_sdst_0066f = 3 [sdst_29922 src0_a4612 src1_2180b];
+    from_sdst_01c7e = 2 [sdst_774a1 src0_2477d];
+    from_sdst_01dc0 = 3 [sdst_3ac21 src0_b45c9 src1_b6aec];
+    from_sdst_02789 = 2 [sdst_774a1 src0_8e9b2];
+    from_sdst_0313b = 2 [sdst_2c4b1 sbase_fd0d7];
+    from_sdst_04104 = 3 [sdst_60228 sbase_2fcc3 offset_f2c34];
+    from_sdst_04deb = 3 [sdst_4e720 sbase_fd0d7 offset_f2c34];
+    from_sdst_05e30 = 3 [sdst_3ac21 src0_15aaa src1_ca358];
+    from_sdst_06188 = 3 [sdst_29922 src0_78407 src1_f64ab];
+    from_sdst_06336 = 3 [sdst_ad509 src0_8e9b2 src1_72498];
+    from_sdst_06a06 = 3 [sdst_2c4b1 sbase_fd0d7 soffset_8687f];
+    from_sdst_08b2b = 1 [sdst_60228];
+    from_sdst_0c81a = 2 [sdst_60228 sbase_fd0d7];
+    from_sdst_0d298 = 2 [sdst_ad509 src0_04213];
+    from_sdst_0d614 = 4 [sdst_774a1 src0_4931d imm_c3c1f src1_d6889];
+    from_sdst_0f016 = 3 [sdst_c760b sbase_fd0d7 offset_f2c34];
+    from_sdst_1133b = 3 [sdst_3ac21 src0_a783b src1_c677d];
+    from_sdst_12cb7 = 3 [sdst_4e720 sbase_2fcc3 offset_f2c34];
+    from_sdst_13952 = 3 [sdst_60228 sbase_fd0d7 soffset_8687f];
+    from_sdst_13c37 = 3 [sdst_3ac21 src0_4d185 src1_42701];
+    from_sdst_16b94 = 2 [sdst_a524b sbase_2fcc3];
+    from_sdst_17059 = 3 [sdst_2c4b1 sbase_fd0d7 offset_f2c34];
+    from_sdst_17348 = 3 [sdst_c760b sbase_2fcc3 soffset_8687f];
+    from_sdst_17f0a = 3 [sdst_9a6ed sbase_fd0d7 soffset_8687f];
+    from_sdst_1914f = 3 [sdst_60228 sbase_2fcc3 soffset_8687f];
+    from_sdst_1a794 = 3 [sdst_29922 src0_a4612 src1_acfe9];
+    from_sdst_1a9bd = 3 [sdst_357ae src0_a860c src1_bbbea];
+    from_sdst_1f11f = 3 [sdst_29922 src0_e1254 src1_d9846];
+    from_sdst_1f6b8 = 3 [sdst_60228 sbase_fd0d7 offset_f2c34];
+    from_sdst_2531a = 3 [sdst_3ac21 src0_e5d0a src1_a5b19];
+    from_sdst_25576 = 3 [sdst_29922 src0_bbadd src1_4bc72];
+    from_sdst_28aef = 3 [sdst_29922 src0_ce797 src1_9e41e];
+    from_sdst_2bbea = 3 [sdst_ad509 src0_04213 src1_90458];
+    from_sdst_2e885 = 2 [sdst_de214 sbase_2fcc3];
+    from_sdst_30019 = 3 [sdst_ad509 src0_0f5b7 src1_72498];
+    from_sdst_31da5 = 2 [sdst_c760b sbase_2fcc3];
+    from_sdst_336db = 3 [sdst_3ac21 src0_d4f0f src1_c677d];
+    from_sdst_3546f = 2 [sdst_ad509 src0_4669f];
+    from_sdst_3ce22 = 2 [sdst_774a1 src0_0e497];
+    from_sdst_3d071 = 3 [sdst_29922 src0_15aaa src1_ca358];
+    from_sdst_3fd98 = 2 [sdst_9a6ed sbase_2fcc3];
+    from_sdst_43af6 = 2 [sdst_fa522 src0_0f5b7];
+    from_sdst_44ef2 = 3 [sdst_29922 src0_f7faa src1_a7056];
+    from_sdst_4ad30 = 3 [sdst_b3bc6 sbase_2fcc3 soffset_8687f];
+    from_sdst_4c4fd = 3 [sdst_29922 src0_6c983 src1_008ae];
+    from_sdst_4db60 = 2 [sdst_de214 sbase_fd0d7];
+    from_sdst_4dc2e = 3 [sdst_29922 src0_4a43c src1_9e41e];
+    from_sdst_4eb5c = 2 [sdst_774a1 simm16_28666];
+    from_sdst_4ee37 = 2 [sdst_24e92 sbase_2fcc3];
+    from_sdst_547e7 = 3 [sdst_29922 src0_1b92f src1_92695];
+    from_sdst_54c52 = 2 [sdst_6e953 src0_04213];
+    from_sdst_55a04 = 3 [sdst_2c4b1 sbase_2fcc3 soffset_8687f];
+    from_sdst_55ed1 = 3 [sdst_c760b sbase_fd0d7 soffset_8687f];
+    from_sdst_59d3d = 3 [sdst_29922 src0_b0921 src1_9e41e];
+    from_sdst_5a70f = 3 [sdst_3ac21 src0_a4612 src1_acfe9];
+    from_sdst_5dd00 = 2 [sdst_774a1 src0_115a2];
+    from_sdst_60fb8 = 3 [sdst_3ac21 src0_04df6 src1_0b10b];
+    from_sdst_61a2f = 2 [sdst_357ae simm16_d8bc9];
+    from_sdst_63d33 = 2 [sdst_c760b sbase_fd0d7];
+    from_sdst_63f0f = 3 [sdst_29922 src0_15aaa src1_794a1];
+    from_sdst_64e83 = 3 [sdst_24e92 sbase_fd0d7 offset_f2c34];
+    from_sdst_68794 = 3 [sdst_c760b sbase_2fcc3 offset_f2c34];
+    from_sdst_6add1 = 3 [sdst_9a6ed sbase_2fcc3 soffset_8687f];
+    from_sdst_6cb7c = 2 [sdst_fa522 simm16_d8bc9];
+    from_sdst_6ea03 = 2 [sdst_4e720 sbase_2fcc3];
+    from_sdst_6f834 = 2 [sdst_ad509 src0_0f5b7];
+    from_sdst_70389 = 3 [sdst_774a1 src0_0f5b7 src1_72498];
+    from_sdst_70639 = 3 [sdst_3ac21 src0_15aaa src1_794a1];
+    from_sdst_70716 = 2 [sdst_6e953 simm16_3a7c2];
+    from_sdst_723bd = 2 [sdst_fa522 simm16_3a7c2];
+    from_sdst_78a86 = 3 [sdst_a524b sbase_2fcc3 soffset_8687f];
+    from_sdst_7b6c1 = 2 [sdst_2c4b1 sbase_2fcc3];
+    from_sdst_7d9e0 = 2 [sdst_4e720 sbase_fd0d7];
+    from_sdst_7deb8 = 1 [sdst_ad509];
+    from_sdst_813bc = 3 [sdst_3ac21 src0_ce797 src1_74088];
+    from_sdst_8340b = 3 [sdst_3ac21 src0_78407 src1_3d237];
+    from_sdst_84dc4 = 3 [sdst_29922 src0_5db93 src1_79f16];
+    from_sdst_861b3 = 3 [sdst_3ac21 src0_78407 src1_794a1];
+    from_sdst_89061 = 4 [sdst_774a1 src0_4931d src1_d6889 imm_c3c1f];
+    from_sdst_8938b = 3 [sdst_24e92 sbase_fd0d7 soffset_8687f];
+    from_sdst_897a7 = 3 [sdst_de214 sbase_2fcc3 offset_f2c34];
+    from_sdst_89a27 = 2 [sdst_8fc04 simm16_d8bc9];
+    from_sdst_8d27d = 3 [sdst_3ac21 src0_ce797 src1_3d237];
+    from_sdst_8f4c1 = 3 [sdst_29922 src0_b7167 src1_008ae];
+    from_sdst_9705d = 2 [sdst_fa522 simm16_c8eaa];
+    from_sdst_9993f = 1 [sdst_b3bc6];
+    from_sdst_9cc67 = 2 [sdst_774a1 src0_04213];
+    from_sdst_9fd2b = 3 [sdst_3ac21 src0_b45c9 src1_c677d];
+    from_sdst_a025f = 3 [sdst_3ac21 src0_93ce3 src1_5bb75];
+    from_sdst_a37e8 = 2 [sdst_b3bc6 sbase_fd0d7];
+    from_sdst_a6580 = 3 [sdst_3ac21 src0_e1254 src1_d9846];
+    from_sdst_a9669 = 2 [sdst_ad509 src0_8e9b2];
+    from_sdst_ad1ca = 3 [sdst_b3bc6 sbase_fd0d7 soffset_8687f];
+    from_sdst_b2693 = 3 [sdst_24e92 sbase_2fcc3 soffset_8687f];
+    from_sdst_b2cab = 3 [sdst_a524b sbase_fd0d7 offset_f2c34];
+    from_sdst_b651e = 3 [sdst_29922 src0_a783b src1_9e41e];
+    from_sdst_b8003 = 3 [sdst_3ac21 src0_78407 src1_acfe9];
+    from_sdst_b9325 = 3 [sdst_3ac21 src0_13757 src1_362c7];
+    from_sdst_b9905 = 2 [sdst_24e92 sbase_fd0d7];
+    from_sdst_bab3d = 2 [sdst_b3bc6 sbase_2fcc3];
+    from_sdst_bde67 = 3 [sdst_4e720 sbase_fd0d7 soffset_8687f];
+    from_sdst_c1a00 = 3 [sdst_29922 src0_88bb0 src1_9a848];
+    from_sdst_c2e4b = 3 [sdst_29922 src0_289cf src1_9a848];
+    from_sdst_c6a34 = 3 [sdst_3ac21 src0_7098d src1_28a26];
+    from_sdst_c8b3d = 3 [sdst_357ae src0_4931d src1_d6889];
+    from_sdst_c983e = 3 [sdst_774a1 src0_a860c src1_bbbea];
+    from_sdst_cf0fa = 3 [sdst_29922 src0_13757 src1_9e41e];
+    from_sdst_d05ee = 3 [sdst_29922 src0_93ce3 src1_a7056];
+    from_sdst_d18b9 = 2 [sdst_60228 sbase_2fcc3];
+    from_sdst_d2f11 = 3 [sdst_3ac21 src0_96998 src1_fe936];
+    from_sdst_d31bd = 3 [sdst_3ac21 src0_d4f0f src1_0f634];
+    from_sdst_d3e36 = 3 [sdst_29922 src0_78407 src1_9e41e];
+    from_sdst_d67fa = 3 [sdst_a524b sbase_2fcc3 offset_f2c34];
+    from_sdst_d871b = 2 [sdst_774a1 simm16_d8bc9];
+    from_sdst_d922c = 3 [sdst_de214 sbase_fd0d7 soffset_8687f];
+    from_sdst_da466 = 3 [sdst_3ac21 src0_4d185 src1_c677d];
+    from_sdst_daa27 = 3 [sdst_2c4b1 sbase_2fcc3 offset_f2c34];
+    from_sdst_dbd6b = 2 [sdst_a524b sbase_fd0d7];
+    from_sdst_e0f43 = 3 [sdst_3ac21 src0_a4612 src1_2180b];
+    from_sdst_e107e = 3 [sdst_3ac21 src0_f7faa src1_974a2];
+    from_sdst_e2cad = 2 [sdst_774a1 simm16_3da2a];
+    from_sdst_e3518 = 2 [sdst_774a1 src0_0f5b7];
+    from_sdst_e5110 = 3 [sdst_b3bc6 sbase_fd0d7 offset_f2c34];
+    from_sdst_e5352 = 2 [sdst_9a6ed sbase_fd0d7];
+    from_sdst_e5693 = 3 [sdst_de214 sbase_fd0d7 offset_f2c34];
+    from_sdst_e61c7 = 3 [sdst_29922 src0_d94b3 src1_9e41e];
+    from_sdst_e8a3b = 3 [sdst_9a6ed sbase_2fcc3 offset_f2c34];
+    from_sdst_ea22c = 3 [sdst_3ac21 src0_bbadd src1_4bc72];
+    from_sdst_ebe7b = 3 [sdst_ad509 src0_04213 src1_72498];
+    from_sdst_ec614 = 3 [sdst_4e720 sbase_2fcc3 soffset_8687f];
+    from_sdst_eed60 = 3 [sdst_b3bc6 sbase_2fcc3 offset_f2c34];
+    from_sdst_f46a7 = 3 [sdst_24e92 sbase_2fcc3 offset_f2c34];
+    from_sdst_f507d = 3 [sdst_de214 sbase_2fcc3 soffset_8687f];
+    from_sdst_f5201 = 3 [sdst_29922 src0_1edc5 src1_008ae];
+    from_sdst_f6511 = 3 [sdst_774a1 src0_4931d src1_d6889];
+    from_sdst_f699f = 3 [sdst_9a6ed sbase_fd0d7 offset_f2c34];
+    from_sdst_f8f1c = 3 [sdst_a524b sbase_fd0d7 soffset_8687f];
+    from_sdst_fc816 = 3 [sdst_29922 src0_6cbd6 src1_9a848];
+    from_sdst_fd0b4 = 2 [sdst_ad509 simm16_28666];
+    from_sdst_fdad4 = 2 [sdst_ad509 simm16_3a7c2];
+    from_sdst_ffcf8 = 3 [sdst_29922 src0_9fb88 src1_00ac8];
+    from_sdst_ffe17 = 3 [sdst_29922 src0_d94b3 src1_a7056];
+    from_simm16_28051 = 1 [simm16_d4ad7];
+    from_simm16_5f872 = 1 [simm16_c8eaa];
+    from_simm16_6746e = 1 [simm16_3a7c2];
+    from_simm16_687dd = 1 [simm16_28666];
+    from_simm16_69e17 = 1 [simm16_db7da];
+    from_simm16_767db = 1 [simm16_5b162];
+    from_simm16_7d8fa = 2 [simm16_3da2a sdst_fa522];
+    from_simm16_cd9d0 = 2 [simm16_3da2a imm_3b23e];
+    from_simm16_f2f07 = 1 [simm16_51138];
+    from_simm16_f9b2e = 1 [simm16_d8bc9];
+    from_soffset_f901f = 2 [soffset_8687f sdata_f5dcd];
+    from_src0_06e45 = 2 [src0_d94b3 src1_a7056];
+    from_src0_0cf82 = 1 [src0_4669f];
+    from_src0_16406 = 2 [src0_bbadd src1_4bc72];
+    from_src0_1be97 = 1 [src0_8e9b2];
+    from_src0_1d126 = 2 [src0_b45c9 src1_b6aec];
+    from_src0_1f6cc = 2 [src0_88bb0 src1_9a848];
+    from_src0_21074 = 2 [src0_6cbd6 src1_9a848];
+    from_src0_24f64 = 1 [src0_2477d];
+    from_src0_2919b = 2 [src0_15aaa src1_ca358];
+    from_src0_29913 = 2 [src0_85910 src1_7ce03];
+    from_src0_2cab7 = 2 [src0_e1254 src1_d9846];
+    from_src0_2e781 = 2 [src0_f7faa src1_974a2];
+    from_src0_300c5 = 2 [src0_78407 src1_9e41e];
+    from_src0_31103 = 2 [src0_ce797 src1_3d237];
+    from_src0_34e6e = 2 [src0_a4612 src1_acfe9];
+    from_src0_3902a = 2 [src0_7098d src1_28a26];
+    from_src0_3f386 = 2 [src0_1b92f src1_92695];
+    from_src0_4fa1c = 2 [src0_15aaa src1_794a1];
+    from_src0_621da = 2 [src0_13757 src1_362c7];
+    from_src0_64b90 = 2 [src0_04df6 src1_0b10b];
+    from_src0_68ad5 = 1 [src0_0e497];
+    from_src0_69e5e = 2 [src0_4d185 src1_42701];
+    from_src0_6b79c = 2 [src0_ce797 src1_9e41e];
+    from_src0_6c153 = 2 [src0_9fb88 src1_00ac8];
+    from_src0_6fe13 = 2 [src0_78407 src1_3d237];
+    from_src0_7b852 = 2 [src0_0d012 src1_b3538];
+    from_src0_7d0db = 2 [src0_d4f0f src1_c677d];
+    from_src0_7dbf8 = 2 [src0_a783b src1_c677d];
+    from_src0_86d2a = 2 [src0_78407 src1_f64ab];
+    from_src0_8800f = 2 [src0_289cf src1_9a848];
+    from_src0_8a974 = 2 [src0_4a43c src1_9e41e];
+    from_src0_8d069 = 2 [src0_78407 src1_7197e];
+    from_src0_8e81b = 2 [src0_e5d0a src1_a5b19];
+    from_src0_931e1 = 2 [src0_1edc5 src1_008ae];
+    from_src0_93a9b = 2 [src0_04213 src1_90458];
+    from_src0_97027 = 2 [src0_78407 src1_acfe9];
+    from_src0_98606 = 2 [src0_d4f0f src1_0f634];
+    from_src0_a078d = 2 [src0_0f5b7 src1_72498];
+    from_src0_a60ca = 2 [src0_62646 src1_0fd37];
+    from_src0_aa4eb = 2 [src0_04213 src1_72498];
+    from_src0_ac52e = 2 [src0_5db93 src1_79f16];
+    from_src0_aecf4 = 2 [src0_b7167 src1_008ae];
+    from_src0_b1970 = 2 [src0_ce797 src1_74088];
+    from_src0_b40a7 = 2 [src0_5fad4 src1_0f708];
+    from_src0_bd1bd = 1 [src0_115a2];
+    from_src0_c046b = 2 [src0_b45c9 src1_c677d];
+    from_src0_c5c1e = 2 [src0_b0921 src1_9e41e];
+    from_src0_cc2ee = 2 [src0_4d185 src1_c677d];
+    from_src0_ce175 = 2 [src0_0f5b7 src1_4ac46];
+    from_src0_d0dc6 = 2 [src0_a4612 src1_2180b];
+    from_src0_d242b = 2 [src0_a783b src1_9e41e];
+    from_src0_d44af = 2 [src0_93ce3 src1_5bb75];
+    from_src0_d6325 = 2 [src0_13757 src1_9e41e];
+    from_src0_d760f = 2 [src0_d94b3 src1_9e41e];
+    from_src0_dcfaa = 2 [src0_6c983 src1_008ae];
+    from_src0_df1ea = 2 [src0_93ce3 src1_a7056];
+    from_src0_e2bb9 = 1 [src0_0f5b7];
+    from_src0_f7454 = 2 [src0_f7faa src1_a7056];
+    from_src0_f9ba4 = 2 [src0_78407 src1_794a1];
+    from_src0_ffdec = 2 [src0_96998 src1_fe936];
+    from_srsrc_14ff6 = 2 [srsrc_ce509 soffset_070c1];
+    from_tgt_d6203 = 5 [tgt_89c5e src0_eab66 src1_a45d9 src2_2d31d src3_5481a];
+    from_vaddr0_1a0fa = 2 [vaddr0_a5c73 vaddr1_fa151];
+    from_vaddr0_5b77c = 4 [vaddr0_a5c73 vaddr1_fa151 vaddr2_9bb49 vaddr3_76c25];
+    from_vaddr_02d18 = 2 [vaddr_a448d vdata_58903];
+    from_vaddr_061bd = 3 [vaddr_b610c vdata_2e40d saddr_0b980];
+    from_vaddr_079c5 = 3 [vaddr_43715 vdata_58903 saddr_493ad];
+    from_vaddr_0aacf = 3 [vaddr_b610c vdata_76039 saddr_cd22a];
+    from_vaddr_0ae38 = 2 [vaddr_a448d vdata_2e40d];
+    from_vaddr_0c7ee = 3 [vaddr_43715 vdata_76039 saddr_493ad];
+    from_vaddr_1181b = 3 [vaddr_43715 vdata_d9e60 saddr_493ad];
+    from_vaddr_133bb = 3 [vaddr_a448d vdata_35f72 saddr_493ad];
+    from_vaddr_1501c = 3 [vaddr_43715 vdata_bae4a saddr_493ad];
+    from_vaddr_1aeec = 3 [vaddr_43715 vdata_20219 saddr_0b980];
+    from_vaddr_1f437 = 2 [vaddr_a448d saddr_493ad];
+    from_vaddr_23ead = 3 [vaddr_b610c vdata_4d9e6 saddr_0b980];
+    from_vaddr_27ec4 = 2 [vaddr_b610c saddr_cd22a];
+    from_vaddr_287b3 = 3 [vaddr_43715 vdata_bae4a saddr_0b980];
+    from_vaddr_28aa4 = 3 [vaddr_b610c vdata_4d9e6 saddr_cd22a];
+    from_vaddr_2dfb3 = 3 [vaddr_b610c vdata_cec96 saddr_0b980];
+    from_vaddr_3378d = 3 [vaddr_b610c vdata_76039 saddr_0b980];
+    from_vaddr_388e6 = 3 [vaddr_a448d vdata_20219 saddr_493ad];
+    from_vaddr_3a7b3 = 3 [vaddr_43715 vdata_35f72 saddr_0b980];
+    from_vaddr_3d22e = 3 [vaddr_a448d srsrc_ce509 soffset_070c1];
+    from_vaddr_40942 = 3 [vaddr_b610c vdata_cec96 saddr_a598e];
+    from_vaddr_44590 = 3 [vaddr_b610c vdata_bae4a saddr_0b980];
+    from_vaddr_489b2 = 3 [vaddr_b610c vdata_58903 saddr_0b980];
+    from_vaddr_4ca45 = 3 [vaddr_43715 vdata_76039 saddr_0b980];
+    from_vaddr_553e9 = 3 [vaddr_43715 vdata_20219 saddr_493ad];
+    from_vaddr_5778a = 2 [vaddr_a448d vdata_20219];
+    from_vaddr_5a14e = 3 [vaddr_b610c vdata_20219 saddr_493ad];
+    from_vaddr_5cd06 = 2 [vaddr_43715 saddr_0b980];
+    from_vaddr_65572 = 3 [vaddr_43715 vdata_35f72 saddr_493ad];
+    from_vaddr_69579 = 2 [vaddr_a448d vdata_76039];
+    from_vaddr_695b6 = 2 [vaddr_43715 saddr_493ad];
+    from_vaddr_6e496 = 3 [vaddr_a448d vdata_cec96 saddr_493ad];
+    from_vaddr_7114f = 3 [vaddr_b610c vdata_35f72 saddr_0b980];
+    from_vaddr_7a316 = 3 [vaddr_43715 vdata_4d9e6 saddr_0b980];
+    from_vaddr_7af15 = 3 [vaddr_b610c vdata_76039 saddr_493ad];
+    from_vaddr_7cb85 = 2 [vaddr_a448d vdata_d9e60];
+    from_vaddr_7e71c = 3 [vaddr_b610c vdata_2e40d saddr_a598e];
+    from_vaddr_82798 = 3 [vaddr_b610c vdata_d9e60 saddr_a598e];
+    from_vaddr_82a7a = 3 [vaddr_43715 srsrc_ce509 soffset_070c1];
+    from_vaddr_85215 = 3 [vaddr_a448d vdata_4d9e6 saddr_493ad];
+    from_vaddr_8592d = 2 [vaddr_a448d vdata_4d9e6];
+    from_vaddr_88d85 = 3 [vaddr_b610c vdata_2e40d saddr_493ad];
+    from_vaddr_8910a = 3 [vaddr_43715 vdata_2e40d saddr_493ad];
+    from_vaddr_8a19e = 3 [vaddr_43715 vdata_58903 saddr_0b980];
+    from_vaddr_8a6af = 3 [vaddr_b610c vdata_bae4a saddr_a598e];
+    from_vaddr_90439 = 2 [vaddr_a448d vdata_35f72];
+    from_vaddr_9b460 = 3 [vaddr_43715 vdata_d9e60 saddr_0b980];
+    from_vaddr_9eb6a = 3 [vaddr_b610c vdata_20219 saddr_0b980];
+    from_vaddr_a15f4 = 3 [vaddr_a448d vdata_bae4a saddr_493ad];
+    from_vaddr_a6c02 = 3 [vaddr_b610c vdata_d9e60 saddr_0b980];
+    from_vaddr_a8233 = 3 [vaddr_b610c vdata_4d9e6 saddr_493ad];
+    from_vaddr_aa6f1 = 3 [vaddr_a448d vdata_76039 saddr_493ad];
+    from_vaddr_ac681 = 3 [vaddr_b610c vdata_cec96 saddr_493ad];
+    from_vaddr_acf9a = 1 [vaddr_a448d];
+    from_vaddr_af1cf = 3 [vaddr_a448d vdata_58903 saddr_493ad];
+    from_vaddr_b3966 = 2 [vaddr_a448d vdata_cec96];
+    from_vaddr_b3ba0 = 3 [vaddr_b610c vdata_58903 saddr_493ad];
+    from_vaddr_b4b43 = 3 [vaddr_a448d vdata_2e40d saddr_493ad];
+    from_vaddr_b87e0 = 3 [vaddr_b610c vdata_bae4a saddr_493ad];
+    from_vaddr_bbcbd = 3 [vaddr_43715 vdata_cec96 saddr_0b980];
+    from_vaddr_bd354 = 3 [vaddr_43715 vdata_4d9e6 saddr_493ad];
+    from_vaddr_c2b9f = 3 [vaddr_b610c vdata_d9e60 saddr_493ad];
+    from_vaddr_c32a1 = 2 [vaddr_b610c saddr_493ad];
+    from_vaddr_cbcc2 = 3 [vaddr_b610c srsrc_ce509 soffset_070c1];
+    from_vaddr_cc84d = 3 [vaddr_b610c vdata_4d9e6 saddr_a598e];
+    from_vaddr_d56c3 = 3 [vaddr_43715 vdata_cec96 saddr_493ad];
+    from_vaddr_da59d = 2 [vaddr_b610c saddr_0b980];
+    from_vaddr_da610 = 3 [vaddr_b610c vdata_35f72 saddr_a598e];
+    from_vaddr_de197 = 3 [vaddr_a448d vdata_d9e60 saddr_493ad];
+    from_vaddr_e2010 = 3 [vaddr_43715 vdata_2e40d saddr_0b980];
+    from_vaddr_e3356 = 3 [vaddr_b610c vdata_58903 saddr_a598e];
+    from_vaddr_e70bc = 3 [vaddr_b610c vdata_20219 saddr_cd22a];
+    from_vaddr_e8149 = 3 [vaddr_b610c vdata_76039 saddr_a598e];
+    from_vaddr_f1301 = 3 [vaddr_b610c vdata_35f72 saddr_493ad];
+    from_vaddr_fe2b8 = 3 [vaddr_b610c vdata_20219 saddr_a598e];
+    from_vdata_02aa0 = 4 [vdata_69fa8 vaddr0_3a07c srsrc_bbd9b ssamp_3071e];
+    from_vdata_02e68 = 4 [vdata_61f11 vaddr_43715 srsrc_ce509 soffset_070c1];
+    from_vdata_02ee0 = 4 [vdata_58903 vaddr_b610c srsrc_ce509 soffset_070c1];
+    from_vdata_066df = 8 [vdata_2ac5f vaddr0_28292 vaddr1_b6578 vaddr2_b10f4 vaddr3_9fa40 vaddr4_fe276 srsrc_bbd9b ssamp_3071e];
+    from_vdata_0711e = 4 [vdata_69fa8 vaddr_61bca srsrc_bbd9b ssamp_3071e];
+    from_vdata_08c1a = 4 [vdata_2e40d vaddr_a448d srsrc_ce509 soffset_070c1];
+    from_vdata_09630 = 4 [vdata_fc17d vaddr_a448d srsrc_ce509 soffset_070c1];
+    from_vdata_096d9 = 8 [vdata_69fa8 vaddr0_28292 vaddr1_b6578 vaddr2_b10f4 vaddr3_9fa40 vaddr4_47484 srsrc_bbd9b ssamp_3071e];
+    from_vdata_0c789 = 4 [vdata_69fa8 vaddr0_ced93 srsrc_bbd9b ssamp_3071e];
+    from_vdata_0cdea = 4 [vdata_5214f vaddr_43715 srsrc_ce509 soffset_070c1];
+    from_vdata_0ef43 = 4 [vdata_77970 vaddr0_28292 vaddr1_b6578 srsrc_bbd9b];
+    from_vdata_0f972 = 4 [vdata_fc17d vaddr_b610c srsrc_ce509 soffset_070c1];
+    from_vdata_103c3 = 13 [vdata_2ac5f vaddr0_28292 vaddr1_b6578 vaddr2_b10f4 vaddr3_9fa40 vaddr4_3f9fb vaddr5_2ea3e vaddr6_962ab vaddr7_c456e vaddr8_f2fcc vaddr9_01f56 srsrc_bbd9b ssamp_3071e];
+    from_vdata_1141c = 4 [vdata_69fa8 vaddr0_e0856 srsrc_bbd9b ssamp_3071e];
+    from_vdata_11745 = 7 [vdata_69fa8 vaddr0_28292 vaddr1_b6578 vaddr2_b10f4 vaddr3_fa740 srsrc_bbd9b ssamp_3071e];
+    from_vdata_11a1d = 4 [vdata_53122 vaddr_a448d srsrc_ce509 soffset_070c1];
+    from_vdata_11e3f = 7 [vdata_2ac5f vaddr0_28292 vaddr1_b6578 vaddr2_b10f4 vaddr3_0d840 srsrc_bbd9b ssamp_3071e];
+    from_vdata_12cfd = 4 [vdata_69fa8 vaddr0_806b4 srsrc_bbd9b ssamp_3071e];
+    from_vdata_155da = 4 [vdata_bef68 vaddr_43715 srsrc_ce509 soffset_8687f];
+    from_vdata_1579e = 7 [vdata_2ac5f vaddr0_28292 vaddr1_b6578 vaddr2_b10f4 vaddr3_2d7e9 srsrc_bbd9b ssamp_3071e];
+    from_vdata_17297 = 4 [vdata_76039 vaddr_43715 srsrc_ce509 soffset_8687f];
+    from_vdata_18306 = 7 [vdata_dc83e vaddr0_28292 vaddr1_b6578 vaddr2_b10f4 vaddr3_9fa67 srsrc_bbd9b ssamp_3071e];
+    from_vdata_19acb = 8 [vdata_2ac5f vaddr0_28292 vaddr1_b6578 vaddr2_b10f4 vaddr3_9fa40 vaddr4_55f5b srsrc_bbd9b ssamp_3071e];
+    from_vdata_1a1eb = 4 [vdata_135de vaddr_b610c srsrc_ce509 soffset_070c1];
+    from_vdata_1ba59 = 4 [vdata_35f72 vaddr_43715 srsrc_ce509 soffset_070c1];
+    from_vdata_1c73f = 4 [vdata_135de vaddr_b610c srsrc_ce509 soffset_8687f];
+    from_vdata_1e9f6 = 7 [vdata_2ac5f vaddr0_28292 vaddr1_b6578 vaddr2_b10f4 vaddr3_e89f4 srsrc_bbd9b ssamp_3071e];
+    from_vdata_1ef89 = 4 [vdata_69fa8 vaddr_d1c38 srsrc_bbd9b ssamp_3071e];
+    from_vdata_1f5a2 = 7 [vdata_dc83e vaddr0_28292 vaddr1_b6578 vaddr2_b10f4 vaddr3_0d840 srsrc_bbd9b ssamp_3071e];
+    from_vdata_200b7 = 8 [vdata_69fa8 vaddr0_28292 vaddr1_b6578 vaddr2_b10f4 vaddr3_9fa40 vaddr4_fc380 srsrc_bbd9b ssamp_3071e];
+    from_vdata_20962 = 4 [vdata_4b083 vaddr_43715 srsrc_ce509 soffset_070c1];
+    from_vdata_20b32 = 3 [vdata_ffe3c vaddr0_28292 srsrc_bbd9b];
+    from_vdata_2137d = 4 [vdata_2ac5f vaddr0_291e2 srsrc_bbd9b ssamp_3071e];
+    from_vdata_21ed3 = 4 [vdata_41b39 vaddr_a448d srsrc_ce509 soffset_070c1];
+    from_vdata_23c9c = 6 [vdata_bef68 vaddr0_e13d4 vaddr1_b6578 vaddr2_5e10f vaddr3_59dc7 srsrc_ce509];
+    from_vdata_25c2d = 4 [vdata_4d9e6 vaddr_b610c srsrc_ce509 soffset_8687f];
+    from_vdata_25ca0 = 4 [vdata_20219 vaddr_43715 srsrc_ce509 soffset_8687f];
+    from_vdata_282e2 = 4 [vdata_dc83e vaddr0_806b4 srsrc_bbd9b ssamp_3071e];
+    from_vdata_28455 = 7 [vdata_69fa8 vaddr0_28292 vaddr1_b6578 vaddr2_b10f4 vaddr3_9fa67 srsrc_bbd9b ssamp_3071e];
+    from_vdata_28eb2 = 4 [vdata_69fa8 vaddr0_78671 srsrc_bbd9b ssamp_3071e];
+    from_vdata_297d7 = 4 [vdata_69fa8 vaddr_22a52 srsrc_bbd9b ssamp_3071e];
+    from_vdata_2993c = 4 [vdata_69fa8 vaddr0_a5b58 srsrc_bbd9b ssamp_3071e];
+    from_vdata_2a01d = 4 [vdata_d9e60 vaddr_43715 srsrc_ce509 soffset_070c1];
+    from_vdata_2a7e9 = 6 [vdata_69fa8 vaddr0_28292 vaddr1_b6578 vaddr2_b10f4 vaddr3_9fa40 srsrc_bbd9b];
+    from_vdata_2e9d9 = 4 [vdata_e5f8f vaddr_43715 srsrc_ce509 soffset_070c1];
+    from_vdata_2fe84 = 9 [vdata_2ac5f vaddr0_28292 vaddr1_b6578 vaddr2_b10f4 vaddr3_9fa40 vaddr4_3f9fb vaddr5_2ea3e srsrc_bbd9b ssamp_3071e];
+    from_vdata_30311 = 4 [vdata_69fa8 vaddr0_98d24 srsrc_bbd9b ssamp_3071e];
+    from_vdata_3158c = 4 [vdata_d8477 vaddr_b610c srsrc_ce509 soffset_070c1];
+    from_vdata_31678 = 4 [vdata_53122 vaddr_a448d srsrc_ce509 soffset_8687f];
+    from_vdata_31849 = 4 [vdata_2ac5f vaddr0_31b65 srsrc_bbd9b ssamp_3071e];
+    from_vdata_319e7 = 4 [vdata_58903 vaddr_43715 srsrc_ce509 soffset_070c1];
+    from_vdata_32972 = 4 [vdata_32b43 vaddr_b610c srsrc_ce509 soffset_8687f];
+    from_vdata_32ec6 = 4 [vdata_2ac5f vaddr0_78671 srsrc_bbd9b ssamp_3071e];
+    from_vdata_35a6c = 4 [vdata_be572 vaddr_43715 srsrc_ce509 soffset_070c1];
+    from_vdata_35c0f = 4 [vdata_dc83e vaddr0_3a07c srsrc_bbd9b ssamp_3071e];
+    from_vdata_37268 = 4 [vdata_20219 vaddr_a448d srsrc_ce509 soffset_070c1];
+    from_vdata_37c81 = 13 [vdata_bef68 vaddr0_28292 vaddr1_b6578 vaddr2_b10f4 vaddr3_9fa40 vaddr4_3f9fb vaddr5_2ea3e vaddr6_962ab vaddr7_c456e vaddr8_f2fcc vaddr9_01f56 vaddr10_9e85a srsrc_ce509];
+    from_vdata_3853d = 4 [vdata_32b43 vaddr_43715 srsrc_ce509 soffset_070c1];
+    from_vdata_38e87 = 5 [vdata_ffe3c vaddr0_28292 vaddr1_b6578 vaddr2_b10f4 srsrc_bbd9b];
+    from_vdata_39727 = 3 [vdata_bef68 vaddr0_f32b8 srsrc_ce509];
+    from_vdata_3a56a = 3 [vdata_77970 vaddr_4cadb srsrc_bbd9b];
+    from_vdata_3b129 = 4 [vdata_dc83e vaddr0_28292 srsrc_bbd9b ssamp_3071e];
+    from_vdata_3b7c8 = 3 [vdata_69fa8 vaddr0_28292 srsrc_bbd9b];
+    from_vdata_3bfcc = 4 [vdata_69fa8 vaddr0_999d1 srsrc_bbd9b ssamp_3071e];
+    from_vdata_3d5de = 4 [vdata_61f11 vaddr_a448d srsrc_ce509 soffset_070c1];
+    from_vdata_3f659 = 4 [vdata_135de vaddr_43715 srsrc_ce509 soffset_8687f];
+    from_vdata_435d2 = 4 [vdata_69fa8 vaddr_6e289 srsrc_bbd9b ssamp_3071e];
+    from_vdata_44080 = 10 [vdata_dc83e vaddr0_28292 vaddr1_b6578 vaddr2_b10f4 vaddr3_9fa40 vaddr4_3f9fb vaddr5_2ea3e vaddr6_962ab srsrc_bbd9b ssamp_3071e];
+    from_vdata_45134 = 4 [vdata_e5f8f vaddr_a448d srsrc_ce509 soffset_070c1];
+    from_vdata_45543 = 5 [vdata_69fa8 vaddr0_28292 vaddr1_b6578 srsrc_bbd9b ssamp_3071e];
+    from_vdata_467de = 8 [vdata_2ac5f vaddr0_28292 vaddr1_b6578 vaddr2_b10f4 vaddr3_9fa40 vaddr4_baef5 srsrc_bbd9b ssamp_3071e];
+    from_vdata_4850b = 6 [vdata_2ac5f vaddr0_28292 vaddr1_b6578 vaddr2_b10f4 srsrc_bbd9b ssamp_3071e];
+    from_vdata_48d7a = 3 [vdata_ffe3c vaddr0_3a07c srsrc_bbd9b];
+    from_vdata_48f67 = 8 [vdata_dc83e vaddr0_28292 vaddr1_b6578 vaddr2_b10f4 vaddr3_9fa40 vaddr4_3f9fb srsrc_bbd9b ssamp_3071e];
+    from_vdata_48f7b = 4 [vdata_54332 vaddr_43715 srsrc_ce509 soffset_8687f];
+    from_vdata_492bd = 4 [vdata_69fa8 vaddr0_2f434 srsrc_bbd9b ssamp_3071e];
+    from_vdata_4982c = 8 [vdata_69fa8 vaddr0_28292 vaddr1_b6578 vaddr2_b10f4 vaddr3_9fa40 vaddr4_ccc3c srsrc_bbd9b ssamp_3071e];
+    from_vdata_49ea0 = 7 [vdata_2ac5f vaddr0_28292 vaddr1_b6578 vaddr2_b10f4 vaddr3_9fa67 srsrc_bbd9b ssamp_3071e];
+    from_vdata_4a1c8 = 9 [vdata_dc83e vaddr0_28292 vaddr1_b6578 vaddr2_b10f4 vaddr3_9fa40 vaddr4_3f9fb vaddr5_2ea3e srsrc_bbd9b ssamp_3071e];
+    from_vdata_4c2bb = 4 [vdata_69fa8 vaddr0_cdac9 srsrc_bbd9b ssamp_3071e];
+    from_vdata_4ffa0 = 5 [vdata_69fa8 vaddr0_28292 vaddr1_b6578 vaddr2_b10f4 srsrc_bbd9b];
+    from_vdata_51715 = 4 [vdata_cec96 vaddr_43715 srsrc_ce509 soffset_070c1];
+    from_vdata_5276b = 4 [vdata_69fa8 vaddr0_9c83f srsrc_bbd9b ssamp_3071e];
+    from_vdata_53a3c = 4 [vdata_dc83e vaddr_61bca srsrc_bbd9b ssamp_3071e];
+    from_vdata_53d84 = 10 [vdata_bef68 vaddr0_28292 vaddr1_b6578 vaddr2_b10f4 vaddr3_9fa40 vaddr4_3f9fb vaddr5_2ea3e vaddr6_962ab vaddr7_c456e srsrc_ce509];
+    from_vdata_54903 = 4 [vdata_2ac5f vaddr0_e7aa1 srsrc_bbd9b ssamp_3071e];
+    from_vdata_55283 = 4 [vdata_2ac5f vaddr0_3a07c srsrc_bbd9b ssamp_3071e];
+    from_vdata_582ba = 4 [vdata_dc83e vaddr_b037d srsrc_bbd9b ssamp_3071e];
+    from_vdata_5889f = 3 [vdata_77970 vaddr0_28292 srsrc_bbd9b];
+    from_vdata_59258 = 2 [vdata_76039 saddr_cd22a];
+    from_vdata_5a61a = 11 [vdata_2ac5f vaddr0_28292 vaddr1_b6578 vaddr2_b10f4 vaddr3_9fa40 vaddr4_3f9fb vaddr5_2ea3e vaddr6_962ab vaddr7_c456e srsrc_bbd9b ssamp_3071e];
+    from_vdata_5acdb = 4 [vdata_2e40d vaddr_b610c srsrc_ce509 soffset_070c1];
+    from_vdata_5cb79 = 3 [vdata_77970 vaddr0_3a07c srsrc_bbd9b];
+    from_vdata_5d234 = 4 [vdata_69fa8 vaddr0_e7aa1 srsrc_bbd9b ssamp_3071e];
+    from_vdata_5de40 = 7 [vdata_aecc7 vaddr0_e13d4 vaddr1_b82d7 vaddr2_66da4 vaddr3_55ffc vaddr4_e5c37 srsrc_ce509];
+    from_vdata_5e302 = 4 [vdata_dc83e vaddr0_8f6a1 srsrc_bbd9b ssamp_3071e];
+    from_vdata_5eadf = 4 [vdata_2ac5f vaddr0_9ff87 srsrc_bbd9b ssamp_3071e];
+    from_vdata_5f138 = 15 [vdata_2ac5f vaddr0_28292 vaddr1_b6578 vaddr2_b10f4 vaddr3_9fa40 vaddr4_3f9fb vaddr5_2ea3e vaddr6_962ab vaddr7_c456e vaddr8_f2fcc vaddr9_01f56 vaddr10_9e85a vaddr11_abca6 srsrc_bbd9b ssamp_3071e];
+    from_vdata_606c4 = 4 [vdata_61f11 vaddr_a448d srsrc_ce509 soffset_8687f];
+    from_vdata_615af = 4 [vdata_41b39 vaddr_b610c srsrc_ce509 soffset_070c1];
+    from_vdata_632df = 4 [vdata_2e40d vaddr_43715 srsrc_ce509 soffset_070c1];
+    from_vdata_64947 = 4 [vdata_69fa8 vaddr_0acf2 srsrc_bbd9b ssamp_3071e];
+    from_vdata_66452 = 2 [vdata_76039 saddr_493ad];
+    from_vdata_669fb = 7 [vdata_2ac5f vaddr0_28292 vaddr1_b6578 vaddr2_b10f4 vaddr3_e72c7 srsrc_bbd9b ssamp_3071e];
+    from_vdata_6872c = 4 [vdata_20219 vaddr_b610c srsrc_ce509 soffset_8687f];
+    from_vdata_68c94 = 4 [vdata_20219 vaddr_43715 srsrc_ce509 soffset_070c1];
+    from_vdata_690a7 = 4 [vdata_69fa8 vaddr0_28292 srsrc_bbd9b ssamp_3071e];
+    from_vdata_69aa1 = 4 [vdata_54332 vaddr_b610c srsrc_ce509 soffset_8687f];
+    from_vdata_6adb8 = 9 [vdata_69fa8 vaddr0_28292 vaddr1_b6578 vaddr2_b10f4 vaddr3_9fa40 vaddr4_3f9fb vaddr5_2ea3e srsrc_bbd9b ssamp_3071e];
+    from_vdata_6bd6d = 4 [vdata_69fa8 vaddr_4cadb srsrc_bbd9b ssamp_3071e];
+    from_vdata_6bd7f = 15 [vdata_69fa8 vaddr0_28292 vaddr1_b6578 vaddr2_b10f4 vaddr3_9fa40 vaddr4_3f9fb vaddr5_2ea3e vaddr6_962ab vaddr7_c456e vaddr8_f2fcc vaddr9_01f56 vaddr10_9e85a vaddr11_abca6 srsrc_bbd9b ssamp_3071e];
+    from_vdata_6c315 = 8 [vdata_69fa8 vaddr0_28292 vaddr1_b6578 vaddr2_b10f4 vaddr3_9fa40 vaddr4_55f5b srsrc_bbd9b ssamp_3071e];
+    from_vdata_6ca2b = 4 [vdata_4b083 vaddr_43715 srsrc_ce509 soffset_8687f];
+    from_vdata_6d58e = 4 [vdata_5fc92 vaddr_a448d srsrc_ce509 soffset_070c1];
+    from_vdata_6d925 = 4 [vdata_dc83e vaddr_090a9 srsrc_bbd9b ssamp_3071e];
+    from_vdata_6e1e5 = 4 [vdata_135de vaddr_43715 srsrc_ce509 soffset_070c1];
+    from_vdata_6e44b = 4 [vdata_2ac5f vaddr0_999d1 srsrc_bbd9b ssamp_3071e];
+    from_vdata_6fc69 = 4 [vdata_135de vaddr_a448d srsrc_ce509 soffset_070c1];
+    from_vdata_70300 = 4 [vdata_41b39 vaddr_b610c srsrc_ce509 soffset_8687f];
+    from_vdata_70505 = 4 [vdata_be572 vaddr_a448d srsrc_ce509 soffset_070c1];
+    from_vdata_71237 = 4 [vdata_69fa8 vaddr0_291e2 srsrc_bbd9b ssamp_3071e];
+    from_vdata_718ee = 5 [vdata_77970 vaddr0_28292 vaddr1_b6578 vaddr2_b10f4 srsrc_bbd9b];
+    from_vdata_7325e = 7 [vdata_bef68 vaddr0_28292 vaddr1_b6578 vaddr2_5e10f vaddr3_59dc7 vaddr4_33b4f srsrc_ce509];
+    from_vdata_73b6d = 4 [vdata_4b083 vaddr_a448d srsrc_ce509 soffset_8687f];
+    from_vdata_741d7 = 4 [vdata_69fa8 vaddr_b110e srsrc_bbd9b ssamp_3071e];
+    from_vdata_74c15 = 4 [vdata_be572 vaddr_43715 srsrc_ce509 soffset_8687f];
+    from_vdata_74c63 = 8 [vdata_69fa8 vaddr0_28292 vaddr1_b6578 vaddr2_b10f4 vaddr3_9fa40 vaddr4_baef5 srsrc_bbd9b ssamp_3071e];
+    from_vdata_75f19 = 4 [vdata_58903 vaddr_a448d srsrc_ce509 soffset_070c1];
+    from_vdata_76940 = 5 [vdata_dc83e vaddr0_28292 vaddr1_b6578 srsrc_bbd9b ssamp_3071e];
+    from_vdata_76be5 = 4 [vdata_76039 vaddr_a448d srsrc_ce509 soffset_8687f];
+    from_vdata_77d31 = 4 [vdata_53122 vaddr_b610c srsrc_ce509 soffset_070c1];
+    from_vdata_786b3 = 4 [vdata_6d473 vaddr_43715 srsrc_ce509 soffset_070c1];
+    from_vdata_78ab5 = 4 [vdata_35f72 vaddr_43715 srsrc_ce509 soffset_8687f];
+    from_vdata_78fad = 10 [vdata_2ac5f vaddr0_28292 vaddr1_b6578 vaddr2_b10f4 vaddr3_9fa40 vaddr4_3f9fb vaddr5_2ea3e vaddr6_962ab srsrc_bbd9b ssamp_3071e];
+    from_vdata_7998e = 7 [vdata_69fa8 vaddr0_28292 vaddr1_b6578 vaddr2_b10f4 vaddr3_e89f4 srsrc_bbd9b ssamp_3071e];
+    from_vdata_7b413 = 4 [vdata_dc83e vaddr_729b4 srsrc_bbd9b ssamp_3071e];
+    from_vdata_7bfdb = 4 [vdata_69fa8 vaddr0_fc204 srsrc_bbd9b ssamp_3071e];
+    from_vdata_7c00f = 6 [vdata_69fa8 vaddr0_28292 vaddr1_b6578 vaddr2_b10f4 srsrc_bbd9b ssamp_3071e];
+    from_vdata_7d1d0 = 4 [vdata_35f72 vaddr_b610c srsrc_ce509 soffset_8687f];
+    from_vdata_7e38c = 4 [vdata_4d9e6 vaddr_b610c srsrc_ce509 soffset_070c1];
+    from_vdata_811dd = 6 [vdata_dc83e vaddr0_28292 vaddr1_b6578 vaddr2_b10f4 srsrc_bbd9b ssamp_3071e];
+    from_vdata_82736 = 4 [vdata_be572 vaddr_a448d srsrc_ce509 soffset_8687f];
+    from_vdata_82ad8 = 7 [vdata_2ac5f vaddr0_28292 vaddr1_b6578 vaddr2_b10f4 vaddr3_fa740 srsrc_bbd9b ssamp_3071e];
+    from_vdata_84c79 = 7 [vdata_2ac5f vaddr0_28292 vaddr1_b6578 vaddr2_b10f4 vaddr3_9fa40 srsrc_bbd9b ssamp_3071e];
+    from_vdata_87328 = 4 [vdata_4d9e6 vaddr_43715 srsrc_ce509 soffset_070c1];
+    from_vdata_8738d = 3 [vdata_a6e47 vaddr_4cadb srsrc_bbd9b];
+    from_vdata_873ec = 4 [vdata_76039 vaddr_a448d srsrc_ce509 soffset_070c1];
+    from_vdata_88c60 = 4 [vdata_2ac5f vaddr0_a5b58 srsrc_bbd9b ssamp_3071e];
+    from_vdata_89958 = 4 [vdata_54332 vaddr_b610c srsrc_ce509 soffset_070c1];
+    from_vdata_89bf3 = 4 [vdata_35f72 vaddr_a448d srsrc_ce509 soffset_070c1];
+    from_vdata_8a5c8 = 4 [vdata_dc83e vaddr0_999d1 srsrc_bbd9b ssamp_3071e];
+    from_vdata_8d13d = 4 [vdata_5fc92 vaddr_43715 srsrc_ce509 soffset_070c1];
+    from_vdata_8d22e = 4 [vdata_dc83e vaddr_4cadb srsrc_bbd9b ssamp_3071e];
+    from_vdata_8e8a9 = 4 [vdata_61f11 vaddr_b610c srsrc_ce509 soffset_8687f];
+    from_vdata_8f2e8 = 4 [vdata_54332 vaddr_a448d srsrc_ce509 soffset_8687f];
+    from_vdata_8f467 = 7 [vdata_2ac5f vaddr0_28292 vaddr1_b6578 vaddr2_b10f4 vaddr3_9cd40 srsrc_bbd9b ssamp_3071e];
+    from_vdata_8f802 = 4 [vdata_2ac5f vaddr0_28292 srsrc_bbd9b ssamp_3071e];
+    from_vdata_8fa0e = 4 [vdata_69fa8 vaddr_729b4 srsrc_bbd9b ssamp_3071e];
+    from_vdata_90901 = 4 [vdata_cec96 vaddr_a448d srsrc_ce509 soffset_070c1];
+    from_vdata_9106e = 4 [vdata_dc83e vaddr0_ced93 srsrc_bbd9b ssamp_3071e];
+    from_vdata_91f27 = 4 [vdata_6d473 vaddr_b610c srsrc_ce509 soffset_070c1];
+    from_vdata_93099 = 7 [vdata_69fa8 vaddr0_28292 vaddr1_b6578 vaddr2_b10f4 vaddr3_45c21 srsrc_bbd9b ssamp_3071e];
+    from_vdata_93e2a = 4 [vdata_2ac5f vaddr0_9c83f srsrc_bbd9b ssamp_3071e];
+    from_vdata_942e1 = 7 [vdata_69fa8 vaddr0_28292 vaddr1_b6578 vaddr2_b10f4 vaddr3_9cd40 srsrc_bbd9b ssamp_3071e];
+    from_vdata_95b87 = 4 [vdata_2ac5f vaddr0_cdac9 srsrc_bbd9b ssamp_3071e];
+    from_vdata_975c0 = 4 [vdata_e5f8f vaddr_b610c srsrc_ce509 soffset_070c1];
+    from_vdata_9780c = 4 [vdata_53122 vaddr_43715 srsrc_ce509 soffset_070c1];
+    from_vdata_98de3 = 4 [vdata_2ac5f vaddr0_98d24 srsrc_bbd9b ssamp_3071e];
+    from_vdata_99bbd = 4 [vdata_41b39 vaddr_43715 srsrc_ce509 soffset_8687f];
+    from_vdata_9c5cd = 7 [vdata_dc83e vaddr0_28292 vaddr1_b6578 vaddr2_b10f4 vaddr3_9fa40 srsrc_bbd9b ssamp_3071e];
+    from_vdata_9d752 = 7 [vdata_2ac5f vaddr0_28292 vaddr1_b6578 vaddr2_b10f4 vaddr3_45c21 srsrc_bbd9b ssamp_3071e];
+    from_vdata_9ebb3 = 4 [vdata_5214f vaddr_b610c srsrc_ce509 soffset_070c1];
+    from_vdata_9ef25 = 3 [vdata_bef68 vaddr0_23412 srsrc_ce509];
+    from_vdata_a198f = 4 [vdata_69fa8 vaddr_d2e85 srsrc_bbd9b ssamp_3071e];
+    from_vdata_a1c87 = 8 [vdata_69fa8 vaddr0_28292 vaddr1_b6578 vaddr2_b10f4 vaddr3_9fa40 vaddr4_ebe81 srsrc_bbd9b ssamp_3071e];
+    from_vdata_a2394 = 4 [vdata_20219 vaddr_b610c srsrc_ce509 soffset_070c1];
+    from_vdata_a7a0d = 4 [vdata_17b89 vaddr_b610c srsrc_ce509 soffset_070c1];
+    from_vdata_a7f1a = 4 [vdata_5214f vaddr_a448d srsrc_ce509 soffset_070c1];
+    from_vdata_a803d = 4 [vdata_bef68 vaddr_43715 srsrc_ce509 soffset_070c1];
+    from_vdata_a8243 = 4 [vdata_4b083 vaddr_b610c srsrc_ce509 soffset_8687f];
+    from_vdata_a88b9 = 10 [vdata_69fa8 vaddr0_28292 vaddr1_b6578 vaddr2_b10f4 vaddr3_9fa40 vaddr4_3f9fb vaddr5_2ea3e vaddr6_962ab srsrc_bbd9b ssamp_3071e];
+    from_vdata_a8d76 = 7 [vdata_69fa8 vaddr0_28292 vaddr1_b6578 vaddr2_b10f4 vaddr3_9fa40 srsrc_bbd9b ssamp_3071e];
+    from_vdata_a95e3 = 3 [vdata_bef68 vaddr0_0924b srsrc_ce509];
+    from_vdata_a9784 = 7 [vdata_aecc7 vaddr0_e13d4 vaddr1_b82d7 vaddr2_66da4 vaddr3_55ffc vaddr4_3f9fb srsrc_ce509];
+    from_vdata_aaf47 = 4 [vdata_17b89 vaddr_43715 srsrc_ce509 soffset_070c1];
+    from_vdata_aba6c = 4 [vdata_41b39 vaddr_43715 srsrc_ce509 soffset_070c1];
+    from_vdata_ac9e5 = 3 [vdata_69fa8 vaddr0_3a07c srsrc_bbd9b];
+    from_vdata_acb09 = 4 [vdata_76039 vaddr_43715 srsrc_ce509 soffset_070c1];
+    from_vdata_ada4d = 4 [vdata_69fa8 vaddr_090a9 srsrc_bbd9b ssamp_3071e];
+    from_vdata_ae48b = 4 [vdata_69fa8 vaddr0_9ff87 srsrc_bbd9b ssamp_3071e];
+    from_vdata_ae63c = 4 [vdata_69fa8 vaddr0_8f6a1 srsrc_bbd9b ssamp_3071e];
+    from_vdata_afe52 = 4 [vdata_17b89 vaddr_a448d srsrc_ce509 soffset_070c1];
+    from_vdata_b0124 = 4 [vdata_2ac5f vaddr0_e0856 srsrc_bbd9b ssamp_3071e];
+    from_vdata_b03bf = 4 [vdata_135de vaddr_a448d srsrc_ce509 soffset_8687f];
+    from_vdata_b1a4f = 4 [vdata_61f11 vaddr_43715 srsrc_ce509 soffset_8687f];
+    from_vdata_b1e8e = 6 [vdata_bef68 vaddr0_28292 vaddr1_b6578 vaddr2_5e10f vaddr3_59dc7 srsrc_ce509];
+    from_vdata_b204b = 4 [vdata_20219 vaddr_a448d srsrc_ce509 soffset_8687f];
+    from_vdata_b5f28 = 3 [vdata_bef68 vaddr0_90588 srsrc_ce509];
+    from_vdata_b6fba = 12 [vdata_2ac5f vaddr0_28292 vaddr1_b6578 vaddr2_b10f4 vaddr3_9fa40 vaddr4_3f9fb vaddr5_2ea3e vaddr6_962ab vaddr7_c456e vaddr8_f2fcc srsrc_bbd9b ssamp_3071e];
+    from_vdata_b751c = 8 [vdata_2ac5f vaddr0_28292 vaddr1_b6578 vaddr2_b10f4 vaddr3_9fa40 vaddr4_ebe81 srsrc_bbd9b ssamp_3071e];
+    from_vdata_b8ed6 = 8 [vdata_2ac5f vaddr0_28292 vaddr1_b6578 vaddr2_b10f4 vaddr3_9fa40 vaddr4_fc380 srsrc_bbd9b ssamp_3071e];
+    from_vdata_bab83 = 8 [vdata_69fa8 vaddr0_28292 vaddr1_b6578 vaddr2_b10f4 vaddr3_9fa40 vaddr4_3f9fb srsrc_bbd9b ssamp_3071e];
+    from_vdata_bc5d2 = 4 [vdata_69fa8 vaddr0_28292 vaddr1_b6578 srsrc_bbd9b];
+    from_vdata_bdd4f = 4 [vdata_ffe3c vaddr0_28292 vaddr1_b6578 srsrc_bbd9b];
+    from_vdata_c1122 = 13 [vdata_69fa8 vaddr0_28292 vaddr1_b6578 vaddr2_b10f4 vaddr3_9fa40 vaddr4_3f9fb vaddr5_2ea3e vaddr6_962ab vaddr7_c456e vaddr8_f2fcc vaddr9_01f56 srsrc_bbd9b ssamp_3071e];
+    from_vdata_c11f5 = 4 [vdata_69fa8 vaddr0_31b65 srsrc_bbd9b ssamp_3071e];
+    from_vdata_c1430 = 14 [vdata_69fa8 vaddr0_28292 vaddr1_b6578 vaddr2_b10f4 vaddr3_9fa40 vaddr4_3f9fb vaddr5_2ea3e vaddr6_962ab vaddr7_c456e vaddr8_f2fcc vaddr9_01f56 vaddr10_9e85a srsrc_bbd9b ssamp_3071e];
+    from_vdata_c1d63 = 4 [vdata_dc83e vaddr0_e7aa1 srsrc_bbd9b ssamp_3071e];
+    from_vdata_c4572 = 4 [vdata_48704 vaddr_4cadb srsrc_bbd9b ssamp_3071e];
+    from_vdata_c4cb3 = 4 [vdata_2ac5f vaddr0_ced93 srsrc_bbd9b ssamp_3071e];
+    from_vdata_c4e01 = 8 [vdata_dc83e vaddr0_28292 vaddr1_b6578 vaddr2_b10f4 vaddr3_9fa40 vaddr4_47484 srsrc_bbd9b ssamp_3071e];
+    from_vdata_c9285 = 4 [vdata_4d9e6 vaddr_43715 srsrc_ce509 soffset_8687f];
+    from_vdata_cae4b = 4 [vdata_fc17d vaddr_43715 srsrc_ce509 soffset_070c1];
+    from_vdata_cbc93 = 4 [vdata_d8477 vaddr_43715 srsrc_ce509 soffset_070c1];
+    from_vdata_cbf62 = 4 [vdata_4d9e6 vaddr_a448d srsrc_ce509 soffset_8687f];
+    from_vdata_cc626 = 4 [vdata_69fa8 vaddr_b037d srsrc_bbd9b ssamp_3071e];
+    from_vdata_cd33e = 4 [vdata_76039 vaddr_b610c srsrc_ce509 soffset_070c1];
+    from_vdata_cea26 = 7 [vdata_69fa8 vaddr0_28292 vaddr1_b6578 vaddr2_b10f4 vaddr3_2d7e9 srsrc_bbd9b ssamp_3071e];
+    from_vdata_cf19d = 4 [vdata_35f72 vaddr_b610c srsrc_ce509 soffset_070c1];
+    from_vdata_cf66b = 4 [vdata_32b43 vaddr_a448d srsrc_ce509 soffset_8687f];
+    from_vdata_cfc8f = 4 [vdata_32b43 vaddr_a448d srsrc_ce509 soffset_070c1];
+    from_vdata_d057a = 4 [vdata_69fa8 vaddr_7efef srsrc_bbd9b ssamp_3071e];
+    from_vdata_d1c04 = 4 [vdata_bef68 vaddr_b610c srsrc_ce509 soffset_070c1];
+    from_vdata_d4518 = 11 [vdata_bef68 vaddr0_28292 vaddr1_b6578 vaddr2_b10f4 vaddr3_9fa40 vaddr4_3f9fb vaddr5_2ea3e vaddr6_962ab vaddr7_c456e vaddr8_f2fcc srsrc_ce509];
+    from_vdata_d77f9 = 4 [vdata_bef68 vaddr_a448d srsrc_ce509 soffset_8687f];
+    from_vdata_d7f48 = 4 [vdata_dc83e vaddr_6e289 srsrc_bbd9b ssamp_3071e];
+    from_vdata_da42f = 4 [vdata_2ac5f vaddr0_fc204 srsrc_bbd9b ssamp_3071e];
+    from_vdata_ddc1f = 4 [vdata_53122 vaddr_b610c srsrc_ce509 soffset_8687f];
+    from_vdata_de520 = 5 [vdata_2ac5f vaddr0_28292 vaddr1_b6578 srsrc_bbd9b ssamp_3071e];
+    from_vdata_de65a = 3 [vdata_48704 vaddr_4cadb srsrc_bbd9b];
+    from_vdata_df3ed = 4 [vdata_35f72 vaddr_a448d srsrc_ce509 soffset_8687f];
+    from_vdata_e123e = 7 [vdata_69fa8 vaddr0_28292 vaddr1_b6578 vaddr2_b10f4 vaddr3_0d840 srsrc_bbd9b ssamp_3071e];
+    from_vdata_e1490 = 8 [vdata_2ac5f vaddr0_28292 vaddr1_b6578 vaddr2_b10f4 vaddr3_9fa40 vaddr4_3f9fb srsrc_bbd9b ssamp_3071e];
+    from_vdata_e1d68 = 7 [vdata_69fa8 vaddr0_28292 vaddr1_b6578 vaddr2_b10f4 vaddr3_e72c7 srsrc_bbd9b ssamp_3071e];
+    from_vdata_e3790 = 4 [vdata_2ac5f vaddr0_2f434 srsrc_bbd9b ssamp_3071e];
+    from_vdata_e37a1 = 4 [vdata_d9e60 vaddr_a448d srsrc_ce509 soffset_070c1];
+    from_vdata_e4b94 = 4 [vdata_bef68 vaddr_a448d srsrc_ce509 soffset_070c1];
+    from_vdata_e582c = 4 [vdata_bef68 vaddr_b610c srsrc_ce509 soffset_8687f];
+    from_vdata_e61cb = 4 [vdata_4b083 vaddr_a448d srsrc_ce509 soffset_070c1];
+    from_vdata_e636d = 4 [vdata_be572 vaddr_b610c srsrc_ce509 soffset_8687f];
+    from_vdata_e64a6 = 12 [vdata_69fa8 vaddr0_28292 vaddr1_b6578 vaddr2_b10f4 vaddr3_9fa40 vaddr4_3f9fb vaddr5_2ea3e vaddr6_962ab vaddr7_c456e vaddr8_f2fcc srsrc_bbd9b ssamp_3071e];
+    from_vdata_e6e47 = 4 [vdata_54332 vaddr_a448d srsrc_ce509 soffset_070c1];
+    from_vdata_e81f1 = 14 [vdata_bef68 vaddr0_28292 vaddr1_b6578 vaddr2_b10f4 vaddr3_9fa40 vaddr4_3f9fb vaddr5_2ea3e vaddr6_962ab vaddr7_c456e vaddr8_f2fcc vaddr9_01f56 vaddr10_9e85a vaddr11_abca6 srsrc_ce509];
+    from_vdata_e831c = 6 [vdata_77970 vaddr0_28292 vaddr1_b6578 vaddr2_b10f4 vaddr3_9fa40 srsrc_bbd9b];
+    from_vdata_e98ad = 14 [vdata_2ac5f vaddr0_28292 vaddr1_b6578 vaddr2_b10f4 vaddr3_9fa40 vaddr4_3f9fb vaddr5_2ea3e vaddr6_962ab vaddr7_c456e vaddr8_f2fcc vaddr9_01f56 vaddr10_9e85a srsrc_bbd9b ssamp_3071e];
+    from_vdata_ea6e4 = 4 [vdata_32b43 vaddr_43715 srsrc_ce509 soffset_8687f];
+    from_vdata_ea857 = 4 [vdata_2ac5f vaddr0_8c0f2 srsrc_bbd9b ssamp_3071e];
+    from_vdata_ecbd8 = 4 [vdata_d8477 vaddr_a448d srsrc_ce509 soffset_070c1];
+    from_vdata_ecdf1 = 4 [vdata_41b39 vaddr_a448d srsrc_ce509 soffset_8687f];
+    from_vdata_ed6ab = 4 [vdata_76039 vaddr_b610c srsrc_ce509 soffset_8687f];
+    from_vdata_ee217 = 4 [vdata_5fc92 vaddr_b610c srsrc_ce509 soffset_070c1];
+    from_vdata_ee935 = 4 [vdata_4b083 vaddr_b610c srsrc_ce509 soffset_070c1];
+    from_vdata_f06ce = 4 [vdata_54332 vaddr_43715 srsrc_ce509 soffset_070c1];
+    from_vdata_f1350 = 4 [vdata_69fa8 vaddr_cc7c0 srsrc_bbd9b ssamp_3071e];
+    from_vdata_f173c = 4 [vdata_2ac5f vaddr0_806b4 srsrc_bbd9b ssamp_3071e];
+    from_vdata_f26d7 = 4 [vdata_53122 vaddr_43715 srsrc_ce509 soffset_8687f];
+    from_vdata_f460c = 4 [vdata_dc83e vaddr0_8c0f2 srsrc_bbd9b ssamp_3071e];
+    from_vdata_f4a72 = 4 [vdata_61f11 vaddr_b610c srsrc_ce509 soffset_070c1];
+    from_vdata_f5bb1 = 4 [vdata_be572 vaddr_b610c srsrc_ce509 soffset_070c1];
+    from_vdata_f68c8 = 8 [vdata_69fa8 vaddr0_28292 vaddr1_b6578 vaddr2_b10f4 vaddr3_9fa40 vaddr4_fe276 srsrc_bbd9b ssamp_3071e];
+    from_vdata_f714d = 4 [vdata_69fa8 vaddr0_8c0f2 srsrc_bbd9b ssamp_3071e];
+    from_vdata_f7c12 = 4 [vdata_cec96 vaddr_b610c srsrc_ce509 soffset_070c1];
+    from_vdata_f7c7c = 3 [vdata_69fa8 vaddr_4cadb srsrc_bbd9b];
+    from_vdata_f865e = 6 [vdata_ffe3c vaddr0_28292 vaddr1_b6578 vaddr2_b10f4 vaddr3_9fa40 srsrc_bbd9b];
+    from_vdata_f972a = 4 [vdata_6d473 vaddr_a448d srsrc_ce509 soffset_070c1];
+    from_vdata_f9e3b = 8 [vdata_2ac5f vaddr0_28292 vaddr1_b6578 vaddr2_b10f4 vaddr3_9fa40 vaddr4_47484 srsrc_bbd9b ssamp_3071e];
+    from_vdata_fa804 = 11 [vdata_69fa8 vaddr0_28292 vaddr1_b6578 vaddr2_b10f4 vaddr3_9fa40 vaddr4_3f9fb vaddr5_2ea3e vaddr6_962ab vaddr7_c456e srsrc_bbd9b ssamp_3071e];
+    from_vdata_fbb12 = 4 [vdata_d9e60 vaddr_b610c srsrc_ce509 soffset_070c1];
+    from_vdata_fe32c = 8 [vdata_2ac5f vaddr0_28292 vaddr1_b6578 vaddr2_b10f4 vaddr3_9fa40 vaddr4_ccc3c srsrc_bbd9b ssamp_3071e];
+    from_vdata_fe7b7 = 4 [vdata_dc83e vaddr_d2e85 srsrc_bbd9b ssamp_3071e];
+    from_vdata_fef9c = 4 [vdata_2ac5f vaddr0_8f6a1 srsrc_bbd9b ssamp_3071e];
+    from_vdata_ff99d = 7 [vdata_bef68 vaddr0_e13d4 vaddr1_b6578 vaddr2_5e10f vaddr3_59dc7 vaddr4_33b4f srsrc_ce509];
+    from_vdata_ffc09 = 4 [vdata_4d9e6 vaddr_a448d srsrc_ce509 soffset_070c1];
+    from_vdata_ffda5 = 4 [vdata_32b43 vaddr_b610c srsrc_ce509 soffset_070c1];
+    from_vdst_008fa = 4 [vdst_c8944 addr_d0ef6 data0_6cd5c data1_118d1];
+    from_vdst_00ee3 = 2 [vdst_4db88 src0_ce797];
+    from_vdst_01bbb = 3 [vdst_3a9d2 vaddr_a448d saddr_493ad];
+    from_vdst_01c3e = 4 [vdst_485e7 src0_22f31 src1_27c50 src2_7ce80];
+    from_vdst_0267f = 4 [vdst_837cc src0_a8671 src1_d52e9 src2_a5db9];
+    from_vdst_02a21 = 3 [vdst_188a5 src0_6971c src1_eaf82];
+    from_vdst_02b82 = 3 [vdst_c8944 vaddr_43715 saddr_0b980];
+    from_vdst_054c3 = 6 [vdst_4d1ba src0_9d9b2 src1_4b429 src2_66506 scale_src0_72ade scale_src1_e5b82];
+    from_vdst_054f3 = 4 [vdst_485e7 src0_eb0fe src1_265b0 src2_08b4b];
+    from_vdst_055bc = 3 [vdst_c8944 vaddr_a448d vdata_76039];
+    from_vdst_05aba = 6 [vdst_485e7 src0_9d9b2 src1_1a312 src2_08b4b scale_src0_72ade scale_src1_e5b82];
+    from_vdst_06458 = 4 [vdst_412f0 src0_acea7 src1_913b1 src2_56db4];
+    from_vdst_06709 = 3 [vdst_c6ed6 src0_1bbfd src1_7ce3b];
+    from_vdst_067a4 = 3 [vdst_3a9d2 vaddr_43715 saddr_493ad];
+    from_vdst_069a9 = 4 [vdst_c8944 src0_4d185 src1_42701 src2_4c936];
+    from_vdst_06c7b = 4 [vdst_85e5a src0_4d185 src1_42701 src2_4c936];
+    from_vdst_07a42 = 2 [vdst_c8944 src0_4d185];
+    from_vdst_07ab2 = 6 [vdst_8079e vaddr0_28292 vaddr1_b6578 vaddr2_b10f4 vaddr3_9fa40 srsrc_bbd9b];
+    from_vdst_08c95 = 2 [vdst_c8944 vaddr_a448d];
+    from_vdst_08ccc = 3 [vdst_31383 src0_96998 src1_3d237];
+    from_vdst_08f07 = 3 [vdst_8cc6a src0_b12d0 src1_7ce3b];
+    from_vdst_09cf2 = 4 [vdst_c8944 src0_73db4 src1_8c839 src2_f67e8];
+    from_vdst_09ed5 = 4 [vdst_c8944 src0_ce797 src1_72498 src2_223e7];
+    from_vdst_09f22 = 3 [vdst_485e7 vaddr_43715 saddr_493ad];
+    from_vdst_0a4aa = 4 [vdst_c8944 src0_a8671 src1_c677d src2_4c936];
+    from_vdst_0a754 = 2 [vdst_4c8c8 src0_7098d];
+    from_vdst_0afb6 = 2 [vdst_c7fc5 src0_5ad93];
+    from_vdst_0b073 = 2 [vdst_c8944 src0_15aaa];
+    from_vdst_0c281 = 6 [vdst_640cb src0_1bbfd src1_74bf3 src2_7a3b1 scale_src0_15cb6 scale_src1_e7db1];
+    from_vdst_0cdac = 4 [vdst_4d1ba addr_e8acc data0_6d6b5 data1_3e52d];
+    from_vdst_0cf23 = 4 [vdst_b75e8 addr_e8acc data0_52463 data1_ef9b0];
+    from_vdst_0d564 = 3 [vdst_485e7 vaddr_b610c saddr_0b980];
+    from_vdst_0d852 = 2 [vdst_c818d src0_30053];
+    from_vdst_0e421 = 3 [vdst_c8944 vaddr_a448d saddr_493ad];
+    from_vdst_0e5b0 = 3 [vdst_85e5a src0_b0921 src1_9e41e];
+    from_vdst_0fb7e = 3 [vdst_42ef2 vaddr_b610c saddr_a598e];
+    from_vdst_0fbf5 = 4 [vdst_412f0 src0_1bbfd src1_74bf3 src2_f98aa];
+    from_vdst_10411 = 3 [vdst_c6ed6 src0_f7faa src1_c677d];
+    from_vdst_106ec = 4 [vdst_c6ed6 vaddr_a448d vdata_4d9e6 saddr_493ad];
+    from_vdst_10a61 = 4 [vdst_485e7 src0_1bbfd src1_913b1 src2_08b4b];
+    from_vdst_12302 = 2 [vdst_c6ed6 src0_a783b];
+    from_vdst_12c3d = 4 [vdst_408ca src0_5b41a src1_a5131 src2_97e8f];
+    from_vdst_12d63 = 2 [vdst_c8944 src0_e1254];
+    from_vdst_13347 = 3 [vdst_fc467 vaddr_a448d saddr_493ad];
+    from_vdst_13c45 = 4 [vdst_91a66 src0_a4b9a src1_265b0 src2_8086b];
+    from_vdst_15299 = 3 [vdst_85967 vaddr_b610c saddr_a598e];
+    from_vdst_154c9 = 3 [vdst_c8944 src0_1bbfd src1_7ce3b];
+    from_vdst_15500 = 3 [vdst_188a5 src0_ce797 src1_a7056];
+    from_vdst_1573e = 2 [vdst_c8944 attr_9691a];
+    from_vdst_15f1e = 3 [vdst_85e5a src0_ce797 attr_9691a];
+    from_vdst_16c99 = 4 [vdst_31383 src0_ce797 src1_9e41e src2_2e9fe];
+    from_vdst_1707e = 2 [vdst_c8944 src0_687ce];
+    from_vdst_170ec = 3 [vdst_188a5 src0_01598 src1_bf762];
+    from_vdst_17c51 = 2 [vdst_c6ed6 src0_f7faa];
+    from_vdst_17d8d = 4 [vdst_485e7 src0_acea7 src1_9f0cb src2_6c6b0];
+    from_vdst_17e49 = 4 [vdst_6162b src0_22f31 src1_27c50 src2_7fd73];
+    from_vdst_18264 = 2 [vdst_c6ed6 src0_d94b3];
+    from_vdst_1858c = 4 [vdst_485e7 src0_9d9b2 src1_1a312 src2_08b4b];
+    from_vdst_185f2 = 3 [vdst_b75e8 vaddr_a448d vdata_4e152];
+    from_vdst_18834 = 6 [vdst_485e7 src0_eb0fe src1_265b0 src2_08b4b scale_src0_72ade scale_src1_e5b82];
+    from_vdst_19fed = 3 [vdst_42ef2 src0_26857 src1_7ce3b];
+    from_vdst_1a0c3 = 3 [vdst_42ef2 vaddr_43715 saddr_0b980];
+    from_vdst_1b47f = 4 [vdst_e3bca src0_9d9b2 src1_1a312 src2_5841a];
+    from_vdst_1c694 = 4 [vdst_31383 src0_ce797 src1_3d237 src2_174a9];
+    from_vdst_1cdca = 4 [vdst_c6ed6 vaddr_b610c vdata_4d9e6 saddr_cd22a];
+    from_vdst_1dcf4 = 4 [vdst_485e7 src0_1bbfd src1_913b1 src2_0992b];
+    from_vdst_1e563 = 4 [vdst_4d1ba src0_a4b9a src1_4b429 src2_66506];
+    from_vdst_1e8af = 3 [vdst_b677e vaddr_b610c saddr_a598e];
+    from_vdst_1e9a8 = 4 [vdst_485e7 src0_eb0fe src1_4b429 src2_08b4b];
+    from_vdst_1f410 = 4 [vdst_bd392 vaddr_a448d vdata_25a37 saddr_493ad];
+    from_vdst_1f8ed = 4 [vdst_c8944 src0_4d185 src1_c677d src2_1e444];
+    from_vdst_20011 = 4 [vdst_31383 src0_78407 src1_acfe9 src2_48ae1];
+    from_vdst_2014a = 6 [vdst_640cb src0_c7695 src1_54608 src2_7a3b1 scale_src0_c3b98 scale_src1_d7efe];
+    from_vdst_203c0 = 4 [vdst_640cb src0_acea7 src1_9f0cb src2_975ac];
+    from_vdst_20c50 = 4 [vdst_8cc6a src0_22f31 src1_27c50 src2_3c532];
+    from_vdst_21131 = 4 [vdst_e3bca src0_a4b9a src1_1a312 src2_5bd17];
+    from_vdst_21132 = 6 [vdst_485e7 src0_a4b9a src1_4b429 src2_08b4b scale_src0_72ade scale_src1_e5b82];
+    from_vdst_21484 = 4 [vdst_485e7 src0_9d9b2 src1_265b0 src2_08b4b];
+    from_vdst_21f26 = 4 [vdst_4c8c8 src0_78407 src1_64cb6 src2_0bd09];
+    from_vdst_222bb = 2 [vdst_8b113 src0_6c983];
+    from_vdst_2232a = 4 [vdst_c8944 src0_33f51 src1_8c839 src2_5b378];
+    from_vdst_231dd = 2 [vdst_c7fc5 src0_a783b];
+    from_vdst_23479 = 2 [vdst_4c8c8 src0_78407];
+    from_vdst_23869 = 4 [vdst_e3bca src0_22f31 src1_27c50 src2_5841a];
+    from_vdst_2389b = 4 [vdst_485e7 src0_f7faa src1_974a2 src2_20616];
+    from_vdst_24416 = 6 [vdst_485e7 src0_a4b9a src1_265b0 src2_08b4b scale_src0_72ade scale_src1_e5b82];
+    from_vdst_25db7 = 6 [vdst_640cb src0_26857 src1_54608 src2_7a3b1 scale_src0_15cb6 scale_src1_e7db1];
+    from_vdst_261af = 4 [vdst_412f0 src0_ce797 src1_a7056 src2_56db4];
+    from_vdst_26b4a = 3 [vdst_85e5a src0_4d185 src1_c677d];
+    from_vdst_26ea0 = 2 [vdst_c6ed6 src0_4d185];
+    from_vdst_27826 = 3 [vdst_c8944 src0_e5d0a src1_a5b19];
+    from_vdst_27944 = 4 [vdst_c8944 src0_6971c src1_c677d src2_4c936];
+    from_vdst_27d07 = 2 [vdst_31383 src0_6971c];
+    from_vdst_28046 = 4 [vdst_c6ed6 src0_01598 src1_a7056 src2_6d604];
+    from_vdst_28777 = 4 [vdst_ed108 src0_acf6a src1_c677d src2_5c22b];
+    from_vdst_2912f = 4 [vdst_91a66 src0_5b41a src1_a5131 src2_0daec];
+    from_vdst_291c0 = 2 [vdst_a12d7 src0_4286c];
+    from_vdst_2944d = 4 [vdst_c6ed6 src0_a783b src1_c677d src2_f0651];
+    from_vdst_29528 = 2 [vdst_b75e8 src0_d3af4];
+    from_vdst_29d7e = 6 [vdst_640cb src0_c7695 src1_54608 src2_7a3b1 scale_src0_15cb6 scale_src1_e7db1];
+    from_vdst_2a132 = 4 [vdst_31383 src0_78407 src1_794a1 src2_174a9];
+    from_vdst_2aa62 = 3 [vdst_bd392 addr_e8acc data0_6d6b5];
+    from_vdst_2b357 = 3 [vdst_c8944 src0_15aaa src1_794a1];
+    from_vdst_2b675 = 3 [vdst_c818d src0_1b92f src1_92695];
+    from_vdst_2b6c8 = 3 [vdst_c6ed6 vaddr_a448d saddr_493ad];
+    from_vdst_2cc21 = 4 [vdst_8cc6a src0_5b41a src1_a5131 src2_3c532];
+    from_vdst_2d3ad = 3 [vdst_b46fc src0_9fb88 src1_00ac8];
+    from_vdst_2f1ef = 5 [vdst_188a5 sdst_3ac21 src0_ce797 src1_3d237 src2_40e1f];
+    from_vdst_2f635 = 3 [vdst_a12d7 src0_1b92f src1_92695];
+    from_vdst_2f69e = 3 [vdst_c8944 src0_13757 src1_362c7];
+    from_vdst_2f6d9 = 5 [vdst_4a886 vaddr0_28292 vaddr1_b6578 vaddr2_b10f4 srsrc_bbd9b];
+    from_vdst_30393 = 3 [vdst_85e5a src0_b45c9 src1_b6aec];
+    from_vdst_3090b = 3 [vdst_485e7 src0_01598 src1_c677d];
+    from_vdst_30d6d = 4 [vdst_31383 src0_ce797 src1_74088 src2_e84b7];
+    from_vdst_311d7 = 3 [vdst_fc467 vaddr_b610c saddr_a598e];
+    from_vdst_31b0a = 2 [vdst_31383 src0_b7167];
+    from_vdst_31bc9 = 4 [vdst_c8944 src0_4a43c src1_9e41e src2_2e9fe];
+    from_vdst_32033 = 4 [vdst_c8944 sdst_29922 src0_e1254 src1_d9846];
+    from_vdst_320dd = 6 [vdst_e3bca src0_26857 src1_913b1 src2_5841a scale_src0_15cb6 scale_src1_e7db1];
+    from_vdst_32703 = 3 [vdst_85e5a src0_ce797 src1_9e41e];
+    from_vdst_33113 = 2 [vdst_c8944 src0_b45c9];
+    from_vdst_33b34 = 6 [vdst_640cb src0_26857 src1_913b1 src2_7a3b1 scale_src0_15cb6 scale_src1_e7db1];
+    from_vdst_33cb4 = 6 [vdst_640cb src0_26857 src1_54608 src2_7a3b1 scale_src0_c3b98 scale_src1_d7efe];
+    from_vdst_33e0b = 2 [vdst_c8944 saddr_493ad];
+    from_vdst_342e8 = 6 [vdst_4d1ba src0_9d9b2 src1_1a312 src2_66506 scale_src0_72ade scale_src1_e5b82];
+    from_vdst_34a02 = 3 [vdst_c6ed6 vaddr_b610c saddr_a598e];
+    from_vdst_34a5e = 6 [vdst_e3bca src0_9d9b2 src1_265b0 src2_5bd17 scale_src0_72ade scale_src1_e5b82];
+    from_vdst_34c49 = 2 [vdst_31383 src0_88bb0];
+    from_vdst_34d00 = 2 [vdst_c8944 src0_d4f0f];
+    from_vdst_35915 = 6 [vdst_4d1ba src0_a4b9a src1_265b0 src2_66506 scale_src0_72ade scale_src1_e5b82];
+    from_vdst_35acb = 3 [vdst_b46fc src0_b7167 src1_008ae];
+    from_vdst_36715 = 4 [vdst_640cb src0_c7695 src1_54608 src2_7a3b1];
+    from_vdst_36f58 = 4 [vdst_b75e8 vaddr_b610c vdata_4e152 saddr_a598e];
+    from_vdst_37b54 = 3 [vdst_85e5a src0_78407 src1_794a1];
+    from_vdst_37e05 = 4 [vdst_7c3d5 src0_9d9b2 src1_265b0 idx_9e943];
+    from_vdst_37fe4 = 3 [vdst_c8944 src0_aaa93 src1_24895];
+    from_vdst_388ad = 4 [vdst_31383 src0_78407 src1_f64ab src2_38740];
+    from_vdst_3a340 = 4 [vdst_9685a src0_01598 src1_9f0cb src2_56db4];
+    from_vdst_3a6ef = 6 [vdst_640cb src0_c7695 src1_74bf3 src2_7a3b1 scale_src0_15cb6 scale_src1_e7db1];
+    from_vdst_3b0cf = 1 [vdst_c8944];
+    from_vdst_3b34d = 2 [vdst_485e7 addr_e8acc];
+    from_vdst_3c482 = 4 [vdst_c8944 src0_ef2ee src1_de101 src2_5c22b];
+    from_vdst_3c69c = 3 [vdst_c6ed6 src0_93ce3 src1_c677d];
+    from_vdst_3ca65 = 3 [vdst_c7fc5 src0_6cbd6 src1_9a848];
+    from_vdst_3d1bc = 4 [vdst_b75e8 vaddr_a448d vdata_cd274 saddr_493ad];
+    from_vdst_3d8bb = 3 [vdst_8079e vaddr0_3a07c srsrc_bbd9b];
+    from_vdst_3dd64 = 2 [vdst_b677e addr_e8acc];
+    from_vdst_3dd74 = 4 [vdst_31383 src0_ce797 src1_3d237 src2_a170b];
+    from_vdst_3e607 = 4 [vdst_833dd src0_01598 src1_9f0cb src2_56db4];
+    from_vdst_3e857 = 4 [vdst_c6ed6 src0_f7faa src1_c677d src2_993b7];
+    from_vdst_3e98b = 5 [vdst_188a5 sdst_3ac21 src0_740e9 src1_55f1b src2_e9d8a];
+    from_vdst_3ec3a = 3 [vdst_85e5a src0_7241e src1_462e3];
+    from_vdst_3ef26 = 3 [vdst_837cc src0_e5d0a src1_a5b19];
+    from_vdst_3f66f = 4 [vdst_bd392 vaddr_a448d vdata_cd274 saddr_493ad];
+    from_vdst_4046a = 3 [vdst_85e5a src0_aaa93 src1_9e41e];
+    from_vdst_406f3 = 3 [vdst_c818d src0_1b92f src1_79f16];
+    from_vdst_414cb = 2 [vdst_96703 src0_a783b];
+    from_vdst_416b7 = 2 [vdst_837cc src0_938af];
+    from_vdst_41a5f = 3 [vdst_c6ed6 vaddr_b610c saddr_493ad];
+    from_vdst_420cd = 3 [vdst_85e5a src0_a4612 src1_acfe9];
+    from_vdst_42203 = 6 [vdst_e3bca src0_eb0fe src1_1a312 src2_5bd17 scale_src0_72ade scale_src1_e5b82];
+    from_vdst_437b6 = 2 [vdst_c8944 src0_a4612];
+    from_vdst_43a77 = 4 [vdst_833dd src0_acea7 src1_913b1 src2_56db4];
+    from_vdst_43f78 = 3 [vdst_fc467 vaddr_b610c saddr_0b980];
+    from_vdst_441f2 = 2 [vdst_485e7 vaddr_a448d];
+    from_vdst_4497b = 4 [vdst_640cb src0_1bbfd src1_913b1 src2_975ac];
+    from_vdst_44e99 = 4 [vdst_31383 sdst_29922 src0_ce797 src1_9e41e];
+    from_vdst_451a5 = 3 [vdst_640cb src0_01598 src1_c677d];
+    from_vdst_457de = 4 [vdst_c8944 src0_4d185 src1_42701 src2_1e444];
+    from_vdst_45968 = 2 [vdst_3a9d2 vaddr_a448d];
+    from_vdst_464d4 = 4 [vdst_485e7 src0_a4b9a src1_4b429 src2_08b4b];
+    from_vdst_46669 = 3 [vdst_c8944 src0_b45c9 src1_0a398];
+    from_vdst_466f3 = 4 [vdst_91a66 src0_9d9b2 src1_1a312 src2_8086b];
+    from_vdst_46f3a = 3 [vdst_4db88 src0_9fb88 src1_feb6a];
+    from_vdst_4708a = 4 [vdst_188a5 src0_ce797 src1_3d237 src2_c0dc5];
+    from_vdst_47266 = 3 [vdst_485e7 vaddr_b610c saddr_493ad];
+    from_vdst_474e4 = 4 [vdst_c6ed6 src0_706c4 src1_226e8 src2_12cec];
+    from_vdst_47646 = 2 [vdst_c6ed6 src0_6c983];
+    from_vdst_476de = 4 [vdst_c8944 sdst_29922 src0_a783b src1_9e41e];
+    from_vdst_478be = 4 [vdst_31383 src0_ce797 src1_9e41e src2_56db4];
+    from_vdst_47a15 = 4 [vdst_85e5a src0_a4612 src1_acfe9 src2_48ae1];
+    from_vdst_47a2c = 4 [vdst_ed108 src0_26857 src1_74bf3 src2_5c22b];
+    from_vdst_47c07 = 3 [vdst_b75e8 vaddr_a448d vdata_cd274];
+    from_vdst_47d57 = 4 [vdst_640cb src0_01598 src1_a7056 src2_a1c16];
+    from_vdst_47eae = 3 [vdst_85967 vaddr_b610c saddr_493ad];
+    from_vdst_485ec = 2 [vdst_8b25d addr_e8acc];
+    from_vdst_48b93 = 4 [vdst_31383 src0_ce797 src1_81c4f src2_f5833];
+    from_vdst_49059 = 4 [vdst_c8944 src0_b45c9 src1_b6aec src2_de62e];
+    from_vdst_4970b = 4 [vdst_4d1ba src0_22f31 src1_27c50 src2_8adb0];
+    from_vdst_4a1af = 3 [vdst_c6ed6 src0_f7faa src1_974a2];
+    from_vdst_4a8ea = 3 [vdst_85e5a src0_a783b src1_c677d];
+    from_vdst_4ab4c = 4 [vdst_e3bca src0_eb0fe src1_4b429 src2_5bd17];
+    from_vdst_4adc7 = 2 [vdst_4db88 src0_78407];
+    from_vdst_4b5ae = 3 [vdst_85e5a src0_a2dfd src1_3c3a1];
+    from_vdst_4c0fd = 2 [vdst_42ef2 addr_e8acc];
+    from_vdst_4c48b = 2 [vdst_4db88 src0_30053];
+    from_vdst_4cb7e = 3 [vdst_c8944 src0_78407 attr_9691a];
+    from_vdst_4cf16 = 4 [vdst_485e7 src0_eb0fe src1_1a312 src2_08b4b];
+    from_vdst_4dd39 = 3 [vdst_85e5a src0_a8671 src1_42701];
+    from_vdst_4e5f8 = 5 [vdst_c8944 sdst_3ac21 src0_a783b src1_c677d src2_f67e8];
+    from_vdst_4e675 = 4 [vdst_640cb src0_acea7 src1_9f0cb src2_7a3b1];
+    from_vdst_4e6c4 = 3 [vdst_c8944 src0_b45c9 src1_b6aec];
+    from_vdst_4eb7b = 4 [vdst_31383 src0_ce797 src1_d7164 src2_f5833];
+    from_vdst_4f0a7 = 6 [vdst_640cb src0_c7695 src1_913b1 src2_7a3b1 scale_src0_15cb6 scale_src1_e7db1];
+    from_vdst_4f57e = 2 [vdst_837cc src0_04df6];
+    from_vdst_4f5f6 = 2 [vdst_188a5 src0_01598];
+    from_vdst_4fcb7 = 3 [vdst_640cb src0_ce797 src1_c677d];
+    from_vdst_5076c = 3 [vdst_c6ed6 src0_a783b src1_a7056];
+    from_vdst_5084d = 4 [vdst_c8944 src0_b0921 src1_9e41e imm_c7579];
+    from_vdst_51199 = 6 [vdst_91a66 src0_eb0fe src1_265b0 src2_8086b scale_src0_72ade scale_src1_e5b82];
+    from_vdst_5133a = 4 [vdst_412f0 src0_01598 src1_9f0cb src2_56db4];
+    from_vdst_513f2 = 2 [vdst_c8944 src0_1edc5];
+    from_vdst_51519 = 5 [vdst_c8944 sdst_29922 src0_a783b src1_9e41e src2_2e9fe];
+    from_vdst_51bf3 = 2 [vdst_188a5 src0_78407];
+    from_vdst_5215f = 4 [vdst_c8944 src0_a783b src1_c677d src2_54de8];
+    from_vdst_5303c = 3 [vdst_b46fc src0_6c983 src1_008ae];
+    from_vdst_5323c = 6 [vdst_640cb src0_c7695 src1_913b1 src2_7a3b1 scale_src0_c3b98 scale_src1_d7efe];
+    from_vdst_536df = 4 [vdst_4d1ba src0_eb0fe src1_4b429 src2_66506];
+    from_vdst_545b7 = 4 [vdst_31383 src0_ce797 src1_3d237 src2_e84b7];
+    from_vdst_54672 = 3 [vdst_c8944 src0_b0921 src1_9e41e];
+    from_vdst_552ca = 3 [vdst_42ef2 vaddr_b610c saddr_493ad];
+    from_vdst_556ae = 3 [vdst_4a886 vaddr_4cadb srsrc_bbd9b];
+    from_vdst_561b4 = 3 [vdst_c8944 src0_9d79b src1_9e41e];
+    from_vdst_5683a = 5 [vdst_8079e vaddr0_28292 vaddr1_b6578 vaddr2_b10f4 srsrc_bbd9b];
+    from_vdst_56a1f = 3 [vdst_c6ed6 src0_d4f0f src1_0f634];
+    from_vdst_56e31 = 2 [vdst_c8944 src0_d94b3];
+    from_vdst_5779e = 6 [vdst_e3bca src0_26857 src1_913b1 src2_5841a scale_src0_c3b98 scale_src1_d7efe];
+    from_vdst_57c4b = 2 [vdst_837cc src0_e5d0a];
+    from_vdst_57c53 = 2 [vdst_c8944 src0_e5d0a];
+    from_vdst_58448 = 6 [vdst_640cb src0_1bbfd src1_913b1 src2_7a3b1 scale_src0_c3b98 scale_src1_d7efe];
+    from_vdst_58905 = 4 [vdst_e3bca src0_eb0fe src1_1a312 src2_5bd17];
+    from_vdst_58aaf = 4 [vdst_833dd src0_1bbfd src1_74bf3 src2_f98aa];
+    from_vdst_59220 = 3 [vdst_8cc6a vaddr_43715 saddr_493ad];
+    from_vdst_5992c = 3 [vdst_c8944 src0_ce797 src1_72498];
+    from_vdst_59d36 = 3 [vdst_85e5a src0_a783b src1_9e41e];
+    from_vdst_5b093 = 3 [vdst_c8944 src0_4a43c src1_9e41e];
+    from_vdst_5b8e6 = 3 [vdst_4c8c8 src0_7098d src1_28a26];
+    from_vdst_5b982 = 4 [vdst_e3bca src0_26857 src1_913b1 src2_5841a];
+    from_vdst_5bb2a = 3 [vdst_9685a src0_6971c src1_9698b];
+    from_vdst_5c69a = 3 [vdst_3a9d2 vaddr_43715 saddr_0b980];
+    from_vdst_5cb92 = 3 [vdst_4c8c8 src0_78407 src1_794a1];
+    from_vdst_5cc34 = 4 [vdst_c6ed6 src0_d94b3 src1_a7056 imm_1f4e2];
+    from_vdst_5d081 = 4 [vdst_c8944 src0_687ce src1_cc4a1 src2_b89c1];
+    from_vdst_5d0dd = 4 [vdst_31383 src0_78407 src1_f5cb9 src2_48ae1];
+    from_vdst_5d688 = 4 [vdst_c8944 vaddr_a448d vdata_4d9e6 saddr_493ad];
+    from_vdst_5de17 = 6 [vdst_4d1ba src0_a4b9a src1_1a312 src2_66506 scale_src0_72ade scale_src1_e5b82];
+    from_vdst_5dfc8 = 3 [vdst_c8944 src0_e1254 src1_d9846];
+    from_vdst_5e04d = 2 [vdst_837cc src0_a783b];
+    from_vdst_5e186 = 3 [vdst_c8944 src0_acea7 src1_7ce3b];
+    from_vdst_5e231 = 6 [vdst_91a66 src0_eb0fe src1_1a312 src2_8086b scale_src0_72ade scale_src1_e5b82];
+    from_vdst_5e74a = 4 [vdst_c6ed6 src0_d94b3 imm_1f4e2 src1_a7056];
+    from_vdst_5e8ec = 4 [vdst_31383 src0_78407 src1_c230b src2_f67e8];
+    from_vdst_5ea9b = 4 [vdst_485e7 src0_01598 src1_a7056 src2_08b4b];
+    from_vdst_5ed83 = 4 [vdst_c8944 src0_1bbfd src1_c677d src2_5c22b];
+    from_vdst_5f232 = 2 [vdst_85e5a addr_e8acc];
+    from_vdst_5fe45 = 3 [vdst_3a9d2 vaddr_b610c saddr_0b980];
+    from_vdst_60bde = 4 [vdst_91a66 src0_22f31 src1_27c50 src2_8086b];
+    from_vdst_61154 = 3 [vdst_96703 vaddr_a448d saddr_493ad];
+    from_vdst_615d8 = 2 [vdst_31383 src0_96998];
+    from_vdst_615f3 = 4 [vdst_c8944 src0_15aaa src1_794a1 src2_2e9fe];
+    from_vdst_61826 = 6 [vdst_e3bca src0_eb0fe src1_265b0 src2_5bd17 scale_src0_72ade scale_src1_e5b82];
+    from_vdst_61cfb = 3 [vdst_c8944 src0_50fd6 src1_4182a];
+    from_vdst_61d03 = 6 [vdst_485e7 src0_9d9b2 src1_4b429 src2_08b4b scale_src0_72ade scale_src1_e5b82];
+    from_vdst_6235c = 2 [vdst_c818d src0_78407];
+    from_vdst_633cb = 6 [vdst_e3bca src0_a4b9a src1_265b0 src2_5bd17 scale_src0_72ade scale_src1_e5b82];
+    from_vdst_641b7 = 2 [vdst_c6ed6 src0_6cbd6];
+    from_vdst_6432f = 3 [vdst_4c8c8 src0_96998 src1_c35fc];
+    from_vdst_64af1 = 3 [vdst_b677e vaddr_43715 saddr_493ad];
+    from_vdst_64fd2 = 4 [vdst_c8944 addr_e8acc data0_6cd5c data1_49644];
+    from_vdst_651a8 = 4 [vdst_833dd src0_ce797 src1_9e41e src2_56db4];
+    from_vdst_65a1e = 3 [vdst_c6ed6 src0_706c4 src1_226e8];
+    from_vdst_66310 = 4 [vdst_c6ed6 addr_e8acc data0_a6177 data1_8102a];
+    from_vdst_66398 = 4 [vdst_c6ed6 src0_9cb56 src1_f19b5 src2_b1408];
+    from_vdst_66690 = 2 [vdst_4db88 src0_9fb88];
+    from_vdst_666aa = 4 [vdst_c8944 src0_a783b src1_c677d src2_1e444];
+    from_vdst_66ce0 = 2 [vdst_3a9d2 addr_e8acc];
+    from_vdst_66dfa = 3 [vdst_188a5 src0_01598 src1_4cad3];
+    from_vdst_6736a = 3 [vdst_c8944 vaddr_b610c saddr_a598e];
+    from_vdst_6768f = 4 [vdst_e3bca src0_9d9b2 src1_1a312 src2_5bd17];
+    from_vdst_67daa = 6 [vdst_485e7 src0_eb0fe src1_4b429 src2_08b4b scale_src0_72ade scale_src1_e5b82];
+    from_vdst_67fe3 = 4 [vdst_c6ed6 addr_d0ef6 data0_6cd5c data1_a0b5e];
+    from_vdst_6866e = 3 [vdst_1ca21 src0_e5d0a src1_a5b19];
+    from_vdst_68b0f = 4 [vdst_c8944 src0_04df6 src1_0b10b src2_1e444];
+    from_vdst_68df0 = 6 [vdst_91a66 src0_a4b9a src1_1a312 src2_8086b scale_src0_72ade scale_src1_e5b82];
+    from_vdst_69263 = 5 [vdst_c6ed6 sdst_3ac21 src0_477c2 src1_cfd07 src2_deda5];
+    from_vdst_69580 = 4 [vdst_4a886 vaddr0_28292 vaddr1_b6578 srsrc_bbd9b];
+    from_vdst_69b0d = 4 [vdst_e3bca src0_a4b9a src1_265b0 src2_5bd17];
+    from_vdst_69c1f = 3 [vdst_7215d vaddr_4cadb srsrc_bbd9b];
+    from_vdst_6a99b = 3 [vdst_3a9d2 vaddr_b610c saddr_493ad];
+    from_vdst_6aeb8 = 3 [vdst_fc467 vaddr_b610c saddr_493ad];
+    from_vdst_6b597 = 4 [vdst_c8944 src0_78407 attr_9691a src2_fee56];
+    from_vdst_6b88c = 2 [vdst_2cb0a src0_3b910];
+    from_vdst_6c799 = 3 [vdst_42ef2 vaddr_b610c saddr_0b980];
+    from_vdst_6d3c9 = 4 [vdst_485e7 src0_1bbfd src1_913b1 src2_7a3b1];
+    from_vdst_6d4b4 = 4 [vdst_31383 sdst_3ac21 src0_ce797 src1_3d237];
+    from_vdst_6e021 = 2 [vdst_c6ed6 vaddr_a448d];
+    from_vdst_6e373 = 4 [vdst_8079e vaddr0_28292 vaddr1_b6578 srsrc_bbd9b];
+    from_vdst_6e879 = 1 [vdst_3a9d2];
+    from_vdst_6f24f = 4 [vdst_640cb src0_1bbfd src1_74bf3 src2_7a3b1];
+    from_vdst_6f3c1 = 3 [vdst_837cc src0_e5d0a src1_c261b];
+    from_vdst_70315 = 3 [vdst_ed108 src0_26857 src1_7ce3b];
+    from_vdst_70404 = 4 [vdst_c8944 src0_3fa53 src1_590c8 src2_f67e8];
+    from_vdst_70405 = 4 [vdst_640cb src0_c7695 src1_74bf3 src2_7a3b1];
+    from_vdst_70e96 = 4 [vdst_c6ed6 src0_d4f0f src1_0f634 src2_ac9b5];
+    from_vdst_70eae = 2 [vdst_b677e vaddr_a448d];
+    from_vdst_70f87 = 6 [vdst_e3bca src0_9d9b2 src1_1a312 src2_5bd17 scale_src0_72ade scale_src1_e5b82];
+    from_vdst_716d3 = 2 [vdst_31383 src0_1992d];
+    from_vdst_71cef = 3 [vdst_4a886 vaddr0_28292 srsrc_bbd9b];
+    from_vdst_7226a = 2 [vdst_31383 src0_7098d];
+    from_vdst_726b1 = 2 [vdst_c6ed6 src0_43875];
+    from_vdst_72d24 = 3 [vdst_9685a src0_d4f0f src1_0f634];
+    from_vdst_73206 = 6 [vdst_4d1ba src0_eb0fe src1_4b429 src2_66506 scale_src0_72ade scale_src1_e5b82];
+    from_vdst_73565 = 2 [vdst_c8944 src0_6cbd6];
+    from_vdst_73fac = 4 [vdst_188a5 src0_01598 src1_3d237 src2_40e1f];
+    from_vdst_741a0 = 4 [vdst_c6ed6 vaddr_b610c vdata_4d9e6 saddr_a598e];
+    from_vdst_74211 = 3 [vdst_c6ed6 vaddr_b610c saddr_0b980];
+    from_vdst_74749 = 4 [vdst_c6ed6 vaddr_b610c vdata_20219 saddr_a598e];
+    from_vdst_74781 = 3 [vdst_8079e vaddr0_28292 srsrc_bbd9b];
+    from_vdst_74a94 = 4 [vdst_c8944 src0_4a43c src1_9e41e imm_c3c1f];
+    from_vdst_74a941 = 3 [vdst_85e5a src0_4a43c src1_9e41e];
+    from_vdst_753ff = 4 [vdst_c8944 sdst_3ac21 src0_a783b src1_c677d];
+    from_vdst_7669c = 3 [vdst_31383 src0_96998 src1_fe936];
+    from_vdst_767bc = 4 [vdst_640cb src0_5b41a src1_a5131 src2_975ac];
+    from_vdst_76ab3 = 2 [vdst_fc467 addr_e8acc];
+    from_vdst_77518 = 3 [vdst_42ef2 src0_1bbfd src1_7ce3b];
+    from_vdst_775d2 = 4 [vdst_485e7 src0_26857 src1_74bf3 src2_6c6b0];
+    from_vdst_77efb = 4 [vdst_85e5a src0_4d185 src1_c677d src2_4c936];
+    from_vdst_781ce = 3 [vdst_188a5 src0_01598 src1_a7056];
+    from_vdst_7850c = 4 [vdst_c8944 vaddr_b610c vdata_4d9e6 saddr_cd22a];
+    from_vdst_7852d = 3 [vdst_9685a src0_d94b3 src1_a7056];
+    from_vdst_7921c = 3 [vdst_c8944 vaddr_a448d vdata_4d9e6];
+    from_vdst_793e3 = 3 [vdst_31383 src0_78407 src1_7197e];
+    from_vdst_7b1da = 3 [vdst_85e5a src0_e5d0a src1_c677d];
+    from_vdst_7b405 = 4 [vdst_c8944 src0_03fe6 src1_b9ea8 src2_f67e8];
+    from_vdst_7b40b = 4 [vdst_837cc src0_04df6 src1_0b10b src2_54de8];
+    from_vdst_7b5b3 = 2 [vdst_c6ed6 src0_d3af4];
+    from_vdst_7b9df = 3 [vdst_c6ed6 src0_acea7 src1_7ce3b];
+    from_vdst_7ba16 = 4 [vdst_833dd src0_ce797 src1_a7056 src2_56db4];
+    from_vdst_7c650 = 4 [vdst_4d1ba src0_eb0fe src1_265b0 src2_66506];
+    from_vdst_7c776 = 2 [vdst_c818d src0_5db93];
+    from_vdst_7ca32 = 4 [vdst_640cb src0_01598 src1_a7056 src2_7a3b1];
+    from_vdst_7cbe3 = 4 [vdst_837cc src0_d816f src1_8c839 src2_5b378];
+    from_vdst_7cf78 = 3 [vdst_c8944 src0_945d9 src1_49d38];
+    from_vdst_7d46b = 3 [vdst_aaac7 vaddr_4cadb srsrc_bbd9b];
+    from_vdst_7e5df = 3 [vdst_85967 vaddr_43715 saddr_0b980];
+    from_vdst_7e634 = 3 [vdst_c6ed6 addr_e8acc data0_a6177];
+    from_vdst_7f660 = 4 [vdst_bd392 vaddr_b610c vdata_cd274 saddr_a598e];
+    from_vdst_7fec4 = 4 [vdst_91a66 src0_eb0fe src1_265b0 src2_8086b];
+    from_vdst_80029 = 3 [vdst_c8944 src0_a4612 src1_2180b];
+    from_vdst_80920 = 4 [vdst_91a66 src0_a4b9a src1_1a312 src2_8086b];
+    from_vdst_81d3f = 3 [vdst_485e7 vaddr_43715 saddr_0b980];
+    from_vdst_81fbd = 4 [vdst_e3bca src0_9d9b2 src1_265b0 src2_5bd17];
+    from_vdst_82508 = 4 [vdst_e3bca src0_a4b9a src1_4b429 src2_5bd17];
+    from_vdst_82824 = 4 [vdst_b75e8 vaddr_b610c vdata_cd274 saddr_a598e];
+    from_vdst_82da9 = 3 [vdst_85e5a src0_0e261 src1_8c839];
+    from_vdst_831ee = 3 [vdst_a12d7 src0_88bb0 src1_9a848];
+    from_vdst_83b4d = 4 [vdst_c8944 vaddr_b610c vdata_76039 saddr_cd22a];
+    from_vdst_83eca = 4 [vdst_c6ed6 src0_01598 src1_a7056 src2_dd09c];
+    from_vdst_8434d = 2 [vdst_31383 src0_ce797];
+    from_vdst_847e3 = 4 [vdst_c8944 src0_ef2ee src1_de101 src2_9a85a];
+    from_vdst_848e5 = 4 [vdst_91a66 src0_a4b9a src1_4b429 src2_8086b];
+    from_vdst_84c1b = 4 [vdst_bd392 vaddr_b610c vdata_25a37 saddr_a598e];
+    from_vdst_84de9 = 3 [vdst_42ef2 vaddr_43715 saddr_493ad];
+    from_vdst_85b26 = 4 [vdst_640cb src0_c7695 src1_913b1 src2_7a3b1];
+    from_vdst_85ea1 = 4 [vdst_c8944 src0_a783b src1_c677d src2_9cdad];
+    from_vdst_8629a = 3 [vdst_c8944 src0_ce797 attr_9691a];
+    from_vdst_863a0 = 4 [vdst_31383 src0_7098d src1_28a26 src2_174a9];
+    from_vdst_866aa = 4 [vdst_c8944 src0_a2dfd src1_c677d src2_4c936];
+    from_vdst_868ec = 4 [vdst_4d1ba src0_9d9b2 src1_265b0 src2_66506];
+    from_vdst_86bf3 = 4 [vdst_c8944 src0_13757 src1_362c7 src2_1e444];
+    from_vdst_86e89 = 3 [vdst_b677e vaddr_a448d saddr_493ad];
+    from_vdst_87d59 = 4 [vdst_91a66 src0_9d9b2 src1_4b429 src2_8086b];
+    from_vdst_87ff7 = 6 [vdst_485e7 src0_eb0fe src1_1a312 src2_08b4b scale_src0_72ade scale_src1_e5b82];
+    from_vdst_8857e = 4 [vdst_485e7 src0_acea7 src1_9f0cb src2_08b4b];
+    from_vdst_89267 = 2 [vdst_2cb0a src0_6dc8e];
+    from_vdst_899ba = 2 [vdst_c6ed6 src0_d4f0f];
+    from_vdst_8a016 = 6 [vdst_640cb src0_26857 src1_74bf3 src2_7a3b1 scale_src0_15cb6 scale_src1_e7db1];
+    from_vdst_8a678 = 3 [vdst_c6ed6 vaddr_43715 saddr_493ad];
+    from_vdst_8b9b5 = 4 [vdst_c8944 src0_a783b src1_c677d src2_5c22b];
+    from_vdst_8c3ab = 2 [vdst_c8944 src0_a783b];
+    from_vdst_8c3f7 = 2 [vdst_31383 src0_5db93];
+    from_vdst_8c7b2 = 4 [vdst_412f0 src0_1bbfd src1_74bf3 src2_56db4];
+    from_vdst_8d0b3 = 4 [vdst_e3bca src0_22f31 src1_27c50 src2_5bd17];
+    from_vdst_8d0c9 = 3 [vdst_c6ed6 vaddr_a448d vdata_20219];
+    from_vdst_8ddb2 = 4 [vdst_640cb src0_26857 src1_54608 src2_7a3b1];
+    from_vdst_8f495 = 6 [vdst_4d1ba src0_eb0fe src1_265b0 src2_66506 scale_src0_72ade scale_src1_e5b82];
+    from_vdst_8fb8e = 2 [vdst_4c8c8 src0_ce797];
+    from_vdst_8fbed = 2 [vdst_c8944 src0_04df6];
+    from_vdst_90282 = 2 [vdst_188a5 src0_ce797];
+    from_vdst_90f10 = 3 [vdst_85967 vaddr_b610c saddr_0b980];
+    from_vdst_918f2 = 2 [vdst_c818d src0_1b92f];
+    from_vdst_91aa0 = 6 [vdst_e3bca src0_eb0fe src1_4b429 src2_5bd17 scale_src0_72ade scale_src1_e5b82];
+    from_vdst_91d78 = 4 [vdst_c6ed6 addr_e8acc data0_6cd5c data1_49644];
+    from_vdst_92427 = 4 [vdst_8cc6a src0_22f31 src1_27c50 src2_10d9b];
+    from_vdst_92537 = 4 [vdst_e3bca src0_9d9b2 src1_4b429 src2_5bd17];
+    from_vdst_929e5 = 2 [vdst_c8944 src0_4a43c];
+    from_vdst_92cb1 = 3 [vdst_c8944 src0_13757 src1_9e41e];
+    from_vdst_92ced = 2 [vdst_837cc src0_4d185];
+    from_vdst_9331d = 2 [vdst_c8944 src0_d3af4];
+    from_vdst_9347f = 4 [vdst_c6ed6 src0_a783b src1_c677d src2_993b7];
+    from_vdst_938aa = 6 [vdst_4d1ba src0_a4b9a src1_4b429 src2_66506 scale_src0_72ade scale_src1_e5b82];
+    from_vdst_94e4f = 2 [vdst_96703 src0_ce797];
+    from_vdst_9506f = 6 [vdst_640cb src0_1bbfd src1_74bf3 src2_7a3b1 scale_src0_c3b98 scale_src1_d7efe];
+    from_vdst_95203 = 2 [vdst_31383 src0_78407];
+    from_vdst_965d6 = 3 [vdst_c6ed6 src0_9cb56 src1_f19b5];
+    from_vdst_96804 = 4 [vdst_c8944 src0_4a43c imm_c3c1f src1_9e41e];
+    from_vdst_9725d = 4 [vdst_7c3d5 src0_5b41a src1_1a312 idx_9e943];
+    from_vdst_97316 = 3 [vdst_85e5a src0_4d185 src1_42701];
+    from_vdst_977ad = 4 [vdst_91a66 src0_9d9b2 src1_265b0 src2_8086b];
+    from_vdst_97e12 = 4 [vdst_640cb src0_01598 src1_a7056 src2_975ac];
+    from_vdst_97e8a = 3 [vdst_85e5a src0_b45c9 src1_c677d];
+    from_vdst_97fc3 = 3 [vdst_fc467 vaddr_43715 saddr_493ad];
+    from_vdst_983f8 = 4 [vdst_42ef2 src0_1bbfd src1_c677d src2_5c22b];
+    from_vdst_98442 = 6 [vdst_485e7 src0_a4b9a src1_1a312 src2_08b4b scale_src0_72ade scale_src1_e5b82];
+    from_vdst_99711 = 4 [vdst_c8944 src0_50fd6 src1_4182a src2_f8371];
+    from_vdst_9aaf7 = 6 [vdst_4a886 vaddr0_28292 vaddr1_b6578 vaddr2_b10f4 vaddr3_9fa40 srsrc_bbd9b];
+    from_vdst_9be89 = 4 [vdst_c8944 src0_a8671 src1_d52e9 src2_de62e];
+    from_vdst_9c4d4 = 3 [vdst_640cb src0_89fcc src1_c677d];
+    from_vdst_9c890 = 4 [vdst_31383 src0_78407 src1_f64ab src2_48ae1];
+    from_vdst_9cfae = 4 [vdst_c8944 vaddr_b610c vdata_4d9e6 saddr_a598e];
+    from_vdst_9d04d = 6 [vdst_640cb src0_1bbfd src1_913b1 src2_7a3b1 scale_src0_15cb6 scale_src1_e7db1];
+    from_vdst_9db3b = 3 [vdst_c8944 src0_ba65b attr_9691a];
+    from_vdst_9fa47 = 4 [vdst_4d1ba src0_5b41a src1_a5131 src2_8adb0];
+    from_vdst_9fbb6 = 4 [vdst_4c8c8 src0_96998 src1_eb8d4 src2_f67e8];
+    from_vdst_a00a9 = 4 [vdst_9b2ab src0_5b41a src1_1a312 idx_9e943];
+    from_vdst_a0443 = 3 [vdst_c8944 src0_b45c9 src1_cecf0];
+    from_vdst_a080f = 4 [vdst_bd392 addr_e8acc data0_6d6b5 data1_3e52d];
+    from_vdst_a0da3 = 2 [vdst_8b113 src0_1edc5];
+    from_vdst_a0fc2 = 4 [vdst_837cc src0_c620a src1_3278c src2_f67e8];
+    from_vdst_a1190 = 3 [vdst_85e5a src0_78407 src1_f64ab];
+    from_vdst_a11b9 = 6 [vdst_4d1ba src0_9d9b2 src1_265b0 src2_66506 scale_src0_72ade scale_src1_e5b82];
+    from_vdst_a1288 = 2 [vdst_c8944 src0_e449f];
+    from_vdst_a13b1 = 5 [vdst_188a5 sdst_3ac21 src0_ce797 src1_3d237 src2_c0dc5];
+    from_vdst_a1752 = 4 [vdst_c7fc5 src0_6cbd6 imm_c7579 src1_9a848];
+    from_vdst_a1b30 = 4 [vdst_188a5 src0_6971c src1_eaf82 src2_cb64e];
+    from_vdst_a1cfe = 3 [vdst_8cc6a vaddr_b610c saddr_0b980];
+    from_vdst_a2400 = 4 [vdst_4c8c8 src0_78407 src1_f5cb9 src2_d3197];
+    from_vdst_a262f = 3 [vdst_85967 vaddr_43715 saddr_493ad];
+    from_vdst_a2787 = 6 [vdst_e3bca src0_9d9b2 src1_4b429 src2_5bd17 scale_src0_72ade scale_src1_e5b82];
+    from_vdst_a3f19 = 3 [vdst_85e5a src0_a783b src1_42701];
+    from_vdst_a46f3 = 2 [vdst_c7fc5 src0_6cbd6];
+    from_vdst_a4a30 = 3 [vdst_c8944 vaddr_43715 saddr_493ad];
+    from_vdst_a514f = 2 [vdst_c6ed6 src0_4a43c];
+    from_vdst_a5b1f = 2 [vdst_85967 vaddr_a448d];
+    from_vdst_a7354 = 3 [vdst_188a5 src0_ce797 src1_bf762];
+    from_vdst_a7568 = 4 [vdst_85e5a src0_687ce src1_cc4a1 src2_b89c1];
+    from_vdst_a7954 = 4 [vdst_85e5a src0_687ce src1_c677d src2_4c936];
+    from_vdst_a835c = 2 [vdst_c6ed6 data0_6cd5c];
+    from_vdst_a8870 = 2 [vdst_c8944 src0_2f3db];
+    from_vdst_a93aa = 3 [vdst_8b113 src0_6c983 src1_008ae];
+    from_vdst_a93c1 = 4 [vdst_485e7 addr_e8acc data0_a6177 data1_8102a];
+    from_vdst_a9d48 = 3 [vdst_42ef2 vaddr_a448d saddr_493ad];
+    from_vdst_aa046 = 4 [vdst_91a66 src0_22f31 src1_27c50 src2_0daec];
+    from_vdst_ab263 = 3 [vdst_c8944 src0_11308 attr_9691a];
+    from_vdst_ab66f = 4 [vdst_bd392 addr_e8acc data0_52463 data1_ef9b0];
+    from_vdst_ab7a4 = 4 [vdst_c8944 src0_aaa93 src1_24895 src2_5c22b];
+    from_vdst_abfc0 = 4 [vdst_91a66 src0_9d9b2 src1_1a312 src2_0daec];
+    from_vdst_ac19d = 6 [vdst_91a66 src0_a4b9a src1_265b0 src2_8086b scale_src0_72ade scale_src1_e5b82];
+    from_vdst_ac509 = 3 [vdst_188a5 src0_6971c src1_9698b];
+    from_vdst_ad0e8 = 4 [vdst_42ef2 src0_26857 src1_c677d src2_5c22b];
+    from_vdst_ae511 = 3 [vdst_31383 src0_78407 src1_794a1];
+    from_vdst_aeef1 = 4 [vdst_c6ed6 src0_5b41a src1_a5131 src2_1673a];
+    from_vdst_af28f = 6 [vdst_e3bca src0_a4b9a src1_1a312 src2_5bd17 scale_src0_72ade scale_src1_e5b82];
+    from_vdst_afe00 = 3 [vdst_c6ed6 src0_ce013 src1_3c77b];
+    from_vdst_b00ba = 3 [vdst_85e5a src0_a8671 src1_d52e9];
+    from_vdst_b0142 = 2 [vdst_fc467 vaddr_a448d];
+    from_vdst_b0af2 = 4 [vdst_485e7 src0_f7faa src1_c677d src2_ab751];
+    from_vdst_b126d = 3 [vdst_8cc6a vaddr_43715 saddr_0b980];
+    from_vdst_b1eb5 = 3 [vdst_c6ed6 vaddr_a448d vdata_4d9e6];
+    from_vdst_b2ba3 = 2 [vdst_8b113 src0_e449f];
+    from_vdst_b4721 = 4 [vdst_833dd src0_1bbfd src1_74bf3 src2_56db4];
+    from_vdst_b4b83 = 2 [vdst_c8944 src0_bbadd];
+    from_vdst_b4de0 = 4 [vdst_837cc src0_e5d0a src1_a5b19 src2_a5db9];
+    from_vdst_b4f4c = 2 [vdst_4c8c8 src0_96998];
+    from_vdst_b5678 = 4 [vdst_91a66 src0_eb0fe src1_4b429 src2_8086b];
+    from_vdst_b5c24 = 4 [vdst_640cb src0_26857 src1_74bf3 src2_7a3b1];
+    from_vdst_b5e1f = 4 [vdst_6162b src0_22f31 src1_27c50 src2_d6f6b];
+    from_vdst_b6954 = 3 [vdst_c6ed6 src0_d4f0f src1_c677d];
+    from_vdst_b6c0d = 2 [vdst_c818d src0_ce797];
+    from_vdst_b6d26 = 4 [vdst_31383 src0_78407 src1_794a1 src2_3b42c];
+    from_vdst_b84e4 = 3 [vdst_1ca21 src0_96998 src1_fe936];
+    from_vdst_b8768 = 4 [vdst_31383 src0_78407 src1_42f84 src2_f67e8];
+    from_vdst_b918c = 2 [vdst_31383 src0_1b92f];
+    from_vdst_b9562 = 3 [vdst_c8944 src0_4d185 src1_c677d];
+    from_vdst_b965b = 2 [vdst_c6ed6 addr_e8acc];
+    from_vdst_b9778 = 4 [vdst_8b113 src0_6c983 src1_008ae imm_c7579];
+    from_vdst_b9a1e = 3 [vdst_c8944 addr_e8acc data0_6cd5c];
+    from_vdst_ba156 = 4 [vdst_c8944 src0_a2dfd src1_3c3a1 src2_b89c1];
+    from_vdst_bb1a1 = 6 [vdst_640cb src0_26857 src1_913b1 src2_7a3b1 scale_src0_c3b98 scale_src1_d7efe];
+    from_vdst_bb36d = 3 [vdst_c8944 src0_d3af4 src1_9e41e];
+    from_vdst_bb528 = 3 [vdst_9685a src0_6971c src1_eaf82];
+    from_vdst_bbe61 = 6 [vdst_640cb src0_26857 src1_74bf3 src2_7a3b1 scale_src0_c3b98 scale_src1_d7efe];
+    from_vdst_bbfea = 4 [vdst_c8944 vaddr_a448d vdata_76039 saddr_493ad];
+    from_vdst_bc27e = 2 [vdst_c8944 src0_938af];
+    from_vdst_bc518 = 6 [vdst_640cb src0_1bbfd src1_54608 src2_7a3b1 scale_src0_15cb6 scale_src1_e7db1];
+    from_vdst_bd104 = 3 [vdst_31383 src0_78407 src1_2180b];
+    from_vdst_bd4ae = 5 [vdst_c8944 sdst_3ac21 src0_c318f src1_64db2 src2_fdd92];
+    from_vdst_bdf69 = 2 [vdst_c818d src0_88bb0];
+    from_vdst_be085 = 4 [vdst_485e7 src0_a4b9a src1_265b0 src2_08b4b];
+    from_vdst_be5e4 = 6 [vdst_4d1ba src0_eb0fe src1_1a312 src2_66506 scale_src0_72ade scale_src1_e5b82];
+    from_vdst_bf38f = 4 [vdst_4d1ba src0_a4b9a src1_265b0 src2_66506];
+    from_vdst_bf663 = 3 [vdst_b677e vaddr_b610c saddr_493ad];
+    from_vdst_c1e2e = 3 [vdst_c6ed6 src0_a783b src1_42701];
+    from_vdst_c1ff5 = 2 [vdst_c8944 src0_5ad93];
+    from_vdst_c2a13 = 3 [vdst_e3bca src0_b12d0 src1_7ce3b];
+    from_vdst_c2da7 = 2 [vdst_188a5 src0_6971c];
+    from_vdst_c2f1c = 6 [vdst_e3bca src0_a4b9a src1_4b429 src2_5bd17 scale_src0_72ade scale_src1_e5b82];
+    from_vdst_c3c98 = 3 [vdst_c6ed6 vaddr_43715 saddr_0b980];
+    from_vdst_c3d96 = 6 [vdst_485e7 src0_9d9b2 src1_265b0 src2_08b4b scale_src0_72ade scale_src1_e5b82];
+    from_vdst_c4857 = 3 [vdst_c8944 src0_a783b src1_42701];
+    from_vdst_c49af = 2 [vdst_c8944 src0_b0921];
+    from_vdst_c4e37 = 3 [vdst_31383 src0_b7c2d src1_9b0ca];
+    from_vdst_c4f86 = 2 [vdst_c8944 saddr_cd22a];
+    from_vdst_c52d5 = 4 [vdst_c6ed6 vaddr_b610c vdata_20219 saddr_cd22a];
+    from_vdst_c54ed = 6 [vdst_91a66 src0_9d9b2 src1_1a312 src2_8086b scale_src0_72ade scale_src1_e5b82];
+    from_vdst_c56f4 = 3 [vdst_8cc6a vaddr_b610c saddr_493ad];
+    from_vdst_c59c5 = 4 [vdst_640cb src0_1bbfd src1_913b1 src2_7a3b1];
+    from_vdst_c6e30 = 4 [vdst_485e7 src0_ce797 src1_9e41e src2_08b4b];
+    from_vdst_c7371 = 4 [vdst_c7fc5 src0_6cbd6 src1_9a848 imm_c7579];
+    from_vdst_c746a = 4 [vdst_c6ed6 src0_1bbfd src1_c677d src2_5c22b];
+    from_vdst_c7927 = 2 [vdst_64af0 src0_afbad];
+    from_vdst_c8d0f = 3 [vdst_96703 vaddr_b610c saddr_cd22a];
+    from_vdst_c8dc7 = 4 [vdst_e3bca src0_5b41a src1_a5131 src2_5841a];
+    from_vdst_c920e = 2 [vdst_85e5a src0_0b8ae];
+    from_vdst_c92f2 = 4 [vdst_c8944 src0_acea7 src1_c677d src2_5c22b];
+    from_vdst_c9833 = 4 [vdst_31383 src0_ce797 src1_74088 src2_174a9];
+    from_vdst_c986f = 4 [vdst_42ef2 src0_a783b src1_974a2 src2_20616];
+    from_vdst_ca1a8 = 3 [vdst_c8944 vaddr_b610c saddr_0b980];
+    from_vdst_ca4a8 = 4 [vdst_485e7 src0_a4b9a src1_1a312 src2_08b4b];
+    from_vdst_ca7c4 = 2 [vdst_c8944 addr_e8acc];
+    from_vdst_caa37 = 4 [vdst_4d1ba src0_22f31 src1_27c50 src2_66506];
+    from_vdst_caa72 = 3 [vdst_188a5 src0_6971c src1_3d237];
+    from_vdst_cb3dd = 4 [vdst_e3bca src0_eb0fe src1_265b0 src2_5bd17];
+    from_vdst_cb617 = 4 [vdst_c8944 src0_d816f src1_8c839 src2_5edb9];
+    from_vdst_cb978 = 3 [vdst_b677e vaddr_43715 saddr_0b980];
+    from_vdst_cbc7e = 6 [vdst_91a66 src0_9d9b2 src1_265b0 src2_8086b scale_src0_72ade scale_src1_e5b82];
+    from_vdst_cd10a = 4 [vdst_640cb src0_ce797 src1_9e41e src2_a1c16];
+    from_vdst_cdd3f = 3 [vdst_c6ed6 src0_a783b src1_5bb75];
+    from_vdst_cdec4 = 4 [vdst_485e7 src0_acea7 src1_9f0cb src2_0992b];
+    from_vdst_cdf91 = 3 [vdst_c8944 src0_bbadd src1_4bc72];
+    from_vdst_cf0f6 = 2 [vdst_c8944 src0_289cf];
+    from_vdst_cf908 = 2 [vdst_c8944 src0_a33f5];
+    from_vdst_cfdae = 3 [vdst_fc467 vaddr_43715 saddr_0b980];
+    from_vdst_d0362 = 3 [vdst_85e5a src0_33f51 src1_8c839];
+    from_vdst_d068e = 3 [vdst_31383 src0_ce797 src1_3d237];
+    from_vdst_d0766 = 4 [vdst_6162b src0_5b41a src1_a5131 src2_d6f6b];
+    from_vdst_d0bba = 6 [vdst_640cb src0_1bbfd src1_54608 src2_7a3b1 scale_src0_c3b98 scale_src1_d7efe];
+    from_vdst_d10fd = 4 [vdst_85e5a src0_ce797 src1_72498 src2_223e7];
+    from_vdst_d13ee = 4 [vdst_485e7 src0_ce797 src1_9e41e src2_7ce80];
+    from_vdst_d1a20 = 6 [vdst_91a66 src0_eb0fe src1_4b429 src2_8086b scale_src0_72ade scale_src1_e5b82];
+    from_vdst_d1c5b = 6 [vdst_91a66 src0_9d9b2 src1_4b429 src2_8086b scale_src0_72ade scale_src1_e5b82];
+    from_vdst_d27c7 = 4 [vdst_c8944 addr_d0ef6 data0_6cd5c data1_a0b5e];
+    from_vdst_d2c72 = 2 [vdst_c8944 src0_13757];
+    from_vdst_d2e5d = 2 [vdst_b75e8 src0_93d4d];
+    from_vdst_d2f9e = 2 [vdst_4db88 src0_b7167];
+    from_vdst_d3252 = 3 [vdst_837cc src0_04df6 src1_0b10b];
+    from_vdst_d3aa9 = 4 [vdst_31383 src0_78407 src1_64cb6 src2_38740];
+    from_vdst_d3c04 = 3 [vdst_bd392 vaddr_a448d vdata_cd274];
+    from_vdst_d4e7b = 3 [vdst_c6ed6 src0_93ce3 src1_5bb75];
+    from_vdst_d4f7b = 3 [vdst_85e5a src0_15aaa src1_794a1];
+    from_vdst_d5bc2 = 3 [vdst_4db88 src0_b7167 src1_008ae];
+    from_vdst_d5cd0 = 3 [vdst_85967 vaddr_a448d saddr_493ad];
+    from_vdst_d65e8 = 3 [vdst_8cc6a vaddr_a448d saddr_493ad];
+    from_vdst_d6841 = 3 [vdst_a12d7 src0_6cbd6 src1_9a848];
+    from_vdst_d685b = 2 [vdst_8b113 src0_4a43c];
+    from_vdst_d6b8f = 3 [vdst_c818d src0_88bb0 src1_9a848];
+    from_vdst_d6ebd = 3 [vdst_c6ed6 src0_d94b3 src1_a7056];
+    from_vdst_d7516 = 4 [vdst_c8944 src0_99774 src1_8c839 src2_5b378];
+    from_vdst_d7b2a = 4 [vdst_c6ed6 src0_a783b src1_c677d src2_20616];
+    from_vdst_d7eb9 = 3 [vdst_c8944 src0_ef2ee src1_de101];
+    from_vdst_d8102 = 3 [vdst_485e7 vaddr_b610c saddr_a598e];
+    from_vdst_d846c = 3 [vdst_85e5a src0_ef2ee src1_9e41e];
+    from_vdst_d8b09 = 3 [vdst_31383 src0_78407 src1_acfe9];
+    from_vdst_d930e = 3 [vdst_85e5a src0_f3b5d src1_462e3];
+    from_vdst_dbf2c = 3 [vdst_188a5 src0_ce797 src1_4cad3];
+    from_vdst_dc446 = 2 [vdst_c8944 src0_93d4d];
+    from_vdst_dd24b = 4 [vdst_85e5a src0_b45c9 src1_c677d src2_4c936];
+    from_vdst_dd63d = 4 [vdst_c8944 src0_50fd6 src1_4182a src2_1e444];
+    from_vdst_dd80d = 3 [vdst_c6ed6 src0_f7faa src1_a7056];
+    from_vdst_ddc33 = 4 [vdst_4c8c8 src0_96998 src1_fe936 src2_d3197];
+    from_vdst_dea4a = 4 [vdst_c8944 vaddr_b610c vdata_76039 saddr_a598e];
+    from_vdst_df678 = 3 [vdst_3a9d2 vaddr_b610c saddr_a598e];
+    from_vdst_e0223 = 4 [vdst_c8944 src0_a4612 src1_acfe9 src2_48ae1];
+    from_vdst_e09f2 = 4 [vdst_188a5 src0_ce797 src1_3d237 src2_40e1f];
+    from_vdst_e12bd = 4 [vdst_c6ed6 src0_acea7 src1_c677d src2_5c22b];
+    from_vdst_e1777 = 3 [vdst_c8944 src0_4d185 src1_42701];
+    from_vdst_e181d = 4 [vdst_837cc src0_a2dfd src1_3c3a1 src2_1ab74];
+    from_vdst_e1be5 = 4 [vdst_bd392 src0_5b41a src1_a5131 src2_f46e6];
+    from_vdst_e1d8a = 3 [vdst_31383 src0_ce797 src1_74088];
+    from_vdst_e2cb0 = 6 [vdst_91a66 src0_a4b9a src1_4b429 src2_8086b scale_src0_72ade scale_src1_e5b82];
+    from_vdst_e2cd3 = 5 [vdst_c6ed6 sdst_3ac21 src0_a783b src1_c677d src2_993b7];
+    from_vdst_e2d56 = 3 [vdst_85e5a src0_251db src1_8c839];
+    from_vdst_e38d0 = 2 [vdst_31383 src0_9fb88];
+    from_vdst_e3cb0 = 3 [vdst_e3bca src0_89fcc src1_c677d];
+    from_vdst_e494b = 3 [vdst_4a886 vaddr0_3a07c srsrc_bbd9b];
+    from_vdst_e4f11 = 2 [vdst_c8944 src0_ce797];
+    from_vdst_e5090 = 4 [vdst_4d1ba src0_eb0fe src1_1a312 src2_66506];
+    from_vdst_e510e = 2 [vdst_c8944 src0_6c983];
+    from_vdst_e612d = 4 [vdst_c8944 src0_b0921 imm_c7579 src1_9e41e];
+    from_vdst_e67c2 = 4 [vdst_4d1ba src0_9d9b2 src1_1a312 src2_66506];
+    from_vdst_e6bcb = 2 [vdst_42ef2 vaddr_a448d];
+    from_vdst_e70c6 = 3 [vdst_4db88 src0_9fb88 src1_00ac8];
+    from_vdst_e7257 = 5 [vdst_c6ed6 sdst_3ac21 src0_a783b src1_c677d src2_f0651];
+    from_vdst_e7a47 = 3 [vdst_485e7 src0_ce797 src1_c677d];
+    from_vdst_e7ab7 = 3 [vdst_1ca21 src0_4d185 src1_42701];
+    from_vdst_e7d90 = 4 [vdst_8b113 src0_6c983 imm_c7579 src1_008ae];
+    from_vdst_e8519 = 6 [vdst_640cb src0_c7695 src1_74bf3 src2_7a3b1 scale_src0_c3b98 scale_src1_d7efe];
+    from_vdst_e9051 = 3 [vdst_8cc6a vaddr_b610c saddr_a598e];
+    from_vdst_e9b24 = 2 [vdst_c7fc5 src0_4a43c];
+    from_vdst_ea220 = 4 [vdst_c6ed6 vaddr_a448d vdata_20219 saddr_493ad];
+    from_vdst_ea600 = 3 [vdst_485e7 vaddr_a448d saddr_493ad];
+    from_vdst_ea945 = 4 [vdst_91a66 src0_eb0fe src1_1a312 src2_8086b];
+    from_vdst_ea9f3 = 5 [vdst_c8944 sdst_29922 src0_e1254 src1_d9846 src2_2e9fe];
+    from_vdst_eabad = 4 [vdst_9b2ab src0_9d9b2 src1_265b0 idx_9e943];
+    from_vdst_eaca3 = 4 [vdst_31383 src0_78407 src1_3d237 src2_174a9];
+    from_vdst_ecea3 = 4 [vdst_b75e8 vaddr_a448d vdata_4e152 saddr_493ad];
+    from_vdst_ed61b = 4 [vdst_4c8c8 src0_7098d src1_28a26 src2_a170b];
+    from_vdst_ed73c = 4 [vdst_c8944 src0_aaa93 src1_24895 src2_59735];
+    from_vdst_eda0e = 2 [vdst_837cc src0_a33f5];
+    from_vdst_edf64 = 4 [vdst_c8944 src0_13757 src1_362c7 src2_9cdad];
+    from_vdst_ee730 = 3 [vdst_c8944 src0_a4612 src1_acfe9];
+    from_vdst_ee8c9 = 3 [vdst_85e5a src0_78407 src1_acfe9];
+    from_vdst_eebb5 = 3 [vdst_4c8c8 src0_96998 src1_fe936];
+    from_vdst_eeffb = 4 [vdst_640cb src0_26857 src1_913b1 src2_7a3b1];
+    from_vdst_ef0de = 2 [vdst_8b113 src0_a783b];
+    from_vdst_ef125 = 4 [vdst_640cb src0_1bbfd src1_913b1 src2_a1c16];
+    from_vdst_ef909 = 4 [vdst_485e7 src0_9d9b2 src1_4b429 src2_08b4b];
+    from_vdst_efdd9 = 3 [vdst_b677e vaddr_b610c saddr_0b980];
+    from_vdst_effbc = 4 [vdst_4d1ba src0_9d9b2 src1_4b429 src2_66506];
+    from_vdst_f02e7 = 4 [vdst_485e7 src0_1bbfd src1_913b1 src2_6c6b0];
+    from_vdst_f03a5 = 2 [vdst_c6ed6 src0_62148];
+    from_vdst_f090a = 3 [vdst_c8944 src0_33f51 src1_8c839];
+    from_vdst_f0a15 = 5 [vdst_31383 sdst_29922 src0_ce797 src1_9e41e src2_2e9fe];
+    from_vdst_f0cb1 = 3 [vdst_c8944 vaddr_b610c saddr_493ad];
+    from_vdst_f1163 = 4 [vdst_ed108 src0_26857 src1_c677d src2_5c22b];
+    from_vdst_f280d = 4 [vdst_640cb src0_1bbfd src1_54608 src2_7a3b1];
+    from_vdst_f2e12 = 3 [vdst_85e5a src0_a2dfd src1_42701];
+    from_vdst_f3609 = 3 [vdst_c8944 src0_a783b src1_9e41e];
+    from_vdst_f4392 = 3 [vdst_c6ed6 src0_a783b src1_974a2];
+    from_vdst_f51fa = 2 [vdst_c7fc5 src0_289cf];
+    from_vdst_f5264 = 3 [vdst_c8944 src0_a783b src1_c677d];
+    from_vdst_f673c = 5 [vdst_31383 sdst_3ac21 src0_ce797 src1_3d237 src2_f67e8];
+    from_vdst_f88fe = 4 [vdst_31383 src0_78407 src1_f64ab src2_2e9fe];
+    from_vdst_f8aa0 = 4 [vdst_485e7 src0_5b41a src1_a5131 src2_7ce80];
+    from_vdst_f93ea = 3 [vdst_c8944 src0_ad414 src1_a6809];
+    from_vdst_f97fb = 3 [vdst_31383 src0_78407 src1_3d237];
+    from_vdst_fab5d = 4 [vdst_85e5a src0_b45c9 src1_b6aec src2_de62e];
+    from_vdst_fad80 = 3 [vdst_bd392 vaddr_a448d vdata_25a37];
+    from_vdst_faff3 = 3 [vdst_b75e8 addr_e8acc data0_52463];
+    from_vdst_fbf2d = 4 [vdst_485e7 src0_22f31 src1_27c50 src2_08b4b];
+    from_vdst_fc76f = 3 [vdst_31383 src0_ce797 src1_9e41e];
+    from_vdst_fce3a = 3 [vdst_64af0 src0_afbad src1_462e3];
+    from_vdst_fd167 = 3 [vdst_31383 src0_78407 src1_f64ab];
+    from_vdst_fd583 = 3 [vdst_8079e vaddr_4cadb srsrc_bbd9b];
+    from_vdst_ff1a2 = 2 [vdst_85967 addr_e8acc];
+    from_vdst_ff3cb = 4 [vdst_4d1ba src0_a4b9a src1_1a312 src2_66506];
+}
 
 #[rustfmt::skip]
-pub(crate) static MODIFIERS: [Modifiers; 290] = [
-    Modifiers::new(&[Kind::Dlc, Kind::Offset, Kind::Slc], &[], 0x0),
-    Modifiers::new(&[Kind::Offset, Kind::Slc], &[], 0x0),
-    Modifiers::new(&[Kind::Dlc, Kind::Offen, Kind::Offset, Kind::Slc], &[Kind::Offen], 0x0),
-    Modifiers::new(&[Kind::Offen, Kind::Offset, Kind::Slc], &[Kind::Offen], 0x0),
-    Modifiers::new(&[Kind::Dlc, Kind::Idxen, Kind::Offset, Kind::Slc], &[Kind::Idxen], 0x0),
-    Modifiers::new(&[Kind::Idxen, Kind::Offset, Kind::Slc], &[Kind::Idxen], 0x0),
-    Modifiers::new(&[Kind::Dlc, Kind::Idxen, Kind::Offen, Kind::Offset, Kind::Slc], &[Kind::Idxen, Kind::Offen], 0x0),
-    Modifiers::new(&[Kind::Idxen, Kind::Offen, Kind::Offset, Kind::Slc], &[Kind::Idxen, Kind::Offen], 0x0),
-    Modifiers::new(&[Kind::Dlc, Kind::Glc, Kind::Offset, Kind::Slc], &[Kind::Glc], 0x0),
-    Modifiers::new(&[Kind::Glc, Kind::Offset, Kind::Slc], &[Kind::Glc], 0x0),
-    Modifiers::new(&[Kind::Dlc, Kind::Glc, Kind::Offen, Kind::Offset, Kind::Slc], &[Kind::Glc, Kind::Offen], 0x0),
-    Modifiers::new(&[Kind::Glc, Kind::Offen, Kind::Offset, Kind::Slc], &[Kind::Glc, Kind::Offen], 0x0),
-    Modifiers::new(&[Kind::Dlc, Kind::Glc, Kind::Idxen, Kind::Offset, Kind::Slc], &[Kind::Glc, Kind::Idxen], 0x0),
-    Modifiers::new(&[Kind::Glc, Kind::Idxen, Kind::Offset, Kind::Slc], &[Kind::Glc, Kind::Idxen], 0x0),
-    Modifiers::new(&[Kind::Dlc, Kind::Glc, Kind::Idxen, Kind::Offen, Kind::Offset, Kind::Slc], &[Kind::Glc, Kind::Idxen, Kind::Offen], 0x0),
-    Modifiers::new(&[Kind::Glc, Kind::Idxen, Kind::Offen, Kind::Offset, Kind::Slc], &[Kind::Glc, Kind::Idxen, Kind::Offen], 0x0),
-    Modifiers::new(&[Kind::Addr64, Kind::Offset, Kind::Slc], &[Kind::Addr64], 0x0),
-    Modifiers::new(&[Kind::Addr64, Kind::Glc, Kind::Offset, Kind::Slc], &[Kind::Addr64, Kind::Glc], 0x0),
-    Modifiers::new(&[Kind::Nt, Kind::Offset, Kind::Sc1], &[], 0x0),
-    Modifiers::new(&[Kind::Offset, Kind::Scc, Kind::Slc], &[], 0x0),
-    Modifiers::new(&[Kind::Nt, Kind::Offen, Kind::Offset, Kind::Sc1], &[Kind::Offen], 0x0),
-    Modifiers::new(&[Kind::Offen, Kind::Offset, Kind::Scc, Kind::Slc], &[Kind::Offen], 0x0),
-    Modifiers::new(&[Kind::Idxen, Kind::Nt, Kind::Offset, Kind::Sc1], &[Kind::Idxen], 0x0),
-    Modifiers::new(&[Kind::Idxen, Kind::Offset, Kind::Scc, Kind::Slc], &[Kind::Idxen], 0x0),
-    Modifiers::new(&[Kind::Idxen, Kind::Nt, Kind::Offen, Kind::Offset, Kind::Sc1], &[Kind::Idxen, Kind::Offen], 0x0),
-    Modifiers::new(&[Kind::Idxen, Kind::Offen, Kind::Offset, Kind::Scc, Kind::Slc], &[Kind::Idxen, Kind::Offen], 0x0),
-    Modifiers::new(&[Kind::Glc, Kind::Offset, Kind::Scc, Kind::Slc], &[Kind::Glc], 0x0),
-    Modifiers::new(&[Kind::Nt, Kind::Offset, Kind::Sc0, Kind::Sc1], &[Kind::Sc0], 0x0),
-    Modifiers::new(&[Kind::Glc, Kind::Offen, Kind::Offset, Kind::Scc, Kind::Slc], &[Kind::Glc, Kind::Offen], 0x0),
-    Modifiers::new(&[Kind::Nt, Kind::Offen, Kind::Offset, Kind::Sc0, Kind::Sc1], &[Kind::Offen, Kind::Sc0], 0x0),
-    Modifiers::new(&[Kind::Glc, Kind::Idxen, Kind::Offset, Kind::Scc, Kind::Slc], &[Kind::Glc, Kind::Idxen], 0x0),
-    Modifiers::new(&[Kind::Idxen, Kind::Nt, Kind::Offset, Kind::Sc0, Kind::Sc1], &[Kind::Idxen, Kind::Sc0], 0x0),
-    Modifiers::new(&[Kind::Glc, Kind::Idxen, Kind::Offen, Kind::Offset, Kind::Scc, Kind::Slc], &[Kind::Glc, Kind::Idxen, Kind::Offen], 0x0),
-    Modifiers::new(&[Kind::Idxen, Kind::Nt, Kind::Offen, Kind::Offset, Kind::Sc0, Kind::Sc1], &[Kind::Idxen, Kind::Offen, Kind::Sc0], 0x0),
-    Modifiers::new(&[], &[], 0x0),
-    Modifiers::new(&[Kind::Nv, Kind::Offset, Kind::Scope, Kind::ThAtomic], &[], 0x0),
-    Modifiers::new(&[Kind::Offset, Kind::Scope, Kind::ThAtomic], &[], 0x0),
-    Modifiers::new(&[Kind::Nv, Kind::Offset, Kind::Scope, Kind::ThAtomic], &[Kind::ThAtomic], 0x0),
-    Modifiers::new(&[Kind::Offset, Kind::Scope, Kind::ThAtomic], &[Kind::ThAtomic], 0x0),
-    Modifiers::new(&[Kind::Nv, Kind::Offen, Kind::Offset, Kind::Scope, Kind::ThAtomic], &[Kind::Offen], 0x0),
-    Modifiers::new(&[Kind::Offen, Kind::Offset, Kind::Scope, Kind::ThAtomic], &[Kind::Offen], 0x0),
-    Modifiers::new(&[Kind::Nv, Kind::Offen, Kind::Offset, Kind::Scope, Kind::ThAtomic], &[Kind::Offen, Kind::ThAtomic], 0x0),
-    Modifiers::new(&[Kind::Offen, Kind::Offset, Kind::Scope, Kind::ThAtomic], &[Kind::Offen, Kind::ThAtomic], 0x0),
-    Modifiers::new(&[Kind::Idxen, Kind::Nv, Kind::Offset, Kind::Scope, Kind::ThAtomic], &[Kind::Idxen], 0x0),
-    Modifiers::new(&[Kind::Idxen, Kind::Offset, Kind::Scope, Kind::ThAtomic], &[Kind::Idxen], 0x0),
-    Modifiers::new(&[Kind::Idxen, Kind::Nv, Kind::Offset, Kind::Scope, Kind::ThAtomic], &[Kind::Idxen, Kind::ThAtomic], 0x0),
-    Modifiers::new(&[Kind::Idxen, Kind::Offset, Kind::Scope, Kind::ThAtomic], &[Kind::Idxen, Kind::ThAtomic], 0x0),
-    Modifiers::new(&[Kind::Idxen, Kind::Nv, Kind::Offen, Kind::Offset, Kind::Scope, Kind::ThAtomic], &[Kind::Idxen, Kind::Offen], 0x0),
-    Modifiers::new(&[Kind::Idxen, Kind::Offen, Kind::Offset, Kind::Scope, Kind::ThAtomic], &[Kind::Idxen, Kind::Offen], 0x0),
-    Modifiers::new(&[Kind::Idxen, Kind::Nv, Kind::Offen, Kind::Offset, Kind::Scope, Kind::ThAtomic], &[Kind::Idxen, Kind::Offen, Kind::ThAtomic], 0x0),
-    Modifiers::new(&[Kind::Idxen, Kind::Offen, Kind::Offset, Kind::Scope, Kind::ThAtomic], &[Kind::Idxen, Kind::Offen, Kind::ThAtomic], 0x0),
-    Modifiers::new(&[Kind::Nt, Kind::Sc0, Kind::Sc1], &[], 0x0),
-    Modifiers::new(&[Kind::Dlc, Kind::Glc, Kind::Offset, Kind::Slc], &[], 0x0),
-    Modifiers::new(&[Kind::Dlc, Kind::Glc, Kind::Offset, Kind::Slc, Kind::Tfe], &[Kind::Tfe], 0x0),
-    Modifiers::new(&[Kind::Dlc, Kind::Glc, Kind::Offen, Kind::Offset, Kind::Slc], &[Kind::Offen], 0x0),
-    Modifiers::new(&[Kind::Dlc, Kind::Glc, Kind::Offen, Kind::Offset, Kind::Slc, Kind::Tfe], &[Kind::Offen, Kind::Tfe], 0x0),
-    Modifiers::new(&[Kind::Dlc, Kind::Glc, Kind::Idxen, Kind::Offset, Kind::Slc], &[Kind::Idxen], 0x0),
-    Modifiers::new(&[Kind::Dlc, Kind::Glc, Kind::Idxen, Kind::Offset, Kind::Slc, Kind::Tfe], &[Kind::Idxen, Kind::Tfe], 0x0),
-    Modifiers::new(&[Kind::Dlc, Kind::Glc, Kind::Idxen, Kind::Offen, Kind::Offset, Kind::Slc], &[Kind::Idxen, Kind::Offen], 0x0),
-    Modifiers::new(&[Kind::Dlc, Kind::Glc, Kind::Idxen, Kind::Offen, Kind::Offset, Kind::Slc, Kind::Tfe], &[Kind::Idxen, Kind::Offen, Kind::Tfe], 0x0),
-    Modifiers::new(&[Kind::Nv, Kind::Offset, Kind::Scope, Kind::ThLoad], &[], 0x0),
-    Modifiers::new(&[Kind::Offset, Kind::Scope, Kind::ThLoad], &[], 0x0),
-    Modifiers::new(&[Kind::Nv, Kind::Offset, Kind::Scope, Kind::Tfe, Kind::ThLoad], &[Kind::Tfe], 0x0),
-    Modifiers::new(&[Kind::Offset, Kind::Scope, Kind::Tfe, Kind::ThLoad], &[Kind::Tfe], 0x0),
-    Modifiers::new(&[Kind::Nv, Kind::Offen, Kind::Offset, Kind::Scope, Kind::ThLoad], &[Kind::Offen], 0x0),
-    Modifiers::new(&[Kind::Offen, Kind::Offset, Kind::Scope, Kind::ThLoad], &[Kind::Offen], 0x0),
-    Modifiers::new(&[Kind::Nv, Kind::Offen, Kind::Offset, Kind::Scope, Kind::Tfe, Kind::ThLoad], &[Kind::Offen, Kind::Tfe], 0x0),
-    Modifiers::new(&[Kind::Offen, Kind::Offset, Kind::Scope, Kind::Tfe, Kind::ThLoad], &[Kind::Offen, Kind::Tfe], 0x0),
-    Modifiers::new(&[Kind::Idxen, Kind::Nv, Kind::Offset, Kind::Scope, Kind::ThLoad], &[Kind::Idxen], 0x0),
-    Modifiers::new(&[Kind::Idxen, Kind::Offset, Kind::Scope, Kind::ThLoad], &[Kind::Idxen], 0x0),
-    Modifiers::new(&[Kind::Idxen, Kind::Nv, Kind::Offset, Kind::Scope, Kind::Tfe, Kind::ThLoad], &[Kind::Idxen, Kind::Tfe], 0x0),
-    Modifiers::new(&[Kind::Idxen, Kind::Offset, Kind::Scope, Kind::Tfe, Kind::ThLoad], &[Kind::Idxen, Kind::Tfe], 0x0),
-    Modifiers::new(&[Kind::Idxen, Kind::Nv, Kind::Offen, Kind::Offset, Kind::Scope, Kind::ThLoad], &[Kind::Idxen, Kind::Offen], 0x0),
-    Modifiers::new(&[Kind::Idxen, Kind::Offen, Kind::Offset, Kind::Scope, Kind::ThLoad], &[Kind::Idxen, Kind::Offen], 0x0),
-    Modifiers::new(&[Kind::Idxen, Kind::Nv, Kind::Offen, Kind::Offset, Kind::Scope, Kind::Tfe, Kind::ThLoad], &[Kind::Idxen, Kind::Offen, Kind::Tfe], 0x0),
-    Modifiers::new(&[Kind::Idxen, Kind::Offen, Kind::Offset, Kind::Scope, Kind::Tfe, Kind::ThLoad], &[Kind::Idxen, Kind::Offen, Kind::Tfe], 0x0),
-    Modifiers::new(&[Kind::Glc, Kind::Offset, Kind::Slc], &[], 0x0),
-    Modifiers::new(&[Kind::Glc, Kind::Offen, Kind::Offset, Kind::Slc], &[Kind::Offen], 0x0),
-    Modifiers::new(&[Kind::Glc, Kind::Idxen, Kind::Offset, Kind::Slc], &[Kind::Idxen], 0x0),
-    Modifiers::new(&[Kind::Glc, Kind::Idxen, Kind::Offen, Kind::Offset, Kind::Slc], &[Kind::Idxen, Kind::Offen], 0x0),
-    Modifiers::new(&[Kind::Addr64, Kind::Glc, Kind::Offset, Kind::Slc], &[Kind::Addr64], 0x0),
-    Modifiers::new(&[Kind::Dlc, Kind::Glc, Kind::Lds, Kind::Offset, Kind::Slc], &[Kind::Lds], 0x0),
-    Modifiers::new(&[Kind::Glc, Kind::Lds, Kind::Offset, Kind::Slc], &[Kind::Lds], 0x0),
-    Modifiers::new(&[Kind::Dlc, Kind::Glc, Kind::Lds, Kind::Offen, Kind::Offset, Kind::Slc], &[Kind::Lds, Kind::Offen], 0x0),
-    Modifiers::new(&[Kind::Glc, Kind::Lds, Kind::Offen, Kind::Offset, Kind::Slc], &[Kind::Lds, Kind::Offen], 0x0),
-    Modifiers::new(&[Kind::Dlc, Kind::Glc, Kind::Idxen, Kind::Lds, Kind::Offset, Kind::Slc], &[Kind::Idxen, Kind::Lds], 0x0),
-    Modifiers::new(&[Kind::Glc, Kind::Idxen, Kind::Lds, Kind::Offset, Kind::Slc], &[Kind::Idxen, Kind::Lds], 0x0),
-    Modifiers::new(&[Kind::Dlc, Kind::Glc, Kind::Idxen, Kind::Lds, Kind::Offen, Kind::Offset, Kind::Slc], &[Kind::Idxen, Kind::Lds, Kind::Offen], 0x0),
-    Modifiers::new(&[Kind::Glc, Kind::Idxen, Kind::Lds, Kind::Offen, Kind::Offset, Kind::Slc], &[Kind::Idxen, Kind::Lds, Kind::Offen], 0x0),
-    Modifiers::new(&[Kind::Addr64, Kind::Glc, Kind::Lds, Kind::Offset, Kind::Slc], &[Kind::Addr64, Kind::Lds], 0x0),
-    Modifiers::new(&[Kind::Glc, Kind::Offset, Kind::Scc, Kind::Slc], &[], 0x0),
-    Modifiers::new(&[Kind::Nt, Kind::Offset, Kind::Sc0, Kind::Sc1], &[], 0x0),
-    Modifiers::new(&[Kind::Glc, Kind::Offen, Kind::Offset, Kind::Scc, Kind::Slc], &[Kind::Offen], 0x0),
-    Modifiers::new(&[Kind::Nt, Kind::Offen, Kind::Offset, Kind::Sc0, Kind::Sc1], &[Kind::Offen], 0x0),
-    Modifiers::new(&[Kind::Glc, Kind::Idxen, Kind::Offset, Kind::Scc, Kind::Slc], &[Kind::Idxen], 0x0),
-    Modifiers::new(&[Kind::Idxen, Kind::Nt, Kind::Offset, Kind::Sc0, Kind::Sc1], &[Kind::Idxen], 0x0),
-    Modifiers::new(&[Kind::Glc, Kind::Idxen, Kind::Offen, Kind::Offset, Kind::Scc, Kind::Slc], &[Kind::Idxen, Kind::Offen], 0x0),
-    Modifiers::new(&[Kind::Idxen, Kind::Nt, Kind::Offen, Kind::Offset, Kind::Sc0, Kind::Sc1], &[Kind::Idxen, Kind::Offen], 0x0),
-    Modifiers::new(&[Kind::Glc, Kind::Lds, Kind::Offset, Kind::Scc, Kind::Slc], &[Kind::Lds], 0x0),
-    Modifiers::new(&[Kind::Lds, Kind::Nt, Kind::Offset, Kind::Sc0, Kind::Sc1], &[Kind::Lds], 0x0),
-    Modifiers::new(&[Kind::Glc, Kind::Lds, Kind::Offen, Kind::Offset, Kind::Scc, Kind::Slc], &[Kind::Lds, Kind::Offen], 0x0),
-    Modifiers::new(&[Kind::Lds, Kind::Nt, Kind::Offen, Kind::Offset, Kind::Sc0, Kind::Sc1], &[Kind::Lds, Kind::Offen], 0x0),
-    Modifiers::new(&[Kind::Glc, Kind::Idxen, Kind::Lds, Kind::Offset, Kind::Scc, Kind::Slc], &[Kind::Idxen, Kind::Lds], 0x0),
-    Modifiers::new(&[Kind::Idxen, Kind::Lds, Kind::Nt, Kind::Offset, Kind::Sc0, Kind::Sc1], &[Kind::Idxen, Kind::Lds], 0x0),
-    Modifiers::new(&[Kind::Glc, Kind::Idxen, Kind::Lds, Kind::Offen, Kind::Offset, Kind::Scc, Kind::Slc], &[Kind::Idxen, Kind::Lds, Kind::Offen], 0x0),
-    Modifiers::new(&[Kind::Idxen, Kind::Lds, Kind::Nt, Kind::Offen, Kind::Offset, Kind::Sc0, Kind::Sc1], &[Kind::Idxen, Kind::Lds, Kind::Offen], 0x0),
-    Modifiers::new(&[Kind::Glc, Kind::Offset, Kind::Slc, Kind::Tfe], &[Kind::Tfe], 0x0),
-    Modifiers::new(&[Kind::Glc, Kind::Offen, Kind::Offset, Kind::Slc, Kind::Tfe], &[Kind::Offen, Kind::Tfe], 0x0),
-    Modifiers::new(&[Kind::Glc, Kind::Idxen, Kind::Offset, Kind::Slc, Kind::Tfe], &[Kind::Idxen, Kind::Tfe], 0x0),
-    Modifiers::new(&[Kind::Glc, Kind::Idxen, Kind::Offen, Kind::Offset, Kind::Slc, Kind::Tfe], &[Kind::Idxen, Kind::Offen, Kind::Tfe], 0x0),
-    Modifiers::new(&[Kind::Addr64, Kind::Glc, Kind::Offset, Kind::Slc, Kind::Tfe], &[Kind::Addr64, Kind::Tfe], 0x0),
-    Modifiers::new(&[Kind::Nv, Kind::Offset, Kind::Scope, Kind::ThStore], &[], 0x0),
-    Modifiers::new(&[Kind::Offset, Kind::Scope, Kind::ThStore], &[], 0x0),
-    Modifiers::new(&[Kind::Nv, Kind::Offen, Kind::Offset, Kind::Scope, Kind::ThStore], &[Kind::Offen], 0x0),
-    Modifiers::new(&[Kind::Offen, Kind::Offset, Kind::Scope, Kind::ThStore], &[Kind::Offen], 0x0),
-    Modifiers::new(&[Kind::Idxen, Kind::Nv, Kind::Offset, Kind::Scope, Kind::ThStore], &[Kind::Idxen], 0x0),
-    Modifiers::new(&[Kind::Idxen, Kind::Offset, Kind::Scope, Kind::ThStore], &[Kind::Idxen], 0x0),
-    Modifiers::new(&[Kind::Idxen, Kind::Nv, Kind::Offen, Kind::Offset, Kind::Scope, Kind::ThStore], &[Kind::Idxen, Kind::Offen], 0x0),
-    Modifiers::new(&[Kind::Idxen, Kind::Offen, Kind::Offset, Kind::Scope, Kind::ThStore], &[Kind::Idxen, Kind::Offen], 0x0),
-    Modifiers::new(&[Kind::Nv, Kind::Offset, Kind::ScaleOffset, Kind::Scope, Kind::ThLoad], &[], 0x0),
-    Modifiers::new(&[Kind::Offset], &[], 0x0),
-    Modifiers::new(&[Kind::Gds, Kind::Offset], &[], 0x0),
-    Modifiers::new(&[Kind::Gds, Kind::Offset], &[Kind::Gds], 0x0),
-    Modifiers::new(&[Kind::WaitVaVdst, Kind::WaitVmVsrc], &[], 0x0),
-    Modifiers::new(&[Kind::Gds, Kind::Offset0, Kind::Offset1], &[], 0x0),
-    Modifiers::new(&[Kind::Offset0, Kind::Offset1], &[], 0x0),
-    Modifiers::new(&[Kind::Offset, Kind::Swizzle], &[], 0x0),
-    Modifiers::new(&[Kind::Gds, Kind::Offset, Kind::Swizzle], &[], 0x0),
-    Modifiers::new(&[Kind::Compr, Kind::Vm], &[], 0x0),
-    Modifiers::new(&[Kind::Compr, Kind::Done, Kind::Vm], &[Kind::Done], 0x0),
-    Modifiers::new(&[Kind::Done], &[Kind::Done], 0x0),
-    Modifiers::new(&[Kind::RowEn], &[Kind::RowEn], 0x0),
-    Modifiers::new(&[Kind::Done, Kind::RowEn], &[Kind::Done, Kind::RowEn], 0x0),
-    Modifiers::new(&[Kind::Nv, Kind::Offset, Kind::ScaleOffset, Kind::Scope, Kind::ThAtomic], &[], 0x0),
-    Modifiers::new(&[Kind::Nv, Kind::Offset, Kind::ScaleOffset, Kind::Scope, Kind::ThAtomic], &[Kind::ThAtomic], 0x0),
-    Modifiers::new(&[Kind::Nv, Kind::Offset, Kind::ScaleOffset, Kind::Scope, Kind::ThStore], &[], 0x0),
-    Modifiers::new(&[Kind::Nv, Kind::Scope, Kind::ThLoad], &[], 0x0),
-    Modifiers::new(&[Kind::Scope, Kind::ThLoad], &[], 0x0),
-    Modifiers::new(&[Kind::A16, Kind::Dim, Kind::Dlc, Kind::Dmask, Kind::Glc, Kind::Lwe, Kind::R128, Kind::Slc, Kind::Tfe, Kind::Unorm], &[Kind::Dim], 0x0),
-    Modifiers::new(&[Kind::Da, Kind::Dmask, Kind::Glc, Kind::Lwe, Kind::R128, Kind::Slc, Kind::Tfe, Kind::Unorm], &[], 0x0),
-    Modifiers::new(&[Kind::A16, Kind::Da, Kind::Dmask, Kind::Glc, Kind::Lwe, Kind::Scc, Kind::Slc, Kind::Unorm], &[], 0x0),
-    Modifiers::new(&[Kind::A16, Kind::Da, Kind::Dmask, Kind::Glc, Kind::Lwe, Kind::Slc, Kind::Tfe, Kind::Unorm], &[], 0x0),
-    Modifiers::new(&[Kind::A16, Kind::Dim, Kind::Dmask, Kind::Nv, Kind::R128, Kind::Scope, Kind::Tfe, Kind::ThAtomic], &[Kind::Dim], 0x0),
-    Modifiers::new(&[Kind::A16], &[Kind::A16], 0x0),
-    Modifiers::new(&[Kind::A16, Kind::D16, Kind::Dim, Kind::Dlc, Kind::Dmask, Kind::Glc, Kind::Lwe, Kind::R128, Kind::Slc, Kind::Tfe, Kind::Unorm], &[Kind::Dim], 0x0),
-    Modifiers::new(&[Kind::A16, Kind::D16, Kind::Da, Kind::Dmask, Kind::Glc, Kind::Lwe, Kind::Slc, Kind::Tfe, Kind::Unorm], &[], 0x0),
-    Modifiers::new(&[Kind::D16, Kind::Da, Kind::Dmask, Kind::Glc, Kind::Lwe, Kind::R128, Kind::Slc, Kind::Tfe, Kind::Unorm], &[], 0x0),
-    Modifiers::new(&[Kind::A16, Kind::D16, Kind::Dim, Kind::Dmask, Kind::Lwe, Kind::Nv, Kind::R128, Kind::Scope, Kind::Tfe, Kind::ThLoad, Kind::Unorm], &[Kind::Dim], 0x0),
-    Modifiers::new(&[Kind::A16, Kind::Dim, Kind::Dmask, Kind::Lwe, Kind::Nv, Kind::R128, Kind::Scope, Kind::Tfe, Kind::ThLoad, Kind::Unorm], &[Kind::Dim], 0x0),
-    Modifiers::new(&[Kind::A16, Kind::Dim, Kind::Dmask, Kind::Nv, Kind::R128, Kind::Scope, Kind::Tfe, Kind::ThLoad], &[Kind::Dim], 0x0),
-    Modifiers::new(&[Kind::A16, Kind::D16, Kind::Da, Kind::Dmask, Kind::Glc, Kind::Lwe, Kind::Scc, Kind::Slc, Kind::Unorm], &[], 0x0),
-    Modifiers::new(&[Kind::A16, Kind::D16, Kind::Dim, Kind::Dmask, Kind::Nv, Kind::R128, Kind::Scope, Kind::Tfe, Kind::ThLoad], &[Kind::Dim], 0x0),
-    Modifiers::new(&[Kind::A16, Kind::D16, Kind::Dim, Kind::Dmask, Kind::Nv, Kind::R128, Kind::Scope, Kind::Tfe, Kind::ThStore], &[Kind::Dim], 0x0),
-    Modifiers::new(&[Kind::A16, Kind::Dim, Kind::Dmask, Kind::Nv, Kind::R128, Kind::Scope, Kind::Tfe, Kind::ThStore], &[Kind::Dim], 0x0),
-    Modifiers::new(&[Kind::WaitVdst], &[], 0x0),
-    Modifiers::new(&[Kind::Offset], &[Kind::Offset], 0x0),
-    Modifiers::new(&[Kind::Glc], &[Kind::Glc], 0x0),
-    Modifiers::new(&[Kind::Glc, Kind::Offset], &[Kind::Glc, Kind::Offset], 0x0),
-    Modifiers::new(&[Kind::Dlc], &[], 0x0),
-    Modifiers::new(&[Kind::Dlc, Kind::Glc], &[Kind::Glc], 0x0),
-    Modifiers::new(&[Kind::Dlc, Kind::Offset], &[Kind::Offset], 0x0),
-    Modifiers::new(&[Kind::Dlc, Kind::Glc, Kind::Offset], &[Kind::Glc, Kind::Offset], 0x0),
-    Modifiers::new(&[Kind::Dlc, Kind::Glc], &[], 0x0),
-    Modifiers::new(&[Kind::Dlc, Kind::Glc, Kind::Offset], &[Kind::Offset], 0x0),
-    Modifiers::new(&[Kind::Glc], &[], 0x0),
-    Modifiers::new(&[Kind::Glc, Kind::Offset], &[Kind::Offset], 0x0),
-    Modifiers::new(&[Kind::Nv, Kind::ScaleOffset, Kind::Scope, Kind::ThLoad], &[], 0x0),
-    Modifiers::new(&[Kind::Dlc, Kind::Format, Kind::Glc, Kind::Offset, Kind::Slc], &[], 0x0),
-    Modifiers::new(&[Kind::Dlc, Kind::Format, Kind::Glc, Kind::Offen, Kind::Offset, Kind::Slc], &[Kind::Offen], 0x0),
-    Modifiers::new(&[Kind::Dlc, Kind::Format, Kind::Glc, Kind::Idxen, Kind::Offset, Kind::Slc], &[Kind::Idxen], 0x0),
-    Modifiers::new(&[Kind::Dlc, Kind::Format, Kind::Glc, Kind::Idxen, Kind::Offen, Kind::Offset, Kind::Slc], &[Kind::Idxen, Kind::Offen], 0x0),
-    Modifiers::new(&[Kind::Format, Kind::Offset, Kind::Scope, Kind::ThLoad], &[], 0x0),
-    Modifiers::new(&[Kind::Format, Kind::Offen, Kind::Offset, Kind::Scope, Kind::ThLoad], &[Kind::Offen], 0x0),
-    Modifiers::new(&[Kind::Format, Kind::Idxen, Kind::Offset, Kind::Scope, Kind::ThLoad], &[Kind::Idxen], 0x0),
-    Modifiers::new(&[Kind::Format, Kind::Idxen, Kind::Offen, Kind::Offset, Kind::Scope, Kind::ThLoad], &[Kind::Idxen, Kind::Offen], 0x0),
-    Modifiers::new(&[Kind::Format, Kind::Glc, Kind::Offset, Kind::Scc, Kind::Slc], &[], 0x0),
-    Modifiers::new(&[Kind::Format, Kind::Nt, Kind::Offset, Kind::Sc0, Kind::Sc1], &[], 0x0),
-    Modifiers::new(&[Kind::Format, Kind::Glc, Kind::Offset, Kind::Slc], &[], 0x0),
-    Modifiers::new(&[Kind::Format, Kind::Glc, Kind::Offen, Kind::Offset, Kind::Scc, Kind::Slc], &[Kind::Offen], 0x0),
-    Modifiers::new(&[Kind::Format, Kind::Nt, Kind::Offen, Kind::Offset, Kind::Sc0, Kind::Sc1], &[Kind::Offen], 0x0),
-    Modifiers::new(&[Kind::Format, Kind::Glc, Kind::Offen, Kind::Offset, Kind::Slc], &[Kind::Offen], 0x0),
-    Modifiers::new(&[Kind::Format, Kind::Glc, Kind::Idxen, Kind::Offset, Kind::Scc, Kind::Slc], &[Kind::Idxen], 0x0),
-    Modifiers::new(&[Kind::Format, Kind::Idxen, Kind::Nt, Kind::Offset, Kind::Sc0, Kind::Sc1], &[Kind::Idxen], 0x0),
-    Modifiers::new(&[Kind::Format, Kind::Glc, Kind::Idxen, Kind::Offset, Kind::Slc], &[Kind::Idxen], 0x0),
-    Modifiers::new(&[Kind::Format, Kind::Glc, Kind::Idxen, Kind::Offen, Kind::Offset, Kind::Scc, Kind::Slc], &[Kind::Idxen, Kind::Offen], 0x0),
-    Modifiers::new(&[Kind::Format, Kind::Idxen, Kind::Nt, Kind::Offen, Kind::Offset, Kind::Sc0, Kind::Sc1], &[Kind::Idxen, Kind::Offen], 0x0),
-    Modifiers::new(&[Kind::Format, Kind::Glc, Kind::Idxen, Kind::Offen, Kind::Offset, Kind::Slc], &[Kind::Idxen, Kind::Offen], 0x0),
-    Modifiers::new(&[Kind::Addr64, Kind::Format, Kind::Glc, Kind::Offset, Kind::Slc], &[Kind::Addr64], 0x0),
-    Modifiers::new(&[Kind::Format, Kind::Offset, Kind::Scope, Kind::ThStore], &[], 0x0),
-    Modifiers::new(&[Kind::Format, Kind::Offen, Kind::Offset, Kind::Scope, Kind::ThStore], &[Kind::Offen], 0x0),
-    Modifiers::new(&[Kind::Format, Kind::Idxen, Kind::Offset, Kind::Scope, Kind::ThStore], &[Kind::Idxen], 0x0),
-    Modifiers::new(&[Kind::Format, Kind::Idxen, Kind::Offen, Kind::Offset, Kind::Scope, Kind::ThStore], &[Kind::Idxen, Kind::Offen], 0x0),
-    Modifiers::new(&[Kind::Nv, Kind::Scope, Kind::ThStore], &[], 0x0),
-    Modifiers::new(&[Kind::BankMask, Kind::BoundCtrl, Kind::Fi, Kind::QuadPerm, Kind::RowHalfMirror, Kind::RowMask, Kind::RowMirror, Kind::RowRor, Kind::RowShare, Kind::RowShl, Kind::RowShr, Kind::RowXmask], &[], 0x0),
-    Modifiers::new(&[Kind::Dpp8, Kind::Fi], &[Kind::Dpp8], 0x0),
-    Modifiers::new(&[Kind::Clamp, Kind::DstSel, Kind::DstUnused, Kind::Src0Sel, Kind::Src1Sel], &[], 0x0),
-    Modifiers::new(&[Kind::Clamp], &[], 0x0),
-    Modifiers::new(&[Kind::BankMask, Kind::BoundCtrl, Kind::Clamp, Kind::Fi, Kind::QuadPerm, Kind::RowHalfMirror, Kind::RowMask, Kind::RowMirror, Kind::RowRor, Kind::RowShare, Kind::RowShl, Kind::RowShr, Kind::RowXmask], &[], 0x0),
-    Modifiers::new(&[Kind::Clamp, Kind::Dpp8, Kind::Fi], &[Kind::Dpp8], 0x0),
-    Modifiers::new(&[Kind::BankMask, Kind::BoundCtrl, Kind::QuadPerm, Kind::RowBcast, Kind::RowHalfMirror, Kind::RowMask, Kind::RowMirror, Kind::RowRor, Kind::RowShl, Kind::RowShr, Kind::WaveRol, Kind::WaveRor, Kind::WaveShl, Kind::WaveShr], &[], 0x0),
-    Modifiers::new(&[Kind::BankMask, Kind::BoundCtrl, Kind::QuadPerm, Kind::RowBcast, Kind::RowHalfMirror, Kind::RowMask, Kind::RowMirror, Kind::RowNewbcast, Kind::RowRor, Kind::RowShl, Kind::RowShr, Kind::WaveRol, Kind::WaveRor, Kind::WaveShl, Kind::WaveShr], &[], 0x0),
-    Modifiers::new(&[Kind::Clamp, Kind::Div, Kind::DstSel, Kind::DstUnused, Kind::Mul, Kind::Src0Sel, Kind::Src1Sel], &[], 0x0),
-    Modifiers::new(&[Kind::Clamp, Kind::Div, Kind::Mul], &[], 0x0),
-    Modifiers::new(&[Kind::Clamp, Kind::Div, Kind::Mul, Kind::OpSel], &[], 0xf),
-    Modifiers::new(&[Kind::BankMask, Kind::BoundCtrl, Kind::Clamp, Kind::Div, Kind::Fi, Kind::Mul, Kind::OpSel, Kind::QuadPerm, Kind::RowHalfMirror, Kind::RowMask, Kind::RowMirror, Kind::RowRor, Kind::RowShare, Kind::RowShl, Kind::RowShr, Kind::RowXmask], &[], 0xf),
-    Modifiers::new(&[Kind::BankMask, Kind::BoundCtrl, Kind::Clamp, Kind::Div, Kind::Fi, Kind::Mul, Kind::QuadPerm, Kind::RowHalfMirror, Kind::RowMask, Kind::RowMirror, Kind::RowRor, Kind::RowShare, Kind::RowShl, Kind::RowShr, Kind::RowXmask], &[], 0x0),
-    Modifiers::new(&[Kind::Clamp, Kind::Div, Kind::Dpp8, Kind::Fi, Kind::Mul, Kind::OpSel], &[Kind::Dpp8], 0xf),
-    Modifiers::new(&[Kind::Clamp, Kind::Div, Kind::Dpp8, Kind::Fi, Kind::Mul], &[Kind::Dpp8], 0x0),
-    Modifiers::new(&[Kind::BankMask, Kind::BoundCtrl, Kind::Fi, Kind::RowMask, Kind::RowShare], &[], 0x0),
-    Modifiers::new(&[Kind::BankMask, Kind::BoundCtrl, Kind::Clamp, Kind::Div, Kind::Fi, Kind::Mul, Kind::RowMask, Kind::RowShare], &[], 0x0),
-    Modifiers::new(&[Kind::Clamp, Kind::OpSel], &[], 0xf),
-    Modifiers::new(&[Kind::BankMask, Kind::BoundCtrl, Kind::Clamp, Kind::Fi, Kind::OpSel, Kind::QuadPerm, Kind::RowHalfMirror, Kind::RowMask, Kind::RowMirror, Kind::RowRor, Kind::RowShare, Kind::RowShl, Kind::RowShr, Kind::RowXmask], &[], 0xf),
-    Modifiers::new(&[Kind::Clamp, Kind::Dpp8, Kind::Fi, Kind::OpSel], &[Kind::Dpp8], 0xf),
-    Modifiers::new(&[Kind::BankMask, Kind::BoundCtrl, Kind::Clamp, Kind::Fi, Kind::RowMask, Kind::RowShare], &[], 0x0),
-    Modifiers::new(&[Kind::OpSel], &[], 0xf),
-    Modifiers::new(&[Kind::BankMask, Kind::BoundCtrl, Kind::Fi, Kind::OpSel, Kind::QuadPerm, Kind::RowHalfMirror, Kind::RowMask, Kind::RowMirror, Kind::RowRor, Kind::RowShare, Kind::RowShl, Kind::RowShr, Kind::RowXmask], &[], 0xf),
-    Modifiers::new(&[Kind::Dpp8, Kind::Fi, Kind::OpSel], &[Kind::Dpp8], 0xf),
-    Modifiers::new(&[Kind::Clamp, Kind::DstSel, Kind::DstUnused, Kind::Src0Sel], &[], 0x0),
-    Modifiers::new(&[Kind::Bitop3, Kind::OpSel], &[], 0xf),
-    Modifiers::new(&[Kind::BankMask, Kind::Bitop3, Kind::BoundCtrl, Kind::Fi, Kind::OpSel, Kind::QuadPerm, Kind::RowHalfMirror, Kind::RowMask, Kind::RowMirror, Kind::RowRor, Kind::RowShare, Kind::RowShl, Kind::RowShr, Kind::RowXmask], &[], 0xf),
-    Modifiers::new(&[Kind::Bitop3, Kind::Dpp8, Kind::Fi, Kind::OpSel], &[Kind::Dpp8], 0xf),
-    Modifiers::new(&[Kind::Bitop3], &[], 0x0),
-    Modifiers::new(&[Kind::BankMask, Kind::Bitop3, Kind::BoundCtrl, Kind::Fi, Kind::QuadPerm, Kind::RowHalfMirror, Kind::RowMask, Kind::RowMirror, Kind::RowRor, Kind::RowShare, Kind::RowShl, Kind::RowShr, Kind::RowXmask], &[], 0x0),
-    Modifiers::new(&[Kind::Bitop3, Kind::Dpp8, Kind::Fi], &[Kind::Dpp8], 0x0),
-    Modifiers::new(&[Kind::Clamp, Kind::Div, Kind::DstSel, Kind::DstUnused, Kind::Mul, Kind::Src0Sel], &[], 0x0),
-    Modifiers::new(&[Kind::BankMask, Kind::BoundCtrl, Kind::RowMask, Kind::RowNewbcast], &[], 0x0),
-    Modifiers::new(&[Kind::Src0Sel, Kind::Src1Sel], &[], 0x0),
-    Modifiers::new(&[Kind::Clamp, Kind::Src0Sel, Kind::Src1Sel], &[], 0x0),
-    Modifiers::new(&[Kind::ByteSel, Kind::OpSel], &[], 0xf),
-    Modifiers::new(&[Kind::BankMask, Kind::BoundCtrl, Kind::ByteSel, Kind::Fi, Kind::OpSel, Kind::QuadPerm, Kind::RowHalfMirror, Kind::RowMask, Kind::RowMirror, Kind::RowRor, Kind::RowShare, Kind::RowShl, Kind::RowShr, Kind::RowXmask], &[], 0xf),
-    Modifiers::new(&[Kind::ByteSel, Kind::Dpp8, Kind::Fi, Kind::OpSel], &[Kind::Dpp8], 0xf),
-    Modifiers::new(&[Kind::Clamp, Kind::Div, Kind::Mul, Kind::Src0Sel], &[], 0x0),
-    Modifiers::new(&[Kind::ByteSel], &[], 0x0),
-    Modifiers::new(&[Kind::BankMask, Kind::BoundCtrl, Kind::ByteSel, Kind::Fi, Kind::QuadPerm, Kind::RowHalfMirror, Kind::RowMask, Kind::RowMirror, Kind::RowRor, Kind::RowShare, Kind::RowShl, Kind::RowShr, Kind::RowXmask], &[], 0x0),
-    Modifiers::new(&[Kind::ByteSel, Kind::Dpp8, Kind::Fi], &[Kind::Dpp8], 0x0),
-    Modifiers::new(&[Kind::ByteSel, Kind::Clamp], &[], 0x0),
-    Modifiers::new(&[Kind::BankMask, Kind::BoundCtrl, Kind::ByteSel, Kind::Clamp, Kind::Fi, Kind::QuadPerm, Kind::RowHalfMirror, Kind::RowMask, Kind::RowMirror, Kind::RowRor, Kind::RowShare, Kind::RowShl, Kind::RowShr, Kind::RowXmask], &[], 0x0),
-    Modifiers::new(&[Kind::ByteSel, Kind::Clamp, Kind::Dpp8, Kind::Fi], &[Kind::Dpp8], 0x0),
-    Modifiers::new(&[Kind::Div, Kind::Mul], &[], 0x0),
-    Modifiers::new(&[Kind::BankMask, Kind::BoundCtrl, Kind::RowMask, Kind::RowShare], &[], 0x0),
-    Modifiers::new(&[Kind::ScaleSel], &[], 0x0),
-    Modifiers::new(&[Kind::OpSel], &[], 0xc),
-    Modifiers::new(&[Kind::BankMask, Kind::BoundCtrl, Kind::Fi, Kind::OpSel, Kind::QuadPerm, Kind::RowHalfMirror, Kind::RowMask, Kind::RowMirror, Kind::RowRor, Kind::RowShare, Kind::RowShl, Kind::RowShr, Kind::RowXmask], &[], 0xc),
-    Modifiers::new(&[Kind::Dpp8, Kind::Fi, Kind::OpSel], &[Kind::Dpp8], 0xc),
-    Modifiers::new(&[Kind::BankMask, Kind::BoundCtrl, Kind::Clamp, Kind::Fi, Kind::NegHi, Kind::NegLo, Kind::OpSel, Kind::OpSelHi, Kind::QuadPerm, Kind::RowHalfMirror, Kind::RowMask, Kind::RowMirror, Kind::RowRor, Kind::RowShare, Kind::RowShl, Kind::RowShr, Kind::RowXmask], &[], 0xfff),
-    Modifiers::new(&[Kind::Clamp, Kind::Dpp8, Kind::Fi, Kind::NegHi, Kind::NegLo, Kind::OpSel, Kind::OpSelHi], &[Kind::Dpp8], 0xfff),
-    Modifiers::new(&[Kind::Clamp, Kind::NegHi, Kind::NegLo, Kind::OpSel, Kind::OpSelHi], &[], 0xfff),
-    Modifiers::new(&[Kind::Clamp, Kind::NegHi, Kind::NegLo, Kind::OpSel], &[], 0xff0),
-    Modifiers::new(&[Kind::BankMask, Kind::BoundCtrl, Kind::Fi, Kind::NegHi, Kind::NegLo, Kind::QuadPerm, Kind::RowHalfMirror, Kind::RowMask, Kind::RowMirror, Kind::RowRor, Kind::RowShare, Kind::RowShl, Kind::RowShr, Kind::RowXmask], &[], 0xff0),
-    Modifiers::new(&[Kind::Dpp8, Kind::Fi, Kind::NegHi, Kind::NegLo], &[Kind::Dpp8], 0xff0),
-    Modifiers::new(&[Kind::NegHi, Kind::NegLo], &[], 0xcc0),
-    Modifiers::new(&[Kind::Clamp, Kind::NegHi, Kind::NegLo], &[], 0xff0),
-    Modifiers::new(&[Kind::BankMask, Kind::BoundCtrl, Kind::Clamp, Kind::Fi, Kind::OpSel, Kind::OpSelHi, Kind::QuadPerm, Kind::RowHalfMirror, Kind::RowMask, Kind::RowMirror, Kind::RowRor, Kind::RowShare, Kind::RowShl, Kind::RowShr, Kind::RowXmask], &[], 0xf),
-    Modifiers::new(&[Kind::Clamp, Kind::Dpp8, Kind::Fi, Kind::OpSel, Kind::OpSelHi], &[Kind::Dpp8], 0xf),
-    Modifiers::new(&[Kind::Clamp, Kind::OpSel, Kind::OpSelHi], &[], 0xf),
-    Modifiers::new(&[Kind::Clamp, Kind::Div, Kind::Mul, Kind::OpSel], &[], 0x3),
-    Modifiers::new(&[Kind::BankMask, Kind::BoundCtrl, Kind::Clamp, Kind::Div, Kind::Fi, Kind::Mul, Kind::OpSel, Kind::QuadPerm, Kind::RowHalfMirror, Kind::RowMask, Kind::RowMirror, Kind::RowRor, Kind::RowShare, Kind::RowShl, Kind::RowShr, Kind::RowXmask], &[], 0x3),
-    Modifiers::new(&[Kind::Clamp, Kind::Div, Kind::Dpp8, Kind::Fi, Kind::Mul, Kind::OpSel], &[Kind::Dpp8], 0x3),
-    Modifiers::new(&[Kind::Clamp, Kind::OpSel, Kind::WaitExp], &[], 0xf),
-    Modifiers::new(&[Kind::Clamp, Kind::WaitExp], &[], 0x0),
-    Modifiers::new(&[Kind::Clamp, Kind::Div, Kind::High, Kind::Mul], &[], 0x0),
-    Modifiers::new(&[Kind::Clamp, Kind::High], &[], 0x0),
-    Modifiers::new(&[Kind::Clamp, Kind::High, Kind::OpSel], &[], 0xf),
-    Modifiers::new(&[Kind::Blgp, Kind::Cbsz], &[], 0x0),
-    Modifiers::new(&[Kind::Abid, Kind::Blgp, Kind::Cbsz], &[], 0x0),
-    Modifiers::new(&[Kind::Abid, Kind::Cbsz, Kind::Neg], &[], 0x0),
-    Modifiers::new(&[Kind::OpSel, Kind::OpSelHi], &[], 0xf),
-    Modifiers::new(&[Kind::Blgp, Kind::Cbsz, Kind::OpSel, Kind::OpSelHi], &[], 0xf),
-    Modifiers::new(&[Kind::OpSel], &[], 0x3),
-    Modifiers::new(&[Kind::BoundCtrl, Kind::Fi], &[], 0x0),
-    Modifiers::new(&[Kind::Abid, Kind::Cbsz], &[], 0x0),
-    Modifiers::new(&[Kind::IndexKey, Kind::NegHi, Kind::NegLo], &[], 0x3bb0),
-    Modifiers::new(&[Kind::IndexKey, Kind::NegHi, Kind::NegLo], &[], 0x1bb0),
-    Modifiers::new(&[Kind::IndexKey, Kind::MatrixAReuse, Kind::MatrixBReuse, Kind::NegHi, Kind::NegLo], &[], 0x1bb0),
-    Modifiers::new(&[Kind::IndexKey, Kind::MatrixAReuse, Kind::MatrixBReuse], &[], 0x1000),
-    Modifiers::new(&[Kind::IndexKey], &[], 0x3000),
-    Modifiers::new(&[Kind::IndexKey], &[], 0x1000),
-    Modifiers::new(&[Kind::Clamp, Kind::IndexKey, Kind::MatrixAReuse, Kind::MatrixBReuse, Kind::NegLo], &[], 0x10b0),
-    Modifiers::new(&[Kind::Clamp, Kind::IndexKey, Kind::NegLo], &[], 0x10b0),
-    Modifiers::new(&[Kind::Clamp, Kind::IndexKey, Kind::NegLo], &[], 0x30b0),
-    Modifiers::new(&[Kind::Clamp, Kind::NegLo], &[], 0xb0),
-    Modifiers::new(&[Kind::NegHi, Kind::NegLo, Kind::OpSel, Kind::OpSelHi], &[], 0xfff),
-    Modifiers::new(&[Kind::NegHi, Kind::NegLo], &[], 0xff0),
-    Modifiers::new(&[Kind::MatrixAReuse, Kind::MatrixBReuse, Kind::NegHi, Kind::NegLo], &[], 0xff0),
-    Modifiers::new(&[Kind::MatrixAReuse, Kind::MatrixBReuse, Kind::NegHi, Kind::NegLo], &[], 0xcc0),
-    Modifiers::new(&[Kind::MatrixAFmt, Kind::MatrixBFmt, Kind::NegHi, Kind::NegLo], &[], 0xcc0),
-    Modifiers::new(&[Kind::Clamp, Kind::MatrixAReuse, Kind::MatrixBReuse, Kind::NegLo], &[], 0xb0),
-    Modifiers::new(&[Kind::MatrixAReuse, Kind::MatrixAScale, Kind::MatrixAScaleFmt, Kind::MatrixBReuse, Kind::MatrixBScale, Kind::MatrixBScaleFmt], &[], 0x0),
-    Modifiers::new(&[Kind::MatrixAFmt, Kind::MatrixAReuse, Kind::MatrixAScale, Kind::MatrixAScaleFmt, Kind::MatrixBFmt, Kind::MatrixBReuse, Kind::MatrixBScale, Kind::MatrixBScaleFmt, Kind::NegHi, Kind::NegLo], &[], 0xcc0),
-    Modifiers::new(&[Kind::MatrixAReuse, Kind::MatrixAScale, Kind::MatrixAScaleFmt, Kind::MatrixBReuse, Kind::MatrixBScale, Kind::MatrixBScaleFmt, Kind::NegHi, Kind::NegLo], &[], 0xcc0),
-];
+named_rows! {
+    MODIFIERS: [Modifiers; 290], ModifiersName;
+    takes_00484 = Modifiers::new(&[Kind::Clamp, Kind::OpSel, Kind::OpSelHi], &[], 0xf);
+    takes_00a01 = Modifiers::new(&[Kind::Compr, Kind::Done, Kind::Vm], &[Kind::Done], 0x0);
+    takes_00ca8 = Modifiers::new(&[Kind::Clamp, Kind::OpSel], &[], 0xf);
+    takes_01b14 = Modifiers::new(&[Kind::Idxen, Kind::Offset, Kind::Scope, Kind::ThLoad], &[Kind::Idxen], 0x0);
+    takes_02bc7 = Modifiers::new(&[Kind::Dlc, Kind::Glc, Kind::Idxen, Kind::Offset, Kind::Slc], &[Kind::Glc, Kind::Idxen], 0x0);
+    takes_05b21 = Modifiers::new(&[Kind::Compr, Kind::Vm], &[], 0x0);
+    takes_07295 = Modifiers::new(&[Kind::A16, Kind::D16, Kind::Dim, Kind::Dmask, Kind::Nv, Kind::R128, Kind::Scope, Kind::Tfe, Kind::ThStore], &[Kind::Dim], 0x0);
+    takes_089f1 = Modifiers::new(&[Kind::Clamp, Kind::NegHi, Kind::NegLo], &[], 0xff0);
+    takes_08ceb = Modifiers::new(&[Kind::Idxen, Kind::Nt, Kind::Offset, Kind::Sc0, Kind::Sc1], &[Kind::Idxen], 0x0);
+    takes_0a98d = Modifiers::new(&[Kind::Addr64, Kind::Format, Kind::Glc, Kind::Offset, Kind::Slc], &[Kind::Addr64], 0x0);
+    takes_0ac71 = Modifiers::new(&[Kind::BankMask, Kind::BoundCtrl, Kind::QuadPerm, Kind::RowBcast, Kind::RowHalfMirror, Kind::RowMask, Kind::RowMirror, Kind::RowRor, Kind::RowShl, Kind::RowShr, Kind::WaveRol, Kind::WaveRor, Kind::WaveShl, Kind::WaveShr], &[], 0x0);
+    takes_0bb92 = Modifiers::new(&[Kind::Clamp, Kind::High], &[], 0x0);
+    takes_0c0f0 = Modifiers::new(&[Kind::Idxen, Kind::Nt, Kind::Offen, Kind::Offset, Kind::Sc0, Kind::Sc1], &[Kind::Idxen, Kind::Offen], 0x0);
+    takes_0d2f8 = Modifiers::new(&[Kind::Format, Kind::Offset, Kind::Scope, Kind::ThStore], &[], 0x0);
+    takes_0e46b = Modifiers::new(&[Kind::BankMask, Kind::BoundCtrl, Kind::Fi, Kind::NegHi, Kind::NegLo, Kind::QuadPerm, Kind::RowHalfMirror, Kind::RowMask, Kind::RowMirror, Kind::RowRor, Kind::RowShare, Kind::RowShl, Kind::RowShr, Kind::RowXmask], &[], 0xff0);
+    takes_0f708 = Modifiers::new(&[Kind::Dlc, Kind::Glc, Kind::Offset, Kind::Slc], &[Kind::Glc], 0x0);
+    takes_104b8 = Modifiers::new(&[Kind::NegHi, Kind::NegLo, Kind::OpSel, Kind::OpSelHi], &[], 0xfff);
+    takes_1099a = Modifiers::new(&[Kind::Clamp, Kind::Div, Kind::Dpp8, Kind::Fi, Kind::Mul], &[Kind::Dpp8], 0x0);
+    takes_1215c = Modifiers::new(&[Kind::Format, Kind::Idxen, Kind::Offen, Kind::Offset, Kind::Scope, Kind::ThStore], &[Kind::Idxen, Kind::Offen], 0x0);
+    takes_129bb = Modifiers::new(&[Kind::Bitop3], &[], 0x0);
+    takes_12e96 = Modifiers::new(&[Kind::Clamp, Kind::IndexKey, Kind::NegLo], &[], 0x10b0);
+    takes_13db2 = Modifiers::new(&[Kind::Clamp, Kind::Dpp8, Kind::Fi, Kind::NegHi, Kind::NegLo, Kind::OpSel, Kind::OpSelHi], &[Kind::Dpp8], 0xfff);
+    takes_15286 = Modifiers::new(&[Kind::Lds, Kind::Nt, Kind::Offset, Kind::Sc0, Kind::Sc1], &[Kind::Lds], 0x0);
+    takes_15a0e = Modifiers::new(&[Kind::A16, Kind::Da, Kind::Dmask, Kind::Glc, Kind::Lwe, Kind::Scc, Kind::Slc, Kind::Unorm], &[], 0x0);
+    takes_16a15 = Modifiers::new(&[Kind::Dlc, Kind::Format, Kind::Glc, Kind::Idxen, Kind::Offset, Kind::Slc], &[Kind::Idxen], 0x0);
+    takes_16f28 = Modifiers::new(&[Kind::BankMask, Kind::BoundCtrl, Kind::Clamp, Kind::Div, Kind::Fi, Kind::Mul, Kind::QuadPerm, Kind::RowHalfMirror, Kind::RowMask, Kind::RowMirror, Kind::RowRor, Kind::RowShare, Kind::RowShl, Kind::RowShr, Kind::RowXmask], &[], 0x0);
+    takes_17418 = Modifiers::new(&[Kind::Idxen, Kind::Nv, Kind::Offset, Kind::Scope, Kind::Tfe, Kind::ThLoad], &[Kind::Idxen, Kind::Tfe], 0x0);
+    takes_1821b = Modifiers::new(&[Kind::Glc, Kind::Idxen, Kind::Offen, Kind::Offset, Kind::Scc, Kind::Slc], &[Kind::Glc, Kind::Idxen, Kind::Offen], 0x0);
+    takes_1a463 = Modifiers::new(&[Kind::Dlc, Kind::Glc, Kind::Offen, Kind::Offset, Kind::Slc], &[Kind::Glc, Kind::Offen], 0x0);
+    takes_1b3ef = Modifiers::new(&[Kind::Idxen, Kind::Nv, Kind::Offen, Kind::Offset, Kind::Scope, Kind::Tfe, Kind::ThLoad], &[Kind::Idxen, Kind::Offen, Kind::Tfe], 0x0);
+    takes_1bfd9 = Modifiers::new(&[Kind::A16, Kind::D16, Kind::Dim, Kind::Dmask, Kind::Lwe, Kind::Nv, Kind::R128, Kind::Scope, Kind::Tfe, Kind::ThLoad, Kind::Unorm], &[Kind::Dim], 0x0);
+    takes_1c6ad = Modifiers::new(&[Kind::D16, Kind::Da, Kind::Dmask, Kind::Glc, Kind::Lwe, Kind::R128, Kind::Slc, Kind::Tfe, Kind::Unorm], &[], 0x0);
+    takes_1c909 = Modifiers::new(&[Kind::Format, Kind::Glc, Kind::Idxen, Kind::Offen, Kind::Offset, Kind::Scc, Kind::Slc], &[Kind::Idxen, Kind::Offen], 0x0);
+    takes_1dcc6 = Modifiers::new(&[Kind::Clamp, Kind::WaitExp], &[], 0x0);
+    takes_1dd34 = Modifiers::new(&[Kind::Dlc, Kind::Glc, Kind::Offset, Kind::Slc, Kind::Tfe], &[Kind::Tfe], 0x0);
+    takes_1e2db = Modifiers::new(&[Kind::Div, Kind::Mul], &[], 0x0);
+    takes_1f3e9 = Modifiers::new(&[Kind::ScaleSel], &[], 0x0);
+    takes_20284 = Modifiers::new(&[Kind::Dlc, Kind::Glc, Kind::Idxen, Kind::Lds, Kind::Offen, Kind::Offset, Kind::Slc], &[Kind::Idxen, Kind::Lds, Kind::Offen], 0x0);
+    takes_210b4 = Modifiers::new(&[Kind::A16], &[Kind::A16], 0x0);
+    takes_22d58 = Modifiers::new(&[Kind::Idxen, Kind::Nt, Kind::Offset, Kind::Sc0, Kind::Sc1], &[Kind::Idxen, Kind::Sc0], 0x0);
+    takes_2305e = Modifiers::new(&[Kind::Addr64, Kind::Glc, Kind::Lds, Kind::Offset, Kind::Slc], &[Kind::Addr64, Kind::Lds], 0x0);
+    takes_233ff = Modifiers::new(&[Kind::Idxen, Kind::Nt, Kind::Offen, Kind::Offset, Kind::Sc0, Kind::Sc1], &[Kind::Idxen, Kind::Offen, Kind::Sc0], 0x0);
+    takes_23d32 = Modifiers::new(&[Kind::Clamp, Kind::Div, Kind::DstSel, Kind::DstUnused, Kind::Mul, Kind::Src0Sel], &[], 0x0);
+    takes_244a2 = Modifiers::new(&[Kind::Clamp, Kind::OpSel, Kind::WaitExp], &[], 0xf);
+    takes_25ff6 = Modifiers::new(&[Kind::Dlc, Kind::Glc, Kind::Offset], &[Kind::Offset], 0x0);
+    takes_26252 = Modifiers::new(&[Kind::MatrixAReuse, Kind::MatrixBReuse, Kind::NegHi, Kind::NegLo], &[], 0xcc0);
+    takes_27189 = Modifiers::new(&[Kind::Dlc, Kind::Glc, Kind::Idxen, Kind::Offen, Kind::Offset, Kind::Slc], &[Kind::Idxen, Kind::Offen], 0x0);
+    takes_28f14 = Modifiers::new(&[Kind::Clamp, Kind::Dpp8, Kind::Fi], &[Kind::Dpp8], 0x0);
+    takes_29f28 = Modifiers::new(&[Kind::Clamp, Kind::Div, Kind::Mul], &[], 0x0);
+    takes_2a09b = Modifiers::new(&[Kind::Clamp, Kind::NegLo], &[], 0xb0);
+    takes_2a337 = Modifiers::new(&[Kind::Format, Kind::Glc, Kind::Offset, Kind::Scc, Kind::Slc], &[], 0x0);
+    takes_2c200 = Modifiers::new(&[Kind::Glc, Kind::Offset, Kind::Slc], &[], 0x0);
+    takes_2cb30 = Modifiers::new(&[Kind::A16, Kind::D16, Kind::Dim, Kind::Dmask, Kind::Nv, Kind::R128, Kind::Scope, Kind::Tfe, Kind::ThLoad], &[Kind::Dim], 0x0);
+    takes_2cb70 = Modifiers::new(&[Kind::Dlc, Kind::Glc, Kind::Offset, Kind::Slc], &[], 0x0);
+    takes_30434 = Modifiers::new(&[Kind::Idxen, Kind::Offen, Kind::Offset, Kind::Scope, Kind::ThAtomic], &[Kind::Idxen, Kind::Offen, Kind::ThAtomic], 0x0);
+    takes_34106 = Modifiers::new(&[Kind::BankMask, Kind::BoundCtrl, Kind::ByteSel, Kind::Clamp, Kind::Fi, Kind::QuadPerm, Kind::RowHalfMirror, Kind::RowMask, Kind::RowMirror, Kind::RowRor, Kind::RowShare, Kind::RowShl, Kind::RowShr, Kind::RowXmask], &[], 0x0);
+    takes_34747 = Modifiers::new(&[Kind::Idxen, Kind::Nv, Kind::Offen, Kind::Offset, Kind::Scope, Kind::ThStore], &[Kind::Idxen, Kind::Offen], 0x0);
+    takes_35823 = Modifiers::new(&[Kind::Abid, Kind::Cbsz, Kind::Neg], &[], 0x0);
+    takes_36390 = Modifiers::new(&[Kind::BankMask, Kind::BoundCtrl, Kind::Clamp, Kind::Fi, Kind::OpSel, Kind::OpSelHi, Kind::QuadPerm, Kind::RowHalfMirror, Kind::RowMask, Kind::RowMirror, Kind::RowRor, Kind::RowShare, Kind::RowShl, Kind::RowShr, Kind::RowXmask], &[], 0xf);
+    takes_365b0 = Modifiers::new(&[Kind::ByteSel, Kind::Dpp8, Kind::Fi], &[Kind::Dpp8], 0x0);
+    takes_3740f = Modifiers::new(&[Kind::Offset, Kind::Swizzle], &[], 0x0);
+    takes_37690 = Modifiers::new(&[Kind::BankMask, Kind::BoundCtrl, Kind::Clamp, Kind::Fi, Kind::QuadPerm, Kind::RowHalfMirror, Kind::RowMask, Kind::RowMirror, Kind::RowRor, Kind::RowShare, Kind::RowShl, Kind::RowShr, Kind::RowXmask], &[], 0x0);
+    takes_37a71 = Modifiers::new(&[Kind::Idxen, Kind::Offen, Kind::Offset, Kind::Scope, Kind::ThStore], &[Kind::Idxen, Kind::Offen], 0x0);
+    takes_381b3 = Modifiers::new(&[Kind::Glc], &[], 0x0);
+    takes_38e08 = Modifiers::new(&[Kind::Format, Kind::Offset, Kind::Scope, Kind::ThLoad], &[], 0x0);
+    takes_3a666 = Modifiers::new(&[Kind::Idxen, Kind::Offset, Kind::Scope, Kind::ThAtomic], &[Kind::Idxen], 0x0);
+    takes_3b819 = Modifiers::new(&[Kind::Bitop3, Kind::Dpp8, Kind::Fi, Kind::OpSel], &[Kind::Dpp8], 0xf);
+    takes_3bc32 = Modifiers::new(&[Kind::BankMask, Kind::BoundCtrl, Kind::Clamp, Kind::Div, Kind::Fi, Kind::Mul, Kind::OpSel, Kind::QuadPerm, Kind::RowHalfMirror, Kind::RowMask, Kind::RowMirror, Kind::RowRor, Kind::RowShare, Kind::RowShl, Kind::RowShr, Kind::RowXmask], &[], 0x3);
+    takes_3c3bf = Modifiers::new(&[Kind::Glc, Kind::Idxen, Kind::Offen, Kind::Offset, Kind::Scc, Kind::Slc], &[Kind::Idxen, Kind::Offen], 0x0);
+    takes_3e1ca = Modifiers::new(&[Kind::Idxen, Kind::Offset, Kind::Scope, Kind::ThAtomic], &[Kind::Idxen, Kind::ThAtomic], 0x0);
+    takes_3e849 = Modifiers::new(&[Kind::Src0Sel, Kind::Src1Sel], &[], 0x0);
+    takes_3ea97 = Modifiers::new(&[Kind::Clamp, Kind::MatrixAReuse, Kind::MatrixBReuse, Kind::NegLo], &[], 0xb0);
+    takes_405ba = Modifiers::new(&[Kind::Format, Kind::Glc, Kind::Idxen, Kind::Offen, Kind::Offset, Kind::Slc], &[Kind::Idxen, Kind::Offen], 0x0);
+    takes_4080d = Modifiers::new(&[Kind::Abid, Kind::Blgp, Kind::Cbsz], &[], 0x0);
+    takes_40cf6 = Modifiers::new(&[Kind::Dlc], &[], 0x0);
+    takes_40e20 = Modifiers::new(&[Kind::Dlc, Kind::Glc, Kind::Lds, Kind::Offen, Kind::Offset, Kind::Slc], &[Kind::Lds, Kind::Offen], 0x0);
+    takes_40e23 = Modifiers::new(&[Kind::Glc, Kind::Idxen, Kind::Offset, Kind::Scc, Kind::Slc], &[Kind::Idxen], 0x0);
+    takes_4111a = Modifiers::new(&[Kind::BankMask, Kind::BoundCtrl, Kind::Clamp, Kind::Div, Kind::Fi, Kind::Mul, Kind::OpSel, Kind::QuadPerm, Kind::RowHalfMirror, Kind::RowMask, Kind::RowMirror, Kind::RowRor, Kind::RowShare, Kind::RowShl, Kind::RowShr, Kind::RowXmask], &[], 0xf);
+    takes_41885 = Modifiers::new(&[Kind::Glc, Kind::Idxen, Kind::Offset, Kind::Scc, Kind::Slc], &[Kind::Glc, Kind::Idxen], 0x0);
+    takes_41aa7 = Modifiers::new(&[Kind::Clamp, Kind::Dpp8, Kind::Fi, Kind::OpSel], &[Kind::Dpp8], 0xf);
+    takes_42b1a = Modifiers::new(&[Kind::Idxen, Kind::Nv, Kind::Offset, Kind::Scope, Kind::ThLoad], &[Kind::Idxen], 0x0);
+    takes_44107 = Modifiers::new(&[Kind::MatrixAReuse, Kind::MatrixBReuse, Kind::NegHi, Kind::NegLo], &[], 0xff0);
+    takes_45140 = Modifiers::new(&[Kind::Clamp, Kind::Div, Kind::Mul, Kind::Src0Sel], &[], 0x0);
+    takes_46208 = Modifiers::new(&[Kind::Idxen, Kind::Lds, Kind::Nt, Kind::Offset, Kind::Sc0, Kind::Sc1], &[Kind::Idxen, Kind::Lds], 0x0);
+    takes_46b41 = Modifiers::new(&[Kind::Bitop3, Kind::Dpp8, Kind::Fi], &[Kind::Dpp8], 0x0);
+    takes_48a93 = Modifiers::new(&[Kind::Addr64, Kind::Glc, Kind::Offset, Kind::Slc], &[Kind::Addr64, Kind::Glc], 0x0);
+    takes_48ba7 = Modifiers::new(&[Kind::A16, Kind::D16, Kind::Da, Kind::Dmask, Kind::Glc, Kind::Lwe, Kind::Slc, Kind::Tfe, Kind::Unorm], &[], 0x0);
+    takes_492d2 = Modifiers::new(&[Kind::MatrixAReuse, Kind::MatrixAScale, Kind::MatrixAScaleFmt, Kind::MatrixBReuse, Kind::MatrixBScale, Kind::MatrixBScaleFmt], &[], 0x0);
+    takes_4a401 = Modifiers::new(&[Kind::Nt, Kind::Offset, Kind::Sc0, Kind::Sc1], &[Kind::Sc0], 0x0);
+    takes_4be82 = Modifiers::new(&[Kind::A16, Kind::Dim, Kind::Dlc, Kind::Dmask, Kind::Glc, Kind::Lwe, Kind::R128, Kind::Slc, Kind::Tfe, Kind::Unorm], &[Kind::Dim], 0x0);
+    takes_4cd16 = Modifiers::new(&[Kind::BankMask, Kind::BoundCtrl, Kind::Fi, Kind::QuadPerm, Kind::RowHalfMirror, Kind::RowMask, Kind::RowMirror, Kind::RowRor, Kind::RowShare, Kind::RowShl, Kind::RowShr, Kind::RowXmask], &[], 0x0);
+    takes_4cda9 = Modifiers::new(&[Kind::BankMask, Kind::BoundCtrl, Kind::RowMask, Kind::RowNewbcast], &[], 0x0);
+    takes_4dc17 = Modifiers::new(&[Kind::Glc, Kind::Idxen, Kind::Offen, Kind::Offset, Kind::Slc, Kind::Tfe], &[Kind::Idxen, Kind::Offen, Kind::Tfe], 0x0);
+    takes_4e300 = Modifiers::new(&[Kind::Glc, Kind::Lds, Kind::Offset, Kind::Slc], &[Kind::Lds], 0x0);
+    takes_4ebcb = Modifiers::new(&[Kind::Nv, Kind::Offen, Kind::Offset, Kind::Scope, Kind::ThStore], &[Kind::Offen], 0x0);
+    takes_4ef9a = Modifiers::new(&[Kind::Format, Kind::Glc, Kind::Idxen, Kind::Offset, Kind::Scc, Kind::Slc], &[Kind::Idxen], 0x0);
+    takes_50037 = Modifiers::new(&[Kind::Dlc, Kind::Glc, Kind::Lds, Kind::Offset, Kind::Slc], &[Kind::Lds], 0x0);
+    takes_504f0 = Modifiers::new(&[Kind::Glc, Kind::Offset, Kind::Slc, Kind::Tfe], &[Kind::Tfe], 0x0);
+    takes_50b39 = Modifiers::new(&[Kind::Offset, Kind::Scope, Kind::ThAtomic], &[], 0x0);
+    takes_511b3 = Modifiers::new(&[], &[], 0x0);
+    takes_51397 = Modifiers::new(&[Kind::Clamp, Kind::NegHi, Kind::NegLo, Kind::OpSel, Kind::OpSelHi], &[], 0xfff);
+    takes_538d5 = Modifiers::new(&[Kind::Clamp, Kind::Div, Kind::Mul, Kind::OpSel], &[], 0x3);
+    takes_53b2c = Modifiers::new(&[Kind::Offset, Kind::Slc], &[], 0x0);
+    takes_54972 = Modifiers::new(&[Kind::Glc, Kind::Idxen, Kind::Lds, Kind::Offset, Kind::Scc, Kind::Slc], &[Kind::Idxen, Kind::Lds], 0x0);
+    takes_55eed = Modifiers::new(&[Kind::ByteSel, Kind::Clamp], &[], 0x0);
+    takes_57a2e = Modifiers::new(&[Kind::Idxen, Kind::Nv, Kind::Offen, Kind::Offset, Kind::Scope, Kind::ThLoad], &[Kind::Idxen, Kind::Offen], 0x0);
+    takes_585bb = Modifiers::new(&[Kind::Blgp, Kind::Cbsz, Kind::OpSel, Kind::OpSelHi], &[], 0xf);
+    takes_58674 = Modifiers::new(&[Kind::Nv, Kind::Offset, Kind::Scope, Kind::ThLoad], &[], 0x0);
+    takes_58be0 = Modifiers::new(&[Kind::Clamp, Kind::Div, Kind::Dpp8, Kind::Fi, Kind::Mul, Kind::OpSel], &[Kind::Dpp8], 0xf);
+    takes_58fe0 = Modifiers::new(&[Kind::Dlc, Kind::Glc, Kind::Offen, Kind::Offset, Kind::Slc, Kind::Tfe], &[Kind::Offen, Kind::Tfe], 0x0);
+    takes_5a779 = Modifiers::new(&[Kind::Offset], &[Kind::Offset], 0x0);
+    takes_5ab92 = Modifiers::new(&[Kind::Nv, Kind::Offen, Kind::Offset, Kind::Scope, Kind::Tfe, Kind::ThLoad], &[Kind::Offen, Kind::Tfe], 0x0);
+    takes_5b3ba = Modifiers::new(&[Kind::Dlc, Kind::Glc], &[Kind::Glc], 0x0);
+    takes_5bb63 = Modifiers::new(&[Kind::Idxen, Kind::Offen, Kind::Offset, Kind::Slc], &[Kind::Idxen, Kind::Offen], 0x0);
+    takes_5c979 = Modifiers::new(&[Kind::Abid, Kind::Cbsz], &[], 0x0);
+    takes_5d56e = Modifiers::new(&[Kind::Dlc, Kind::Idxen, Kind::Offen, Kind::Offset, Kind::Slc], &[Kind::Idxen, Kind::Offen], 0x0);
+    takes_5e93c = Modifiers::new(&[Kind::A16, Kind::Dim, Kind::Dmask, Kind::Nv, Kind::R128, Kind::Scope, Kind::Tfe, Kind::ThStore], &[Kind::Dim], 0x0);
+    takes_5ea0d = Modifiers::new(&[Kind::BankMask, Kind::Bitop3, Kind::BoundCtrl, Kind::Fi, Kind::QuadPerm, Kind::RowHalfMirror, Kind::RowMask, Kind::RowMirror, Kind::RowRor, Kind::RowShare, Kind::RowShl, Kind::RowShr, Kind::RowXmask], &[], 0x0);
+    takes_5fde0 = Modifiers::new(&[Kind::OpSel, Kind::OpSelHi], &[], 0xf);
+    takes_60174 = Modifiers::new(&[Kind::Nt, Kind::Offen, Kind::Offset, Kind::Sc0, Kind::Sc1], &[Kind::Offen], 0x0);
+    takes_6091b = Modifiers::new(&[Kind::Idxen, Kind::Nv, Kind::Offen, Kind::Offset, Kind::Scope, Kind::ThAtomic], &[Kind::Idxen, Kind::Offen], 0x0);
+    takes_60a27 = Modifiers::new(&[Kind::Idxen, Kind::Offset, Kind::Scope, Kind::ThStore], &[Kind::Idxen], 0x0);
+    takes_63291 = Modifiers::new(&[Kind::Idxen, Kind::Offen, Kind::Offset, Kind::Scope, Kind::ThAtomic], &[Kind::Idxen, Kind::Offen], 0x0);
+    takes_63def = Modifiers::new(&[Kind::Format, Kind::Idxen, Kind::Offen, Kind::Offset, Kind::Scope, Kind::ThLoad], &[Kind::Idxen, Kind::Offen], 0x0);
+    takes_6415f = Modifiers::new(&[Kind::Format, Kind::Glc, Kind::Offen, Kind::Offset, Kind::Slc], &[Kind::Offen], 0x0);
+    takes_649f5 = Modifiers::new(&[Kind::A16, Kind::D16, Kind::Da, Kind::Dmask, Kind::Glc, Kind::Lwe, Kind::Scc, Kind::Slc, Kind::Unorm], &[], 0x0);
+    takes_6651f = Modifiers::new(&[Kind::Format, Kind::Offen, Kind::Offset, Kind::Scope, Kind::ThStore], &[Kind::Offen], 0x0);
+    takes_6856c = Modifiers::new(&[Kind::Dlc, Kind::Format, Kind::Glc, Kind::Idxen, Kind::Offen, Kind::Offset, Kind::Slc], &[Kind::Idxen, Kind::Offen], 0x0);
+    takes_688f7 = Modifiers::new(&[Kind::Glc, Kind::Idxen, Kind::Offset, Kind::Slc], &[Kind::Glc, Kind::Idxen], 0x0);
+    takes_6987d = Modifiers::new(&[Kind::Offen, Kind::Offset, Kind::Scope, Kind::ThLoad], &[Kind::Offen], 0x0);
+    takes_6a099 = Modifiers::new(&[Kind::RowEn], &[Kind::RowEn], 0x0);
+    takes_6b148 = Modifiers::new(&[Kind::Dlc, Kind::Glc, Kind::Idxen, Kind::Lds, Kind::Offset, Kind::Slc], &[Kind::Idxen, Kind::Lds], 0x0);
+    takes_6b794 = Modifiers::new(&[Kind::Scope, Kind::ThLoad], &[], 0x0);
+    takes_6b8e8 = Modifiers::new(&[Kind::Nv, Kind::Offset, Kind::Scope, Kind::ThAtomic], &[Kind::ThAtomic], 0x0);
+    takes_6b9da = Modifiers::new(&[Kind::Offset, Kind::Scope, Kind::ThLoad], &[], 0x0);
+    takes_6bba1 = Modifiers::new(&[Kind::Idxen, Kind::Nv, Kind::Offset, Kind::Scope, Kind::ThAtomic], &[Kind::Idxen, Kind::ThAtomic], 0x0);
+    takes_6dde3 = Modifiers::new(&[Kind::Gds, Kind::Offset0, Kind::Offset1], &[], 0x0);
+    takes_6de3e = Modifiers::new(&[Kind::Offen, Kind::Offset, Kind::Scope, Kind::Tfe, Kind::ThLoad], &[Kind::Offen, Kind::Tfe], 0x0);
+    takes_6f1f6 = Modifiers::new(&[Kind::Idxen, Kind::Offen, Kind::Offset, Kind::Scope, Kind::ThLoad], &[Kind::Idxen, Kind::Offen], 0x0);
+    takes_715da = Modifiers::new(&[Kind::Glc], &[Kind::Glc], 0x0);
+    takes_71dab = Modifiers::new(&[Kind::IndexKey, Kind::MatrixAReuse, Kind::MatrixBReuse, Kind::NegHi, Kind::NegLo], &[], 0x1bb0);
+    takes_72adb = Modifiers::new(&[Kind::Idxen, Kind::Offen, Kind::Offset, Kind::Scope, Kind::Tfe, Kind::ThLoad], &[Kind::Idxen, Kind::Offen, Kind::Tfe], 0x0);
+    takes_733d6 = Modifiers::new(&[Kind::IndexKey], &[], 0x3000);
+    takes_74099 = Modifiers::new(&[Kind::Glc, Kind::Offset, Kind::Scc, Kind::Slc], &[], 0x0);
+    takes_744ff = Modifiers::new(&[Kind::Glc, Kind::Idxen, Kind::Offen, Kind::Offset, Kind::Slc], &[Kind::Glc, Kind::Idxen, Kind::Offen], 0x0);
+    takes_7517b = Modifiers::new(&[Kind::Format, Kind::Glc, Kind::Idxen, Kind::Offset, Kind::Slc], &[Kind::Idxen], 0x0);
+    takes_76a34 = Modifiers::new(&[Kind::Glc, Kind::Idxen, Kind::Lds, Kind::Offen, Kind::Offset, Kind::Slc], &[Kind::Idxen, Kind::Lds, Kind::Offen], 0x0);
+    takes_787c3 = Modifiers::new(&[Kind::Clamp, Kind::DstSel, Kind::DstUnused, Kind::Src0Sel], &[], 0x0);
+    takes_78d9d = Modifiers::new(&[Kind::Glc, Kind::Lds, Kind::Offen, Kind::Offset, Kind::Slc], &[Kind::Lds, Kind::Offen], 0x0);
+    takes_79933 = Modifiers::new(&[Kind::Glc, Kind::Offset], &[Kind::Glc, Kind::Offset], 0x0);
+    takes_7a7b2 = Modifiers::new(&[Kind::Dlc, Kind::Offset], &[Kind::Offset], 0x0);
+    takes_7bb53 = Modifiers::new(&[Kind::Dlc, Kind::Format, Kind::Glc, Kind::Offen, Kind::Offset, Kind::Slc], &[Kind::Offen], 0x0);
+    takes_7c26a = Modifiers::new(&[Kind::Clamp, Kind::NegHi, Kind::NegLo, Kind::OpSel], &[], 0xff0);
+    takes_7c7b8 = Modifiers::new(&[Kind::ByteSel, Kind::OpSel], &[], 0xf);
+    takes_7f6f6 = Modifiers::new(&[Kind::Clamp, Kind::Dpp8, Kind::Fi, Kind::OpSel, Kind::OpSelHi], &[Kind::Dpp8], 0xf);
+    takes_7ff9b = Modifiers::new(&[Kind::Dlc, Kind::Offset, Kind::Slc], &[], 0x0);
+    takes_81136 = Modifiers::new(&[Kind::Clamp, Kind::Div, Kind::Dpp8, Kind::Fi, Kind::Mul, Kind::OpSel], &[Kind::Dpp8], 0x3);
+    takes_81366 = Modifiers::new(&[Kind::Format, Kind::Nt, Kind::Offen, Kind::Offset, Kind::Sc0, Kind::Sc1], &[Kind::Offen], 0x0);
+    takes_81729 = Modifiers::new(&[Kind::Clamp, Kind::Div, Kind::Mul, Kind::OpSel], &[], 0xf);
+    takes_8215f = Modifiers::new(&[Kind::Clamp, Kind::Div, Kind::DstSel, Kind::DstUnused, Kind::Mul, Kind::Src0Sel, Kind::Src1Sel], &[], 0x0);
+    takes_84299 = Modifiers::new(&[Kind::A16, Kind::Dim, Kind::Dmask, Kind::Lwe, Kind::Nv, Kind::R128, Kind::Scope, Kind::Tfe, Kind::ThLoad, Kind::Unorm], &[Kind::Dim], 0x0);
+    takes_84e3a = Modifiers::new(&[Kind::WaitVaVdst, Kind::WaitVmVsrc], &[], 0x0);
+    takes_8593a = Modifiers::new(&[Kind::Idxen, Kind::Offset, Kind::Scope, Kind::Tfe, Kind::ThLoad], &[Kind::Idxen, Kind::Tfe], 0x0);
+    takes_85d4f = Modifiers::new(&[Kind::Done], &[Kind::Done], 0x0);
+    takes_887b4 = Modifiers::new(&[Kind::Nv, Kind::Scope, Kind::ThLoad], &[], 0x0);
+    takes_8946f = Modifiers::new(&[Kind::Lds, Kind::Nt, Kind::Offen, Kind::Offset, Kind::Sc0, Kind::Sc1], &[Kind::Lds, Kind::Offen], 0x0);
+    takes_8a215 = Modifiers::new(&[Kind::IndexKey, Kind::MatrixAReuse, Kind::MatrixBReuse], &[], 0x1000);
+    takes_8bb99 = Modifiers::new(&[Kind::ByteSel], &[], 0x0);
+    takes_8d693 = Modifiers::new(&[Kind::Format, Kind::Glc, Kind::Offen, Kind::Offset, Kind::Scc, Kind::Slc], &[Kind::Offen], 0x0);
+    takes_8def0 = Modifiers::new(&[Kind::Format, Kind::Idxen, Kind::Offset, Kind::Scope, Kind::ThLoad], &[Kind::Idxen], 0x0);
+    takes_8f57b = Modifiers::new(&[Kind::BoundCtrl, Kind::Fi], &[], 0x0);
+    takes_8fa59 = Modifiers::new(&[Kind::Offen, Kind::Offset, Kind::Slc], &[Kind::Offen], 0x0);
+    takes_90e02 = Modifiers::new(&[Kind::IndexKey, Kind::NegHi, Kind::NegLo], &[], 0x3bb0);
+    takes_92910 = Modifiers::new(&[Kind::MatrixAReuse, Kind::MatrixAScale, Kind::MatrixAScaleFmt, Kind::MatrixBReuse, Kind::MatrixBScale, Kind::MatrixBScaleFmt, Kind::NegHi, Kind::NegLo], &[], 0xcc0);
+    takes_95892 = Modifiers::new(&[Kind::Dpp8, Kind::Fi, Kind::OpSel], &[Kind::Dpp8], 0xf);
+    takes_97fa9 = Modifiers::new(&[Kind::Glc, Kind::Lds, Kind::Offen, Kind::Offset, Kind::Scc, Kind::Slc], &[Kind::Lds, Kind::Offen], 0x0);
+    takes_98529 = Modifiers::new(&[Kind::Nv, Kind::Offset, Kind::ScaleOffset, Kind::Scope, Kind::ThAtomic], &[], 0x0);
+    takes_98d38 = Modifiers::new(&[Kind::Done, Kind::RowEn], &[Kind::Done, Kind::RowEn], 0x0);
+    takes_9b586 = Modifiers::new(&[Kind::Clamp, Kind::Div, Kind::High, Kind::Mul], &[], 0x0);
+    takes_9b9d5 = Modifiers::new(&[Kind::BankMask, Kind::BoundCtrl, Kind::RowMask, Kind::RowShare], &[], 0x0);
+    takes_9d3ba = Modifiers::new(&[Kind::OpSel], &[], 0x3);
+    takes_9ec08 = Modifiers::new(&[Kind::Nv, Kind::Offen, Kind::Offset, Kind::Scope, Kind::ThAtomic], &[Kind::Offen, Kind::ThAtomic], 0x0);
+    takes_9f3bc = Modifiers::new(&[Kind::BankMask, Kind::BoundCtrl, Kind::Clamp, Kind::Div, Kind::Fi, Kind::Mul, Kind::RowMask, Kind::RowShare], &[], 0x0);
+    takes_9ff5b = Modifiers::new(&[Kind::Dlc, Kind::Glc, Kind::Idxen, Kind::Offen, Kind::Offset, Kind::Slc, Kind::Tfe], &[Kind::Idxen, Kind::Offen, Kind::Tfe], 0x0);
+    takes_a004c = Modifiers::new(&[Kind::Nv, Kind::Offset, Kind::ScaleOffset, Kind::Scope, Kind::ThStore], &[], 0x0);
+    takes_a050b = Modifiers::new(&[Kind::Nt, Kind::Offen, Kind::Offset, Kind::Sc1], &[Kind::Offen], 0x0);
+    takes_a0d18 = Modifiers::new(&[Kind::Idxen, Kind::Nv, Kind::Offset, Kind::Scope, Kind::ThStore], &[Kind::Idxen], 0x0);
+    takes_a18be = Modifiers::new(&[Kind::A16, Kind::D16, Kind::Dim, Kind::Dlc, Kind::Dmask, Kind::Glc, Kind::Lwe, Kind::R128, Kind::Slc, Kind::Tfe, Kind::Unorm], &[Kind::Dim], 0x0);
+    takes_a782c = Modifiers::new(&[Kind::Dpp8, Kind::Fi, Kind::NegHi, Kind::NegLo], &[Kind::Dpp8], 0xff0);
+    takes_a906b = Modifiers::new(&[Kind::Blgp, Kind::Cbsz], &[], 0x0);
+    takes_a9a5c = Modifiers::new(&[Kind::Dpp8, Kind::Fi], &[Kind::Dpp8], 0x0);
+    takes_aa443 = Modifiers::new(&[Kind::Offen, Kind::Offset, Kind::Scope, Kind::ThAtomic], &[Kind::Offen], 0x0);
+    takes_aacca = Modifiers::new(&[Kind::WaitVdst], &[], 0x0);
+    takes_aced0 = Modifiers::new(&[Kind::A16, Kind::Dim, Kind::Dmask, Kind::Nv, Kind::R128, Kind::Scope, Kind::Tfe, Kind::ThLoad], &[Kind::Dim], 0x0);
+    takes_adef7 = Modifiers::new(&[Kind::Nv, Kind::Offset, Kind::ScaleOffset, Kind::Scope, Kind::ThAtomic], &[Kind::ThAtomic], 0x0);
+    takes_ae2a4 = Modifiers::new(&[Kind::BankMask, Kind::Bitop3, Kind::BoundCtrl, Kind::Fi, Kind::OpSel, Kind::QuadPerm, Kind::RowHalfMirror, Kind::RowMask, Kind::RowMirror, Kind::RowRor, Kind::RowShare, Kind::RowShl, Kind::RowShr, Kind::RowXmask], &[], 0xf);
+    takes_ae7c0 = Modifiers::new(&[Kind::Glc, Kind::Idxen, Kind::Offset, Kind::Slc], &[Kind::Idxen], 0x0);
+    takes_aef80 = Modifiers::new(&[Kind::Offset, Kind::Scc, Kind::Slc], &[], 0x0);
+    takes_af953 = Modifiers::new(&[Kind::A16, Kind::Da, Kind::Dmask, Kind::Glc, Kind::Lwe, Kind::Slc, Kind::Tfe, Kind::Unorm], &[], 0x0);
+    takes_b1445 = Modifiers::new(&[Kind::Format, Kind::Glc, Kind::Offset, Kind::Slc], &[], 0x0);
+    takes_b197a = Modifiers::new(&[Kind::BankMask, Kind::BoundCtrl, Kind::Clamp, Kind::Fi, Kind::NegHi, Kind::NegLo, Kind::OpSel, Kind::OpSelHi, Kind::QuadPerm, Kind::RowHalfMirror, Kind::RowMask, Kind::RowMirror, Kind::RowRor, Kind::RowShare, Kind::RowShl, Kind::RowShr, Kind::RowXmask], &[], 0xfff);
+    takes_b2217 = Modifiers::new(&[Kind::Glc, Kind::Offen, Kind::Offset, Kind::Scc, Kind::Slc], &[Kind::Glc, Kind::Offen], 0x0);
+    takes_b28b8 = Modifiers::new(&[Kind::Glc, Kind::Offset], &[Kind::Offset], 0x0);
+    takes_b40b2 = Modifiers::new(&[Kind::Format, Kind::Idxen, Kind::Offset, Kind::Scope, Kind::ThStore], &[Kind::Idxen], 0x0);
+    takes_b4220 = Modifiers::new(&[Kind::Glc, Kind::Idxen, Kind::Offset, Kind::Slc, Kind::Tfe], &[Kind::Idxen, Kind::Tfe], 0x0);
+    takes_b5e07 = Modifiers::new(&[Kind::BankMask, Kind::BoundCtrl, Kind::Fi, Kind::RowMask, Kind::RowShare], &[], 0x0);
+    takes_b6bcb = Modifiers::new(&[Kind::Da, Kind::Dmask, Kind::Glc, Kind::Lwe, Kind::R128, Kind::Slc, Kind::Tfe, Kind::Unorm], &[], 0x0);
+    takes_b6d0d = Modifiers::new(&[Kind::Glc, Kind::Lds, Kind::Offset, Kind::Scc, Kind::Slc], &[Kind::Lds], 0x0);
+    takes_b8273 = Modifiers::new(&[Kind::Idxen, Kind::Nt, Kind::Offset, Kind::Sc1], &[Kind::Idxen], 0x0);
+    takes_b87d9 = Modifiers::new(&[Kind::Clamp, Kind::DstSel, Kind::DstUnused, Kind::Src0Sel, Kind::Src1Sel], &[], 0x0);
+    takes_ba5fd = Modifiers::new(&[Kind::Dlc, Kind::Glc], &[], 0x0);
+    takes_badc8 = Modifiers::new(&[Kind::NegHi, Kind::NegLo], &[], 0xcc0);
+    takes_bae5c = Modifiers::new(&[Kind::Gds, Kind::Offset, Kind::Swizzle], &[], 0x0);
+    takes_bb3cf = Modifiers::new(&[Kind::Offset0, Kind::Offset1], &[], 0x0);
+    takes_bbcd4 = Modifiers::new(&[Kind::Gds, Kind::Offset], &[], 0x0);
+    takes_bbeeb = Modifiers::new(&[Kind::Dlc, Kind::Offen, Kind::Offset, Kind::Slc], &[Kind::Offen], 0x0);
+    takes_bcd3b = Modifiers::new(&[Kind::Idxen, Kind::Lds, Kind::Nt, Kind::Offen, Kind::Offset, Kind::Sc0, Kind::Sc1], &[Kind::Idxen, Kind::Lds, Kind::Offen], 0x0);
+    takes_bd1c0 = Modifiers::new(&[Kind::Glc, Kind::Offset, Kind::Scc, Kind::Slc], &[Kind::Glc], 0x0);
+    takes_bdc74 = Modifiers::new(&[Kind::BankMask, Kind::BoundCtrl, Kind::ByteSel, Kind::Fi, Kind::QuadPerm, Kind::RowHalfMirror, Kind::RowMask, Kind::RowMirror, Kind::RowRor, Kind::RowShare, Kind::RowShl, Kind::RowShr, Kind::RowXmask], &[], 0x0);
+    takes_bde36 = Modifiers::new(&[Kind::BankMask, Kind::BoundCtrl, Kind::Clamp, Kind::Fi, Kind::OpSel, Kind::QuadPerm, Kind::RowHalfMirror, Kind::RowMask, Kind::RowMirror, Kind::RowRor, Kind::RowShare, Kind::RowShl, Kind::RowShr, Kind::RowXmask], &[], 0xf);
+    takes_bf49c = Modifiers::new(&[Kind::Nv, Kind::Scope, Kind::ThStore], &[], 0x0);
+    takes_bf64b = Modifiers::new(&[Kind::Offset, Kind::Scope, Kind::ThStore], &[], 0x0);
+    takes_bfc87 = Modifiers::new(&[Kind::Format, Kind::Nt, Kind::Offset, Kind::Sc0, Kind::Sc1], &[], 0x0);
+    takes_c0233 = Modifiers::new(&[Kind::Gds, Kind::Offset], &[Kind::Gds], 0x0);
+    takes_c0d53 = Modifiers::new(&[Kind::Idxen, Kind::Nv, Kind::Offen, Kind::Offset, Kind::Scope, Kind::ThAtomic], &[Kind::Idxen, Kind::Offen, Kind::ThAtomic], 0x0);
+    takes_c13fd = Modifiers::new(&[Kind::MatrixAFmt, Kind::MatrixBFmt, Kind::NegHi, Kind::NegLo], &[], 0xcc0);
+    takes_c35cd = Modifiers::new(&[Kind::OpSel], &[], 0xc);
+    takes_c4d99 = Modifiers::new(&[Kind::Nt, Kind::Offset, Kind::Sc1], &[], 0x0);
+    takes_c4fbb = Modifiers::new(&[Kind::Nv, Kind::Offset, Kind::ScaleOffset, Kind::Scope, Kind::ThLoad], &[], 0x0);
+    takes_c566c = Modifiers::new(&[Kind::Idxen, Kind::Offset, Kind::Slc], &[Kind::Idxen], 0x0);
+    takes_c7647 = Modifiers::new(&[Kind::Nt, Kind::Offen, Kind::Offset, Kind::Sc0, Kind::Sc1], &[Kind::Offen, Kind::Sc0], 0x0);
+    takes_c8227 = Modifiers::new(&[Kind::NegHi, Kind::NegLo], &[], 0xff0);
+    takes_c8767 = Modifiers::new(&[Kind::Glc, Kind::Idxen, Kind::Offen, Kind::Offset, Kind::Slc], &[Kind::Idxen, Kind::Offen], 0x0);
+    takes_c91b2 = Modifiers::new(&[Kind::ByteSel, Kind::Dpp8, Kind::Fi, Kind::OpSel], &[Kind::Dpp8], 0xf);
+    takes_c9d7f = Modifiers::new(&[Kind::Idxen, Kind::Offset, Kind::Scc, Kind::Slc], &[Kind::Idxen], 0x0);
+    takes_ca347 = Modifiers::new(&[Kind::Glc, Kind::Offset, Kind::Slc], &[Kind::Glc], 0x0);
+    takes_cc519 = Modifiers::new(&[Kind::Nv, Kind::ScaleOffset, Kind::Scope, Kind::ThLoad], &[], 0x0);
+    takes_ccd84 = Modifiers::new(&[Kind::Dlc, Kind::Glc, Kind::Idxen, Kind::Offset, Kind::Slc, Kind::Tfe], &[Kind::Idxen, Kind::Tfe], 0x0);
+    takes_cf751 = Modifiers::new(&[Kind::BankMask, Kind::BoundCtrl, Kind::Clamp, Kind::Fi, Kind::RowMask, Kind::RowShare], &[], 0x0);
+    takes_d176a = Modifiers::new(&[Kind::IndexKey, Kind::NegHi, Kind::NegLo], &[], 0x1bb0);
+    takes_d1821 = Modifiers::new(&[Kind::Nv, Kind::Offen, Kind::Offset, Kind::Scope, Kind::ThLoad], &[Kind::Offen], 0x0);
+    takes_d2339 = Modifiers::new(&[Kind::BankMask, Kind::BoundCtrl, Kind::ByteSel, Kind::Fi, Kind::OpSel, Kind::QuadPerm, Kind::RowHalfMirror, Kind::RowMask, Kind::RowMirror, Kind::RowRor, Kind::RowShare, Kind::RowShl, Kind::RowShr, Kind::RowXmask], &[], 0xf);
+    takes_d2cb5 = Modifiers::new(&[Kind::Glc, Kind::Idxen, Kind::Lds, Kind::Offen, Kind::Offset, Kind::Scc, Kind::Slc], &[Kind::Idxen, Kind::Lds, Kind::Offen], 0x0);
+    takes_d3147 = Modifiers::new(&[Kind::Bitop3, Kind::OpSel], &[], 0xf);
+    takes_d4351 = Modifiers::new(&[Kind::Dlc, Kind::Glc, Kind::Idxen, Kind::Offset, Kind::Slc], &[Kind::Idxen], 0x0);
+    takes_d56e7 = Modifiers::new(&[Kind::Offset, Kind::Scope, Kind::ThAtomic], &[Kind::ThAtomic], 0x0);
+    takes_d59b7 = Modifiers::new(&[Kind::A16, Kind::Dim, Kind::Dmask, Kind::Nv, Kind::R128, Kind::Scope, Kind::Tfe, Kind::ThAtomic], &[Kind::Dim], 0x0);
+    takes_d60d7 = Modifiers::new(&[Kind::Nv, Kind::Offset, Kind::Scope, Kind::ThAtomic], &[], 0x0);
+    takes_d688e = Modifiers::new(&[Kind::OpSel], &[], 0xf);
+    takes_d6a77 = Modifiers::new(&[Kind::Glc, Kind::Idxen, Kind::Lds, Kind::Offset, Kind::Slc], &[Kind::Idxen, Kind::Lds], 0x0);
+    takes_d7f48 = Modifiers::new(&[Kind::Format, Kind::Idxen, Kind::Nt, Kind::Offen, Kind::Offset, Kind::Sc0, Kind::Sc1], &[Kind::Idxen, Kind::Offen], 0x0);
+    takes_d806c = Modifiers::new(&[Kind::Nt, Kind::Sc0, Kind::Sc1], &[], 0x0);
+    takes_d82aa = Modifiers::new(&[Kind::Format, Kind::Offen, Kind::Offset, Kind::Scope, Kind::ThLoad], &[Kind::Offen], 0x0);
+    takes_d9f3f = Modifiers::new(&[Kind::Clamp, Kind::Src0Sel, Kind::Src1Sel], &[], 0x0);
+    takes_db62c = Modifiers::new(&[Kind::IndexKey], &[], 0x1000);
+    takes_dbcb0 = Modifiers::new(&[Kind::Offen, Kind::Offset, Kind::Scope, Kind::ThAtomic], &[Kind::Offen, Kind::ThAtomic], 0x0);
+    takes_dc61b = Modifiers::new(&[Kind::Glc, Kind::Offen, Kind::Offset, Kind::Scc, Kind::Slc], &[Kind::Offen], 0x0);
+    takes_dd260 = Modifiers::new(&[Kind::ByteSel, Kind::Clamp, Kind::Dpp8, Kind::Fi], &[Kind::Dpp8], 0x0);
+    takes_de207 = Modifiers::new(&[Kind::Offen, Kind::Offset, Kind::Scope, Kind::ThStore], &[Kind::Offen], 0x0);
+    takes_de4ae = Modifiers::new(&[Kind::MatrixAFmt, Kind::MatrixAReuse, Kind::MatrixAScale, Kind::MatrixAScaleFmt, Kind::MatrixBFmt, Kind::MatrixBReuse, Kind::MatrixBScale, Kind::MatrixBScaleFmt, Kind::NegHi, Kind::NegLo], &[], 0xcc0);
+    takes_e00af = Modifiers::new(&[Kind::Idxen, Kind::Nv, Kind::Offset, Kind::Scope, Kind::ThAtomic], &[Kind::Idxen], 0x0);
+    takes_e0385 = Modifiers::new(&[Kind::BankMask, Kind::BoundCtrl, Kind::QuadPerm, Kind::RowBcast, Kind::RowHalfMirror, Kind::RowMask, Kind::RowMirror, Kind::RowNewbcast, Kind::RowRor, Kind::RowShl, Kind::RowShr, Kind::WaveRol, Kind::WaveRor, Kind::WaveShl, Kind::WaveShr], &[], 0x0);
+    takes_e05fd = Modifiers::new(&[Kind::Clamp], &[], 0x0);
+    takes_e0e3c = Modifiers::new(&[Kind::Clamp, Kind::IndexKey, Kind::MatrixAReuse, Kind::MatrixBReuse, Kind::NegLo], &[], 0x10b0);
+    takes_e1091 = Modifiers::new(&[Kind::Addr64, Kind::Offset, Kind::Slc], &[Kind::Addr64], 0x0);
+    takes_e15b3 = Modifiers::new(&[Kind::Nv, Kind::Offen, Kind::Offset, Kind::Scope, Kind::ThAtomic], &[Kind::Offen], 0x0);
+    takes_e274d = Modifiers::new(&[Kind::Nv, Kind::Offset, Kind::Scope, Kind::ThStore], &[], 0x0);
+    takes_e3558 = Modifiers::new(&[Kind::Nv, Kind::Offset, Kind::Scope, Kind::Tfe, Kind::ThLoad], &[Kind::Tfe], 0x0);
+    takes_e6b6f = Modifiers::new(&[Kind::Glc, Kind::Offen, Kind::Offset, Kind::Slc, Kind::Tfe], &[Kind::Offen, Kind::Tfe], 0x0);
+    takes_e7799 = Modifiers::new(&[Kind::Dlc, Kind::Glc, Kind::Idxen, Kind::Offen, Kind::Offset, Kind::Slc], &[Kind::Glc, Kind::Idxen, Kind::Offen], 0x0);
+    takes_e8bd6 = Modifiers::new(&[Kind::Dpp8, Kind::Fi, Kind::OpSel], &[Kind::Dpp8], 0xc);
+    takes_ea7f6 = Modifiers::new(&[Kind::Nt, Kind::Offset, Kind::Sc0, Kind::Sc1], &[], 0x0);
+    takes_eb00c = Modifiers::new(&[Kind::Clamp, Kind::High, Kind::OpSel], &[], 0xf);
+    takes_eb5ab = Modifiers::new(&[Kind::Idxen, Kind::Offen, Kind::Offset, Kind::Scc, Kind::Slc], &[Kind::Idxen, Kind::Offen], 0x0);
+    takes_eba26 = Modifiers::new(&[Kind::Glc, Kind::Offen, Kind::Offset, Kind::Slc], &[Kind::Offen], 0x0);
+    takes_eca2f = Modifiers::new(&[Kind::Dlc, Kind::Glc, Kind::Offen, Kind::Offset, Kind::Slc], &[Kind::Offen], 0x0);
+    takes_ef1c8 = Modifiers::new(&[Kind::Clamp, Kind::IndexKey, Kind::NegLo], &[], 0x30b0);
+    takes_f0013 = Modifiers::new(&[Kind::BankMask, Kind::BoundCtrl, Kind::Fi, Kind::OpSel, Kind::QuadPerm, Kind::RowHalfMirror, Kind::RowMask, Kind::RowMirror, Kind::RowRor, Kind::RowShare, Kind::RowShl, Kind::RowShr, Kind::RowXmask], &[], 0xf);
+    takes_f1eba = Modifiers::new(&[Kind::BankMask, Kind::BoundCtrl, Kind::Fi, Kind::OpSel, Kind::QuadPerm, Kind::RowHalfMirror, Kind::RowMask, Kind::RowMirror, Kind::RowRor, Kind::RowShare, Kind::RowShl, Kind::RowShr, Kind::RowXmask], &[], 0xc);
+    takes_f2b01 = Modifiers::new(&[Kind::Dlc, Kind::Format, Kind::Glc, Kind::Offset, Kind::Slc], &[], 0x0);
+    takes_f4149 = Modifiers::new(&[Kind::Addr64, Kind::Glc, Kind::Offset, Kind::Slc, Kind::Tfe], &[Kind::Addr64, Kind::Tfe], 0x0);
+    takes_f4d6f = Modifiers::new(&[Kind::Dlc, Kind::Idxen, Kind::Offset, Kind::Slc], &[Kind::Idxen], 0x0);
+    takes_f5328 = Modifiers::new(&[Kind::Offset, Kind::Scope, Kind::Tfe, Kind::ThLoad], &[Kind::Tfe], 0x0);
+    takes_f5e86 = Modifiers::new(&[Kind::Dlc, Kind::Glc, Kind::Offset], &[Kind::Glc, Kind::Offset], 0x0);
+    takes_f8d55 = Modifiers::new(&[Kind::Format, Kind::Idxen, Kind::Nt, Kind::Offset, Kind::Sc0, Kind::Sc1], &[Kind::Idxen], 0x0);
+    takes_fa2fc = Modifiers::new(&[Kind::Glc, Kind::Offen, Kind::Offset, Kind::Slc], &[Kind::Glc, Kind::Offen], 0x0);
+    takes_fc9a4 = Modifiers::new(&[Kind::Offen, Kind::Offset, Kind::Scc, Kind::Slc], &[Kind::Offen], 0x0);
+    takes_fd165 = Modifiers::new(&[Kind::Idxen, Kind::Nt, Kind::Offen, Kind::Offset, Kind::Sc1], &[Kind::Idxen, Kind::Offen], 0x0);
+    takes_ff36b = Modifiers::new(&[Kind::Addr64, Kind::Glc, Kind::Offset, Kind::Slc], &[Kind::Addr64], 0x0);
+    takes_ffa64 = Modifiers::new(&[Kind::Offset], &[], 0x0);
+}
 
 #[rustfmt::skip]
-pub(crate) static SIGNATURES: [InstructionSignature; 3042] = [
-    InstructionSignature::new(Buffer, (0, 4), &[], 0),
-    InstructionSignature::new(Buffer, (0, 4), &[], 1),
-    InstructionSignature::new(Buffer, (4, 4), &[], 2),
-    InstructionSignature::new(Buffer, (4, 4), &[], 3),
-    InstructionSignature::new(Buffer, (4, 4), &[], 4),
-    InstructionSignature::new(Buffer, (4, 4), &[], 5),
-    InstructionSignature::new(Buffer, (8, 4), &[], 6),
-    InstructionSignature::new(Buffer, (8, 4), &[], 7),
-    InstructionSignature::new(Buffer, (12, 4), &[], 8),
-    InstructionSignature::new(Buffer, (12, 4), &[], 9),
-    InstructionSignature::new(Buffer, (16, 4), &[], 10),
-    InstructionSignature::new(Buffer, (16, 4), &[], 11),
-    InstructionSignature::new(Buffer, (16, 4), &[], 12),
-    InstructionSignature::new(Buffer, (16, 4), &[], 13),
-    InstructionSignature::new(Buffer, (20, 4), &[], 14),
-    InstructionSignature::new(Buffer, (20, 4), &[], 15),
-    InstructionSignature::new(Buffer, (8, 4), &[], 16),
-    InstructionSignature::new(Buffer, (20, 4), &[], 17),
-    InstructionSignature::new(Buffer, (24, 4), &[], 18),
-    InstructionSignature::new(Buffer, (24, 4), &[], 19),
-    InstructionSignature::new(Buffer, (28, 4), &[], 20),
-    InstructionSignature::new(Buffer, (28, 4), &[], 21),
-    InstructionSignature::new(Buffer, (28, 4), &[], 22),
-    InstructionSignature::new(Buffer, (28, 4), &[], 23),
-    InstructionSignature::new(Buffer, (32, 4), &[], 24),
-    InstructionSignature::new(Buffer, (32, 4), &[], 25),
-    InstructionSignature::new(Buffer, (36, 4), &[], 26),
-    InstructionSignature::new(Buffer, (36, 4), &[], 27),
-    InstructionSignature::new(Buffer, (40, 4), &[], 28),
-    InstructionSignature::new(Buffer, (40, 4), &[], 29),
-    InstructionSignature::new(Buffer, (40, 4), &[], 30),
-    InstructionSignature::new(Buffer, (40, 4), &[], 31),
-    InstructionSignature::new(Buffer, (44, 4), &[], 32),
-    InstructionSignature::new(Buffer, (44, 4), &[], 33),
-    InstructionSignature::new(Buffer, (48, 4), &[], 34),
-    InstructionSignature::new(Buffer, (52, 4), &[], 34),
-    InstructionSignature::new(Buffer, (48, 4), &[], 35),
-    InstructionSignature::new(Buffer, (48, 4), &[], 36),
-    InstructionSignature::new(Buffer, (52, 4), &[], 37),
-    InstructionSignature::new(Buffer, (52, 4), &[], 38),
-    InstructionSignature::new(Buffer, (56, 4), &[], 34),
-    InstructionSignature::new(Buffer, (60, 4), &[], 34),
-    InstructionSignature::new(Buffer, (56, 4), &[], 39),
-    InstructionSignature::new(Buffer, (56, 4), &[], 40),
-    InstructionSignature::new(Buffer, (60, 4), &[], 41),
-    InstructionSignature::new(Buffer, (60, 4), &[], 42),
-    InstructionSignature::new(Buffer, (56, 4), &[], 43),
-    InstructionSignature::new(Buffer, (56, 4), &[], 44),
-    InstructionSignature::new(Buffer, (60, 4), &[], 45),
-    InstructionSignature::new(Buffer, (60, 4), &[], 46),
-    InstructionSignature::new(Buffer, (64, 4), &[], 34),
-    InstructionSignature::new(Buffer, (68, 4), &[], 34),
-    InstructionSignature::new(Buffer, (64, 4), &[], 47),
-    InstructionSignature::new(Buffer, (64, 4), &[], 48),
-    InstructionSignature::new(Buffer, (68, 4), &[], 49),
-    InstructionSignature::new(Buffer, (68, 4), &[], 50),
-    InstructionSignature::new(Buffer, (72, 4), &[], 18),
-    InstructionSignature::new(Buffer, (72, 4), &[], 19),
-    InstructionSignature::new(Buffer, (76, 4), &[], 20),
-    InstructionSignature::new(Buffer, (76, 4), &[], 21),
-    InstructionSignature::new(Buffer, (76, 4), &[], 22),
-    InstructionSignature::new(Buffer, (76, 4), &[], 23),
-    InstructionSignature::new(Buffer, (80, 4), &[], 24),
-    InstructionSignature::new(Buffer, (80, 4), &[], 25),
-    InstructionSignature::new(Buffer, (84, 4), &[], 27),
-    InstructionSignature::new(Buffer, (84, 4), &[], 26),
-    InstructionSignature::new(Buffer, (88, 4), &[], 29),
-    InstructionSignature::new(Buffer, (88, 4), &[], 28),
-    InstructionSignature::new(Buffer, (88, 4), &[], 31),
-    InstructionSignature::new(Buffer, (88, 4), &[], 30),
-    InstructionSignature::new(Buffer, (92, 4), &[], 33),
-    InstructionSignature::new(Buffer, (92, 4), &[], 32),
-    InstructionSignature::new(Buffer, (96, 4), &[], 34),
-    InstructionSignature::new(Buffer, (100, 4), &[], 34),
-    InstructionSignature::new(Buffer, (96, 4), &[], 35),
-    InstructionSignature::new(Buffer, (100, 4), &[], 37),
-    InstructionSignature::new(Buffer, (104, 4), &[], 34),
-    InstructionSignature::new(Buffer, (108, 4), &[], 34),
-    InstructionSignature::new(Buffer, (104, 4), &[], 39),
-    InstructionSignature::new(Buffer, (108, 4), &[], 41),
-    InstructionSignature::new(Buffer, (104, 4), &[], 43),
-    InstructionSignature::new(Buffer, (108, 4), &[], 45),
-    InstructionSignature::new(Buffer, (112, 4), &[], 34),
-    InstructionSignature::new(Buffer, (116, 4), &[], 34),
-    InstructionSignature::new(Buffer, (112, 4), &[], 47),
-    InstructionSignature::new(Buffer, (116, 4), &[], 49),
-    InstructionSignature::new(Buffer, (120, 4), &[], 0),
-    InstructionSignature::new(Buffer, (124, 4), &[], 8),
-    InstructionSignature::new(Buffer, (128, 4), &[], 2),
-    InstructionSignature::new(Buffer, (132, 4), &[], 10),
-    InstructionSignature::new(Buffer, (128, 4), &[], 4),
-    InstructionSignature::new(Buffer, (132, 4), &[], 12),
-    InstructionSignature::new(Buffer, (136, 4), &[], 6),
-    InstructionSignature::new(Buffer, (140, 4), &[], 14),
-    InstructionSignature::new(Buffer, (96, 4), &[], 36),
-    InstructionSignature::new(Buffer, (100, 4), &[], 38),
-    InstructionSignature::new(Buffer, (104, 4), &[], 40),
-    InstructionSignature::new(Buffer, (108, 4), &[], 42),
-    InstructionSignature::new(Buffer, (104, 4), &[], 44),
-    InstructionSignature::new(Buffer, (108, 4), &[], 46),
-    InstructionSignature::new(Buffer, (112, 4), &[], 48),
-    InstructionSignature::new(Buffer, (116, 4), &[], 50),
-    InstructionSignature::new(Buffer, (120, 4), &[], 1),
-    InstructionSignature::new(Buffer, (128, 4), &[], 3),
-    InstructionSignature::new(Buffer, (128, 4), &[], 5),
-    InstructionSignature::new(Buffer, (136, 4), &[], 7),
-    InstructionSignature::new(Buffer, (124, 4), &[], 9),
-    InstructionSignature::new(Buffer, (132, 4), &[], 11),
-    InstructionSignature::new(Buffer, (132, 4), &[], 13),
-    InstructionSignature::new(Buffer, (140, 4), &[], 15),
-    InstructionSignature::new(Buffer, (136, 4), &[], 16),
-    InstructionSignature::new(Buffer, (140, 4), &[], 17),
-    InstructionSignature::new(Buffer, (144, 4), &[], 0),
-    InstructionSignature::new(Buffer, (148, 4), &[], 8),
-    InstructionSignature::new(Buffer, (152, 4), &[], 2),
-    InstructionSignature::new(Buffer, (156, 4), &[], 10),
-    InstructionSignature::new(Buffer, (152, 4), &[], 4),
-    InstructionSignature::new(Buffer, (156, 4), &[], 12),
-    InstructionSignature::new(Buffer, (160, 4), &[], 6),
-    InstructionSignature::new(Buffer, (164, 4), &[], 14),
-    InstructionSignature::new(Buffer, (168, 4), &[], 34),
-    InstructionSignature::new(Buffer, (172, 4), &[], 34),
-    InstructionSignature::new(Buffer, (168, 4), &[], 35),
-    InstructionSignature::new(Buffer, (168, 4), &[], 36),
-    InstructionSignature::new(Buffer, (172, 4), &[], 37),
-    InstructionSignature::new(Buffer, (172, 4), &[], 38),
-    InstructionSignature::new(Buffer, (176, 4), &[], 34),
-    InstructionSignature::new(Buffer, (180, 4), &[], 34),
-    InstructionSignature::new(Buffer, (176, 4), &[], 39),
-    InstructionSignature::new(Buffer, (176, 4), &[], 40),
-    InstructionSignature::new(Buffer, (180, 4), &[], 41),
-    InstructionSignature::new(Buffer, (180, 4), &[], 42),
-    InstructionSignature::new(Buffer, (176, 4), &[], 43),
-    InstructionSignature::new(Buffer, (176, 4), &[], 44),
-    InstructionSignature::new(Buffer, (180, 4), &[], 45),
-    InstructionSignature::new(Buffer, (180, 4), &[], 46),
-    InstructionSignature::new(Buffer, (184, 4), &[], 34),
-    InstructionSignature::new(Buffer, (188, 4), &[], 34),
-    InstructionSignature::new(Buffer, (184, 4), &[], 47),
-    InstructionSignature::new(Buffer, (184, 4), &[], 48),
-    InstructionSignature::new(Buffer, (188, 4), &[], 49),
-    InstructionSignature::new(Buffer, (188, 4), &[], 50),
-    InstructionSignature::new(Buffer, (144, 4), &[], 1),
-    InstructionSignature::new(Buffer, (152, 4), &[], 3),
-    InstructionSignature::new(Buffer, (152, 4), &[], 5),
-    InstructionSignature::new(Buffer, (160, 4), &[], 7),
-    InstructionSignature::new(Buffer, (148, 4), &[], 9),
-    InstructionSignature::new(Buffer, (156, 4), &[], 11),
-    InstructionSignature::new(Buffer, (156, 4), &[], 13),
-    InstructionSignature::new(Buffer, (164, 4), &[], 15),
-    InstructionSignature::new(Buffer, (160, 4), &[], 16),
-    InstructionSignature::new(Buffer, (164, 4), &[], 17),
-    InstructionSignature::new(Buffer, (192, 4), &[], 18),
-    InstructionSignature::new(Buffer, (192, 4), &[], 19),
-    InstructionSignature::new(Buffer, (196, 4), &[], 20),
-    InstructionSignature::new(Buffer, (196, 4), &[], 21),
-    InstructionSignature::new(Buffer, (196, 4), &[], 22),
-    InstructionSignature::new(Buffer, (196, 4), &[], 23),
-    InstructionSignature::new(Buffer, (200, 4), &[], 24),
-    InstructionSignature::new(Buffer, (200, 4), &[], 25),
-    InstructionSignature::new(Buffer, (204, 4), &[], 26),
-    InstructionSignature::new(Buffer, (204, 4), &[], 27),
-    InstructionSignature::new(Buffer, (208, 4), &[], 28),
-    InstructionSignature::new(Buffer, (208, 4), &[], 29),
-    InstructionSignature::new(Buffer, (208, 4), &[], 30),
-    InstructionSignature::new(Buffer, (208, 4), &[], 31),
-    InstructionSignature::new(Buffer, (212, 4), &[], 32),
-    InstructionSignature::new(Buffer, (212, 4), &[], 33),
-    InstructionSignature::new(Buffer, (216, 0), &[], 34),
-    InstructionSignature::new(Buffer, (216, 0), &[], 51),
-    InstructionSignature::new(Buffer, (216, 4), &[], 52),
-    InstructionSignature::new(Buffer, (220, 4), &[], 53),
-    InstructionSignature::new(Buffer, (224, 4), &[], 54),
-    InstructionSignature::new(Buffer, (228, 4), &[], 55),
-    InstructionSignature::new(Buffer, (224, 4), &[], 56),
-    InstructionSignature::new(Buffer, (228, 4), &[], 57),
-    InstructionSignature::new(Buffer, (232, 4), &[], 58),
-    InstructionSignature::new(Buffer, (236, 4), &[], 59),
-    InstructionSignature::new(Buffer, (240, 4), &[], 34),
-    InstructionSignature::new(Buffer, (244, 4), &[], 34),
-    InstructionSignature::new(Buffer, (240, 4), &[], 60),
-    InstructionSignature::new(Buffer, (240, 4), &[], 61),
-    InstructionSignature::new(Buffer, (244, 4), &[], 62),
-    InstructionSignature::new(Buffer, (244, 4), &[], 63),
-    InstructionSignature::new(Buffer, (248, 4), &[], 34),
-    InstructionSignature::new(Buffer, (252, 4), &[], 34),
-    InstructionSignature::new(Buffer, (248, 4), &[], 64),
-    InstructionSignature::new(Buffer, (248, 4), &[], 65),
-    InstructionSignature::new(Buffer, (252, 4), &[], 66),
-    InstructionSignature::new(Buffer, (252, 4), &[], 67),
-    InstructionSignature::new(Buffer, (248, 4), &[], 68),
-    InstructionSignature::new(Buffer, (248, 4), &[], 69),
-    InstructionSignature::new(Buffer, (252, 4), &[], 70),
-    InstructionSignature::new(Buffer, (252, 4), &[], 71),
-    InstructionSignature::new(Buffer, (256, 4), &[], 34),
-    InstructionSignature::new(Buffer, (260, 4), &[], 34),
-    InstructionSignature::new(Buffer, (256, 4), &[], 72),
-    InstructionSignature::new(Buffer, (256, 4), &[], 73),
-    InstructionSignature::new(Buffer, (260, 4), &[], 74),
-    InstructionSignature::new(Buffer, (260, 4), &[], 75),
-    InstructionSignature::new(Buffer, (264, 4), &[], 52),
-    InstructionSignature::new(Buffer, (268, 4), &[], 53),
-    InstructionSignature::new(Buffer, (272, 4), &[], 54),
-    InstructionSignature::new(Buffer, (276, 4), &[], 55),
-    InstructionSignature::new(Buffer, (272, 4), &[], 56),
-    InstructionSignature::new(Buffer, (276, 4), &[], 57),
-    InstructionSignature::new(Buffer, (280, 4), &[], 58),
-    InstructionSignature::new(Buffer, (284, 4), &[], 59),
-    InstructionSignature::new(Buffer, (288, 4), &[], 34),
-    InstructionSignature::new(Buffer, (292, 4), &[], 34),
-    InstructionSignature::new(Buffer, (288, 4), &[], 60),
-    InstructionSignature::new(Buffer, (288, 4), &[], 61),
-    InstructionSignature::new(Buffer, (292, 4), &[], 62),
-    InstructionSignature::new(Buffer, (292, 4), &[], 63),
-    InstructionSignature::new(Buffer, (296, 4), &[], 34),
-    InstructionSignature::new(Buffer, (300, 4), &[], 34),
-    InstructionSignature::new(Buffer, (296, 4), &[], 64),
-    InstructionSignature::new(Buffer, (296, 4), &[], 65),
-    InstructionSignature::new(Buffer, (300, 4), &[], 66),
-    InstructionSignature::new(Buffer, (300, 4), &[], 67),
-    InstructionSignature::new(Buffer, (296, 4), &[], 68),
-    InstructionSignature::new(Buffer, (296, 4), &[], 69),
-    InstructionSignature::new(Buffer, (300, 4), &[], 70),
-    InstructionSignature::new(Buffer, (300, 4), &[], 71),
-    InstructionSignature::new(Buffer, (304, 4), &[], 34),
-    InstructionSignature::new(Buffer, (308, 4), &[], 34),
-    InstructionSignature::new(Buffer, (304, 4), &[], 72),
-    InstructionSignature::new(Buffer, (304, 4), &[], 73),
-    InstructionSignature::new(Buffer, (308, 4), &[], 74),
-    InstructionSignature::new(Buffer, (308, 4), &[], 75),
-    InstructionSignature::new(Buffer, (268, 4), &[], 52),
-    InstructionSignature::new(Buffer, (312, 4), &[], 53),
-    InstructionSignature::new(Buffer, (276, 4), &[], 54),
-    InstructionSignature::new(Buffer, (316, 4), &[], 55),
-    InstructionSignature::new(Buffer, (276, 4), &[], 56),
-    InstructionSignature::new(Buffer, (316, 4), &[], 57),
-    InstructionSignature::new(Buffer, (284, 4), &[], 58),
-    InstructionSignature::new(Buffer, (320, 4), &[], 59),
-    InstructionSignature::new(Buffer, (324, 4), &[], 34),
-    InstructionSignature::new(Buffer, (292, 4), &[], 60),
-    InstructionSignature::new(Buffer, (292, 4), &[], 61),
-    InstructionSignature::new(Buffer, (324, 4), &[], 62),
-    InstructionSignature::new(Buffer, (324, 4), &[], 63),
-    InstructionSignature::new(Buffer, (328, 4), &[], 34),
-    InstructionSignature::new(Buffer, (300, 4), &[], 64),
-    InstructionSignature::new(Buffer, (300, 4), &[], 65),
-    InstructionSignature::new(Buffer, (328, 4), &[], 66),
-    InstructionSignature::new(Buffer, (328, 4), &[], 67),
-    InstructionSignature::new(Buffer, (300, 4), &[], 68),
-    InstructionSignature::new(Buffer, (300, 4), &[], 69),
-    InstructionSignature::new(Buffer, (328, 4), &[], 70),
-    InstructionSignature::new(Buffer, (328, 4), &[], 71),
-    InstructionSignature::new(Buffer, (332, 4), &[], 34),
-    InstructionSignature::new(Buffer, (308, 4), &[], 72),
-    InstructionSignature::new(Buffer, (308, 4), &[], 73),
-    InstructionSignature::new(Buffer, (332, 4), &[], 74),
-    InstructionSignature::new(Buffer, (332, 4), &[], 75),
-    InstructionSignature::new(Buffer, (312, 4), &[], 52),
-    InstructionSignature::new(Buffer, (216, 4), &[], 53),
-    InstructionSignature::new(Buffer, (316, 4), &[], 54),
-    InstructionSignature::new(Buffer, (224, 4), &[], 55),
-    InstructionSignature::new(Buffer, (316, 4), &[], 56),
-    InstructionSignature::new(Buffer, (224, 4), &[], 57),
-    InstructionSignature::new(Buffer, (320, 4), &[], 58),
-    InstructionSignature::new(Buffer, (232, 4), &[], 59),
-    InstructionSignature::new(Buffer, (324, 4), &[], 60),
-    InstructionSignature::new(Buffer, (324, 4), &[], 61),
-    InstructionSignature::new(Buffer, (240, 4), &[], 62),
-    InstructionSignature::new(Buffer, (240, 4), &[], 63),
-    InstructionSignature::new(Buffer, (328, 4), &[], 64),
-    InstructionSignature::new(Buffer, (328, 4), &[], 65),
-    InstructionSignature::new(Buffer, (248, 4), &[], 66),
-    InstructionSignature::new(Buffer, (248, 4), &[], 67),
-    InstructionSignature::new(Buffer, (328, 4), &[], 68),
-    InstructionSignature::new(Buffer, (328, 4), &[], 69),
-    InstructionSignature::new(Buffer, (248, 4), &[], 70),
-    InstructionSignature::new(Buffer, (248, 4), &[], 71),
-    InstructionSignature::new(Buffer, (332, 4), &[], 72),
-    InstructionSignature::new(Buffer, (332, 4), &[], 73),
-    InstructionSignature::new(Buffer, (256, 4), &[], 74),
-    InstructionSignature::new(Buffer, (256, 4), &[], 75),
-    InstructionSignature::new(Buffer, (12, 4), &[], 52),
-    InstructionSignature::new(Buffer, (124, 4), &[], 53),
-    InstructionSignature::new(Buffer, (16, 4), &[], 54),
-    InstructionSignature::new(Buffer, (132, 4), &[], 55),
-    InstructionSignature::new(Buffer, (16, 4), &[], 56),
-    InstructionSignature::new(Buffer, (132, 4), &[], 57),
-    InstructionSignature::new(Buffer, (20, 4), &[], 58),
-    InstructionSignature::new(Buffer, (140, 4), &[], 59),
-    InstructionSignature::new(Buffer, (52, 4), &[], 60),
-    InstructionSignature::new(Buffer, (52, 4), &[], 61),
-    InstructionSignature::new(Buffer, (100, 4), &[], 62),
-    InstructionSignature::new(Buffer, (100, 4), &[], 63),
-    InstructionSignature::new(Buffer, (60, 4), &[], 64),
-    InstructionSignature::new(Buffer, (60, 4), &[], 65),
-    InstructionSignature::new(Buffer, (108, 4), &[], 66),
-    InstructionSignature::new(Buffer, (108, 4), &[], 67),
-    InstructionSignature::new(Buffer, (60, 4), &[], 68),
-    InstructionSignature::new(Buffer, (60, 4), &[], 69),
-    InstructionSignature::new(Buffer, (108, 4), &[], 70),
-    InstructionSignature::new(Buffer, (108, 4), &[], 71),
-    InstructionSignature::new(Buffer, (68, 4), &[], 72),
-    InstructionSignature::new(Buffer, (68, 4), &[], 73),
-    InstructionSignature::new(Buffer, (116, 4), &[], 74),
-    InstructionSignature::new(Buffer, (116, 4), &[], 75),
-    InstructionSignature::new(Buffer, (264, 4), &[], 76),
-    InstructionSignature::new(Buffer, (272, 4), &[], 77),
-    InstructionSignature::new(Buffer, (272, 4), &[], 78),
-    InstructionSignature::new(Buffer, (280, 4), &[], 79),
-    InstructionSignature::new(Buffer, (280, 4), &[], 80),
-    InstructionSignature::new(Buffer, (336, 3), &[Traits::READS_M0], 81),
-    InstructionSignature::new(Buffer, (336, 3), &[Traits::READS_M0], 82),
-    InstructionSignature::new(Buffer, (339, 3), &[Traits::READS_M0], 83),
-    InstructionSignature::new(Buffer, (339, 3), &[Traits::READS_M0], 84),
-    InstructionSignature::new(Buffer, (339, 3), &[Traits::READS_M0], 85),
-    InstructionSignature::new(Buffer, (339, 3), &[Traits::READS_M0], 86),
-    InstructionSignature::new(Buffer, (342, 3), &[Traits::READS_M0], 87),
-    InstructionSignature::new(Buffer, (342, 3), &[Traits::READS_M0], 88),
-    InstructionSignature::new(Buffer, (342, 3), &[Traits::READS_M0], 89),
-    InstructionSignature::new(Buffer, (345, 4), &[], 90),
-    InstructionSignature::new(Buffer, (345, 4), &[], 91),
-    InstructionSignature::new(Buffer, (349, 4), &[], 92),
-    InstructionSignature::new(Buffer, (349, 4), &[], 93),
-    InstructionSignature::new(Buffer, (349, 4), &[], 94),
-    InstructionSignature::new(Buffer, (349, 4), &[], 95),
-    InstructionSignature::new(Buffer, (353, 4), &[], 96),
-    InstructionSignature::new(Buffer, (353, 4), &[], 97),
-    InstructionSignature::new(Buffer, (336, 3), &[Traits::READS_M0], 98),
-    InstructionSignature::new(Buffer, (336, 3), &[Traits::READS_M0], 99),
-    InstructionSignature::new(Buffer, (339, 3), &[Traits::READS_M0], 100),
-    InstructionSignature::new(Buffer, (339, 3), &[Traits::READS_M0], 101),
-    InstructionSignature::new(Buffer, (339, 3), &[Traits::READS_M0], 102),
-    InstructionSignature::new(Buffer, (339, 3), &[Traits::READS_M0], 103),
-    InstructionSignature::new(Buffer, (342, 3), &[Traits::READS_M0], 104),
-    InstructionSignature::new(Buffer, (342, 3), &[Traits::READS_M0], 105),
-    InstructionSignature::new(Buffer, (268, 4), &[], 106),
-    InstructionSignature::new(Buffer, (276, 4), &[], 107),
-    InstructionSignature::new(Buffer, (276, 4), &[], 108),
-    InstructionSignature::new(Buffer, (284, 4), &[], 109),
-    InstructionSignature::new(Buffer, (284, 4), &[], 110),
-    InstructionSignature::new(Buffer, (268, 4), &[], 76),
-    InstructionSignature::new(Buffer, (276, 4), &[], 77),
-    InstructionSignature::new(Buffer, (276, 4), &[], 78),
-    InstructionSignature::new(Buffer, (284, 4), &[], 79),
-    InstructionSignature::new(Buffer, (284, 4), &[], 80),
-    InstructionSignature::new(Buffer, (357, 4), &[], 90),
-    InstructionSignature::new(Buffer, (357, 4), &[], 91),
-    InstructionSignature::new(Buffer, (361, 4), &[], 92),
-    InstructionSignature::new(Buffer, (361, 4), &[], 93),
-    InstructionSignature::new(Buffer, (361, 4), &[], 94),
-    InstructionSignature::new(Buffer, (361, 4), &[], 95),
-    InstructionSignature::new(Buffer, (365, 4), &[], 96),
-    InstructionSignature::new(Buffer, (365, 4), &[], 97),
-    InstructionSignature::new(Buffer, (312, 4), &[], 106),
-    InstructionSignature::new(Buffer, (316, 4), &[], 107),
-    InstructionSignature::new(Buffer, (316, 4), &[], 108),
-    InstructionSignature::new(Buffer, (320, 4), &[], 109),
-    InstructionSignature::new(Buffer, (320, 4), &[], 110),
-    InstructionSignature::new(Buffer, (312, 4), &[], 76),
-    InstructionSignature::new(Buffer, (316, 4), &[], 77),
-    InstructionSignature::new(Buffer, (316, 4), &[], 78),
-    InstructionSignature::new(Buffer, (320, 4), &[], 79),
-    InstructionSignature::new(Buffer, (320, 4), &[], 80),
-    InstructionSignature::new(Buffer, (369, 4), &[], 90),
-    InstructionSignature::new(Buffer, (369, 4), &[], 91),
-    InstructionSignature::new(Buffer, (373, 4), &[], 92),
-    InstructionSignature::new(Buffer, (373, 4), &[], 93),
-    InstructionSignature::new(Buffer, (373, 4), &[], 94),
-    InstructionSignature::new(Buffer, (373, 4), &[], 95),
-    InstructionSignature::new(Buffer, (377, 4), &[], 96),
-    InstructionSignature::new(Buffer, (377, 4), &[], 97),
-    InstructionSignature::new(Buffer, (216, 4), &[], 106),
-    InstructionSignature::new(Buffer, (224, 4), &[], 107),
-    InstructionSignature::new(Buffer, (224, 4), &[], 108),
-    InstructionSignature::new(Buffer, (232, 4), &[], 109),
-    InstructionSignature::new(Buffer, (232, 4), &[], 110),
-    InstructionSignature::new(Buffer, (216, 4), &[], 76),
-    InstructionSignature::new(Buffer, (224, 4), &[], 77),
-    InstructionSignature::new(Buffer, (224, 4), &[], 78),
-    InstructionSignature::new(Buffer, (232, 4), &[], 79),
-    InstructionSignature::new(Buffer, (232, 4), &[], 80),
-    InstructionSignature::new(Buffer, (381, 4), &[], 90),
-    InstructionSignature::new(Buffer, (381, 4), &[], 91),
-    InstructionSignature::new(Buffer, (385, 4), &[], 92),
-    InstructionSignature::new(Buffer, (385, 4), &[], 93),
-    InstructionSignature::new(Buffer, (385, 4), &[], 94),
-    InstructionSignature::new(Buffer, (385, 4), &[], 95),
-    InstructionSignature::new(Buffer, (389, 4), &[], 96),
-    InstructionSignature::new(Buffer, (389, 4), &[], 97),
-    InstructionSignature::new(Buffer, (220, 4), &[], 106),
-    InstructionSignature::new(Buffer, (228, 4), &[], 107),
-    InstructionSignature::new(Buffer, (228, 4), &[], 108),
-    InstructionSignature::new(Buffer, (236, 4), &[], 109),
-    InstructionSignature::new(Buffer, (236, 4), &[], 110),
-    InstructionSignature::new(Buffer, (36, 4), &[], 90),
-    InstructionSignature::new(Buffer, (36, 4), &[], 91),
-    InstructionSignature::new(Buffer, (12, 4), &[], 76),
-    InstructionSignature::new(Buffer, (40, 4), &[], 92),
-    InstructionSignature::new(Buffer, (40, 4), &[], 93),
-    InstructionSignature::new(Buffer, (16, 4), &[], 77),
-    InstructionSignature::new(Buffer, (40, 4), &[], 94),
-    InstructionSignature::new(Buffer, (40, 4), &[], 95),
-    InstructionSignature::new(Buffer, (16, 4), &[], 78),
-    InstructionSignature::new(Buffer, (44, 4), &[], 96),
-    InstructionSignature::new(Buffer, (44, 4), &[], 97),
-    InstructionSignature::new(Buffer, (20, 4), &[], 79),
-    InstructionSignature::new(Buffer, (124, 4), &[], 106),
-    InstructionSignature::new(Buffer, (132, 4), &[], 107),
-    InstructionSignature::new(Buffer, (132, 4), &[], 108),
-    InstructionSignature::new(Buffer, (140, 4), &[], 109),
-    InstructionSignature::new(Buffer, (144, 4), &[], 52),
-    InstructionSignature::new(Buffer, (393, 4), &[], 34),
-    InstructionSignature::new(Buffer, (152, 4), &[], 54),
-    InstructionSignature::new(Buffer, (397, 4), &[], 34),
-    InstructionSignature::new(Buffer, (152, 4), &[], 56),
-    InstructionSignature::new(Buffer, (160, 4), &[], 58),
-    InstructionSignature::new(Buffer, (401, 4), &[], 34),
-    InstructionSignature::new(Buffer, (405, 4), &[], 34),
-    InstructionSignature::new(Buffer, (168, 4), &[], 111),
-    InstructionSignature::new(Buffer, (168, 4), &[], 112),
-    InstructionSignature::new(Buffer, (409, 4), &[], 34),
-    InstructionSignature::new(Buffer, (176, 4), &[], 113),
-    InstructionSignature::new(Buffer, (176, 4), &[], 114),
-    InstructionSignature::new(Buffer, (176, 4), &[], 115),
-    InstructionSignature::new(Buffer, (176, 4), &[], 116),
-    InstructionSignature::new(Buffer, (413, 4), &[], 34),
-    InstructionSignature::new(Buffer, (184, 4), &[], 117),
-    InstructionSignature::new(Buffer, (184, 4), &[], 118),
-    InstructionSignature::new(Buffer, (0, 4), &[], 52),
-    InstructionSignature::new(Buffer, (120, 4), &[], 34),
-    InstructionSignature::new(Buffer, (4, 4), &[], 54),
-    InstructionSignature::new(Buffer, (128, 4), &[], 34),
-    InstructionSignature::new(Buffer, (4, 4), &[], 56),
-    InstructionSignature::new(Buffer, (8, 4), &[], 58),
-    InstructionSignature::new(Buffer, (136, 4), &[], 34),
-    InstructionSignature::new(Buffer, (48, 4), &[], 111),
-    InstructionSignature::new(Buffer, (48, 4), &[], 112),
-    InstructionSignature::new(Buffer, (56, 4), &[], 113),
-    InstructionSignature::new(Buffer, (56, 4), &[], 114),
-    InstructionSignature::new(Buffer, (56, 4), &[], 115),
-    InstructionSignature::new(Buffer, (56, 4), &[], 116),
-    InstructionSignature::new(Buffer, (64, 4), &[], 117),
-    InstructionSignature::new(Buffer, (64, 4), &[], 118),
-    InstructionSignature::new(Buffer, (120, 4), &[], 52),
-    InstructionSignature::new(Buffer, (417, 4), &[], 34),
-    InstructionSignature::new(Buffer, (128, 4), &[], 54),
-    InstructionSignature::new(Buffer, (421, 4), &[], 34),
-    InstructionSignature::new(Buffer, (128, 4), &[], 56),
-    InstructionSignature::new(Buffer, (136, 4), &[], 58),
-    InstructionSignature::new(Buffer, (425, 4), &[], 34),
-    InstructionSignature::new(Buffer, (429, 4), &[], 34),
-    InstructionSignature::new(Buffer, (96, 4), &[], 111),
-    InstructionSignature::new(Buffer, (96, 4), &[], 112),
-    InstructionSignature::new(Buffer, (433, 4), &[], 34),
-    InstructionSignature::new(Buffer, (104, 4), &[], 113),
-    InstructionSignature::new(Buffer, (104, 4), &[], 114),
-    InstructionSignature::new(Buffer, (104, 4), &[], 115),
-    InstructionSignature::new(Buffer, (104, 4), &[], 116),
-    InstructionSignature::new(Buffer, (437, 4), &[], 34),
-    InstructionSignature::new(Buffer, (112, 4), &[], 117),
-    InstructionSignature::new(Buffer, (112, 4), &[], 118),
-    InstructionSignature::new(Buffer, (417, 4), &[], 52),
-    InstructionSignature::new(Buffer, (144, 4), &[], 34),
-    InstructionSignature::new(Buffer, (421, 4), &[], 54),
-    InstructionSignature::new(Buffer, (152, 4), &[], 34),
-    InstructionSignature::new(Buffer, (421, 4), &[], 56),
-    InstructionSignature::new(Buffer, (425, 4), &[], 58),
-    InstructionSignature::new(Buffer, (160, 4), &[], 34),
-    InstructionSignature::new(Buffer, (429, 4), &[], 111),
-    InstructionSignature::new(Buffer, (429, 4), &[], 112),
-    InstructionSignature::new(Buffer, (433, 4), &[], 113),
-    InstructionSignature::new(Buffer, (433, 4), &[], 114),
-    InstructionSignature::new(Buffer, (433, 4), &[], 115),
-    InstructionSignature::new(Buffer, (433, 4), &[], 116),
-    InstructionSignature::new(Buffer, (437, 4), &[], 117),
-    InstructionSignature::new(Buffer, (437, 4), &[], 118),
-    InstructionSignature::new(Buffer, (24, 4), &[], 90),
-    InstructionSignature::new(Buffer, (24, 4), &[], 91),
-    InstructionSignature::new(Buffer, (0, 4), &[], 76),
-    InstructionSignature::new(Buffer, (28, 4), &[], 92),
-    InstructionSignature::new(Buffer, (28, 4), &[], 93),
-    InstructionSignature::new(Buffer, (4, 4), &[], 77),
-    InstructionSignature::new(Buffer, (28, 4), &[], 94),
-    InstructionSignature::new(Buffer, (28, 4), &[], 95),
-    InstructionSignature::new(Buffer, (4, 4), &[], 78),
-    InstructionSignature::new(Buffer, (32, 4), &[], 96),
-    InstructionSignature::new(Buffer, (32, 4), &[], 97),
-    InstructionSignature::new(Buffer, (8, 4), &[], 79),
-    InstructionSignature::new(Buffer, (8, 4), &[], 80),
-    InstructionSignature::new(Buffer, (72, 4), &[], 90),
-    InstructionSignature::new(Buffer, (72, 4), &[], 91),
-    InstructionSignature::new(Buffer, (120, 4), &[], 76),
-    InstructionSignature::new(Buffer, (76, 4), &[], 92),
-    InstructionSignature::new(Buffer, (76, 4), &[], 93),
-    InstructionSignature::new(Buffer, (128, 4), &[], 77),
-    InstructionSignature::new(Buffer, (76, 4), &[], 94),
-    InstructionSignature::new(Buffer, (76, 4), &[], 95),
-    InstructionSignature::new(Buffer, (128, 4), &[], 78),
-    InstructionSignature::new(Buffer, (80, 4), &[], 96),
-    InstructionSignature::new(Buffer, (80, 4), &[], 97),
-    InstructionSignature::new(Buffer, (136, 4), &[], 79),
-    InstructionSignature::new(Buffer, (136, 4), &[], 80),
-    InstructionSignature::new(Buffer, (441, 4), &[], 90),
-    InstructionSignature::new(Buffer, (441, 4), &[], 91),
-    InstructionSignature::new(Buffer, (417, 4), &[], 76),
-    InstructionSignature::new(Buffer, (445, 4), &[], 92),
-    InstructionSignature::new(Buffer, (445, 4), &[], 93),
-    InstructionSignature::new(Buffer, (421, 4), &[], 77),
-    InstructionSignature::new(Buffer, (445, 4), &[], 94),
-    InstructionSignature::new(Buffer, (445, 4), &[], 95),
-    InstructionSignature::new(Buffer, (421, 4), &[], 78),
-    InstructionSignature::new(Buffer, (449, 4), &[], 96),
-    InstructionSignature::new(Buffer, (449, 4), &[], 97),
-    InstructionSignature::new(Buffer, (425, 4), &[], 79),
-    InstructionSignature::new(Buffer, (425, 4), &[], 80),
-    InstructionSignature::new(Buffer, (144, 4), &[], 76),
-    InstructionSignature::new(Buffer, (152, 4), &[], 77),
-    InstructionSignature::new(Buffer, (152, 4), &[], 78),
-    InstructionSignature::new(Buffer, (160, 4), &[], 79),
-    InstructionSignature::new(Buffer, (160, 4), &[], 80),
-    InstructionSignature::new(Buffer, (192, 4), &[], 90),
-    InstructionSignature::new(Buffer, (192, 4), &[], 91),
-    InstructionSignature::new(Buffer, (196, 4), &[], 92),
-    InstructionSignature::new(Buffer, (196, 4), &[], 93),
-    InstructionSignature::new(Buffer, (196, 4), &[], 94),
-    InstructionSignature::new(Buffer, (196, 4), &[], 95),
-    InstructionSignature::new(Buffer, (200, 4), &[], 96),
-    InstructionSignature::new(Buffer, (200, 4), &[], 97),
-    InstructionSignature::new(Buffer, (453, 2), &[Traits::READS_M0], 82),
-    InstructionSignature::new(Buffer, (453, 2), &[Traits::READS_M0], 98),
-    InstructionSignature::new(Global, (455, 3), &[Traits::READS_M0], 119),
-    InstructionSignature::new(Global, (458, 3), &[Traits::READS_M0], 60),
-    InstructionSignature::new(Global, (461, 3), &[Traits::READS_M0], 119),
-    InstructionSignature::new(Global, (464, 3), &[Traits::READS_M0], 60),
-    InstructionSignature::new(Global, (467, 3), &[Traits::READS_M0], 119),
-    InstructionSignature::new(Global, (470, 3), &[Traits::READS_M0], 60),
-    InstructionSignature::new(Global, (473, 3), &[Traits::READS_M0], 119),
-    InstructionSignature::new(Global, (476, 3), &[Traits::READS_M0], 60),
-    InstructionSignature::new(Ds, (479, 2), &[Traits::READS_M0], 120),
-    InstructionSignature::new(Ds, (481, 2), &[Traits::READS_M0], 121),
-    InstructionSignature::new(Ds, (481, 2), &[], 121),
-    InstructionSignature::new(Ds, (481, 2), &[], 120),
-    InstructionSignature::new(Ds, (483, 2), &[], 120),
-    InstructionSignature::new(Ds, (485, 2), &[], 120),
-    InstructionSignature::new(Ds, (487, 2), &[Traits::READS_M0], 122),
-    InstructionSignature::new(Ds, (489, 3), &[Traits::READS_M0], 120),
-    InstructionSignature::new(Ds, (489, 3), &[Traits::READS_M0], 121),
-    InstructionSignature::new(Ds, (489, 3), &[], 121),
-    InstructionSignature::new(Ds, (489, 3), &[], 120),
-    InstructionSignature::new(Ds, (492, 3), &[], 120),
-    InstructionSignature::new(Ds, (495, 3), &[], 120),
-    InstructionSignature::new(Ds, (498, 3), &[], 120),
-    InstructionSignature::new(Ds, (495, 3), &[Traits::READS_M0], 120),
-    InstructionSignature::new(Ds, (495, 3), &[Traits::READS_M0], 121),
-    InstructionSignature::new(Ds, (495, 3), &[], 121),
-    InstructionSignature::new(Ds, (501, 1), &[Traits::READS_M0], 121),
-    InstructionSignature::new(Ds, (483, 2), &[Traits::READS_M0], 120),
-    InstructionSignature::new(Ds, (485, 2), &[Traits::READS_M0], 121),
-    InstructionSignature::new(Ds, (485, 2), &[], 121),
-    InstructionSignature::new(Ds, (502, 1), &[Traits::READS_M0], 121),
-    InstructionSignature::new(Ds, (502, 1), &[Traits::READS_M0], 120),
-    InstructionSignature::new(Ds, (503, 1), &[Traits::READS_M0], 120),
-    InstructionSignature::new(Ds, (501, 1), &[], 120),
-    InstructionSignature::new(Ds, (504, 4), &[Traits::READS_M0], 120),
-    InstructionSignature::new(Ds, (508, 4), &[Traits::READS_M0], 120),
-    InstructionSignature::new(Ds, (512, 4), &[Traits::READS_M0], 120),
-    InstructionSignature::new(Ds, (516, 3), &[Traits::READS_M0], 120),
-    InstructionSignature::new(Ds, (516, 3), &[Traits::READS_M0], 121),
-    InstructionSignature::new(Ds, (516, 3), &[], 121),
-    InstructionSignature::new(Ds, (519, 3), &[], 120),
-    InstructionSignature::new(Ds, (522, 3), &[Traits::READS_M0], 120),
-    InstructionSignature::new(Ds, (522, 3), &[Traits::READS_M0], 121),
-    InstructionSignature::new(Ds, (522, 3), &[], 121),
-    InstructionSignature::new(Ds, (525, 3), &[], 120),
-    InstructionSignature::new(Ds, (528, 4), &[Traits::READS_M0], 120),
-    InstructionSignature::new(Ds, (528, 4), &[Traits::READS_M0], 121),
-    InstructionSignature::new(Ds, (528, 4), &[], 121),
-    InstructionSignature::new(Ds, (532, 4), &[], 120),
-    InstructionSignature::new(Ds, (536, 4), &[Traits::READS_M0], 120),
-    InstructionSignature::new(Ds, (536, 4), &[Traits::READS_M0], 121),
-    InstructionSignature::new(Ds, (536, 4), &[], 121),
-    InstructionSignature::new(Ds, (540, 4), &[], 120),
-    InstructionSignature::new(Ds, (516, 3), &[], 120),
-    InstructionSignature::new(Ds, (522, 3), &[], 120),
-    InstructionSignature::new(Ds, (528, 4), &[], 120),
-    InstructionSignature::new(Ds, (536, 4), &[], 120),
-    InstructionSignature::new(Interpolation, (502, 1), &[Traits::READS_M0], 123),
-    InstructionSignature::new(Ds, (544, 1), &[Traits::READS_M0], 122),
-    InstructionSignature::new(Ds, (545, 1), &[Traits::READS_M0], 122),
-    InstructionSignature::new(Ds, (216, 0), &[Traits::READS_M0], 122),
-    InstructionSignature::new(Ds, (546, 2), &[], 124),
-    InstructionSignature::new(Ds, (546, 2), &[], 125),
-    InstructionSignature::new(Ds, (548, 2), &[], 124),
-    InstructionSignature::new(Ds, (548, 2), &[], 125),
-    InstructionSignature::new(Ds, (548, 2), &[], 121),
-    InstructionSignature::new(Ds, (548, 2), &[], 120),
-    InstructionSignature::new(Ds, (550, 2), &[], 121),
-    InstructionSignature::new(Ds, (550, 2), &[], 120),
-    InstructionSignature::new(Ds, (546, 2), &[], 121),
-    InstructionSignature::new(Ds, (546, 2), &[], 120),
-    InstructionSignature::new(Ds, (552, 2), &[], 121),
-    InstructionSignature::new(Ds, (552, 2), &[], 120),
-    InstructionSignature::new(Ds, (554, 2), &[], 121),
-    InstructionSignature::new(Ds, (554, 2), &[], 120),
-    InstructionSignature::new(Ds, (216, 0), &[Traits::READS_M0], 34),
-    InstructionSignature::new(Ds, (550, 2), &[Traits::READS_M0], 122),
-    InstructionSignature::new(Interpolation, (556, 2), &[Traits::READS_M0], 123),
-    InstructionSignature::new(Ds, (479, 2), &[], 120),
-    InstructionSignature::new(Ds, (558, 2), &[Traits::READS_M0], 125),
-    InstructionSignature::new(Ds, (546, 2), &[Traits::READS_M0], 124),
-    InstructionSignature::new(Ds, (560, 2), &[Traits::READS_M0], 125),
-    InstructionSignature::new(Ds, (548, 2), &[Traits::READS_M0], 124),
-    InstructionSignature::new(Ds, (560, 2), &[Traits::READS_M0], 120),
-    InstructionSignature::new(Ds, (548, 2), &[Traits::READS_M0], 121),
-    InstructionSignature::new(Ds, (562, 2), &[Traits::READS_M0], 120),
-    InstructionSignature::new(Ds, (550, 2), &[Traits::READS_M0], 121),
-    InstructionSignature::new(Ds, (558, 2), &[Traits::READS_M0], 120),
-    InstructionSignature::new(Ds, (546, 2), &[Traits::READS_M0], 121),
-    InstructionSignature::new(Ds, (558, 2), &[], 120),
-    InstructionSignature::new(Ds, (564, 2), &[Traits::READS_M0], 120),
-    InstructionSignature::new(Ds, (552, 2), &[Traits::READS_M0], 121),
-    InstructionSignature::new(Ds, (564, 2), &[], 120),
-    InstructionSignature::new(Ds, (566, 2), &[], 120),
-    InstructionSignature::new(Ds, (516, 3), &[], 124),
-    InstructionSignature::new(Ds, (516, 3), &[], 125),
-    InstructionSignature::new(Ds, (522, 3), &[], 124),
-    InstructionSignature::new(Ds, (522, 3), &[], 125),
-    InstructionSignature::new(Ds, (544, 1), &[Traits::READS_M0], 121),
-    InstructionSignature::new(Ds, (544, 1), &[Traits::READS_M0], 120),
-    InstructionSignature::new(Ds, (568, 2), &[], 121),
-    InstructionSignature::new(Ds, (568, 2), &[], 120),
-    InstructionSignature::new(Ds, (570, 2), &[], 121),
-    InstructionSignature::new(Ds, (570, 2), &[], 120),
-    InstructionSignature::new(Ds, (572, 4), &[], 124),
-    InstructionSignature::new(Ds, (572, 4), &[], 125),
-    InstructionSignature::new(Ds, (576, 4), &[], 124),
-    InstructionSignature::new(Ds, (576, 4), &[], 125),
-    InstructionSignature::new(Ds, (562, 2), &[], 126),
-    InstructionSignature::new(Ds, (550, 2), &[], 127),
-    InstructionSignature::new(Ds, (550, 2), &[], 126),
-    InstructionSignature::new(Ds, (516, 3), &[Traits::READS_M0], 125),
-    InstructionSignature::new(Ds, (516, 3), &[Traits::READS_M0], 124),
-    InstructionSignature::new(Ds, (519, 3), &[], 125),
-    InstructionSignature::new(Ds, (522, 3), &[Traits::READS_M0], 125),
-    InstructionSignature::new(Ds, (522, 3), &[Traits::READS_M0], 124),
-    InstructionSignature::new(Ds, (525, 3), &[], 125),
-    InstructionSignature::new(Ds, (545, 1), &[Traits::READS_M0], 120),
-    InstructionSignature::new(Ds, (580, 2), &[Traits::READS_M0], 120),
-    InstructionSignature::new(Ds, (568, 2), &[Traits::READS_M0], 121),
-    InstructionSignature::new(Ds, (582, 2), &[Traits::READS_M0], 120),
-    InstructionSignature::new(Ds, (570, 2), &[Traits::READS_M0], 121),
-    InstructionSignature::new(Ds, (572, 4), &[Traits::READS_M0], 125),
-    InstructionSignature::new(Ds, (572, 4), &[Traits::READS_M0], 124),
-    InstructionSignature::new(Ds, (584, 4), &[], 125),
-    InstructionSignature::new(Ds, (576, 4), &[Traits::READS_M0], 125),
-    InstructionSignature::new(Ds, (576, 4), &[Traits::READS_M0], 124),
-    InstructionSignature::new(Ds, (588, 4), &[], 125),
-    InstructionSignature::new(Export, (592, 5), &[], 128),
-    InstructionSignature::new(Export, (592, 5), &[], 129),
-    InstructionSignature::new(Export, (592, 5), &[], 34),
-    InstructionSignature::new(Export, (592, 5), &[], 130),
-    InstructionSignature::new(Export, (592, 5), &[Traits::READS_M0], 131),
-    InstructionSignature::new(Export, (592, 5), &[Traits::READS_M0], 132),
-    InstructionSignature::new(Flat, (597, 2), &[], 1),
-    InstructionSignature::new(Flat, (599, 3), &[], 9),
-    InstructionSignature::new(Flat, (602, 2), &[], 18),
-    InstructionSignature::new(Flat, (602, 2), &[], 19),
-    InstructionSignature::new(Flat, (599, 3), &[], 26),
-    InstructionSignature::new(Flat, (599, 3), &[], 27),
-    InstructionSignature::new(Flat, (597, 2), &[], 0),
-    InstructionSignature::new(Flat, (599, 3), &[], 8),
-    InstructionSignature::new(Flat, (604, 3), &[], 26),
-    InstructionSignature::new(Flat, (604, 3), &[], 27),
-    InstructionSignature::new(Flat, (607, 3), &[], 133),
-    InstructionSignature::new(Flat, (597, 2), &[], 35),
-    InstructionSignature::new(Flat, (597, 2), &[], 36),
-    InstructionSignature::new(Flat, (610, 4), &[], 134),
-    InstructionSignature::new(Flat, (599, 3), &[], 37),
-    InstructionSignature::new(Flat, (599, 3), &[], 38),
-    InstructionSignature::new(Flat, (614, 2), &[], 18),
-    InstructionSignature::new(Flat, (614, 2), &[], 19),
-    InstructionSignature::new(Flat, (616, 3), &[], 27),
-    InstructionSignature::new(Flat, (616, 3), &[], 26),
-    InstructionSignature::new(Flat, (619, 3), &[], 26),
-    InstructionSignature::new(Flat, (619, 3), &[], 27),
-    InstructionSignature::new(Flat, (622, 3), &[], 133),
-    InstructionSignature::new(Flat, (625, 2), &[], 35),
-    InstructionSignature::new(Flat, (627, 4), &[], 134),
-    InstructionSignature::new(Flat, (616, 3), &[], 37),
-    InstructionSignature::new(Flat, (625, 2), &[], 0),
-    InstructionSignature::new(Flat, (616, 3), &[], 8),
-    InstructionSignature::new(Flat, (625, 2), &[], 36),
-    InstructionSignature::new(Flat, (616, 3), &[], 38),
-    InstructionSignature::new(Flat, (625, 2), &[], 1),
-    InstructionSignature::new(Flat, (616, 3), &[], 9),
-    InstructionSignature::new(Flat, (631, 3), &[], 9),
-    InstructionSignature::new(Flat, (631, 3), &[], 26),
-    InstructionSignature::new(Flat, (631, 3), &[], 27),
-    InstructionSignature::new(Flat, (631, 3), &[], 8),
-    InstructionSignature::new(Flat, (634, 3), &[], 26),
-    InstructionSignature::new(Flat, (634, 3), &[], 27),
-    InstructionSignature::new(Flat, (637, 4), &[], 134),
-    InstructionSignature::new(Flat, (631, 3), &[], 37),
-    InstructionSignature::new(Flat, (631, 3), &[], 38),
-    InstructionSignature::new(Flat, (641, 2), &[], 0),
-    InstructionSignature::new(Flat, (643, 3), &[], 8),
-    InstructionSignature::new(Flat, (646, 3), &[], 133),
-    InstructionSignature::new(Flat, (641, 2), &[], 35),
-    InstructionSignature::new(Flat, (641, 2), &[], 36),
-    InstructionSignature::new(Flat, (649, 4), &[], 134),
-    InstructionSignature::new(Flat, (643, 3), &[], 37),
-    InstructionSignature::new(Flat, (643, 3), &[], 38),
-    InstructionSignature::new(Flat, (641, 2), &[], 1),
-    InstructionSignature::new(Flat, (643, 3), &[], 9),
-    InstructionSignature::new(Flat, (653, 2), &[], 18),
-    InstructionSignature::new(Flat, (653, 2), &[], 19),
-    InstructionSignature::new(Flat, (643, 3), &[], 26),
-    InstructionSignature::new(Flat, (643, 3), &[], 27),
-    InstructionSignature::new(Flat, (655, 3), &[], 26),
-    InstructionSignature::new(Flat, (655, 3), &[], 27),
-    InstructionSignature::new(Flat, (658, 2), &[], 52),
-    InstructionSignature::new(Flat, (461, 3), &[], 119),
-    InstructionSignature::new(Flat, (658, 2), &[], 60),
-    InstructionSignature::new(Flat, (658, 2), &[], 61),
-    InstructionSignature::new(Flat, (660, 2), &[], 52),
-    InstructionSignature::new(Flat, (467, 3), &[], 119),
-    InstructionSignature::new(Flat, (660, 2), &[], 60),
-    InstructionSignature::new(Flat, (660, 2), &[], 61),
-    InstructionSignature::new(Flat, (662, 2), &[], 52),
-    InstructionSignature::new(Flat, (473, 3), &[], 119),
-    InstructionSignature::new(Flat, (662, 2), &[], 60),
-    InstructionSignature::new(Flat, (662, 2), &[], 61),
-    InstructionSignature::new(Flat, (664, 2), &[], 52),
-    InstructionSignature::new(Flat, (666, 3), &[], 119),
-    InstructionSignature::new(Flat, (664, 2), &[], 60),
-    InstructionSignature::new(Flat, (664, 2), &[], 61),
-    InstructionSignature::new(Flat, (660, 2), &[], 76),
-    InstructionSignature::new(Flat, (669, 2), &[], 90),
-    InstructionSignature::new(Flat, (669, 2), &[], 91),
-    InstructionSignature::new(Flat, (662, 2), &[], 76),
-    InstructionSignature::new(Flat, (671, 2), &[], 90),
-    InstructionSignature::new(Flat, (671, 2), &[], 91),
-    InstructionSignature::new(Flat, (664, 2), &[], 76),
-    InstructionSignature::new(Flat, (673, 2), &[], 90),
-    InstructionSignature::new(Flat, (673, 2), &[], 91),
-    InstructionSignature::new(Flat, (658, 2), &[], 76),
-    InstructionSignature::new(Flat, (675, 2), &[], 90),
-    InstructionSignature::new(Flat, (675, 2), &[], 91),
-    InstructionSignature::new(Flat, (677, 2), &[], 119),
-    InstructionSignature::new(Flat, (679, 1), &[], 60),
-    InstructionSignature::new(Flat, (641, 2), &[], 52),
-    InstructionSignature::new(Flat, (680, 3), &[], 135),
-    InstructionSignature::new(Flat, (641, 2), &[], 111),
-    InstructionSignature::new(Flat, (641, 2), &[], 112),
-    InstructionSignature::new(Flat, (597, 2), &[], 52),
-    InstructionSignature::new(Flat, (683, 3), &[], 135),
-    InstructionSignature::new(Flat, (597, 2), &[], 111),
-    InstructionSignature::new(Flat, (597, 2), &[], 112),
-    InstructionSignature::new(Flat, (625, 2), &[], 52),
-    InstructionSignature::new(Flat, (686, 3), &[], 135),
-    InstructionSignature::new(Flat, (625, 2), &[], 111),
-    InstructionSignature::new(Flat, (625, 2), &[], 112),
-    InstructionSignature::new(Flat, (689, 2), &[], 52),
-    InstructionSignature::new(Flat, (691, 3), &[], 135),
-    InstructionSignature::new(Flat, (689, 2), &[], 111),
-    InstructionSignature::new(Flat, (689, 2), &[], 112),
-    InstructionSignature::new(Flat, (602, 2), &[], 90),
-    InstructionSignature::new(Flat, (602, 2), &[], 91),
-    InstructionSignature::new(Flat, (597, 2), &[], 76),
-    InstructionSignature::new(Flat, (614, 2), &[], 90),
-    InstructionSignature::new(Flat, (614, 2), &[], 91),
-    InstructionSignature::new(Flat, (625, 2), &[], 76),
-    InstructionSignature::new(Flat, (694, 2), &[], 90),
-    InstructionSignature::new(Flat, (694, 2), &[], 91),
-    InstructionSignature::new(Flat, (689, 2), &[], 76),
-    InstructionSignature::new(Flat, (641, 2), &[], 76),
-    InstructionSignature::new(Flat, (653, 2), &[], 90),
-    InstructionSignature::new(Flat, (653, 2), &[], 91),
-    InstructionSignature::new(Global, (683, 3), &[], 0),
-    InstructionSignature::new(Global, (696, 4), &[], 8),
-    InstructionSignature::new(Global, (700, 3), &[], 18),
-    InstructionSignature::new(Global, (700, 3), &[], 19),
-    InstructionSignature::new(Global, (683, 3), &[], 1),
-    InstructionSignature::new(Global, (696, 4), &[], 9),
-    InstructionSignature::new(Global, (696, 4), &[], 26),
-    InstructionSignature::new(Global, (696, 4), &[], 27),
-    InstructionSignature::new(Global, (703, 3), &[], 0),
-    InstructionSignature::new(Global, (706, 4), &[], 8),
-    InstructionSignature::new(Global, (710, 3), &[], 18),
-    InstructionSignature::new(Global, (710, 3), &[], 19),
-    InstructionSignature::new(Global, (703, 3), &[], 1),
-    InstructionSignature::new(Global, (706, 4), &[], 9),
-    InstructionSignature::new(Global, (706, 4), &[], 26),
-    InstructionSignature::new(Global, (706, 4), &[], 27),
-    InstructionSignature::new(Global, (713, 4), &[], 26),
-    InstructionSignature::new(Global, (713, 4), &[], 27),
-    InstructionSignature::new(Global, (717, 4), &[], 26),
-    InstructionSignature::new(Global, (717, 4), &[], 27),
-    InstructionSignature::new(Global, (683, 3), &[], 133),
-    InstructionSignature::new(Global, (683, 3), &[], 36),
-    InstructionSignature::new(Global, (703, 3), &[], 35),
-    InstructionSignature::new(Global, (703, 3), &[], 36),
-    InstructionSignature::new(Global, (696, 4), &[], 134),
-    InstructionSignature::new(Global, (696, 4), &[], 38),
-    InstructionSignature::new(Global, (706, 4), &[], 37),
-    InstructionSignature::new(Global, (706, 4), &[], 38),
-    InstructionSignature::new(Global, (721, 3), &[], 18),
-    InstructionSignature::new(Global, (721, 3), &[], 19),
-    InstructionSignature::new(Global, (724, 4), &[], 27),
-    InstructionSignature::new(Global, (724, 4), &[], 26),
-    InstructionSignature::new(Global, (728, 3), &[], 18),
-    InstructionSignature::new(Global, (728, 3), &[], 19),
-    InstructionSignature::new(Global, (731, 4), &[], 27),
-    InstructionSignature::new(Global, (731, 4), &[], 26),
-    InstructionSignature::new(Global, (735, 4), &[], 26),
-    InstructionSignature::new(Global, (735, 4), &[], 27),
-    InstructionSignature::new(Global, (739, 4), &[], 26),
-    InstructionSignature::new(Global, (739, 4), &[], 27),
-    InstructionSignature::new(Global, (686, 3), &[], 133),
-    InstructionSignature::new(Global, (743, 3), &[], 35),
-    InstructionSignature::new(Global, (724, 4), &[], 134),
-    InstructionSignature::new(Global, (731, 4), &[], 37),
-    InstructionSignature::new(Global, (686, 3), &[], 0),
-    InstructionSignature::new(Global, (724, 4), &[], 8),
-    InstructionSignature::new(Global, (743, 3), &[], 0),
-    InstructionSignature::new(Global, (731, 4), &[], 8),
-    InstructionSignature::new(Global, (686, 3), &[], 36),
-    InstructionSignature::new(Global, (743, 3), &[], 36),
-    InstructionSignature::new(Global, (724, 4), &[], 38),
-    InstructionSignature::new(Global, (731, 4), &[], 38),
-    InstructionSignature::new(Global, (686, 3), &[], 1),
-    InstructionSignature::new(Global, (724, 4), &[], 9),
-    InstructionSignature::new(Global, (743, 3), &[], 1),
-    InstructionSignature::new(Global, (731, 4), &[], 9),
-    InstructionSignature::new(Global, (746, 4), &[], 8),
-    InstructionSignature::new(Global, (746, 4), &[], 9),
-    InstructionSignature::new(Global, (746, 4), &[], 26),
-    InstructionSignature::new(Global, (746, 4), &[], 27),
-    InstructionSignature::new(Global, (750, 4), &[], 8),
-    InstructionSignature::new(Global, (750, 4), &[], 9),
-    InstructionSignature::new(Global, (750, 4), &[], 26),
-    InstructionSignature::new(Global, (750, 4), &[], 27),
-    InstructionSignature::new(Global, (754, 4), &[], 26),
-    InstructionSignature::new(Global, (754, 4), &[], 27),
-    InstructionSignature::new(Global, (758, 4), &[], 26),
-    InstructionSignature::new(Global, (758, 4), &[], 27),
-    InstructionSignature::new(Global, (746, 4), &[], 134),
-    InstructionSignature::new(Global, (746, 4), &[], 38),
-    InstructionSignature::new(Global, (750, 4), &[], 37),
-    InstructionSignature::new(Global, (750, 4), &[], 38),
-    InstructionSignature::new(Global, (680, 3), &[], 0),
-    InstructionSignature::new(Global, (762, 4), &[], 8),
-    InstructionSignature::new(Global, (766, 3), &[], 0),
-    InstructionSignature::new(Global, (769, 4), &[], 8),
-    InstructionSignature::new(Global, (680, 3), &[], 133),
-    InstructionSignature::new(Global, (680, 3), &[], 36),
-    InstructionSignature::new(Global, (766, 3), &[], 35),
-    InstructionSignature::new(Global, (766, 3), &[], 36),
-    InstructionSignature::new(Global, (762, 4), &[], 134),
-    InstructionSignature::new(Global, (762, 4), &[], 38),
-    InstructionSignature::new(Global, (769, 4), &[], 37),
-    InstructionSignature::new(Global, (769, 4), &[], 38),
-    InstructionSignature::new(Global, (773, 3), &[], 18),
-    InstructionSignature::new(Global, (773, 3), &[], 19),
-    InstructionSignature::new(Global, (680, 3), &[], 1),
-    InstructionSignature::new(Global, (762, 4), &[], 9),
-    InstructionSignature::new(Global, (762, 4), &[], 26),
-    InstructionSignature::new(Global, (762, 4), &[], 27),
-    InstructionSignature::new(Global, (776, 3), &[], 18),
-    InstructionSignature::new(Global, (776, 3), &[], 19),
-    InstructionSignature::new(Global, (766, 3), &[], 1),
-    InstructionSignature::new(Global, (769, 4), &[], 9),
-    InstructionSignature::new(Global, (769, 4), &[], 26),
-    InstructionSignature::new(Global, (769, 4), &[], 27),
-    InstructionSignature::new(Global, (779, 4), &[], 26),
-    InstructionSignature::new(Global, (779, 4), &[], 27),
-    InstructionSignature::new(Global, (783, 4), &[], 26),
-    InstructionSignature::new(Global, (783, 4), &[], 27),
-    InstructionSignature::new(Global, (216, 0), &[], 136),
-    InstructionSignature::new(Global, (216, 0), &[], 137),
-    InstructionSignature::new(Global, (787, 2), &[], 52),
-    InstructionSignature::new(Global, (789, 2), &[], 52),
-    InstructionSignature::new(Global, (787, 2), &[], 60),
-    InstructionSignature::new(Global, (787, 2), &[], 61),
-    InstructionSignature::new(Global, (789, 2), &[], 60),
-    InstructionSignature::new(Global, (789, 2), &[], 61),
-    InstructionSignature::new(Global, (455, 3), &[], 119),
-    InstructionSignature::new(Global, (458, 3), &[], 60),
-    InstructionSignature::new(Global, (461, 3), &[], 52),
-    InstructionSignature::new(Global, (464, 3), &[], 52),
-    InstructionSignature::new(Global, (461, 3), &[], 119),
-    InstructionSignature::new(Global, (461, 3), &[], 61),
-    InstructionSignature::new(Global, (464, 3), &[], 60),
-    InstructionSignature::new(Global, (464, 3), &[], 61),
-    InstructionSignature::new(Global, (467, 3), &[], 52),
-    InstructionSignature::new(Global, (470, 3), &[], 52),
-    InstructionSignature::new(Global, (467, 3), &[], 119),
-    InstructionSignature::new(Global, (467, 3), &[], 61),
-    InstructionSignature::new(Global, (470, 3), &[], 60),
-    InstructionSignature::new(Global, (470, 3), &[], 61),
-    InstructionSignature::new(Global, (473, 3), &[], 52),
-    InstructionSignature::new(Global, (476, 3), &[], 52),
-    InstructionSignature::new(Global, (473, 3), &[], 119),
-    InstructionSignature::new(Global, (473, 3), &[], 61),
-    InstructionSignature::new(Global, (476, 3), &[], 60),
-    InstructionSignature::new(Global, (476, 3), &[], 61),
-    InstructionSignature::new(Global, (666, 3), &[], 52),
-    InstructionSignature::new(Global, (791, 3), &[], 52),
-    InstructionSignature::new(Global, (666, 3), &[], 119),
-    InstructionSignature::new(Global, (666, 3), &[], 61),
-    InstructionSignature::new(Global, (791, 3), &[], 60),
-    InstructionSignature::new(Global, (791, 3), &[], 61),
-    InstructionSignature::new(Global, (794, 3), &[Traits::READS_M0], 119),
-    InstructionSignature::new(Global, (794, 3), &[Traits::READS_M0], 61),
-    InstructionSignature::new(Global, (797, 3), &[Traits::READS_M0], 60),
-    InstructionSignature::new(Global, (797, 3), &[Traits::READS_M0], 61),
-    InstructionSignature::new(Global, (677, 2), &[Traits::READS_M0], 81),
-    InstructionSignature::new(Global, (800, 3), &[], 90),
-    InstructionSignature::new(Global, (800, 3), &[], 91),
-    InstructionSignature::new(Global, (467, 3), &[], 76),
-    InstructionSignature::new(Global, (677, 2), &[Traits::READS_M0], 82),
-    InstructionSignature::new(Global, (677, 2), &[Traits::READS_M0], 98),
-    InstructionSignature::new(Global, (803, 2), &[Traits::READS_M0], 81),
-    InstructionSignature::new(Global, (805, 3), &[], 90),
-    InstructionSignature::new(Global, (805, 3), &[], 91),
-    InstructionSignature::new(Global, (470, 3), &[], 76),
-    InstructionSignature::new(Global, (803, 2), &[Traits::READS_M0], 82),
-    InstructionSignature::new(Global, (803, 2), &[Traits::READS_M0], 98),
-    InstructionSignature::new(Global, (808, 3), &[], 90),
-    InstructionSignature::new(Global, (808, 3), &[], 91),
-    InstructionSignature::new(Global, (473, 3), &[], 76),
-    InstructionSignature::new(Global, (811, 3), &[], 90),
-    InstructionSignature::new(Global, (811, 3), &[], 91),
-    InstructionSignature::new(Global, (476, 3), &[], 76),
-    InstructionSignature::new(Global, (814, 3), &[], 90),
-    InstructionSignature::new(Global, (814, 3), &[], 91),
-    InstructionSignature::new(Global, (666, 3), &[], 76),
-    InstructionSignature::new(Global, (817, 3), &[], 90),
-    InstructionSignature::new(Global, (817, 3), &[], 91),
-    InstructionSignature::new(Global, (791, 3), &[], 76),
-    InstructionSignature::new(Global, (820, 3), &[], 90),
-    InstructionSignature::new(Global, (820, 3), &[], 91),
-    InstructionSignature::new(Global, (461, 3), &[], 76),
-    InstructionSignature::new(Global, (823, 3), &[], 90),
-    InstructionSignature::new(Global, (823, 3), &[], 91),
-    InstructionSignature::new(Global, (464, 3), &[], 76),
-    InstructionSignature::new(Global, (677, 2), &[Traits::READS_M0], 91),
-    InstructionSignature::new(Global, (803, 2), &[Traits::READS_M0], 91),
-    InstructionSignature::new(Global, (461, 3), &[Traits::WAVE32_ONLY], 61),
-    InstructionSignature::new(Global, (473, 3), &[Traits::WAVE64_ONLY], 61),
-    InstructionSignature::new(Global, (464, 3), &[Traits::WAVE32_ONLY], 61),
-    InstructionSignature::new(Global, (476, 3), &[Traits::WAVE64_ONLY], 61),
-    InstructionSignature::new(Global, (467, 3), &[Traits::WAVE64_ONLY], 61),
-    InstructionSignature::new(Global, (473, 3), &[Traits::WAVE32_ONLY], 61),
-    InstructionSignature::new(Global, (470, 3), &[Traits::WAVE64_ONLY], 61),
-    InstructionSignature::new(Global, (476, 3), &[Traits::WAVE32_ONLY], 61),
-    InstructionSignature::new(Global, (677, 2), &[], 119),
-    InstructionSignature::new(Global, (803, 2), &[], 60),
-    InstructionSignature::new(Global, (826, 2), &[], 52),
-    InstructionSignature::new(Global, (828, 2), &[], 52),
-    InstructionSignature::new(Global, (826, 2), &[], 111),
-    InstructionSignature::new(Global, (826, 2), &[], 112),
-    InstructionSignature::new(Global, (828, 2), &[], 111),
-    InstructionSignature::new(Global, (828, 2), &[], 112),
-    InstructionSignature::new(Global, (607, 3), &[], 135),
-    InstructionSignature::new(Global, (703, 3), &[], 111),
-    InstructionSignature::new(Global, (680, 3), &[], 52),
-    InstructionSignature::new(Global, (766, 3), &[], 52),
-    InstructionSignature::new(Global, (680, 3), &[], 135),
-    InstructionSignature::new(Global, (680, 3), &[], 112),
-    InstructionSignature::new(Global, (766, 3), &[], 111),
-    InstructionSignature::new(Global, (766, 3), &[], 112),
-    InstructionSignature::new(Global, (683, 3), &[], 52),
-    InstructionSignature::new(Global, (703, 3), &[], 52),
-    InstructionSignature::new(Global, (683, 3), &[], 135),
-    InstructionSignature::new(Global, (683, 3), &[], 112),
-    InstructionSignature::new(Global, (703, 3), &[], 112),
-    InstructionSignature::new(Global, (686, 3), &[], 52),
-    InstructionSignature::new(Global, (743, 3), &[], 52),
-    InstructionSignature::new(Global, (686, 3), &[], 135),
-    InstructionSignature::new(Global, (686, 3), &[], 112),
-    InstructionSignature::new(Global, (743, 3), &[], 111),
-    InstructionSignature::new(Global, (743, 3), &[], 112),
-    InstructionSignature::new(Global, (691, 3), &[], 52),
-    InstructionSignature::new(Global, (830, 3), &[], 52),
-    InstructionSignature::new(Global, (691, 3), &[], 135),
-    InstructionSignature::new(Global, (691, 3), &[], 112),
-    InstructionSignature::new(Global, (830, 3), &[], 111),
-    InstructionSignature::new(Global, (830, 3), &[], 112),
-    InstructionSignature::new(Global, (833, 3), &[Traits::READS_M0], 135),
-    InstructionSignature::new(Global, (833, 3), &[Traits::READS_M0], 112),
-    InstructionSignature::new(Global, (836, 3), &[Traits::READS_M0], 111),
-    InstructionSignature::new(Global, (836, 3), &[Traits::READS_M0], 112),
-    InstructionSignature::new(Global, (700, 3), &[], 90),
-    InstructionSignature::new(Global, (700, 3), &[], 91),
-    InstructionSignature::new(Global, (683, 3), &[], 76),
-    InstructionSignature::new(Global, (710, 3), &[], 90),
-    InstructionSignature::new(Global, (710, 3), &[], 91),
-    InstructionSignature::new(Global, (703, 3), &[], 76),
-    InstructionSignature::new(Global, (721, 3), &[], 90),
-    InstructionSignature::new(Global, (721, 3), &[], 91),
-    InstructionSignature::new(Global, (686, 3), &[], 76),
-    InstructionSignature::new(Global, (728, 3), &[], 90),
-    InstructionSignature::new(Global, (728, 3), &[], 91),
-    InstructionSignature::new(Global, (743, 3), &[], 76),
-    InstructionSignature::new(Global, (839, 3), &[], 90),
-    InstructionSignature::new(Global, (839, 3), &[], 91),
-    InstructionSignature::new(Global, (691, 3), &[], 76),
-    InstructionSignature::new(Global, (842, 3), &[], 90),
-    InstructionSignature::new(Global, (842, 3), &[], 91),
-    InstructionSignature::new(Global, (830, 3), &[], 76),
-    InstructionSignature::new(Global, (773, 3), &[], 90),
-    InstructionSignature::new(Global, (773, 3), &[], 91),
-    InstructionSignature::new(Global, (680, 3), &[], 76),
-    InstructionSignature::new(Global, (776, 3), &[], 90),
-    InstructionSignature::new(Global, (776, 3), &[], 91),
-    InstructionSignature::new(Global, (766, 3), &[], 76),
-    InstructionSignature::new(Image, (845, 3), &[], 138),
-    InstructionSignature::new(Image, (848, 3), &[], 139),
-    InstructionSignature::new(Image, (851, 3), &[], 140),
-    InstructionSignature::new(Image, (848, 3), &[], 141),
-    InstructionSignature::new(Image, (854, 4), &[Traits::ADDRESS_LIST], 138),
-    InstructionSignature::new(Image, (858, 5), &[Traits::ADDRESS_LIST], 138),
-    InstructionSignature::new(Image, (863, 6), &[Traits::ADDRESS_LIST], 138),
-    InstructionSignature::new(Image, (869, 3), &[], 142),
-    InstructionSignature::new(Image, (854, 4), &[Traits::ADDRESS_LIST], 142),
-    InstructionSignature::new(Image, (858, 5), &[Traits::ADDRESS_LIST], 142),
-    InstructionSignature::new(Image, (863, 6), &[Traits::ADDRESS_LIST], 142),
-    InstructionSignature::new(Image, (872, 3), &[], 138),
-    InstructionSignature::new(Image, (875, 3), &[], 139),
-    InstructionSignature::new(Image, (878, 3), &[], 140),
-    InstructionSignature::new(Image, (875, 3), &[], 141),
-    InstructionSignature::new(Image, (881, 6), &[Traits::ADDRESS_LIST], 142),
-    InstructionSignature::new(Image, (887, 5), &[Traits::ADDRESS_LIST], 142),
-    InstructionSignature::new(Image, (892, 4), &[Traits::ADDRESS_LIST], 142),
-    InstructionSignature::new(Image, (896, 3), &[], 142),
-    InstructionSignature::new(Image, (892, 4), &[Traits::ADDRESS_LIST], 138),
-    InstructionSignature::new(Image, (887, 5), &[Traits::ADDRESS_LIST], 138),
-    InstructionSignature::new(Image, (881, 6), &[Traits::ADDRESS_LIST], 138),
-    InstructionSignature::new(Image, (899, 3), &[], 34),
-    InstructionSignature::new(Image, (902, 3), &[], 143),
-    InstructionSignature::new(Image, (905, 7), &[Traits::ADDRESS_LIST], 34),
-    InstructionSignature::new(Image, (912, 6), &[Traits::ADDRESS_LIST], 143),
-    InstructionSignature::new(Image, (918, 11), &[Traits::ADDRESS_LIST], 143),
-    InstructionSignature::new(Image, (929, 14), &[Traits::ADDRESS_LIST], 34),
-    InstructionSignature::new(Image, (943, 7), &[Traits::ADDRESS_LIST], 34),
-    InstructionSignature::new(Image, (950, 7), &[Traits::ADDRESS_LIST], 34),
-    InstructionSignature::new(Image, (957, 3), &[], 34),
-    InstructionSignature::new(Image, (960, 3), &[], 143),
-    InstructionSignature::new(Image, (963, 7), &[Traits::ADDRESS_LIST], 34),
-    InstructionSignature::new(Image, (970, 6), &[Traits::ADDRESS_LIST], 143),
-    InstructionSignature::new(Image, (976, 10), &[Traits::ADDRESS_LIST], 143),
-    InstructionSignature::new(Image, (986, 13), &[Traits::ADDRESS_LIST], 34),
-    InstructionSignature::new(Image, (999, 4), &[], 144),
-    InstructionSignature::new(Image, (1003, 4), &[], 145),
-    InstructionSignature::new(Image, (1003, 4), &[], 146),
-    InstructionSignature::new(Image, (1007, 4), &[], 147),
-    InstructionSignature::new(Image, (1011, 5), &[Traits::ADDRESS_LIST], 147),
-    InstructionSignature::new(Image, (1016, 6), &[Traits::ADDRESS_LIST], 147),
-    InstructionSignature::new(Image, (1011, 5), &[Traits::ADDRESS_LIST], 144),
-    InstructionSignature::new(Image, (1016, 6), &[Traits::ADDRESS_LIST], 144),
-    InstructionSignature::new(Image, (1022, 4), &[], 144),
-    InstructionSignature::new(Image, (1026, 4), &[], 145),
-    InstructionSignature::new(Image, (1026, 4), &[], 146),
-    InstructionSignature::new(Image, (1030, 7), &[Traits::ADDRESS_LIST], 147),
-    InstructionSignature::new(Image, (1030, 7), &[Traits::ADDRESS_LIST], 144),
-    InstructionSignature::new(Image, (1037, 4), &[], 145),
-    InstructionSignature::new(Image, (1037, 4), &[], 146),
-    InstructionSignature::new(Image, (1041, 4), &[], 144),
-    InstructionSignature::new(Image, (1045, 7), &[Traits::ADDRESS_LIST], 147),
-    InstructionSignature::new(Image, (1052, 8), &[Traits::ADDRESS_LIST], 144),
-    InstructionSignature::new(Image, (1060, 4), &[], 145),
-    InstructionSignature::new(Image, (1060, 4), &[], 146),
-    InstructionSignature::new(Image, (1064, 4), &[], 144),
-    InstructionSignature::new(Image, (1068, 9), &[Traits::ADDRESS_LIST], 144),
-    InstructionSignature::new(Image, (1077, 4), &[], 145),
-    InstructionSignature::new(Image, (1077, 4), &[], 146),
-    InstructionSignature::new(Image, (1081, 4), &[], 144),
-    InstructionSignature::new(Image, (1085, 7), &[Traits::ADDRESS_LIST], 147),
-    InstructionSignature::new(Image, (1092, 8), &[Traits::ADDRESS_LIST], 144),
-    InstructionSignature::new(Image, (1100, 4), &[], 145),
-    InstructionSignature::new(Image, (1100, 4), &[], 146),
-    InstructionSignature::new(Image, (1104, 4), &[], 144),
-    InstructionSignature::new(Image, (1108, 10), &[Traits::ADDRESS_LIST], 144),
-    InstructionSignature::new(Image, (1118, 4), &[], 145),
-    InstructionSignature::new(Image, (1118, 4), &[], 146),
-    InstructionSignature::new(Image, (1122, 4), &[], 144),
-    InstructionSignature::new(Image, (1126, 4), &[], 138),
-    InstructionSignature::new(Image, (1130, 4), &[], 141),
-    InstructionSignature::new(Image, (1130, 4), &[], 139),
-    InstructionSignature::new(Image, (1134, 4), &[], 148),
-    InstructionSignature::new(Image, (1138, 5), &[Traits::ADDRESS_LIST], 148),
-    InstructionSignature::new(Image, (1143, 6), &[Traits::ADDRESS_LIST], 148),
-    InstructionSignature::new(Image, (1138, 5), &[Traits::ADDRESS_LIST], 138),
-    InstructionSignature::new(Image, (1143, 6), &[Traits::ADDRESS_LIST], 138),
-    InstructionSignature::new(Image, (1149, 3), &[], 140),
-    InstructionSignature::new(Image, (1152, 3), &[], 141),
-    InstructionSignature::new(Image, (1152, 3), &[], 139),
-    InstructionSignature::new(Image, (1155, 3), &[], 138),
-    InstructionSignature::new(Image, (1158, 3), &[], 149),
-    InstructionSignature::new(Image, (1161, 4), &[Traits::ADDRESS_LIST], 149),
-    InstructionSignature::new(Image, (1165, 5), &[Traits::ADDRESS_LIST], 149),
-    InstructionSignature::new(Image, (1170, 6), &[Traits::ADDRESS_LIST], 149),
-    InstructionSignature::new(Image, (1161, 4), &[Traits::ADDRESS_LIST], 138),
-    InstructionSignature::new(Image, (1165, 5), &[Traits::ADDRESS_LIST], 138),
-    InstructionSignature::new(Image, (1170, 6), &[Traits::ADDRESS_LIST], 138),
-    InstructionSignature::new(Image, (1149, 3), &[], 150),
-    InstructionSignature::new(Image, (1152, 3), &[], 145),
-    InstructionSignature::new(Image, (1152, 3), &[], 146),
-    InstructionSignature::new(Image, (1155, 3), &[], 144),
-    InstructionSignature::new(Image, (1158, 3), &[], 151),
-    InstructionSignature::new(Image, (1161, 4), &[Traits::ADDRESS_LIST], 151),
-    InstructionSignature::new(Image, (1165, 5), &[Traits::ADDRESS_LIST], 151),
-    InstructionSignature::new(Image, (1170, 6), &[Traits::ADDRESS_LIST], 151),
-    InstructionSignature::new(Image, (1161, 4), &[Traits::ADDRESS_LIST], 144),
-    InstructionSignature::new(Image, (1165, 5), &[Traits::ADDRESS_LIST], 144),
-    InstructionSignature::new(Image, (1170, 6), &[Traits::ADDRESS_LIST], 144),
-    InstructionSignature::new(Image, (1176, 3), &[], 144),
-    InstructionSignature::new(Image, (1179, 3), &[], 147),
-    InstructionSignature::new(Image, (1182, 4), &[Traits::ADDRESS_LIST], 147),
-    InstructionSignature::new(Image, (1186, 5), &[Traits::ADDRESS_LIST], 147),
-    InstructionSignature::new(Image, (1191, 6), &[Traits::ADDRESS_LIST], 147),
-    InstructionSignature::new(Image, (1182, 4), &[Traits::ADDRESS_LIST], 144),
-    InstructionSignature::new(Image, (1186, 5), &[Traits::ADDRESS_LIST], 144),
-    InstructionSignature::new(Image, (1191, 6), &[Traits::ADDRESS_LIST], 144),
-    InstructionSignature::new(Image, (1126, 4), &[], 144),
-    InstructionSignature::new(Image, (1197, 4), &[], 144),
-    InstructionSignature::new(Image, (1201, 4), &[], 150),
-    InstructionSignature::new(Image, (1130, 4), &[], 145),
-    InstructionSignature::new(Image, (1130, 4), &[], 146),
-    InstructionSignature::new(Image, (1134, 4), &[], 147),
-    InstructionSignature::new(Image, (1138, 5), &[Traits::ADDRESS_LIST], 147),
-    InstructionSignature::new(Image, (1143, 6), &[Traits::ADDRESS_LIST], 147),
-    InstructionSignature::new(Image, (1205, 4), &[], 147),
-    InstructionSignature::new(Image, (1209, 5), &[Traits::ADDRESS_LIST], 147),
-    InstructionSignature::new(Image, (1214, 6), &[Traits::ADDRESS_LIST], 147),
-    InstructionSignature::new(Image, (1138, 5), &[Traits::ADDRESS_LIST], 144),
-    InstructionSignature::new(Image, (1143, 6), &[Traits::ADDRESS_LIST], 144),
-    InstructionSignature::new(Image, (1220, 4), &[], 144),
-    InstructionSignature::new(Image, (1224, 4), &[], 144),
-    InstructionSignature::new(Image, (1228, 4), &[], 145),
-    InstructionSignature::new(Image, (1228, 4), &[], 146),
-    InstructionSignature::new(Image, (1232, 7), &[Traits::ADDRESS_LIST], 147),
-    InstructionSignature::new(Image, (1239, 7), &[Traits::ADDRESS_LIST], 147),
-    InstructionSignature::new(Image, (1232, 7), &[Traits::ADDRESS_LIST], 144),
-    InstructionSignature::new(Image, (1209, 5), &[Traits::ADDRESS_LIST], 144),
-    InstructionSignature::new(Image, (1214, 6), &[Traits::ADDRESS_LIST], 144),
-    InstructionSignature::new(Image, (1239, 7), &[Traits::ADDRESS_LIST], 144),
-    InstructionSignature::new(Image, (1246, 4), &[], 145),
-    InstructionSignature::new(Image, (1246, 4), &[], 146),
-    InstructionSignature::new(Image, (1250, 4), &[], 144),
-    InstructionSignature::new(Image, (1254, 4), &[], 144),
-    InstructionSignature::new(Image, (1258, 7), &[Traits::ADDRESS_LIST], 147),
-    InstructionSignature::new(Image, (1265, 7), &[Traits::ADDRESS_LIST], 147),
-    InstructionSignature::new(Image, (1272, 8), &[Traits::ADDRESS_LIST], 144),
-    InstructionSignature::new(Image, (1280, 8), &[Traits::ADDRESS_LIST], 144),
-    InstructionSignature::new(Image, (1288, 4), &[], 145),
-    InstructionSignature::new(Image, (1288, 4), &[], 146),
-    InstructionSignature::new(Image, (1292, 4), &[], 144),
-    InstructionSignature::new(Image, (1296, 4), &[], 144),
-    InstructionSignature::new(Image, (1300, 7), &[Traits::ADDRESS_LIST], 147),
-    InstructionSignature::new(Image, (1307, 7), &[Traits::ADDRESS_LIST], 147),
-    InstructionSignature::new(Image, (1314, 8), &[Traits::ADDRESS_LIST], 144),
-    InstructionSignature::new(Image, (1322, 8), &[Traits::ADDRESS_LIST], 144),
-    InstructionSignature::new(Image, (1330, 9), &[Traits::ADDRESS_LIST], 144),
-    InstructionSignature::new(Image, (1339, 9), &[Traits::ADDRESS_LIST], 144),
-    InstructionSignature::new(Image, (1348, 4), &[], 144),
-    InstructionSignature::new(Image, (1352, 4), &[], 144),
-    InstructionSignature::new(Image, (1356, 4), &[], 145),
-    InstructionSignature::new(Image, (1356, 4), &[], 146),
-    InstructionSignature::new(Image, (1360, 4), &[], 145),
-    InstructionSignature::new(Image, (1360, 4), &[], 146),
-    InstructionSignature::new(Image, (1364, 4), &[], 144),
-    InstructionSignature::new(Image, (1368, 4), &[], 144),
-    InstructionSignature::new(Image, (1372, 7), &[Traits::ADDRESS_LIST], 147),
-    InstructionSignature::new(Image, (1379, 7), &[Traits::ADDRESS_LIST], 147),
-    InstructionSignature::new(Image, (1386, 8), &[Traits::ADDRESS_LIST], 144),
-    InstructionSignature::new(Image, (1394, 8), &[Traits::ADDRESS_LIST], 144),
-    InstructionSignature::new(Image, (1402, 10), &[Traits::ADDRESS_LIST], 144),
-    InstructionSignature::new(Image, (1412, 10), &[Traits::ADDRESS_LIST], 144),
-    InstructionSignature::new(Image, (1422, 4), &[], 144),
-    InstructionSignature::new(Image, (1426, 4), &[], 144),
-    InstructionSignature::new(Image, (1430, 4), &[], 145),
-    InstructionSignature::new(Image, (1430, 4), &[], 146),
-    InstructionSignature::new(Image, (1434, 4), &[], 145),
-    InstructionSignature::new(Image, (1434, 4), &[], 146),
-    InstructionSignature::new(Image, (1438, 4), &[], 144),
-    InstructionSignature::new(Image, (1442, 4), &[], 144),
-    InstructionSignature::new(Image, (1446, 11), &[Traits::ADDRESS_LIST], 144),
-    InstructionSignature::new(Image, (1457, 12), &[Traits::ADDRESS_LIST], 144),
-    InstructionSignature::new(Image, (1469, 11), &[Traits::ADDRESS_LIST], 144),
-    InstructionSignature::new(Image, (1480, 12), &[Traits::ADDRESS_LIST], 144),
-    InstructionSignature::new(Image, (1492, 13), &[Traits::ADDRESS_LIST], 144),
-    InstructionSignature::new(Image, (1505, 13), &[Traits::ADDRESS_LIST], 144),
-    InstructionSignature::new(Image, (1518, 4), &[], 145),
-    InstructionSignature::new(Image, (1518, 4), &[], 146),
-    InstructionSignature::new(Image, (1522, 4), &[], 144),
-    InstructionSignature::new(Image, (1526, 4), &[], 144),
-    InstructionSignature::new(Image, (1530, 14), &[Traits::ADDRESS_LIST], 144),
-    InstructionSignature::new(Image, (1544, 14), &[Traits::ADDRESS_LIST], 144),
-    InstructionSignature::new(Image, (1558, 4), &[], 144),
-    InstructionSignature::new(Image, (1562, 4), &[], 144),
-    InstructionSignature::new(Image, (1566, 4), &[], 145),
-    InstructionSignature::new(Image, (1566, 4), &[], 146),
-    InstructionSignature::new(Image, (1570, 4), &[], 144),
-    InstructionSignature::new(Image, (1574, 4), &[], 144),
-    InstructionSignature::new(Image, (1578, 15), &[Traits::ADDRESS_LIST], 144),
-    InstructionSignature::new(Image, (1593, 15), &[Traits::ADDRESS_LIST], 144),
-    InstructionSignature::new(Image, (1608, 4), &[], 144),
-    InstructionSignature::new(Image, (1612, 4), &[], 144),
-    InstructionSignature::new(Image, (1616, 4), &[], 144),
-    InstructionSignature::new(Image, (1620, 4), &[], 144),
-    InstructionSignature::new(Image, (1624, 4), &[], 145),
-    InstructionSignature::new(Image, (1624, 4), &[], 146),
-    InstructionSignature::new(Image, (1628, 4), &[], 144),
-    InstructionSignature::new(Image, (1632, 4), &[], 144),
-    InstructionSignature::new(Image, (1636, 4), &[], 144),
-    InstructionSignature::new(Image, (1640, 4), &[], 144),
-    InstructionSignature::new(Image, (1644, 7), &[Traits::ADDRESS_LIST], 147),
-    InstructionSignature::new(Image, (1651, 7), &[Traits::ADDRESS_LIST], 147),
-    InstructionSignature::new(Image, (1658, 8), &[Traits::ADDRESS_LIST], 144),
-    InstructionSignature::new(Image, (1666, 8), &[Traits::ADDRESS_LIST], 144),
-    InstructionSignature::new(Image, (1674, 7), &[Traits::ADDRESS_LIST], 147),
-    InstructionSignature::new(Image, (1681, 7), &[Traits::ADDRESS_LIST], 147),
-    InstructionSignature::new(Image, (1688, 8), &[Traits::ADDRESS_LIST], 144),
-    InstructionSignature::new(Image, (1696, 8), &[Traits::ADDRESS_LIST], 144),
-    InstructionSignature::new(Image, (1704, 7), &[Traits::ADDRESS_LIST], 147),
-    InstructionSignature::new(Image, (1711, 7), &[Traits::ADDRESS_LIST], 147),
-    InstructionSignature::new(Image, (1718, 8), &[Traits::ADDRESS_LIST], 144),
-    InstructionSignature::new(Image, (1726, 8), &[Traits::ADDRESS_LIST], 144),
-    InstructionSignature::new(Image, (1734, 7), &[Traits::ADDRESS_LIST], 147),
-    InstructionSignature::new(Image, (1741, 7), &[Traits::ADDRESS_LIST], 147),
-    InstructionSignature::new(Image, (1748, 8), &[Traits::ADDRESS_LIST], 144),
-    InstructionSignature::new(Image, (1756, 8), &[Traits::ADDRESS_LIST], 144),
-    InstructionSignature::new(Image, (1764, 7), &[Traits::ADDRESS_LIST], 147),
-    InstructionSignature::new(Image, (1771, 7), &[Traits::ADDRESS_LIST], 147),
-    InstructionSignature::new(Image, (1778, 8), &[Traits::ADDRESS_LIST], 144),
-    InstructionSignature::new(Image, (1786, 8), &[Traits::ADDRESS_LIST], 144),
-    InstructionSignature::new(Image, (1794, 4), &[], 145),
-    InstructionSignature::new(Image, (1794, 4), &[], 146),
-    InstructionSignature::new(Image, (1798, 4), &[], 144),
-    InstructionSignature::new(Image, (1802, 4), &[], 144),
-    InstructionSignature::new(Image, (1806, 4), &[], 145),
-    InstructionSignature::new(Image, (1806, 4), &[], 146),
-    InstructionSignature::new(Image, (1810, 4), &[], 144),
-    InstructionSignature::new(Image, (1814, 4), &[], 144),
-    InstructionSignature::new(Image, (1818, 4), &[], 144),
-    InstructionSignature::new(Image, (1822, 4), &[], 144),
-    InstructionSignature::new(Image, (1826, 3), &[], 144),
-    InstructionSignature::new(Image, (1829, 3), &[], 150),
-    InstructionSignature::new(Image, (1832, 3), &[], 145),
-    InstructionSignature::new(Image, (1832, 3), &[], 146),
-    InstructionSignature::new(Image, (1835, 3), &[], 152),
-    InstructionSignature::new(Image, (1838, 4), &[Traits::ADDRESS_LIST], 152),
-    InstructionSignature::new(Image, (1842, 5), &[Traits::ADDRESS_LIST], 152),
-    InstructionSignature::new(Image, (1847, 6), &[Traits::ADDRESS_LIST], 152),
-    InstructionSignature::new(Image, (1838, 4), &[Traits::ADDRESS_LIST], 144),
-    InstructionSignature::new(Image, (1842, 5), &[Traits::ADDRESS_LIST], 144),
-    InstructionSignature::new(Image, (1847, 6), &[Traits::ADDRESS_LIST], 144),
-    InstructionSignature::new(Image, (1826, 3), &[], 138),
-    InstructionSignature::new(Image, (1829, 3), &[], 140),
-    InstructionSignature::new(Image, (1832, 3), &[], 141),
-    InstructionSignature::new(Image, (1832, 3), &[], 139),
-    InstructionSignature::new(Image, (1838, 4), &[Traits::ADDRESS_LIST], 153),
-    InstructionSignature::new(Image, (1842, 5), &[Traits::ADDRESS_LIST], 153),
-    InstructionSignature::new(Image, (1847, 6), &[Traits::ADDRESS_LIST], 153),
-    InstructionSignature::new(Image, (1835, 3), &[], 153),
-    InstructionSignature::new(Image, (1838, 4), &[Traits::ADDRESS_LIST], 138),
-    InstructionSignature::new(Image, (1842, 5), &[Traits::ADDRESS_LIST], 138),
-    InstructionSignature::new(Image, (1847, 6), &[Traits::ADDRESS_LIST], 138),
-    InstructionSignature::new(Interpolation, (502, 1), &[Traits::READS_M0], 154),
-    InstructionSignature::new(Interpolation, (556, 2), &[Traits::READS_M0], 154),
-    InstructionSignature::new(Sop1, (1853, 2), &[], 34),
-    InstructionSignature::new(Sop2, (1855, 3), &[], 34),
-    InstructionSignature::new(Sop2, (1858, 3), &[], 34),
-    InstructionSignature::new(Sop2, (1861, 3), &[], 34),
-    InstructionSignature::new(Sop2, (1864, 3), &[], 34),
-    InstructionSignature::new(Sop1, (1867, 1), &[], 34),
-    InstructionSignature::new(Sopk, (1868, 2), &[], 34),
-    InstructionSignature::new(Sop1, (1870, 1), &[], 34),
-    InstructionSignature::new(Sop1, (1871, 2), &[], 34),
-    InstructionSignature::new(Sop2, (1873, 3), &[], 34),
-    InstructionSignature::new(Smem, (1876, 3), &[], 34),
-    InstructionSignature::new(Smem, (1879, 3), &[], 34),
-    InstructionSignature::new(Smem, (1882, 3), &[], 34),
-    InstructionSignature::new(Smem, (1885, 2), &[], 34),
-    InstructionSignature::new(Smem, (1876, 3), &[], 155),
-    InstructionSignature::new(Smem, (1887, 3), &[], 120),
-    InstructionSignature::new(Smem, (1890, 3), &[], 34),
-    InstructionSignature::new(Smem, (1893, 2), &[], 34),
-    InstructionSignature::new(Smem, (1895, 3), &[], 34),
-    InstructionSignature::new(Smem, (1898, 3), &[], 34),
-    InstructionSignature::new(Smem, (1901, 3), &[], 34),
-    InstructionSignature::new(Smem, (1904, 2), &[], 34),
-    InstructionSignature::new(Smem, (1895, 3), &[], 155),
-    InstructionSignature::new(Smem, (1906, 3), &[], 120),
-    InstructionSignature::new(Smem, (1909, 3), &[], 34),
-    InstructionSignature::new(Smem, (1912, 2), &[], 34),
-    InstructionSignature::new(Smem, (1914, 3), &[], 34),
-    InstructionSignature::new(Smem, (1917, 3), &[], 156),
-    InstructionSignature::new(Smem, (1917, 3), &[], 34),
-    InstructionSignature::new(Smem, (1920, 3), &[], 34),
-    InstructionSignature::new(Smem, (1923, 2), &[], 34),
-    InstructionSignature::new(Smem, (1914, 3), &[], 155),
-    InstructionSignature::new(Smem, (1925, 3), &[], 156),
-    InstructionSignature::new(Smem, (1928, 2), &[], 156),
-    InstructionSignature::new(Smem, (1917, 3), &[], 157),
-    InstructionSignature::new(Smem, (1914, 3), &[], 158),
-    InstructionSignature::new(Smem, (1917, 3), &[], 159),
-    InstructionSignature::new(Smem, (1914, 3), &[], 160),
-    InstructionSignature::new(Smem, (1917, 3), &[], 161),
-    InstructionSignature::new(Smem, (1920, 3), &[], 158),
-    InstructionSignature::new(Smem, (1923, 2), &[], 158),
-    InstructionSignature::new(Smem, (1925, 3), &[], 159),
-    InstructionSignature::new(Smem, (1928, 2), &[], 159),
-    InstructionSignature::new(Smem, (1930, 3), &[], 34),
-    InstructionSignature::new(Smem, (1933, 3), &[], 156),
-    InstructionSignature::new(Smem, (1933, 3), &[], 34),
-    InstructionSignature::new(Smem, (1936, 3), &[], 34),
-    InstructionSignature::new(Smem, (1939, 2), &[], 34),
-    InstructionSignature::new(Smem, (1930, 3), &[], 155),
-    InstructionSignature::new(Smem, (1941, 3), &[], 156),
-    InstructionSignature::new(Smem, (1944, 2), &[], 156),
-    InstructionSignature::new(Smem, (1933, 3), &[], 157),
-    InstructionSignature::new(Smem, (1930, 3), &[], 158),
-    InstructionSignature::new(Smem, (1933, 3), &[], 159),
-    InstructionSignature::new(Smem, (1930, 3), &[], 160),
-    InstructionSignature::new(Smem, (1933, 3), &[], 161),
-    InstructionSignature::new(Smem, (1936, 3), &[], 158),
-    InstructionSignature::new(Smem, (1939, 2), &[], 158),
-    InstructionSignature::new(Smem, (1941, 3), &[], 159),
-    InstructionSignature::new(Smem, (1944, 2), &[], 159),
-    InstructionSignature::new(Smem, (1946, 3), &[], 34),
-    InstructionSignature::new(Smem, (1949, 3), &[], 156),
-    InstructionSignature::new(Smem, (1949, 3), &[], 34),
-    InstructionSignature::new(Smem, (1952, 3), &[], 34),
-    InstructionSignature::new(Smem, (1955, 2), &[], 34),
-    InstructionSignature::new(Smem, (1946, 3), &[], 155),
-    InstructionSignature::new(Smem, (1957, 3), &[], 156),
-    InstructionSignature::new(Smem, (1960, 2), &[], 156),
-    InstructionSignature::new(Smem, (1949, 3), &[], 157),
-    InstructionSignature::new(Smem, (1946, 3), &[], 158),
-    InstructionSignature::new(Smem, (1949, 3), &[], 159),
-    InstructionSignature::new(Smem, (1946, 3), &[], 160),
-    InstructionSignature::new(Smem, (1949, 3), &[], 161),
-    InstructionSignature::new(Smem, (1952, 3), &[], 158),
-    InstructionSignature::new(Smem, (1955, 2), &[], 158),
-    InstructionSignature::new(Smem, (1957, 3), &[], 159),
-    InstructionSignature::new(Smem, (1960, 2), &[], 159),
-    InstructionSignature::new(Sopp, (216, 0), &[], 34),
-    InstructionSignature::new(Sop1, (1962, 1), &[Traits::READS_M0], 34),
-    InstructionSignature::new(Sop1, (1963, 1), &[Traits::READS_M0], 34),
-    InstructionSignature::new(Sop1, (1962, 1), &[], 34),
-    InstructionSignature::new(Sopp, (1964, 1), &[], 34),
-    InstructionSignature::new(Sop1, (1965, 2), &[], 34),
-    InstructionSignature::new(Sop2, (1967, 3), &[], 34),
-    InstructionSignature::new(Sop2, (1970, 3), &[], 34),
-    InstructionSignature::new(Sopc, (1973, 2), &[], 34),
-    InstructionSignature::new(Sopc, (1975, 2), &[], 34),
-    InstructionSignature::new(Sop1, (1977, 2), &[], 34),
-    InstructionSignature::new(Sopp, (1979, 1), &[], 34),
-    InstructionSignature::new(Smem, (1980, 3), &[], 34),
-    InstructionSignature::new(Smem, (1983, 3), &[], 156),
-    InstructionSignature::new(Smem, (1983, 3), &[], 34),
-    InstructionSignature::new(Smem, (1986, 3), &[], 34),
-    InstructionSignature::new(Smem, (1989, 2), &[], 34),
-    InstructionSignature::new(Smem, (1980, 3), &[], 155),
-    InstructionSignature::new(Smem, (1991, 3), &[], 156),
-    InstructionSignature::new(Smem, (1994, 2), &[], 156),
-    InstructionSignature::new(Smem, (1983, 3), &[], 157),
-    InstructionSignature::new(Smem, (1980, 3), &[], 158),
-    InstructionSignature::new(Smem, (1983, 3), &[], 159),
-    InstructionSignature::new(Smem, (1980, 3), &[], 160),
-    InstructionSignature::new(Smem, (1983, 3), &[], 161),
-    InstructionSignature::new(Smem, (1986, 3), &[], 158),
-    InstructionSignature::new(Smem, (1989, 2), &[], 158),
-    InstructionSignature::new(Smem, (1991, 3), &[], 159),
-    InstructionSignature::new(Smem, (1994, 2), &[], 159),
-    InstructionSignature::new(Smem, (1996, 3), &[], 34),
-    InstructionSignature::new(Smem, (1999, 3), &[], 156),
-    InstructionSignature::new(Smem, (1999, 3), &[], 34),
-    InstructionSignature::new(Smem, (2002, 3), &[], 34),
-    InstructionSignature::new(Smem, (2005, 2), &[], 34),
-    InstructionSignature::new(Smem, (1996, 3), &[], 155),
-    InstructionSignature::new(Smem, (2007, 3), &[], 156),
-    InstructionSignature::new(Smem, (2010, 2), &[], 156),
-    InstructionSignature::new(Smem, (1999, 3), &[], 157),
-    InstructionSignature::new(Smem, (1996, 3), &[], 158),
-    InstructionSignature::new(Smem, (1999, 3), &[], 159),
-    InstructionSignature::new(Smem, (1996, 3), &[], 160),
-    InstructionSignature::new(Smem, (1999, 3), &[], 161),
-    InstructionSignature::new(Smem, (2002, 3), &[], 158),
-    InstructionSignature::new(Smem, (2005, 2), &[], 158),
-    InstructionSignature::new(Smem, (2007, 3), &[], 159),
-    InstructionSignature::new(Smem, (2010, 2), &[], 159),
-    InstructionSignature::new(Smem, (2012, 3), &[], 34),
-    InstructionSignature::new(Smem, (2015, 3), &[], 156),
-    InstructionSignature::new(Smem, (2015, 3), &[], 34),
-    InstructionSignature::new(Smem, (2018, 3), &[], 34),
-    InstructionSignature::new(Smem, (2021, 2), &[], 34),
-    InstructionSignature::new(Smem, (2012, 3), &[], 155),
-    InstructionSignature::new(Smem, (2023, 3), &[], 156),
-    InstructionSignature::new(Smem, (2026, 2), &[], 156),
-    InstructionSignature::new(Smem, (2015, 3), &[], 157),
-    InstructionSignature::new(Smem, (2012, 3), &[], 158),
-    InstructionSignature::new(Smem, (2015, 3), &[], 159),
-    InstructionSignature::new(Smem, (2012, 3), &[], 160),
-    InstructionSignature::new(Smem, (2015, 3), &[], 161),
-    InstructionSignature::new(Smem, (2018, 3), &[], 158),
-    InstructionSignature::new(Smem, (2021, 2), &[], 158),
-    InstructionSignature::new(Smem, (2023, 3), &[], 159),
-    InstructionSignature::new(Smem, (2026, 2), &[], 159),
-    InstructionSignature::new(Smem, (2028, 3), &[], 60),
-    InstructionSignature::new(Smem, (2028, 3), &[], 61),
-    InstructionSignature::new(Smem, (2028, 3), &[], 162),
-    InstructionSignature::new(Smem, (2028, 3), &[], 163),
-    InstructionSignature::new(Smem, (2031, 3), &[], 136),
-    InstructionSignature::new(Smem, (2034, 2), &[], 136),
-    InstructionSignature::new(Smem, (2031, 3), &[], 137),
-    InstructionSignature::new(Smem, (2034, 2), &[], 137),
-    InstructionSignature::new(Smem, (2031, 3), &[], 162),
-    InstructionSignature::new(Smem, (2034, 2), &[], 162),
-    InstructionSignature::new(Smem, (2036, 3), &[], 60),
-    InstructionSignature::new(Smem, (2036, 3), &[], 61),
-    InstructionSignature::new(Smem, (2036, 3), &[], 162),
-    InstructionSignature::new(Smem, (2036, 3), &[], 163),
-    InstructionSignature::new(Smem, (2039, 3), &[], 136),
-    InstructionSignature::new(Smem, (2042, 2), &[], 136),
-    InstructionSignature::new(Smem, (2039, 3), &[], 137),
-    InstructionSignature::new(Smem, (2042, 2), &[], 137),
-    InstructionSignature::new(Smem, (2039, 3), &[], 162),
-    InstructionSignature::new(Smem, (2042, 2), &[], 162),
-    InstructionSignature::new(Smem, (2044, 3), &[], 60),
-    InstructionSignature::new(Smem, (2044, 3), &[], 61),
-    InstructionSignature::new(Smem, (2044, 3), &[], 162),
-    InstructionSignature::new(Smem, (2044, 3), &[], 163),
-    InstructionSignature::new(Smem, (2047, 3), &[], 136),
-    InstructionSignature::new(Smem, (2050, 2), &[], 136),
-    InstructionSignature::new(Smem, (2047, 3), &[], 137),
-    InstructionSignature::new(Smem, (2050, 2), &[], 137),
-    InstructionSignature::new(Smem, (2047, 3), &[], 162),
-    InstructionSignature::new(Smem, (2050, 2), &[], 162),
-    InstructionSignature::new(Smem, (2052, 3), &[], 60),
-    InstructionSignature::new(Smem, (2052, 3), &[], 61),
-    InstructionSignature::new(Smem, (2052, 3), &[], 162),
-    InstructionSignature::new(Smem, (2052, 3), &[], 163),
-    InstructionSignature::new(Smem, (2055, 3), &[], 136),
-    InstructionSignature::new(Smem, (2058, 2), &[], 136),
-    InstructionSignature::new(Smem, (2055, 3), &[], 137),
-    InstructionSignature::new(Smem, (2058, 2), &[], 137),
-    InstructionSignature::new(Smem, (2055, 3), &[], 162),
-    InstructionSignature::new(Smem, (2058, 2), &[], 162),
-    InstructionSignature::new(Smem, (2060, 3), &[], 60),
-    InstructionSignature::new(Smem, (2060, 3), &[], 61),
-    InstructionSignature::new(Smem, (2060, 3), &[], 162),
-    InstructionSignature::new(Smem, (2060, 3), &[], 163),
-    InstructionSignature::new(Smem, (2063, 3), &[], 136),
-    InstructionSignature::new(Smem, (2066, 2), &[], 136),
-    InstructionSignature::new(Smem, (2063, 3), &[], 137),
-    InstructionSignature::new(Smem, (2066, 2), &[], 137),
-    InstructionSignature::new(Smem, (2063, 3), &[], 162),
-    InstructionSignature::new(Smem, (2066, 2), &[], 162),
-    InstructionSignature::new(Smem, (2068, 3), &[], 60),
-    InstructionSignature::new(Smem, (2068, 3), &[], 61),
-    InstructionSignature::new(Smem, (2071, 3), &[], 136),
-    InstructionSignature::new(Smem, (2074, 2), &[], 136),
-    InstructionSignature::new(Smem, (2071, 3), &[], 137),
-    InstructionSignature::new(Smem, (2074, 2), &[], 137),
-    InstructionSignature::new(Smem, (2044, 3), &[], 34),
-    InstructionSignature::new(Smem, (2047, 3), &[], 34),
-    InstructionSignature::new(Smem, (2050, 2), &[], 34),
-    InstructionSignature::new(Smem, (2044, 3), &[], 164),
-    InstructionSignature::new(Smem, (2047, 3), &[], 164),
-    InstructionSignature::new(Smem, (2050, 2), &[], 164),
-    InstructionSignature::new(Smem, (2044, 3), &[], 165),
-    InstructionSignature::new(Smem, (2052, 3), &[], 34),
-    InstructionSignature::new(Smem, (2055, 3), &[], 34),
-    InstructionSignature::new(Smem, (2058, 2), &[], 34),
-    InstructionSignature::new(Smem, (2052, 3), &[], 164),
-    InstructionSignature::new(Smem, (2055, 3), &[], 164),
-    InstructionSignature::new(Smem, (2058, 2), &[], 164),
-    InstructionSignature::new(Smem, (2052, 3), &[], 165),
-    InstructionSignature::new(Smem, (2060, 3), &[], 34),
-    InstructionSignature::new(Smem, (2063, 3), &[], 34),
-    InstructionSignature::new(Smem, (2066, 2), &[], 34),
-    InstructionSignature::new(Smem, (2060, 3), &[], 164),
-    InstructionSignature::new(Smem, (2063, 3), &[], 164),
-    InstructionSignature::new(Smem, (2066, 2), &[], 164),
-    InstructionSignature::new(Smem, (2060, 3), &[], 165),
-    InstructionSignature::new(Smem, (2028, 3), &[], 34),
-    InstructionSignature::new(Smem, (2031, 3), &[], 34),
-    InstructionSignature::new(Smem, (2034, 2), &[], 34),
-    InstructionSignature::new(Smem, (2028, 3), &[], 164),
-    InstructionSignature::new(Smem, (2031, 3), &[], 164),
-    InstructionSignature::new(Smem, (2034, 2), &[], 164),
-    InstructionSignature::new(Smem, (2028, 3), &[], 165),
-    InstructionSignature::new(Smem, (2036, 3), &[], 34),
-    InstructionSignature::new(Smem, (2039, 3), &[], 34),
-    InstructionSignature::new(Smem, (2042, 2), &[], 34),
-    InstructionSignature::new(Smem, (2036, 3), &[], 164),
-    InstructionSignature::new(Smem, (2039, 3), &[], 164),
-    InstructionSignature::new(Smem, (2042, 2), &[], 164),
-    InstructionSignature::new(Smem, (2036, 3), &[], 165),
-    InstructionSignature::new(Smem, (2076, 4), &[], 34),
-    InstructionSignature::new(Smem, (2080, 3), &[], 34),
-    InstructionSignature::new(Smem, (1980, 3), &[], 164),
-    InstructionSignature::new(Smem, (1986, 3), &[], 164),
-    InstructionSignature::new(Smem, (1989, 2), &[], 164),
-    InstructionSignature::new(Smem, (1980, 3), &[], 165),
-    InstructionSignature::new(Smem, (1980, 3), &[], 162),
-    InstructionSignature::new(Smem, (1980, 3), &[], 163),
-    InstructionSignature::new(Smem, (1986, 3), &[], 162),
-    InstructionSignature::new(Smem, (1989, 2), &[], 162),
-    InstructionSignature::new(Smem, (1996, 3), &[], 164),
-    InstructionSignature::new(Smem, (2002, 3), &[], 164),
-    InstructionSignature::new(Smem, (2005, 2), &[], 164),
-    InstructionSignature::new(Smem, (1996, 3), &[], 165),
-    InstructionSignature::new(Smem, (1996, 3), &[], 162),
-    InstructionSignature::new(Smem, (1996, 3), &[], 163),
-    InstructionSignature::new(Smem, (2002, 3), &[], 162),
-    InstructionSignature::new(Smem, (2005, 2), &[], 162),
-    InstructionSignature::new(Smem, (2012, 3), &[], 164),
-    InstructionSignature::new(Smem, (2018, 3), &[], 164),
-    InstructionSignature::new(Smem, (2021, 2), &[], 164),
-    InstructionSignature::new(Smem, (2012, 3), &[], 165),
-    InstructionSignature::new(Smem, (2012, 3), &[], 162),
-    InstructionSignature::new(Smem, (2012, 3), &[], 163),
-    InstructionSignature::new(Smem, (2018, 3), &[], 162),
-    InstructionSignature::new(Smem, (2021, 2), &[], 162),
-    InstructionSignature::new(Sopk, (2083, 2), &[], 34),
-    InstructionSignature::new(Sop2, (2085, 2), &[], 34),
-    InstructionSignature::new(Sopk, (2087, 2), &[], 34),
-    InstructionSignature::new(Sop1, (2089, 1), &[], 34),
-    InstructionSignature::new(Sopp, (1979, 1), &[Traits::READS_VCC], 34),
-    InstructionSignature::new(Sop1, (2090, 2), &[], 34),
-    InstructionSignature::new(Sopk, (2092, 2), &[], 34),
-    InstructionSignature::new(Sopc, (2094, 2), &[], 34),
-    InstructionSignature::new(Sopc, (2096, 2), &[], 34),
-    InstructionSignature::new(Sopk, (2098, 2), &[], 34),
-    InstructionSignature::new(Sopk, (2100, 2), &[], 34),
-    InstructionSignature::new(Smem, (2102, 2), &[], 34),
-    InstructionSignature::new(Smem, (2104, 2), &[], 34),
-    InstructionSignature::new(Smem, (2106, 1), &[], 34),
-    InstructionSignature::new(Smem, (2102, 2), &[], 155),
-    InstructionSignature::new(Smem, (216, 0), &[], 34),
-    InstructionSignature::new(Sopp, (2107, 1), &[], 34),
-    InstructionSignature::new(Sopp, (2108, 1), &[], 34),
-    InstructionSignature::new(Sop2, (2109, 4), &[], 34),
-    InstructionSignature::new(Sop2, (2113, 3), &[], 34),
-    InstructionSignature::new(Sop2, (2116, 3), &[], 34),
-    InstructionSignature::new(Sop2, (2119, 4), &[], 34),
-    InstructionSignature::new(Sop1, (2123, 2), &[], 34),
-    InstructionSignature::new(Sop1, (2125, 2), &[Traits::READS_M0], 34),
-    InstructionSignature::new(Sop1, (2127, 1), &[], 34),
-    InstructionSignature::new(Smem, (2128, 1), &[], 34),
-    InstructionSignature::new(Sopk, (2129, 2), &[], 34),
-    InstructionSignature::new(Smem, (2131, 3), &[], 119),
-    InstructionSignature::new(Smem, (2131, 3), &[], 61),
-    InstructionSignature::new(Smem, (2131, 3), &[], 162),
-    InstructionSignature::new(Smem, (2131, 3), &[], 163),
-    InstructionSignature::new(Smem, (2134, 3), &[], 166),
-    InstructionSignature::new(Smem, (2137, 2), &[], 166),
-    InstructionSignature::new(Smem, (2134, 3), &[], 137),
-    InstructionSignature::new(Smem, (2137, 2), &[], 137),
-    InstructionSignature::new(Smem, (2134, 3), &[], 162),
-    InstructionSignature::new(Smem, (2137, 2), &[], 162),
-    InstructionSignature::new(Smem, (2139, 3), &[], 119),
-    InstructionSignature::new(Smem, (2139, 3), &[], 61),
-    InstructionSignature::new(Smem, (2139, 3), &[], 162),
-    InstructionSignature::new(Smem, (2139, 3), &[], 163),
-    InstructionSignature::new(Smem, (2142, 3), &[], 166),
-    InstructionSignature::new(Smem, (2145, 2), &[], 166),
-    InstructionSignature::new(Smem, (2142, 3), &[], 137),
-    InstructionSignature::new(Smem, (2145, 2), &[], 137),
-    InstructionSignature::new(Smem, (2142, 3), &[], 162),
-    InstructionSignature::new(Smem, (2145, 2), &[], 162),
-    InstructionSignature::new(Smem, (2147, 3), &[], 119),
-    InstructionSignature::new(Smem, (2147, 3), &[], 61),
-    InstructionSignature::new(Smem, (2147, 3), &[], 162),
-    InstructionSignature::new(Smem, (2147, 3), &[], 163),
-    InstructionSignature::new(Smem, (2150, 3), &[], 166),
-    InstructionSignature::new(Smem, (2153, 2), &[], 166),
-    InstructionSignature::new(Smem, (2150, 3), &[], 137),
-    InstructionSignature::new(Smem, (2153, 2), &[], 137),
-    InstructionSignature::new(Smem, (2150, 3), &[], 162),
-    InstructionSignature::new(Smem, (2153, 2), &[], 162),
-    InstructionSignature::new(Smem, (2155, 3), &[], 119),
-    InstructionSignature::new(Smem, (2155, 3), &[], 61),
-    InstructionSignature::new(Smem, (2155, 3), &[], 162),
-    InstructionSignature::new(Smem, (2155, 3), &[], 163),
-    InstructionSignature::new(Smem, (2158, 3), &[], 166),
-    InstructionSignature::new(Smem, (2161, 2), &[], 166),
-    InstructionSignature::new(Smem, (2158, 3), &[], 137),
-    InstructionSignature::new(Smem, (2161, 2), &[], 137),
-    InstructionSignature::new(Smem, (2158, 3), &[], 162),
-    InstructionSignature::new(Smem, (2161, 2), &[], 162),
-    InstructionSignature::new(Smem, (2163, 3), &[], 119),
-    InstructionSignature::new(Smem, (2163, 3), &[], 61),
-    InstructionSignature::new(Smem, (2163, 3), &[], 162),
-    InstructionSignature::new(Smem, (2163, 3), &[], 163),
-    InstructionSignature::new(Smem, (2166, 3), &[], 166),
-    InstructionSignature::new(Smem, (2169, 2), &[], 166),
-    InstructionSignature::new(Smem, (2166, 3), &[], 137),
-    InstructionSignature::new(Smem, (2169, 2), &[], 137),
-    InstructionSignature::new(Smem, (2166, 3), &[], 162),
-    InstructionSignature::new(Smem, (2169, 2), &[], 162),
-    InstructionSignature::new(Smem, (2171, 3), &[], 119),
-    InstructionSignature::new(Smem, (2171, 3), &[], 61),
-    InstructionSignature::new(Smem, (2174, 3), &[], 166),
-    InstructionSignature::new(Smem, (2177, 2), &[], 166),
-    InstructionSignature::new(Smem, (2174, 3), &[], 137),
-    InstructionSignature::new(Smem, (2177, 2), &[], 137),
-    InstructionSignature::new(Smem, (2147, 3), &[], 34),
-    InstructionSignature::new(Smem, (2150, 3), &[], 34),
-    InstructionSignature::new(Smem, (2153, 2), &[], 34),
-    InstructionSignature::new(Smem, (2147, 3), &[], 164),
-    InstructionSignature::new(Smem, (2150, 3), &[], 164),
-    InstructionSignature::new(Smem, (2153, 2), &[], 164),
-    InstructionSignature::new(Smem, (2147, 3), &[], 165),
-    InstructionSignature::new(Smem, (2155, 3), &[], 34),
-    InstructionSignature::new(Smem, (2158, 3), &[], 34),
-    InstructionSignature::new(Smem, (2161, 2), &[], 34),
-    InstructionSignature::new(Smem, (2155, 3), &[], 164),
-    InstructionSignature::new(Smem, (2158, 3), &[], 164),
-    InstructionSignature::new(Smem, (2161, 2), &[], 164),
-    InstructionSignature::new(Smem, (2155, 3), &[], 165),
-    InstructionSignature::new(Smem, (2163, 3), &[], 34),
-    InstructionSignature::new(Smem, (2166, 3), &[], 34),
-    InstructionSignature::new(Smem, (2169, 2), &[], 34),
-    InstructionSignature::new(Smem, (2163, 3), &[], 164),
-    InstructionSignature::new(Smem, (2166, 3), &[], 164),
-    InstructionSignature::new(Smem, (2169, 2), &[], 164),
-    InstructionSignature::new(Smem, (2163, 3), &[], 165),
-    InstructionSignature::new(Smem, (2131, 3), &[], 34),
-    InstructionSignature::new(Smem, (2134, 3), &[], 34),
-    InstructionSignature::new(Smem, (2137, 2), &[], 34),
-    InstructionSignature::new(Smem, (2131, 3), &[], 164),
-    InstructionSignature::new(Smem, (2134, 3), &[], 164),
-    InstructionSignature::new(Smem, (2137, 2), &[], 164),
-    InstructionSignature::new(Smem, (2131, 3), &[], 165),
-    InstructionSignature::new(Smem, (2139, 3), &[], 34),
-    InstructionSignature::new(Smem, (2142, 3), &[], 34),
-    InstructionSignature::new(Smem, (2145, 2), &[], 34),
-    InstructionSignature::new(Smem, (2139, 3), &[], 164),
-    InstructionSignature::new(Smem, (2142, 3), &[], 164),
-    InstructionSignature::new(Smem, (2145, 2), &[], 164),
-    InstructionSignature::new(Smem, (2139, 3), &[], 165),
-    InstructionSignature::new(Smem, (2179, 1), &[], 34),
-    InstructionSignature::new(Sop1, (2180, 2), &[Traits::READS_M0], 34),
-    InstructionSignature::new(Sop1, (2182, 2), &[Traits::READS_M0], 34),
-    InstructionSignature::new(Sop1, (2184, 2), &[Traits::READS_M0], 34),
-    InstructionSignature::new(Sop1, (2186, 2), &[Traits::READS_M0], 34),
-    InstructionSignature::new(Sop1, (1853, 2), &[Traits::READS_M0], 34),
-    InstructionSignature::new(Smem, (2188, 4), &[], 34),
-    InstructionSignature::new(Smem, (2192, 3), &[], 34),
-    InstructionSignature::new(Smem, (2195, 3), &[], 34),
-    InstructionSignature::new(Smem, (2198, 2), &[], 34),
-    InstructionSignature::new(Sop1, (2200, 1), &[], 34),
-    InstructionSignature::new(Sop2, (1975, 2), &[], 34),
-    InstructionSignature::new(Smem, (1914, 3), &[], 164),
-    InstructionSignature::new(Smem, (1920, 3), &[], 164),
-    InstructionSignature::new(Smem, (1923, 2), &[], 164),
-    InstructionSignature::new(Smem, (1914, 3), &[], 165),
-    InstructionSignature::new(Smem, (1914, 3), &[], 162),
-    InstructionSignature::new(Smem, (1914, 3), &[], 163),
-    InstructionSignature::new(Smem, (1920, 3), &[], 162),
-    InstructionSignature::new(Smem, (1923, 2), &[], 162),
-    InstructionSignature::new(Smem, (1930, 3), &[], 164),
-    InstructionSignature::new(Smem, (1936, 3), &[], 164),
-    InstructionSignature::new(Smem, (1939, 2), &[], 164),
-    InstructionSignature::new(Smem, (1930, 3), &[], 165),
-    InstructionSignature::new(Smem, (1930, 3), &[], 162),
-    InstructionSignature::new(Smem, (1930, 3), &[], 163),
-    InstructionSignature::new(Smem, (1936, 3), &[], 162),
-    InstructionSignature::new(Smem, (1939, 2), &[], 162),
-    InstructionSignature::new(Smem, (1946, 3), &[], 164),
-    InstructionSignature::new(Smem, (1952, 3), &[], 164),
-    InstructionSignature::new(Smem, (1955, 2), &[], 164),
-    InstructionSignature::new(Smem, (1946, 3), &[], 165),
-    InstructionSignature::new(Smem, (1946, 3), &[], 162),
-    InstructionSignature::new(Smem, (1946, 3), &[], 163),
-    InstructionSignature::new(Smem, (1952, 3), &[], 162),
-    InstructionSignature::new(Smem, (1955, 2), &[], 162),
-    InstructionSignature::new(Sopp, (2201, 1), &[Traits::READS_M0], 34),
-    InstructionSignature::new(Sop1, (2202, 2), &[], 34),
-    InstructionSignature::new(Sop1, (2204, 2), &[], 34),
-    InstructionSignature::new(Sop1, (1870, 1), &[Traits::READS_M0], 34),
-    InstructionSignature::new(Sopp, (2206, 1), &[], 34),
-    InstructionSignature::new(Sopc, (2207, 2), &[Traits::READS_M0], 34),
-    InstructionSignature::new(Sopk, (2209, 2), &[], 34),
-    InstructionSignature::new(Sopk, (2211, 2), &[], 34),
-    InstructionSignature::new(Sopk, (2213, 2), &[], 34),
-    InstructionSignature::new(Sop1, (2215, 2), &[], 34),
-    InstructionSignature::new(Sopp, (216, 0), &[Traits::READS_M0], 34),
-    InstructionSignature::new(Sopk, (1964, 1), &[], 34),
-    InstructionSignature::new(Sopp, (2217, 1), &[], 34),
-    InstructionSignature::new(Sopp, (2218, 1), &[], 34),
-    InstructionSignature::new(Sopk, (2219, 2), &[], 34),
-    InstructionSignature::new(Scratch, (2221, 3), &[], 52),
-    InstructionSignature::new(Scratch, (2224, 3), &[], 52),
-    InstructionSignature::new(Scratch, (2227, 3), &[], 52),
-    InstructionSignature::new(Scratch, (2230, 3), &[], 52),
-    InstructionSignature::new(Scratch, (2221, 3), &[], 60),
-    InstructionSignature::new(Scratch, (2221, 3), &[], 61),
-    InstructionSignature::new(Scratch, (2224, 3), &[], 60),
-    InstructionSignature::new(Scratch, (2224, 3), &[], 61),
-    InstructionSignature::new(Scratch, (2227, 3), &[], 119),
-    InstructionSignature::new(Scratch, (2227, 3), &[], 61),
-    InstructionSignature::new(Scratch, (2230, 3), &[], 119),
-    InstructionSignature::new(Scratch, (2230, 3), &[], 61),
-    InstructionSignature::new(Scratch, (2233, 3), &[], 52),
-    InstructionSignature::new(Scratch, (2236, 3), &[], 52),
-    InstructionSignature::new(Scratch, (2239, 3), &[], 52),
-    InstructionSignature::new(Scratch, (2242, 3), &[], 52),
-    InstructionSignature::new(Scratch, (2233, 3), &[], 60),
-    InstructionSignature::new(Scratch, (2233, 3), &[], 61),
-    InstructionSignature::new(Scratch, (2236, 3), &[], 60),
-    InstructionSignature::new(Scratch, (2236, 3), &[], 61),
-    InstructionSignature::new(Scratch, (2239, 3), &[], 119),
-    InstructionSignature::new(Scratch, (2239, 3), &[], 61),
-    InstructionSignature::new(Scratch, (2242, 3), &[], 119),
-    InstructionSignature::new(Scratch, (2242, 3), &[], 61),
-    InstructionSignature::new(Scratch, (2245, 3), &[], 52),
-    InstructionSignature::new(Scratch, (2248, 3), &[], 52),
-    InstructionSignature::new(Scratch, (2251, 3), &[], 52),
-    InstructionSignature::new(Scratch, (2254, 3), &[], 52),
-    InstructionSignature::new(Scratch, (2245, 3), &[], 60),
-    InstructionSignature::new(Scratch, (2245, 3), &[], 61),
-    InstructionSignature::new(Scratch, (2248, 3), &[], 60),
-    InstructionSignature::new(Scratch, (2248, 3), &[], 61),
-    InstructionSignature::new(Scratch, (2251, 3), &[], 119),
-    InstructionSignature::new(Scratch, (2251, 3), &[], 61),
-    InstructionSignature::new(Scratch, (2254, 3), &[], 119),
-    InstructionSignature::new(Scratch, (2254, 3), &[], 61),
-    InstructionSignature::new(Scratch, (2257, 3), &[], 52),
-    InstructionSignature::new(Scratch, (2260, 3), &[], 52),
-    InstructionSignature::new(Scratch, (2263, 3), &[], 52),
-    InstructionSignature::new(Scratch, (2266, 3), &[], 52),
-    InstructionSignature::new(Scratch, (2257, 3), &[], 60),
-    InstructionSignature::new(Scratch, (2257, 3), &[], 61),
-    InstructionSignature::new(Scratch, (2260, 3), &[], 60),
-    InstructionSignature::new(Scratch, (2260, 3), &[], 61),
-    InstructionSignature::new(Scratch, (2263, 3), &[], 119),
-    InstructionSignature::new(Scratch, (2263, 3), &[], 61),
-    InstructionSignature::new(Scratch, (2266, 3), &[], 119),
-    InstructionSignature::new(Scratch, (2266, 3), &[], 61),
-    InstructionSignature::new(Scratch, (2269, 3), &[Traits::READS_M0], 60),
-    InstructionSignature::new(Scratch, (2269, 3), &[Traits::READS_M0], 61),
-    InstructionSignature::new(Scratch, (2272, 3), &[Traits::READS_M0], 60),
-    InstructionSignature::new(Scratch, (2272, 3), &[Traits::READS_M0], 61),
-    InstructionSignature::new(Scratch, (2275, 3), &[Traits::READS_M0], 119),
-    InstructionSignature::new(Scratch, (2275, 3), &[Traits::READS_M0], 61),
-    InstructionSignature::new(Scratch, (2278, 3), &[Traits::READS_M0], 119),
-    InstructionSignature::new(Scratch, (2278, 3), &[Traits::READS_M0], 61),
-    InstructionSignature::new(Scratch, (2281, 2), &[Traits::READS_M0], 81),
-    InstructionSignature::new(Scratch, (2283, 3), &[], 90),
-    InstructionSignature::new(Scratch, (2283, 3), &[], 91),
-    InstructionSignature::new(Scratch, (2233, 3), &[], 76),
-    InstructionSignature::new(Scratch, (2286, 3), &[], 91),
-    InstructionSignature::new(Scratch, (2281, 2), &[Traits::READS_M0], 82),
-    InstructionSignature::new(Scratch, (2281, 2), &[Traits::READS_M0], 98),
-    InstructionSignature::new(Scratch, (2289, 2), &[Traits::READS_M0], 81),
-    InstructionSignature::new(Scratch, (2291, 2), &[Traits::READS_M0], 81),
-    InstructionSignature::new(Scratch, (2293, 3), &[], 90),
-    InstructionSignature::new(Scratch, (2296, 3), &[], 91),
-    InstructionSignature::new(Scratch, (2242, 3), &[], 76),
-    InstructionSignature::new(Scratch, (2293, 3), &[], 91),
-    InstructionSignature::new(Scratch, (2289, 2), &[Traits::READS_M0], 82),
-    InstructionSignature::new(Scratch, (2289, 2), &[Traits::READS_M0], 98),
-    InstructionSignature::new(Scratch, (2299, 3), &[], 90),
-    InstructionSignature::new(Scratch, (2299, 3), &[], 91),
-    InstructionSignature::new(Scratch, (2245, 3), &[], 76),
-    InstructionSignature::new(Scratch, (2302, 3), &[], 91),
-    InstructionSignature::new(Scratch, (2305, 3), &[], 90),
-    InstructionSignature::new(Scratch, (2308, 3), &[], 91),
-    InstructionSignature::new(Scratch, (2254, 3), &[], 76),
-    InstructionSignature::new(Scratch, (2305, 3), &[], 91),
-    InstructionSignature::new(Scratch, (2311, 3), &[], 90),
-    InstructionSignature::new(Scratch, (2311, 3), &[], 91),
-    InstructionSignature::new(Scratch, (2257, 3), &[], 76),
-    InstructionSignature::new(Scratch, (2314, 3), &[], 91),
-    InstructionSignature::new(Scratch, (2317, 3), &[], 90),
-    InstructionSignature::new(Scratch, (2320, 3), &[], 91),
-    InstructionSignature::new(Scratch, (2266, 3), &[], 76),
-    InstructionSignature::new(Scratch, (2317, 3), &[], 91),
-    InstructionSignature::new(Scratch, (2323, 3), &[], 90),
-    InstructionSignature::new(Scratch, (2323, 3), &[], 91),
-    InstructionSignature::new(Scratch, (2221, 3), &[], 76),
-    InstructionSignature::new(Scratch, (2326, 3), &[], 91),
-    InstructionSignature::new(Scratch, (2329, 3), &[], 90),
-    InstructionSignature::new(Scratch, (2332, 3), &[], 91),
-    InstructionSignature::new(Scratch, (2230, 3), &[], 76),
-    InstructionSignature::new(Scratch, (2329, 3), &[], 91),
-    InstructionSignature::new(Scratch, (2281, 2), &[Traits::READS_M0], 91),
-    InstructionSignature::new(Scratch, (2335, 2), &[Traits::READS_M0], 91),
-    InstructionSignature::new(Scratch, (2291, 2), &[Traits::READS_M0], 91),
-    InstructionSignature::new(Scratch, (2289, 2), &[Traits::READS_M0], 91),
-    InstructionSignature::new(Scratch, (2337, 3), &[], 52),
-    InstructionSignature::new(Scratch, (2340, 3), &[], 52),
-    InstructionSignature::new(Scratch, (2343, 3), &[], 52),
-    InstructionSignature::new(Scratch, (2346, 3), &[], 52),
-    InstructionSignature::new(Scratch, (2337, 3), &[], 111),
-    InstructionSignature::new(Scratch, (2337, 3), &[], 112),
-    InstructionSignature::new(Scratch, (2340, 3), &[], 111),
-    InstructionSignature::new(Scratch, (2340, 3), &[], 112),
-    InstructionSignature::new(Scratch, (2343, 3), &[], 135),
-    InstructionSignature::new(Scratch, (2343, 3), &[], 112),
-    InstructionSignature::new(Scratch, (2346, 3), &[], 135),
-    InstructionSignature::new(Scratch, (2346, 3), &[], 112),
-    InstructionSignature::new(Scratch, (2349, 3), &[], 52),
-    InstructionSignature::new(Scratch, (2352, 3), &[], 52),
-    InstructionSignature::new(Scratch, (2355, 3), &[], 52),
-    InstructionSignature::new(Scratch, (2358, 3), &[], 52),
-    InstructionSignature::new(Scratch, (2349, 3), &[], 111),
-    InstructionSignature::new(Scratch, (2349, 3), &[], 112),
-    InstructionSignature::new(Scratch, (2352, 3), &[], 111),
-    InstructionSignature::new(Scratch, (2352, 3), &[], 112),
-    InstructionSignature::new(Scratch, (2355, 3), &[], 135),
-    InstructionSignature::new(Scratch, (2355, 3), &[], 112),
-    InstructionSignature::new(Scratch, (2358, 3), &[], 135),
-    InstructionSignature::new(Scratch, (2358, 3), &[], 112),
-    InstructionSignature::new(Scratch, (2361, 3), &[], 52),
-    InstructionSignature::new(Scratch, (2364, 3), &[], 52),
-    InstructionSignature::new(Scratch, (2367, 3), &[], 52),
-    InstructionSignature::new(Scratch, (2370, 3), &[], 52),
-    InstructionSignature::new(Scratch, (2361, 3), &[], 111),
-    InstructionSignature::new(Scratch, (2361, 3), &[], 112),
-    InstructionSignature::new(Scratch, (2364, 3), &[], 111),
-    InstructionSignature::new(Scratch, (2364, 3), &[], 112),
-    InstructionSignature::new(Scratch, (2367, 3), &[], 135),
-    InstructionSignature::new(Scratch, (2367, 3), &[], 112),
-    InstructionSignature::new(Scratch, (2370, 3), &[], 135),
-    InstructionSignature::new(Scratch, (2370, 3), &[], 112),
-    InstructionSignature::new(Scratch, (2373, 3), &[], 52),
-    InstructionSignature::new(Scratch, (2376, 3), &[], 52),
-    InstructionSignature::new(Scratch, (2379, 3), &[], 52),
-    InstructionSignature::new(Scratch, (2382, 3), &[], 52),
-    InstructionSignature::new(Scratch, (2373, 3), &[], 111),
-    InstructionSignature::new(Scratch, (2373, 3), &[], 112),
-    InstructionSignature::new(Scratch, (2376, 3), &[], 111),
-    InstructionSignature::new(Scratch, (2376, 3), &[], 112),
-    InstructionSignature::new(Scratch, (2379, 3), &[], 135),
-    InstructionSignature::new(Scratch, (2379, 3), &[], 112),
-    InstructionSignature::new(Scratch, (2382, 3), &[], 135),
-    InstructionSignature::new(Scratch, (2382, 3), &[], 112),
-    InstructionSignature::new(Scratch, (2385, 3), &[Traits::READS_M0], 111),
-    InstructionSignature::new(Scratch, (2385, 3), &[Traits::READS_M0], 112),
-    InstructionSignature::new(Scratch, (2388, 3), &[Traits::READS_M0], 111),
-    InstructionSignature::new(Scratch, (2388, 3), &[Traits::READS_M0], 112),
-    InstructionSignature::new(Scratch, (2391, 3), &[Traits::READS_M0], 135),
-    InstructionSignature::new(Scratch, (2391, 3), &[Traits::READS_M0], 112),
-    InstructionSignature::new(Scratch, (2394, 3), &[Traits::READS_M0], 135),
-    InstructionSignature::new(Scratch, (2394, 3), &[Traits::READS_M0], 112),
-    InstructionSignature::new(Scratch, (2397, 3), &[], 90),
-    InstructionSignature::new(Scratch, (2397, 3), &[], 91),
-    InstructionSignature::new(Scratch, (2349, 3), &[], 76),
-    InstructionSignature::new(Scratch, (2400, 3), &[], 91),
-    InstructionSignature::new(Scratch, (2403, 3), &[], 90),
-    InstructionSignature::new(Scratch, (2406, 3), &[], 91),
-    InstructionSignature::new(Scratch, (2358, 3), &[], 76),
-    InstructionSignature::new(Scratch, (2403, 3), &[], 91),
-    InstructionSignature::new(Scratch, (2409, 3), &[], 90),
-    InstructionSignature::new(Scratch, (2409, 3), &[], 91),
-    InstructionSignature::new(Scratch, (2361, 3), &[], 76),
-    InstructionSignature::new(Scratch, (2412, 3), &[], 91),
-    InstructionSignature::new(Scratch, (2415, 3), &[], 90),
-    InstructionSignature::new(Scratch, (2418, 3), &[], 91),
-    InstructionSignature::new(Scratch, (2370, 3), &[], 76),
-    InstructionSignature::new(Scratch, (2415, 3), &[], 91),
-    InstructionSignature::new(Scratch, (2421, 3), &[], 90),
-    InstructionSignature::new(Scratch, (2421, 3), &[], 91),
-    InstructionSignature::new(Scratch, (2373, 3), &[], 76),
-    InstructionSignature::new(Scratch, (2424, 3), &[], 91),
-    InstructionSignature::new(Scratch, (2427, 3), &[], 90),
-    InstructionSignature::new(Scratch, (2430, 3), &[], 91),
-    InstructionSignature::new(Scratch, (2382, 3), &[], 76),
-    InstructionSignature::new(Scratch, (2427, 3), &[], 91),
-    InstructionSignature::new(Scratch, (2433, 3), &[], 90),
-    InstructionSignature::new(Scratch, (2433, 3), &[], 91),
-    InstructionSignature::new(Scratch, (2337, 3), &[], 76),
-    InstructionSignature::new(Scratch, (2436, 3), &[], 91),
-    InstructionSignature::new(Scratch, (2439, 3), &[], 90),
-    InstructionSignature::new(Scratch, (2442, 3), &[], 91),
-    InstructionSignature::new(Scratch, (2346, 3), &[], 76),
-    InstructionSignature::new(Scratch, (2439, 3), &[], 91),
-    InstructionSignature::new(TypedBuffer, (264, 4), &[], 167),
-    InstructionSignature::new(TypedBuffer, (272, 4), &[], 168),
-    InstructionSignature::new(TypedBuffer, (272, 4), &[], 169),
-    InstructionSignature::new(TypedBuffer, (280, 4), &[], 170),
-    InstructionSignature::new(TypedBuffer, (288, 4), &[], 171),
-    InstructionSignature::new(TypedBuffer, (296, 4), &[], 172),
-    InstructionSignature::new(TypedBuffer, (296, 4), &[], 173),
-    InstructionSignature::new(TypedBuffer, (304, 4), &[], 174),
-    InstructionSignature::new(TypedBuffer, (268, 4), &[], 167),
-    InstructionSignature::new(TypedBuffer, (276, 4), &[], 168),
-    InstructionSignature::new(TypedBuffer, (276, 4), &[], 169),
-    InstructionSignature::new(TypedBuffer, (284, 4), &[], 170),
-    InstructionSignature::new(TypedBuffer, (292, 4), &[], 171),
-    InstructionSignature::new(TypedBuffer, (300, 4), &[], 172),
-    InstructionSignature::new(TypedBuffer, (300, 4), &[], 173),
-    InstructionSignature::new(TypedBuffer, (308, 4), &[], 174),
-    InstructionSignature::new(TypedBuffer, (345, 4), &[], 175),
-    InstructionSignature::new(TypedBuffer, (345, 4), &[], 176),
-    InstructionSignature::new(TypedBuffer, (264, 4), &[], 177),
-    InstructionSignature::new(TypedBuffer, (349, 4), &[], 178),
-    InstructionSignature::new(TypedBuffer, (349, 4), &[], 179),
-    InstructionSignature::new(TypedBuffer, (272, 4), &[], 180),
-    InstructionSignature::new(TypedBuffer, (349, 4), &[], 181),
-    InstructionSignature::new(TypedBuffer, (349, 4), &[], 182),
-    InstructionSignature::new(TypedBuffer, (272, 4), &[], 183),
-    InstructionSignature::new(TypedBuffer, (353, 4), &[], 184),
-    InstructionSignature::new(TypedBuffer, (353, 4), &[], 185),
-    InstructionSignature::new(TypedBuffer, (280, 4), &[], 186),
-    InstructionSignature::new(TypedBuffer, (268, 4), &[], 177),
-    InstructionSignature::new(TypedBuffer, (276, 4), &[], 180),
-    InstructionSignature::new(TypedBuffer, (276, 4), &[], 183),
-    InstructionSignature::new(TypedBuffer, (284, 4), &[], 186),
-    InstructionSignature::new(TypedBuffer, (357, 4), &[], 175),
-    InstructionSignature::new(TypedBuffer, (357, 4), &[], 176),
-    InstructionSignature::new(TypedBuffer, (312, 4), &[], 177),
-    InstructionSignature::new(TypedBuffer, (361, 4), &[], 178),
-    InstructionSignature::new(TypedBuffer, (361, 4), &[], 179),
-    InstructionSignature::new(TypedBuffer, (316, 4), &[], 180),
-    InstructionSignature::new(TypedBuffer, (361, 4), &[], 181),
-    InstructionSignature::new(TypedBuffer, (361, 4), &[], 182),
-    InstructionSignature::new(TypedBuffer, (316, 4), &[], 183),
-    InstructionSignature::new(TypedBuffer, (365, 4), &[], 184),
-    InstructionSignature::new(TypedBuffer, (365, 4), &[], 185),
-    InstructionSignature::new(TypedBuffer, (320, 4), &[], 186),
-    InstructionSignature::new(TypedBuffer, (216, 4), &[], 177),
-    InstructionSignature::new(TypedBuffer, (224, 4), &[], 180),
-    InstructionSignature::new(TypedBuffer, (224, 4), &[], 183),
-    InstructionSignature::new(TypedBuffer, (232, 4), &[], 186),
-    InstructionSignature::new(TypedBuffer, (280, 4), &[], 187),
-    InstructionSignature::new(TypedBuffer, (284, 4), &[], 187),
-    InstructionSignature::new(TypedBuffer, (369, 4), &[], 175),
-    InstructionSignature::new(TypedBuffer, (369, 4), &[], 176),
-    InstructionSignature::new(TypedBuffer, (312, 4), &[], 167),
-    InstructionSignature::new(TypedBuffer, (373, 4), &[], 178),
-    InstructionSignature::new(TypedBuffer, (373, 4), &[], 179),
-    InstructionSignature::new(TypedBuffer, (373, 4), &[], 181),
-    InstructionSignature::new(TypedBuffer, (373, 4), &[], 182),
-    InstructionSignature::new(TypedBuffer, (377, 4), &[], 184),
-    InstructionSignature::new(TypedBuffer, (377, 4), &[], 185),
-    InstructionSignature::new(TypedBuffer, (316, 4), &[], 168),
-    InstructionSignature::new(TypedBuffer, (316, 4), &[], 169),
-    InstructionSignature::new(TypedBuffer, (320, 4), &[], 170),
-    InstructionSignature::new(TypedBuffer, (320, 4), &[], 187),
-    InstructionSignature::new(TypedBuffer, (324, 4), &[], 171),
-    InstructionSignature::new(TypedBuffer, (328, 4), &[], 172),
-    InstructionSignature::new(TypedBuffer, (328, 4), &[], 173),
-    InstructionSignature::new(TypedBuffer, (332, 4), &[], 174),
-    InstructionSignature::new(TypedBuffer, (381, 4), &[], 175),
-    InstructionSignature::new(TypedBuffer, (381, 4), &[], 176),
-    InstructionSignature::new(TypedBuffer, (216, 4), &[], 167),
-    InstructionSignature::new(TypedBuffer, (385, 4), &[], 178),
-    InstructionSignature::new(TypedBuffer, (385, 4), &[], 179),
-    InstructionSignature::new(TypedBuffer, (385, 4), &[], 181),
-    InstructionSignature::new(TypedBuffer, (385, 4), &[], 182),
-    InstructionSignature::new(TypedBuffer, (389, 4), &[], 184),
-    InstructionSignature::new(TypedBuffer, (389, 4), &[], 185),
-    InstructionSignature::new(TypedBuffer, (224, 4), &[], 168),
-    InstructionSignature::new(TypedBuffer, (224, 4), &[], 169),
-    InstructionSignature::new(TypedBuffer, (232, 4), &[], 170),
-    InstructionSignature::new(TypedBuffer, (232, 4), &[], 187),
-    InstructionSignature::new(TypedBuffer, (240, 4), &[], 171),
-    InstructionSignature::new(TypedBuffer, (248, 4), &[], 172),
-    InstructionSignature::new(TypedBuffer, (248, 4), &[], 173),
-    InstructionSignature::new(TypedBuffer, (256, 4), &[], 174),
-    InstructionSignature::new(TypedBuffer, (0, 4), &[], 167),
-    InstructionSignature::new(TypedBuffer, (4, 4), &[], 168),
-    InstructionSignature::new(TypedBuffer, (4, 4), &[], 169),
-    InstructionSignature::new(TypedBuffer, (8, 4), &[], 170),
-    InstructionSignature::new(TypedBuffer, (48, 4), &[], 188),
-    InstructionSignature::new(TypedBuffer, (56, 4), &[], 189),
-    InstructionSignature::new(TypedBuffer, (56, 4), &[], 190),
-    InstructionSignature::new(TypedBuffer, (64, 4), &[], 191),
-    InstructionSignature::new(TypedBuffer, (120, 4), &[], 167),
-    InstructionSignature::new(TypedBuffer, (128, 4), &[], 168),
-    InstructionSignature::new(TypedBuffer, (128, 4), &[], 169),
-    InstructionSignature::new(TypedBuffer, (136, 4), &[], 170),
-    InstructionSignature::new(TypedBuffer, (96, 4), &[], 188),
-    InstructionSignature::new(TypedBuffer, (104, 4), &[], 189),
-    InstructionSignature::new(TypedBuffer, (104, 4), &[], 190),
-    InstructionSignature::new(TypedBuffer, (112, 4), &[], 191),
-    InstructionSignature::new(TypedBuffer, (24, 4), &[], 175),
-    InstructionSignature::new(TypedBuffer, (24, 4), &[], 176),
-    InstructionSignature::new(TypedBuffer, (0, 4), &[], 177),
-    InstructionSignature::new(TypedBuffer, (28, 4), &[], 178),
-    InstructionSignature::new(TypedBuffer, (28, 4), &[], 179),
-    InstructionSignature::new(TypedBuffer, (4, 4), &[], 180),
-    InstructionSignature::new(TypedBuffer, (28, 4), &[], 181),
-    InstructionSignature::new(TypedBuffer, (28, 4), &[], 182),
-    InstructionSignature::new(TypedBuffer, (4, 4), &[], 183),
-    InstructionSignature::new(TypedBuffer, (32, 4), &[], 184),
-    InstructionSignature::new(TypedBuffer, (32, 4), &[], 185),
-    InstructionSignature::new(TypedBuffer, (8, 4), &[], 186),
-    InstructionSignature::new(TypedBuffer, (120, 4), &[], 177),
-    InstructionSignature::new(TypedBuffer, (128, 4), &[], 180),
-    InstructionSignature::new(TypedBuffer, (128, 4), &[], 183),
-    InstructionSignature::new(TypedBuffer, (136, 4), &[], 186),
-    InstructionSignature::new(TypedBuffer, (72, 4), &[], 175),
-    InstructionSignature::new(TypedBuffer, (72, 4), &[], 176),
-    InstructionSignature::new(TypedBuffer, (417, 4), &[], 177),
-    InstructionSignature::new(TypedBuffer, (76, 4), &[], 178),
-    InstructionSignature::new(TypedBuffer, (76, 4), &[], 179),
-    InstructionSignature::new(TypedBuffer, (421, 4), &[], 180),
-    InstructionSignature::new(TypedBuffer, (76, 4), &[], 181),
-    InstructionSignature::new(TypedBuffer, (76, 4), &[], 182),
-    InstructionSignature::new(TypedBuffer, (421, 4), &[], 183),
-    InstructionSignature::new(TypedBuffer, (80, 4), &[], 184),
-    InstructionSignature::new(TypedBuffer, (80, 4), &[], 185),
-    InstructionSignature::new(TypedBuffer, (425, 4), &[], 186),
-    InstructionSignature::new(TypedBuffer, (144, 4), &[], 177),
-    InstructionSignature::new(TypedBuffer, (152, 4), &[], 180),
-    InstructionSignature::new(TypedBuffer, (152, 4), &[], 183),
-    InstructionSignature::new(TypedBuffer, (160, 4), &[], 186),
-    InstructionSignature::new(TypedBuffer, (8, 4), &[], 187),
-    InstructionSignature::new(TypedBuffer, (136, 4), &[], 187),
-    InstructionSignature::new(TypedBuffer, (441, 4), &[], 175),
-    InstructionSignature::new(TypedBuffer, (441, 4), &[], 176),
-    InstructionSignature::new(TypedBuffer, (417, 4), &[], 167),
-    InstructionSignature::new(TypedBuffer, (445, 4), &[], 178),
-    InstructionSignature::new(TypedBuffer, (445, 4), &[], 179),
-    InstructionSignature::new(TypedBuffer, (445, 4), &[], 181),
-    InstructionSignature::new(TypedBuffer, (445, 4), &[], 182),
-    InstructionSignature::new(TypedBuffer, (449, 4), &[], 184),
-    InstructionSignature::new(TypedBuffer, (449, 4), &[], 185),
-    InstructionSignature::new(TypedBuffer, (421, 4), &[], 168),
-    InstructionSignature::new(TypedBuffer, (421, 4), &[], 169),
-    InstructionSignature::new(TypedBuffer, (425, 4), &[], 170),
-    InstructionSignature::new(TypedBuffer, (425, 4), &[], 187),
-    InstructionSignature::new(TypedBuffer, (429, 4), &[], 188),
-    InstructionSignature::new(TypedBuffer, (433, 4), &[], 189),
-    InstructionSignature::new(TypedBuffer, (433, 4), &[], 190),
-    InstructionSignature::new(TypedBuffer, (437, 4), &[], 191),
-    InstructionSignature::new(TypedBuffer, (192, 4), &[], 175),
-    InstructionSignature::new(TypedBuffer, (192, 4), &[], 176),
-    InstructionSignature::new(TypedBuffer, (144, 4), &[], 167),
-    InstructionSignature::new(TypedBuffer, (196, 4), &[], 178),
-    InstructionSignature::new(TypedBuffer, (196, 4), &[], 179),
-    InstructionSignature::new(TypedBuffer, (196, 4), &[], 181),
-    InstructionSignature::new(TypedBuffer, (196, 4), &[], 182),
-    InstructionSignature::new(TypedBuffer, (200, 4), &[], 184),
-    InstructionSignature::new(TypedBuffer, (200, 4), &[], 185),
-    InstructionSignature::new(TypedBuffer, (152, 4), &[], 168),
-    InstructionSignature::new(TypedBuffer, (152, 4), &[], 169),
-    InstructionSignature::new(TypedBuffer, (160, 4), &[], 170),
-    InstructionSignature::new(TypedBuffer, (160, 4), &[], 187),
-    InstructionSignature::new(TypedBuffer, (168, 4), &[], 188),
-    InstructionSignature::new(TypedBuffer, (176, 4), &[], 189),
-    InstructionSignature::new(TypedBuffer, (176, 4), &[], 190),
-    InstructionSignature::new(TypedBuffer, (184, 4), &[], 191),
-    InstructionSignature::new(Tensor, (2445, 4), &[], 136),
-    InstructionSignature::new(Tensor, (2449, 2), &[], 136),
-    InstructionSignature::new(Global, (2451, 1), &[], 111),
-    InstructionSignature::new(Global, (216, 0), &[], 192),
-    InstructionSignature::new(Tensor, (2445, 4), &[], 192),
-    InstructionSignature::new(Tensor, (2449, 2), &[], 192),
-    InstructionSignature::new(Vop1, (2452, 2), &[], 34),
-    InstructionSignature::new(Vop3p, (2454, 2), &[Traits::LONG], 34),
-    InstructionSignature::new(Vop3p, (2456, 2), &[Traits::LONG], 34),
-    InstructionSignature::new(Vop3, (2458, 4), &[Traits::LONG], 34),
-    InstructionSignature::new(Vop3Dpp, (2462, 4), &[], 193),
-    InstructionSignature::new(Vop3Dpp8, (2462, 4), &[], 194),
-    InstructionSignature::new(Dpp, (2466, 5), &[Traits::READS_VCC], 193),
-    InstructionSignature::new(Dpp, (2471, 3), &[Traits::READS_VCC], 193),
-    InstructionSignature::new(Dpp8, (2466, 5), &[Traits::READS_VCC], 194),
-    InstructionSignature::new(Dpp8, (2471, 3), &[Traits::READS_VCC], 194),
-    InstructionSignature::new(Sdwa, (2474, 5), &[Traits::READS_VCC], 195),
-    InstructionSignature::new(Sdwa, (2479, 3), &[Traits::READS_VCC], 195),
-    InstructionSignature::new(Vop2, (2482, 5), &[Traits::READS_VCC], 34),
-    InstructionSignature::new(Vop2, (2487, 3), &[Traits::READS_VCC], 34),
-    InstructionSignature::new(Vop3, (2490, 5), &[Traits::LONG], 196),
-    InstructionSignature::new(Vop3Dpp, (2495, 5), &[], 197),
-    InstructionSignature::new(Vop3Dpp8, (2495, 5), &[], 198),
-    InstructionSignature::new(Dpp, (2500, 4), &[], 199),
-    InstructionSignature::new(Dpp, (2500, 4), &[], 200),
-    InstructionSignature::new(Sdwa, (2504, 4), &[], 195),
-    InstructionSignature::new(Vop2, (2508, 4), &[], 34),
-    InstructionSignature::new(Vop2, (2487, 3), &[], 34),
-    InstructionSignature::new(Vop3, (2512, 4), &[Traits::LONG], 196),
-    InstructionSignature::new(Vop3Dpp, (2516, 4), &[], 197),
-    InstructionSignature::new(Vop3Dpp8, (2516, 4), &[], 198),
-    InstructionSignature::new(Dpp, (2520, 3), &[], 199),
-    InstructionSignature::new(Dpp, (2520, 3), &[], 200),
-    InstructionSignature::new(Dpp, (2523, 3), &[], 193),
-    InstructionSignature::new(Dpp, (2520, 3), &[], 193),
-    InstructionSignature::new(Dpp, (2526, 3), &[], 193),
-    InstructionSignature::new(Dpp8, (2529, 3), &[], 194),
-    InstructionSignature::new(Dpp8, (2471, 3), &[], 194),
-    InstructionSignature::new(Dpp8, (2532, 3), &[], 194),
-    InstructionSignature::new(Sdwa, (2535, 3), &[], 195),
-    InstructionSignature::new(Sdwa, (2535, 3), &[], 201),
-    InstructionSignature::new(Vop2, (2538, 3), &[], 34),
-    InstructionSignature::new(Vop2, (2541, 3), &[], 34),
-    InstructionSignature::new(Vop2, (2544, 3), &[], 34),
-    InstructionSignature::new(Vop3, (2547, 3), &[Traits::LONG], 202),
-    InstructionSignature::new(Vop3, (2550, 3), &[Traits::LONG], 203),
-    InstructionSignature::new(Vop3Dpp, (2553, 3), &[], 204),
-    InstructionSignature::new(Vop3Dpp, (2556, 3), &[], 205),
-    InstructionSignature::new(Vop3Dpp8, (2553, 3), &[], 206),
-    InstructionSignature::new(Vop3Dpp8, (2556, 3), &[], 207),
-    InstructionSignature::new(Sdwa, (2559, 3), &[], 195),
-    InstructionSignature::new(Sdwa, (2559, 3), &[], 201),
-    InstructionSignature::new(Vop2, (2562, 3), &[], 34),
-    InstructionSignature::new(Vop3, (2565, 3), &[Traits::LONG], 202),
-    InstructionSignature::new(Vop3Dpp, (2568, 3), &[], 205),
-    InstructionSignature::new(Vop3Dpp8, (2568, 3), &[], 207),
-    InstructionSignature::new(Dpp, (2571, 3), &[], 208),
-    InstructionSignature::new(Vop2, (2574, 3), &[], 34),
-    InstructionSignature::new(Vop3, (2577, 3), &[Traits::LONG], 202),
-    InstructionSignature::new(Vop3Dpp, (2580, 3), &[], 209),
-    InstructionSignature::new(Vop3, (2583, 3), &[Traits::LONG], 210),
-    InstructionSignature::new(Vop3, (2512, 4), &[Traits::LONG], 34),
-    InstructionSignature::new(Vop3, (2586, 3), &[Traits::LONG], 196),
-    InstructionSignature::new(Vop3, (2458, 4), &[Traits::LONG], 196),
-    InstructionSignature::new(Vop3Dpp, (2462, 4), &[], 197),
-    InstructionSignature::new(Vop3Dpp8, (2462, 4), &[], 198),
-    InstructionSignature::new(Vop3, (2589, 3), &[Traits::LONG], 210),
-    InstructionSignature::new(Vop3Dpp, (2592, 3), &[], 211),
-    InstructionSignature::new(Vop3Dpp, (2595, 3), &[], 211),
-    InstructionSignature::new(Vop3Dpp8, (2592, 3), &[], 212),
-    InstructionSignature::new(Vop3Dpp8, (2595, 3), &[], 212),
-    InstructionSignature::new(Vop3Dpp, (2598, 3), &[], 197),
-    InstructionSignature::new(Vop3Dpp8, (2598, 3), &[], 198),
-    InstructionSignature::new(Dpp, (2471, 3), &[], 193),
-    InstructionSignature::new(Sdwa, (2479, 3), &[], 195),
-    InstructionSignature::new(Dpp, (2601, 3), &[], 208),
-    InstructionSignature::new(Vop2, (2604, 3), &[], 34),
-    InstructionSignature::new(Vop3, (2607, 3), &[Traits::LONG], 196),
-    InstructionSignature::new(Vop3Dpp, (2610, 3), &[], 213),
-    InstructionSignature::new(Dpp, (2471, 3), &[], 199),
-    InstructionSignature::new(Dpp, (2471, 3), &[], 200),
-    InstructionSignature::new(Sdwa, (2613, 3), &[], 195),
-    InstructionSignature::new(Vop2, (2616, 3), &[], 34),
-    InstructionSignature::new(Vop3, (2583, 3), &[Traits::LONG], 196),
-    InstructionSignature::new(Dpp, (2466, 5), &[Traits::READS_VCC], 199),
-    InstructionSignature::new(Dpp, (2466, 5), &[Traits::READS_VCC], 200),
-    InstructionSignature::new(Vop3, (2490, 5), &[Traits::LONG], 34),
-    InstructionSignature::new(Vop3, (2458, 4), &[Traits::LONG], 210),
-    InstructionSignature::new(Vop3, (2619, 4), &[Traits::LONG], 210),
-    InstructionSignature::new(Vop3, (2623, 4), &[Traits::LONG], 210),
-    InstructionSignature::new(Vop3Dpp, (2627, 4), &[], 211),
-    InstructionSignature::new(Vop3Dpp, (2631, 4), &[], 211),
-    InstructionSignature::new(Vop3Dpp8, (2627, 4), &[], 212),
-    InstructionSignature::new(Vop3Dpp8, (2631, 4), &[], 212),
-    InstructionSignature::new(Vop3, (2589, 3), &[Traits::LONG], 214),
-    InstructionSignature::new(Vop3, (2583, 3), &[Traits::LONG], 34),
-    InstructionSignature::new(Vop3Dpp, (2592, 3), &[], 215),
-    InstructionSignature::new(Vop3Dpp, (2595, 3), &[], 193),
-    InstructionSignature::new(Vop3Dpp8, (2592, 3), &[], 216),
-    InstructionSignature::new(Vop3Dpp8, (2595, 3), &[], 194),
-    InstructionSignature::new(Vop3, (2586, 3), &[Traits::LONG], 34),
-    InstructionSignature::new(Vop3Dpp, (2598, 3), &[], 193),
-    InstructionSignature::new(Vop3Dpp8, (2598, 3), &[], 194),
-    InstructionSignature::new(Vop3, (2635, 3), &[Traits::LONG], 34),
-    InstructionSignature::new(Vop3, (2458, 4), &[Traits::LONG], 214),
-    InstructionSignature::new(Vop3Dpp, (2462, 4), &[], 215),
-    InstructionSignature::new(Vop3Dpp8, (2462, 4), &[], 216),
-    InstructionSignature::new(Vop3, (2638, 3), &[Traits::LONG], 34),
-    InstructionSignature::new(Vop3Dpp, (2641, 3), &[], 208),
-    InstructionSignature::new(Dpp, (2644, 2), &[], 199),
-    InstructionSignature::new(Dpp, (2644, 2), &[], 200),
-    InstructionSignature::new(Dpp, (2644, 2), &[], 193),
-    InstructionSignature::new(Dpp8, (2644, 2), &[], 194),
-    InstructionSignature::new(Sdwa, (2646, 2), &[], 217),
-    InstructionSignature::new(Vop1, (2648, 2), &[], 34),
-    InstructionSignature::new(Vop3, (2648, 2), &[Traits::LONG], 34),
-    InstructionSignature::new(Vop3Dpp, (2644, 2), &[], 193),
-    InstructionSignature::new(Vop3Dpp8, (2644, 2), &[], 194),
-    InstructionSignature::new(Vop3, (2650, 4), &[Traits::LONG], 218),
-    InstructionSignature::new(Vop3, (2654, 4), &[Traits::LONG], 218),
-    InstructionSignature::new(Vop3Dpp, (2658, 4), &[], 219),
-    InstructionSignature::new(Vop3Dpp, (2662, 4), &[], 219),
-    InstructionSignature::new(Vop3Dpp8, (2658, 4), &[], 220),
-    InstructionSignature::new(Vop3Dpp8, (2662, 4), &[], 220),
-    InstructionSignature::new(Vop3, (2458, 4), &[Traits::LONG], 221),
-    InstructionSignature::new(Vop3Dpp, (2462, 4), &[], 222),
-    InstructionSignature::new(Vop3Dpp8, (2462, 4), &[], 223),
-    InstructionSignature::new(Dpp, (2666, 2), &[], 199),
-    InstructionSignature::new(Dpp, (2666, 2), &[], 200),
-    InstructionSignature::new(Dpp, (2668, 2), &[], 193),
-    InstructionSignature::new(Dpp, (2666, 2), &[], 193),
-    InstructionSignature::new(Dpp, (2670, 2), &[], 193),
-    InstructionSignature::new(Dpp8, (2672, 2), &[], 194),
-    InstructionSignature::new(Dpp8, (2674, 2), &[], 194),
-    InstructionSignature::new(Sdwa, (2676, 2), &[], 217),
-    InstructionSignature::new(Sdwa, (2676, 2), &[], 224),
-    InstructionSignature::new(Vop1, (2678, 2), &[], 34),
-    InstructionSignature::new(Vop1, (2680, 2), &[], 34),
-    InstructionSignature::new(Vop1, (2682, 2), &[], 34),
-    InstructionSignature::new(Vop3, (2684, 2), &[Traits::LONG], 202),
-    InstructionSignature::new(Vop3, (2686, 2), &[Traits::LONG], 203),
-    InstructionSignature::new(Vop3Dpp, (2688, 2), &[], 204),
-    InstructionSignature::new(Vop3Dpp, (2666, 2), &[], 205),
-    InstructionSignature::new(Vop3Dpp8, (2688, 2), &[], 206),
-    InstructionSignature::new(Vop3Dpp8, (2666, 2), &[], 207),
-    InstructionSignature::new(Sdwa, (2690, 2), &[], 217),
-    InstructionSignature::new(Sdwa, (2690, 2), &[], 224),
-    InstructionSignature::new(Vop1, (2692, 2), &[], 34),
-    InstructionSignature::new(Vop3, (2694, 2), &[Traits::LONG], 202),
-    InstructionSignature::new(Dpp, (2696, 2), &[], 208),
-    InstructionSignature::new(Dpp, (2696, 2), &[], 225),
-    InstructionSignature::new(Vop1, (2698, 2), &[], 34),
-    InstructionSignature::new(Vop3, (2700, 2), &[Traits::LONG], 202),
-    InstructionSignature::new(Vop3Dpp, (2696, 2), &[], 209),
-    InstructionSignature::new(Vop1, (216, 0), &[], 34),
-    InstructionSignature::new(Vop3, (216, 0), &[Traits::LONG], 34),
-    InstructionSignature::new(Dpp, (2702, 3), &[], 193),
-    InstructionSignature::new(Dpp, (2705, 2), &[], 193),
-    InstructionSignature::new(Dpp, (2707, 3), &[], 193),
-    InstructionSignature::new(Dpp, (2710, 2), &[], 193),
-    InstructionSignature::new(Dpp8, (2712, 3), &[], 194),
-    InstructionSignature::new(Dpp8, (2715, 2), &[], 194),
-    InstructionSignature::new(Dpp8, (2717, 3), &[], 194),
-    InstructionSignature::new(Dpp8, (2720, 2), &[], 194),
-    InstructionSignature::new(Sdwa, (2722, 3), &[], 226),
-    InstructionSignature::new(Sdwa, (2725, 3), &[], 227),
-    InstructionSignature::new(Vop3, (2728, 3), &[Traits::LONG], 34),
-    InstructionSignature::new(Vop3, (2731, 3), &[Traits::LONG], 214),
-    InstructionSignature::new(Vop3, (2734, 3), &[Traits::LONG], 34),
-    InstructionSignature::new(Vop3Dpp, (2737, 3), &[], 215),
-    InstructionSignature::new(Vop3Dpp, (2740, 3), &[], 193),
-    InstructionSignature::new(Vop3Dpp8, (2737, 3), &[], 216),
-    InstructionSignature::new(Vop3Dpp8, (2740, 3), &[], 194),
-    InstructionSignature::new(Vopc, (2743, 3), &[], 34),
-    InstructionSignature::new(Vopc, (2746, 2), &[], 34),
-    InstructionSignature::new(Vopc, (2748, 3), &[], 34),
-    InstructionSignature::new(Vopc, (2751, 2), &[], 34),
-    InstructionSignature::new(Vopc, (2753, 3), &[], 34),
-    InstructionSignature::new(Vopc, (2756, 2), &[], 34),
-    InstructionSignature::new(Dpp, (2758, 3), &[], 193),
-    InstructionSignature::new(Dpp, (2761, 2), &[], 193),
-    InstructionSignature::new(Dpp8, (2763, 3), &[], 194),
-    InstructionSignature::new(Dpp8, (2766, 2), &[], 194),
-    InstructionSignature::new(Sdwa, (2768, 3), &[], 226),
-    InstructionSignature::new(Sdwa, (2771, 3), &[], 227),
-    InstructionSignature::new(Vop3, (2774, 3), &[Traits::LONG], 34),
-    InstructionSignature::new(Vop3Dpp, (2777, 3), &[], 193),
-    InstructionSignature::new(Vop3Dpp8, (2777, 3), &[], 194),
-    InstructionSignature::new(Vopc, (2780, 3), &[], 34),
-    InstructionSignature::new(Vopc, (2783, 2), &[], 34),
-    InstructionSignature::new(Vop3, (2785, 3), &[Traits::LONG], 34),
-    InstructionSignature::new(Vopc, (2788, 3), &[], 34),
-    InstructionSignature::new(Vopc, (2791, 2), &[], 34),
-    InstructionSignature::new(Sdwa, (2793, 3), &[], 226),
-    InstructionSignature::new(Sdwa, (2796, 3), &[], 227),
-    InstructionSignature::new(Vop3, (2734, 3), &[Traits::LONG], 196),
-    InstructionSignature::new(Vop3, (2731, 3), &[Traits::LONG], 210),
-    InstructionSignature::new(Vop3Dpp, (2737, 3), &[], 211),
-    InstructionSignature::new(Vop3Dpp, (2740, 3), &[], 197),
-    InstructionSignature::new(Vop3Dpp8, (2737, 3), &[], 212),
-    InstructionSignature::new(Vop3Dpp8, (2740, 3), &[], 198),
-    InstructionSignature::new(Dpp, (2799, 3), &[], 193),
-    InstructionSignature::new(Dpp, (2802, 2), &[], 193),
-    InstructionSignature::new(Sdwa, (2804, 3), &[], 226),
-    InstructionSignature::new(Sdwa, (2807, 3), &[], 227),
-    InstructionSignature::new(Vop3, (2810, 3), &[Traits::LONG], 34),
-    InstructionSignature::new(Vop3, (2810, 3), &[Traits::LONG], 196),
-    InstructionSignature::new(Vop3Dpp, (2813, 3), &[], 197),
-    InstructionSignature::new(Vop3Dpp8, (2813, 3), &[], 198),
-    InstructionSignature::new(Vop3, (2816, 3), &[Traits::LONG], 34),
-    InstructionSignature::new(Vop3, (2816, 3), &[Traits::LONG], 196),
-    InstructionSignature::new(Vopc, (2819, 3), &[], 34),
-    InstructionSignature::new(Vopc, (2822, 2), &[], 34),
-    InstructionSignature::new(Dpp, (2824, 3), &[], 193),
-    InstructionSignature::new(Dpp, (2827, 2), &[], 193),
-    InstructionSignature::new(Dpp, (2717, 3), &[], 193),
-    InstructionSignature::new(Dpp, (2720, 2), &[], 193),
-    InstructionSignature::new(Sdwa, (2829, 3), &[], 226),
-    InstructionSignature::new(Sdwa, (2832, 3), &[], 227),
-    InstructionSignature::new(Vop3, (2835, 3), &[Traits::LONG], 34),
-    InstructionSignature::new(Vop3, (2838, 3), &[Traits::LONG], 214),
-    InstructionSignature::new(Vop3Dpp, (2841, 3), &[], 215),
-    InstructionSignature::new(Vop3Dpp, (2844, 3), &[], 193),
-    InstructionSignature::new(Vop3Dpp8, (2841, 3), &[], 216),
-    InstructionSignature::new(Vop3Dpp8, (2844, 3), &[], 194),
-    InstructionSignature::new(Vopc, (2847, 3), &[], 34),
-    InstructionSignature::new(Vopc, (2850, 2), &[], 34),
-    InstructionSignature::new(Vopc, (2852, 3), &[], 34),
-    InstructionSignature::new(Vopc, (2855, 2), &[], 34),
-    InstructionSignature::new(Vopc, (2857, 3), &[], 34),
-    InstructionSignature::new(Vopc, (2860, 2), &[], 34),
-    InstructionSignature::new(Dpp, (2763, 3), &[], 193),
-    InstructionSignature::new(Dpp, (2766, 2), &[], 193),
-    InstructionSignature::new(Sdwa, (2862, 3), &[], 226),
-    InstructionSignature::new(Sdwa, (2865, 3), &[], 227),
-    InstructionSignature::new(Vop3, (2868, 3), &[Traits::LONG], 34),
-    InstructionSignature::new(Vop3Dpp, (2871, 3), &[], 193),
-    InstructionSignature::new(Vop3Dpp8, (2871, 3), &[], 194),
-    InstructionSignature::new(Vopc, (2874, 3), &[], 34),
-    InstructionSignature::new(Vopc, (2877, 2), &[], 34),
-    InstructionSignature::new(Vop3, (2879, 3), &[Traits::LONG], 34),
-    InstructionSignature::new(Vopc, (2882, 3), &[], 34),
-    InstructionSignature::new(Vopc, (2885, 2), &[], 34),
-    InstructionSignature::new(Vop3, (2887, 3), &[Traits::LONG], 34),
-    InstructionSignature::new(Vopc, (2890, 3), &[], 34),
-    InstructionSignature::new(Vopc, (2893, 2), &[], 34),
-    InstructionSignature::new(Sdwa, (2895, 2), &[], 226),
-    InstructionSignature::new(Vop3, (2897, 2), &[Traits::LONG], 34),
-    InstructionSignature::new(Vop3, (2899, 2), &[Traits::LONG], 214),
-    InstructionSignature::new(Vop3, (2901, 2), &[Traits::LONG], 34),
-    InstructionSignature::new(Vop3Dpp, (2903, 2), &[], 215),
-    InstructionSignature::new(Vop3Dpp, (2905, 2), &[], 193),
-    InstructionSignature::new(Vop3Dpp8, (2903, 2), &[], 216),
-    InstructionSignature::new(Vop3Dpp8, (2905, 2), &[], 194),
-    InstructionSignature::new(Dpp, (2907, 2), &[], 193),
-    InstructionSignature::new(Sdwa, (2909, 2), &[], 226),
-    InstructionSignature::new(Vop3, (2911, 2), &[Traits::LONG], 34),
-    InstructionSignature::new(Vop3Dpp, (2913, 2), &[], 193),
-    InstructionSignature::new(Vop3Dpp8, (2913, 2), &[], 194),
-    InstructionSignature::new(Vop3, (2915, 2), &[Traits::LONG], 34),
-    InstructionSignature::new(Sdwa, (2917, 2), &[], 226),
-    InstructionSignature::new(Vop3, (2899, 2), &[Traits::LONG], 210),
-    InstructionSignature::new(Vop3, (2901, 2), &[Traits::LONG], 196),
-    InstructionSignature::new(Vop3Dpp, (2903, 2), &[], 211),
-    InstructionSignature::new(Vop3Dpp, (2905, 2), &[], 197),
-    InstructionSignature::new(Vop3Dpp8, (2903, 2), &[], 212),
-    InstructionSignature::new(Vop3Dpp8, (2905, 2), &[], 198),
-    InstructionSignature::new(Sdwa, (2919, 2), &[], 226),
-    InstructionSignature::new(Vop3, (2921, 2), &[Traits::LONG], 196),
-    InstructionSignature::new(Vop3Dpp, (2923, 2), &[], 197),
-    InstructionSignature::new(Vop3Dpp8, (2923, 2), &[], 198),
-    InstructionSignature::new(Vop3, (2925, 2), &[Traits::LONG], 196),
-    InstructionSignature::new(Sdwa, (2927, 2), &[], 226),
-    InstructionSignature::new(Vop3, (2929, 2), &[Traits::LONG], 34),
-    InstructionSignature::new(Vop3, (2931, 2), &[Traits::LONG], 214),
-    InstructionSignature::new(Vop3Dpp, (2933, 2), &[], 215),
-    InstructionSignature::new(Vop3Dpp, (2935, 2), &[], 193),
-    InstructionSignature::new(Vop3Dpp8, (2933, 2), &[], 216),
-    InstructionSignature::new(Vop3Dpp8, (2935, 2), &[], 194),
-    InstructionSignature::new(Sdwa, (2937, 2), &[], 226),
-    InstructionSignature::new(Vop3, (2939, 2), &[Traits::LONG], 34),
-    InstructionSignature::new(Vop3Dpp, (2941, 2), &[], 193),
-    InstructionSignature::new(Vop3Dpp8, (2941, 2), &[], 194),
-    InstructionSignature::new(Vop3, (2943, 2), &[Traits::LONG], 34),
-    InstructionSignature::new(Vop3, (2945, 2), &[Traits::LONG], 34),
-    InstructionSignature::new(Vop3, (2947, 4), &[Traits::LONG], 34),
-    InstructionSignature::new(Vop3, (2951, 4), &[Traits::LONG], 34),
-    InstructionSignature::new(Vop3Dpp, (2955, 4), &[], 193),
-    InstructionSignature::new(Vop3Dpp, (2959, 4), &[], 193),
-    InstructionSignature::new(Vop3Dpp8, (2955, 4), &[], 194),
-    InstructionSignature::new(Vop3Dpp8, (2959, 4), &[], 194),
-    InstructionSignature::new(Dpp, (2963, 4), &[Traits::READS_VCC], 199),
-    InstructionSignature::new(Dpp, (2963, 4), &[Traits::READS_VCC], 200),
-    InstructionSignature::new(Dpp, (2963, 4), &[Traits::READS_VCC], 193),
-    InstructionSignature::new(Dpp, (2520, 3), &[Traits::READS_VCC], 193),
-    InstructionSignature::new(Dpp8, (2967, 4), &[Traits::READS_VCC], 194),
-    InstructionSignature::new(Sdwa, (2971, 4), &[Traits::READS_VCC], 195),
-    InstructionSignature::new(Sdwa, (2559, 3), &[Traits::READS_VCC], 195),
-    InstructionSignature::new(Vop2, (2975, 4), &[Traits::READS_VCC], 34),
-    InstructionSignature::new(Vop2, (2562, 3), &[Traits::READS_VCC], 34),
-    InstructionSignature::new(Vop3, (2979, 4), &[Traits::LONG], 34),
-    InstructionSignature::new(Vop3Dpp, (2983, 4), &[], 193),
-    InstructionSignature::new(Vop3Dpp8, (2983, 4), &[], 194),
-    InstructionSignature::new(Vop1, (2987, 2), &[], 34),
-    InstructionSignature::new(Vop1, (2989, 2), &[], 34),
-    InstructionSignature::new(Vop3, (2991, 2), &[Traits::LONG], 214),
-    InstructionSignature::new(Vop3, (2993, 2), &[Traits::LONG], 34),
-    InstructionSignature::new(Vop3Dpp, (2688, 2), &[], 215),
-    InstructionSignature::new(Vop3Dpp, (2666, 2), &[], 193),
-    InstructionSignature::new(Vop3Dpp8, (2688, 2), &[], 216),
-    InstructionSignature::new(Vop3Dpp8, (2666, 2), &[], 194),
-    InstructionSignature::new(Vop3, (2995, 4), &[Traits::LONG], 202),
-    InstructionSignature::new(Vop3Dpp, (2999, 4), &[], 205),
-    InstructionSignature::new(Vop3Dpp8, (2999, 4), &[], 207),
-    InstructionSignature::new(Dpp, (3003, 2), &[], 193),
-    InstructionSignature::new(Dpp, (3005, 2), &[], 193),
-    InstructionSignature::new(Dpp8, (3007, 2), &[], 194),
-    InstructionSignature::new(Dpp8, (3009, 2), &[], 194),
-    InstructionSignature::new(Vop1, (3011, 2), &[], 34),
-    InstructionSignature::new(Vop1, (3013, 2), &[], 34),
-    InstructionSignature::new(Vop3, (3015, 2), &[Traits::LONG], 228),
-    InstructionSignature::new(Vop3, (2648, 2), &[Traits::LONG], 228),
-    InstructionSignature::new(Vop3Dpp, (3017, 2), &[], 229),
-    InstructionSignature::new(Vop3Dpp, (2644, 2), &[], 229),
-    InstructionSignature::new(Vop3Dpp8, (3017, 2), &[], 230),
-    InstructionSignature::new(Vop3Dpp8, (2644, 2), &[], 230),
-    InstructionSignature::new(Dpp, (3019, 2), &[], 193),
-    InstructionSignature::new(Dpp, (3021, 2), &[], 193),
-    InstructionSignature::new(Vop1, (3023, 2), &[], 34),
-    InstructionSignature::new(Vop1, (3025, 2), &[], 34),
-    InstructionSignature::new(Vop3, (3027, 2), &[Traits::LONG], 203),
-    InstructionSignature::new(Vop3Dpp, (3029, 2), &[], 204),
-    InstructionSignature::new(Vop3Dpp8, (3029, 2), &[], 206),
-    InstructionSignature::new(Dpp, (3031, 2), &[], 193),
-    InstructionSignature::new(Dpp, (2674, 2), &[], 193),
-    InstructionSignature::new(Sdwa, (3033, 2), &[], 217),
-    InstructionSignature::new(Sdwa, (3033, 2), &[], 224),
-    InstructionSignature::new(Vop1, (3035, 2), &[], 34),
-    InstructionSignature::new(Vop1, (3037, 2), &[], 34),
-    InstructionSignature::new(Vop1, (3039, 2), &[], 34),
-    InstructionSignature::new(Vop3, (3035, 2), &[Traits::LONG], 202),
-    InstructionSignature::new(Vop3, (3041, 2), &[Traits::LONG], 203),
-    InstructionSignature::new(Vop3Dpp, (3043, 2), &[], 204),
-    InstructionSignature::new(Vop3Dpp, (2644, 2), &[], 205),
-    InstructionSignature::new(Vop3Dpp8, (3043, 2), &[], 206),
-    InstructionSignature::new(Vop3Dpp8, (2644, 2), &[], 207),
-    InstructionSignature::new(Dpp, (3045, 2), &[], 193),
-    InstructionSignature::new(Dpp, (3047, 2), &[], 193),
-    InstructionSignature::new(Dpp8, (3049, 2), &[], 194),
-    InstructionSignature::new(Dpp8, (3051, 2), &[], 194),
-    InstructionSignature::new(Vop1, (3053, 2), &[], 34),
-    InstructionSignature::new(Vop1, (3055, 2), &[], 34),
-    InstructionSignature::new(Vop1, (3057, 2), &[], 34),
-    InstructionSignature::new(Vop3, (2993, 2), &[Traits::LONG], 202),
-    InstructionSignature::new(Vop3, (3059, 2), &[Traits::LONG], 214),
-    InstructionSignature::new(Vop3, (2993, 2), &[Traits::LONG], 214),
-    InstructionSignature::new(Vop3Dpp, (3061, 2), &[], 215),
-    InstructionSignature::new(Vop3Dpp, (2666, 2), &[], 215),
-    InstructionSignature::new(Vop3Dpp8, (3061, 2), &[], 216),
-    InstructionSignature::new(Vop3Dpp8, (2666, 2), &[], 216),
-    InstructionSignature::new(Sdwa, (3063, 2), &[], 231),
-    InstructionSignature::new(Vop3, (2648, 2), &[Traits::LONG], 202),
-    InstructionSignature::new(Vop3, (2648, 2), &[Traits::FP8_CONVERT, Traits::LONG], 232),
-    InstructionSignature::new(Vop3Dpp, (2644, 2), &[Traits::FP8_CONVERT], 233),
-    InstructionSignature::new(Vop3Dpp8, (2644, 2), &[Traits::FP8_CONVERT], 234),
-    InstructionSignature::new(Vop1, (3065, 2), &[], 34),
-    InstructionSignature::new(Vop1, (3067, 2), &[], 34),
-    InstructionSignature::new(Vop3, (3069, 2), &[Traits::LONG], 203),
-    InstructionSignature::new(Vop3Dpp, (3061, 2), &[], 204),
-    InstructionSignature::new(Vop3Dpp8, (3061, 2), &[], 206),
-    InstructionSignature::new(Dpp, (3071, 2), &[], 208),
-    InstructionSignature::new(Dpp, (3071, 2), &[], 225),
-    InstructionSignature::new(Vop1, (3073, 2), &[], 34),
-    InstructionSignature::new(Vop3, (3075, 2), &[Traits::LONG], 202),
-    InstructionSignature::new(Vop3Dpp, (3071, 2), &[], 209),
-    InstructionSignature::new(Vop3, (2648, 2), &[Traits::LONG], 235),
-    InstructionSignature::new(Vop3Dpp, (2644, 2), &[], 236),
-    InstructionSignature::new(Vop3Dpp8, (2644, 2), &[], 237),
-    InstructionSignature::new(Sdwa, (2646, 2), &[], 224),
-    InstructionSignature::new(Dpp, (3077, 2), &[], 199),
-    InstructionSignature::new(Dpp, (3077, 2), &[], 208),
-    InstructionSignature::new(Dpp, (3077, 2), &[], 225),
-    InstructionSignature::new(Vop1, (3079, 2), &[], 34),
-    InstructionSignature::new(Vop3, (3081, 2), &[Traits::LONG], 202),
-    InstructionSignature::new(Vop3Dpp, (3077, 2), &[], 209),
-    InstructionSignature::new(Dpp, (3083, 2), &[], 199),
-    InstructionSignature::new(Dpp, (3083, 2), &[], 208),
-    InstructionSignature::new(Dpp, (3083, 2), &[], 225),
-    InstructionSignature::new(Vop1, (3085, 2), &[], 34),
-    InstructionSignature::new(Vop3, (3085, 2), &[Traits::LONG], 202),
-    InstructionSignature::new(Vop3Dpp, (3083, 2), &[], 209),
-    InstructionSignature::new(Vop3, (2694, 2), &[Traits::LONG], 196),
-    InstructionSignature::new(Vop3Dpp, (2666, 2), &[], 197),
-    InstructionSignature::new(Vop3Dpp8, (2666, 2), &[], 198),
-    InstructionSignature::new(Vop3, (2694, 2), &[Traits::LONG], 34),
-    InstructionSignature::new(Vop3, (2694, 2), &[Traits::LONG], 238),
-    InstructionSignature::new(Vop3, (3075, 2), &[Traits::LONG], 238),
-    InstructionSignature::new(Dpp, (3087, 2), &[], 193),
-    InstructionSignature::new(Dpp, (3051, 2), &[], 193),
-    InstructionSignature::new(Vop1, (3089, 2), &[], 34),
-    InstructionSignature::new(Vop1, (3091, 2), &[], 34),
-    InstructionSignature::new(Vop3, (3093, 2), &[Traits::LONG], 214),
-    InstructionSignature::new(Vop3, (3035, 2), &[Traits::LONG], 34),
-    InstructionSignature::new(Vop3Dpp, (3095, 2), &[], 215),
-    InstructionSignature::new(Vop3Dpp8, (3095, 2), &[], 216),
-    InstructionSignature::new(Vop3, (3097, 2), &[Traits::LONG], 210),
-    InstructionSignature::new(Vop3, (3099, 2), &[Traits::LONG], 210),
-    InstructionSignature::new(Vop3Dpp, (3029, 2), &[], 211),
-    InstructionSignature::new(Vop3Dpp, (2666, 2), &[], 211),
-    InstructionSignature::new(Vop3Dpp8, (3029, 2), &[], 212),
-    InstructionSignature::new(Vop3Dpp8, (2666, 2), &[], 212),
-    InstructionSignature::new(Vop3, (3101, 3), &[Traits::LONG], 214),
-    InstructionSignature::new(Vop3, (3104, 3), &[Traits::LONG], 214),
-    InstructionSignature::new(Vop3Dpp, (3107, 3), &[], 215),
-    InstructionSignature::new(Vop3Dpp, (2568, 3), &[], 215),
-    InstructionSignature::new(Vop3Dpp8, (3107, 3), &[], 216),
-    InstructionSignature::new(Vop3Dpp8, (2568, 3), &[], 216),
-    InstructionSignature::new(Dpp, (3110, 2), &[], 193),
-    InstructionSignature::new(Vop3, (3035, 2), &[Traits::LONG], 214),
-    InstructionSignature::new(Vop3Dpp, (2644, 2), &[], 215),
-    InstructionSignature::new(Vop3Dpp8, (2644, 2), &[], 216),
-    InstructionSignature::new(Dpp, (3083, 2), &[], 239),
-    InstructionSignature::new(Sdwa, (3112, 2), &[], 231),
-    InstructionSignature::new(Vop1, (3114, 2), &[], 34),
-    InstructionSignature::new(Vop1, (3116, 2), &[], 34),
-    InstructionSignature::new(Vop3, (3118, 2), &[Traits::FP8_CONVERT, Traits::LONG], 214),
-    InstructionSignature::new(Vop3, (3120, 2), &[Traits::FP8_CONVERT, Traits::LONG], 214),
-    InstructionSignature::new(Vop3, (3104, 3), &[Traits::LONG], 210),
-    InstructionSignature::new(Vop3, (3101, 3), &[Traits::LONG], 210),
-    InstructionSignature::new(Vop3Dpp, (3107, 3), &[], 211),
-    InstructionSignature::new(Vop3Dpp, (2568, 3), &[], 211),
-    InstructionSignature::new(Vop3Dpp8, (3107, 3), &[], 212),
-    InstructionSignature::new(Vop3Dpp8, (2568, 3), &[], 212),
-    InstructionSignature::new(Vop3, (2565, 3), &[Traits::LONG], 196),
-    InstructionSignature::new(Vop3Dpp, (2568, 3), &[], 197),
-    InstructionSignature::new(Vop3Dpp8, (2568, 3), &[], 198),
-    InstructionSignature::new(Vop3, (3122, 3), &[Traits::LONG], 210),
-    InstructionSignature::new(Vop3, (2547, 3), &[Traits::LONG], 210),
-    InstructionSignature::new(Vop3Dpp, (3125, 3), &[], 211),
-    InstructionSignature::new(Vop3Dpp, (2556, 3), &[], 211),
-    InstructionSignature::new(Vop3Dpp8, (3125, 3), &[], 212),
-    InstructionSignature::new(Vop3Dpp8, (2556, 3), &[], 212),
-    InstructionSignature::new(Vop3, (3128, 4), &[Traits::LONG], 196),
-    InstructionSignature::new(Vop3, (3128, 4), &[Traits::LONG], 34),
-    InstructionSignature::new(Vop3Dpp, (3132, 4), &[], 197),
-    InstructionSignature::new(Vop3Dpp8, (3132, 4), &[], 198),
-    InstructionSignature::new(Vop3, (3136, 3), &[Traits::LONG], 196),
-    InstructionSignature::new(Vop3, (3136, 3), &[Traits::LONG], 34),
-    InstructionSignature::new(Vop3, (2565, 3), &[Traits::LONG], 34),
-    InstructionSignature::new(Vop3, (3139, 3), &[Traits::LONG], 240),
-    InstructionSignature::new(Vop3, (3142, 3), &[Traits::LONG], 240),
-    InstructionSignature::new(Vop3, (3145, 3), &[Traits::LONG], 240),
-    InstructionSignature::new(Vop3, (3148, 3), &[Traits::LONG], 240),
-    InstructionSignature::new(Vop3, (3151, 3), &[Traits::LONG], 240),
-    InstructionSignature::new(Vop3, (3154, 3), &[Traits::LONG], 240),
-    InstructionSignature::new(Vop3, (3157, 4), &[Traits::LONG], 34),
-    InstructionSignature::new(Vop3, (3161, 3), &[Traits::LONG], 214),
-    InstructionSignature::new(Vop3, (3164, 3), &[Traits::LONG], 214),
-    InstructionSignature::new(Vop3, (3167, 3), &[Traits::LONG], 34),
-    InstructionSignature::new(Vop3, (3170, 3), &[Traits::LONG], 34),
-    InstructionSignature::new(Vop3, (3173, 3), &[Traits::LONG], 34),
-    InstructionSignature::new(Vop3, (3176, 3), &[Traits::LONG], 34),
-    InstructionSignature::new(Vop3, (3179, 3), &[Traits::LONG], 34),
-    InstructionSignature::new(Vop3, (3182, 3), &[Traits::LONG], 34),
-    InstructionSignature::new(Vop3, (3185, 3), &[Traits::LONG], 34),
-    InstructionSignature::new(Vop3, (3188, 3), &[Traits::LONG], 34),
-    InstructionSignature::new(Vop3, (3191, 3), &[Traits::LONG], 34),
-    InstructionSignature::new(Vop3, (3194, 3), &[Traits::LONG], 214),
-    InstructionSignature::new(Vop3, (3197, 3), &[Traits::LONG], 214),
-    InstructionSignature::new(Vop3, (3200, 4), &[Traits::LONG], 214),
-    InstructionSignature::new(Vop3, (3204, 3), &[Traits::LONG], 214),
-    InstructionSignature::new(Vop3, (3207, 4), &[Traits::LONG], 214),
-    InstructionSignature::new(Vop3, (3211, 4), &[Traits::LONG], 214),
-    InstructionSignature::new(Vop3, (3215, 4), &[Traits::LONG], 214),
-    InstructionSignature::new(Vop3, (3219, 4), &[Traits::LONG], 34),
-    InstructionSignature::new(Vop3, (3223, 4), &[Traits::LONG], 34),
-    InstructionSignature::new(Vop3, (3227, 4), &[Traits::LONG], 34),
-    InstructionSignature::new(Vop3, (3231, 4), &[Traits::LONG], 34),
-    InstructionSignature::new(Vop3, (3235, 4), &[Traits::LONG], 34),
-    InstructionSignature::new(Vop3, (3239, 4), &[Traits::LONG], 34),
-    InstructionSignature::new(Vop3, (3243, 4), &[Traits::LONG], 34),
-    InstructionSignature::new(Vop3, (3247, 4), &[Traits::LONG], 34),
-    InstructionSignature::new(Vop3, (3251, 4), &[Traits::LONG], 214),
-    InstructionSignature::new(Vop3, (3255, 4), &[Traits::LONG], 214),
-    InstructionSignature::new(Vop3, (3259, 4), &[Traits::LONG], 214),
-    InstructionSignature::new(Vop3, (3263, 3), &[Traits::LONG], 214),
-    InstructionSignature::new(Vop3, (3266, 3), &[Traits::LONG], 228),
-    InstructionSignature::new(Vop3, (3269, 3), &[Traits::LONG], 228),
-    InstructionSignature::new(Vop3Dpp, (3272, 3), &[], 229),
-    InstructionSignature::new(Vop3Dpp, (3275, 3), &[], 229),
-    InstructionSignature::new(Vop3Dpp8, (3272, 3), &[], 230),
-    InstructionSignature::new(Vop3Dpp8, (3275, 3), &[], 230),
-    InstructionSignature::new(Vop3, (3263, 3), &[Traits::LONG], 232),
-    InstructionSignature::new(Vop3Dpp, (3275, 3), &[], 233),
-    InstructionSignature::new(Vop3Dpp8, (3275, 3), &[], 234),
-    InstructionSignature::new(Vop3, (3263, 3), &[Traits::LONG], 235),
-    InstructionSignature::new(Vop3Dpp, (3275, 3), &[], 236),
-    InstructionSignature::new(Vop3Dpp8, (3275, 3), &[], 237),
-    InstructionSignature::new(Vop3, (3278, 4), &[Traits::LONG], 202),
-    InstructionSignature::new(Vop3Dpp, (3282, 4), &[], 205),
-    InstructionSignature::new(Vop3Dpp8, (3282, 4), &[], 207),
-    InstructionSignature::new(Vop3, (3286, 4), &[Traits::LONG], 202),
-    InstructionSignature::new(Vop3, (3286, 4), &[Traits::LONG], 203),
-    InstructionSignature::new(Vop3, (3290, 4), &[Traits::LONG], 203),
-    InstructionSignature::new(Vop3Dpp, (3294, 4), &[], 204),
-    InstructionSignature::new(Vop3Dpp, (3298, 4), &[], 204),
-    InstructionSignature::new(Vop3Dpp8, (3294, 4), &[], 206),
-    InstructionSignature::new(Vop3Dpp8, (3298, 4), &[], 206),
-    InstructionSignature::new(Vop3, (3302, 4), &[Traits::LONG], 202),
-    InstructionSignature::new(Vop3Dpp, (3306, 4), &[], 209),
-    InstructionSignature::new(Vop3, (2995, 4), &[Traits::READS_VCC, Traits::LONG], 202),
-    InstructionSignature::new(Vop3, (3302, 4), &[Traits::READS_VCC, Traits::LONG], 202),
-    InstructionSignature::new(Vop3Dpp, (3306, 4), &[Traits::READS_VCC], 209),
-    InstructionSignature::new(Vop3, (3310, 5), &[Traits::LONG], 202),
-    InstructionSignature::new(Vop3, (3315, 5), &[Traits::LONG], 202),
-    InstructionSignature::new(Vop3Dpp, (3320, 5), &[], 209),
-    InstructionSignature::new(Vop3, (3325, 4), &[Traits::LONG], 241),
-    InstructionSignature::new(Vop3, (3329, 4), &[Traits::LONG], 241),
-    InstructionSignature::new(Vop3Dpp, (3333, 4), &[], 242),
-    InstructionSignature::new(Vop3Dpp, (3337, 4), &[], 242),
-    InstructionSignature::new(Vop3Dpp8, (3333, 4), &[], 243),
-    InstructionSignature::new(Vop3Dpp8, (3337, 4), &[], 243),
-    InstructionSignature::new(Vop3, (3341, 4), &[Traits::LONG], 241),
-    InstructionSignature::new(Vop3, (3345, 4), &[Traits::LONG], 241),
-    InstructionSignature::new(Vop3Dpp, (3349, 4), &[], 242),
-    InstructionSignature::new(Vop3Dpp, (3353, 4), &[], 242),
-    InstructionSignature::new(Vop3Dpp8, (3349, 4), &[], 243),
-    InstructionSignature::new(Vop3Dpp8, (3353, 4), &[], 243),
-    InstructionSignature::new(Vop3Dpp, (3357, 4), &[], 244),
-    InstructionSignature::new(Vop3Dpp8, (3357, 4), &[], 245),
-    InstructionSignature::new(Vop3p, (3361, 4), &[Traits::LONG], 246),
-    InstructionSignature::new(Vop3p, (3361, 4), &[Traits::LONG], 247),
-    InstructionSignature::new(Vop3Dpp, (3365, 4), &[], 244),
-    InstructionSignature::new(Vop3Dpp8, (3365, 4), &[], 245),
-    InstructionSignature::new(Vop3p, (3369, 4), &[Traits::LONG], 246),
-    InstructionSignature::new(Vop3p, (3369, 4), &[Traits::LONG], 247),
-    InstructionSignature::new(Vop3p, (3373, 4), &[Traits::LONG], 246),
-    InstructionSignature::new(Vop3p, (3373, 4), &[Traits::LONG], 247),
-    InstructionSignature::new(Dpp, (3377, 3), &[], 193),
-    InstructionSignature::new(Dpp8, (3380, 3), &[], 194),
-    InstructionSignature::new(Vop2, (3383, 3), &[], 34),
-    InstructionSignature::new(Dpp, (3377, 3), &[], 200),
-    InstructionSignature::new(Vop2, (3386, 3), &[], 34),
-    InstructionSignature::new(Vop3, (3389, 3), &[Traits::MAC, Traits::LONG], 202),
-    InstructionSignature::new(Dpp, (3377, 3), &[], 199),
-    InstructionSignature::new(Vop3, (3392, 3), &[Traits::MAC, Traits::LONG], 202),
-    InstructionSignature::new(Dpp, (3380, 3), &[], 199),
-    InstructionSignature::new(Dpp, (3380, 3), &[], 200),
-    InstructionSignature::new(Vop2, (3395, 3), &[], 34),
-    InstructionSignature::new(Vop3, (3398, 3), &[Traits::MAC, Traits::LONG], 196),
-    InstructionSignature::new(Vop3Dpp, (3401, 4), &[], 248),
-    InstructionSignature::new(Vop3Dpp8, (3401, 4), &[], 249),
-    InstructionSignature::new(Vop3p, (3405, 4), &[Traits::LONG], 250),
-    InstructionSignature::new(Vop3p, (2458, 4), &[Traits::LONG], 251),
-    InstructionSignature::new(Dpp, (3380, 3), &[], 193),
-    InstructionSignature::new(Vopd, (2562, 3), &[Traits::DUAL_Y], 34),
-    InstructionSignature::new(Vopd, (2562, 3), &[Traits::DUAL_Y, Traits::WAVE32_ONLY], 34),
-    InstructionSignature::new(Vopd, (2562, 3), &[Traits::DUAL_X], 34),
-    InstructionSignature::new(Vopd, (2562, 3), &[Traits::DUAL_X, Traits::WAVE32_ONLY], 34),
-    InstructionSignature::new(Vopd3, (3409, 3), &[Traits::DUAL_Y], 34),
-    InstructionSignature::new(Vopd3, (3409, 3), &[Traits::DUAL_X], 34),
-    InstructionSignature::new(Vopd3, (3412, 3), &[Traits::DUAL_X], 34),
-    InstructionSignature::new(Vopd, (2487, 3), &[Traits::DUAL_Y], 34),
-    InstructionSignature::new(Vopd, (2487, 3), &[Traits::DUAL_Y, Traits::WAVE32_ONLY], 34),
-    InstructionSignature::new(Vopd3, (3415, 3), &[Traits::DUAL_Y], 34),
-    InstructionSignature::new(Vopd3, (3415, 3), &[Traits::DUAL_X], 34),
-    InstructionSignature::new(Vopd3, (3415, 3), &[Traits::DUAL_Y], 221),
-    InstructionSignature::new(Vopd, (2487, 3), &[Traits::READS_VCC, Traits::DUAL_Y], 34),
-    InstructionSignature::new(Vopd, (2487, 3), &[Traits::READS_VCC, Traits::DUAL_Y, Traits::WAVE32_ONLY], 34),
-    InstructionSignature::new(Vopd, (2487, 3), &[Traits::READS_VCC, Traits::DUAL_X], 34),
-    InstructionSignature::new(Vopd, (2487, 3), &[Traits::READS_VCC, Traits::DUAL_X, Traits::WAVE32_ONLY], 34),
-    InstructionSignature::new(Vopd3, (3418, 4), &[Traits::DUAL_Y], 34),
-    InstructionSignature::new(Vopd3, (3418, 4), &[Traits::DUAL_X], 34),
-    InstructionSignature::new(Vopd, (3386, 3), &[Traits::DUAL_Y], 34),
-    InstructionSignature::new(Vopd, (3386, 3), &[Traits::DUAL_Y, Traits::WAVE32_ONLY], 34),
-    InstructionSignature::new(Vopd, (3386, 3), &[Traits::DUAL_X], 34),
-    InstructionSignature::new(Vopd, (3386, 3), &[Traits::DUAL_X, Traits::WAVE32_ONLY], 34),
-    InstructionSignature::new(Vopd3, (3422, 3), &[Traits::DUAL_Y], 34),
-    InstructionSignature::new(Vopd3, (3422, 3), &[Traits::DUAL_X], 34),
-    InstructionSignature::new(Vopd, (3383, 3), &[Traits::DUAL_Y], 34),
-    InstructionSignature::new(Vopd, (3383, 3), &[Traits::DUAL_Y, Traits::WAVE32_ONLY], 34),
-    InstructionSignature::new(Vopd, (3383, 3), &[Traits::DUAL_X], 34),
-    InstructionSignature::new(Vopd, (3383, 3), &[Traits::DUAL_X, Traits::WAVE32_ONLY], 34),
-    InstructionSignature::new(Vopd3, (3425, 3), &[Traits::DUAL_Y], 34),
-    InstructionSignature::new(Vopd3, (3425, 3), &[Traits::DUAL_X], 34),
-    InstructionSignature::new(Vopd3, (3428, 4), &[Traits::DUAL_Y], 34),
-    InstructionSignature::new(Vopd3, (3428, 4), &[Traits::DUAL_X], 34),
-    InstructionSignature::new(Vopd3, (3432, 4), &[Traits::DUAL_X], 34),
-    InstructionSignature::new(Vopd, (3436, 4), &[Traits::DUAL_Y], 34),
-    InstructionSignature::new(Vopd, (3436, 4), &[Traits::DUAL_Y, Traits::WAVE32_ONLY], 34),
-    InstructionSignature::new(Vopd, (3436, 4), &[Traits::DUAL_X], 34),
-    InstructionSignature::new(Vopd, (3436, 4), &[Traits::DUAL_X, Traits::WAVE32_ONLY], 34),
-    InstructionSignature::new(Vopd, (3440, 3), &[Traits::DUAL_Y], 34),
-    InstructionSignature::new(Vopd, (3440, 3), &[Traits::DUAL_Y, Traits::WAVE32_ONLY], 34),
-    InstructionSignature::new(Vopd, (3440, 3), &[Traits::DUAL_X], 34),
-    InstructionSignature::new(Vopd, (3440, 3), &[Traits::DUAL_X, Traits::WAVE32_ONLY], 34),
-    InstructionSignature::new(Vopd3, (3443, 3), &[Traits::DUAL_X], 34),
-    InstructionSignature::new(Vopd3, (3443, 3), &[Traits::DUAL_Y], 34),
-    InstructionSignature::new(Vopd, (3446, 4), &[Traits::DUAL_Y], 34),
-    InstructionSignature::new(Vopd, (3446, 4), &[Traits::DUAL_Y, Traits::WAVE32_ONLY], 34),
-    InstructionSignature::new(Vopd, (3446, 4), &[Traits::DUAL_X], 34),
-    InstructionSignature::new(Vopd, (3446, 4), &[Traits::DUAL_X, Traits::WAVE32_ONLY], 34),
-    InstructionSignature::new(Vopd, (2648, 2), &[Traits::DUAL_Y], 34),
-    InstructionSignature::new(Vopd, (2648, 2), &[Traits::DUAL_Y, Traits::WAVE32_ONLY], 34),
-    InstructionSignature::new(Vopd, (2648, 2), &[Traits::DUAL_X], 34),
-    InstructionSignature::new(Vopd, (2648, 2), &[Traits::DUAL_X, Traits::WAVE32_ONLY], 34),
-    InstructionSignature::new(Vopd3, (3063, 2), &[Traits::DUAL_Y], 34),
-    InstructionSignature::new(Vopd3, (3063, 2), &[Traits::DUAL_X], 34),
-    InstructionSignature::new(Vop3Dpp, (3450, 4), &[], 252),
-    InstructionSignature::new(Vop3Dpp8, (3450, 4), &[], 253),
-    InstructionSignature::new(Vop3p, (3286, 4), &[Traits::LONG], 254),
-    InstructionSignature::new(Vop3p, (3454, 4), &[Traits::LONG], 254),
-    InstructionSignature::new(Vop3Dpp, (3458, 4), &[], 252),
-    InstructionSignature::new(Vop3Dpp8, (3458, 4), &[], 253),
-    InstructionSignature::new(Vop3p, (3462, 4), &[Traits::LONG], 254),
-    InstructionSignature::new(Vop3p, (3466, 4), &[Traits::LONG], 254),
-    InstructionSignature::new(Vop3p, (3470, 4), &[Traits::LONG], 254),
-    InstructionSignature::new(Vop3p, (3474, 4), &[Traits::LONG], 254),
-    InstructionSignature::new(Vop2, (3478, 4), &[], 34),
-    InstructionSignature::new(Vop2, (3482, 4), &[], 34),
-    InstructionSignature::new(Vop2, (3486, 4), &[], 34),
-    InstructionSignature::new(Vop2, (3436, 4), &[], 34),
-    InstructionSignature::new(Vop2, (3490, 4), &[], 34),
-    InstructionSignature::new(Vop2, (3440, 3), &[], 34),
-    InstructionSignature::new(Vop3, (3101, 3), &[Traits::MAC, Traits::LONG], 202),
-    InstructionSignature::new(Dpp, (3494, 3), &[], 193),
-    InstructionSignature::new(Dpp, (3497, 3), &[], 193),
-    InstructionSignature::new(Dpp8, (3500, 3), &[], 194),
-    InstructionSignature::new(Dpp8, (3503, 3), &[], 194),
-    InstructionSignature::new(Vop2, (3506, 3), &[], 34),
-    InstructionSignature::new(Vop2, (3509, 3), &[], 34),
-    InstructionSignature::new(Vop2, (3512, 3), &[], 34),
-    InstructionSignature::new(Vop3, (3515, 3), &[Traits::MAC, Traits::LONG], 202),
-    InstructionSignature::new(Vop3, (3518, 3), &[Traits::MAC, Traits::LONG], 255),
-    InstructionSignature::new(Vop3Dpp, (3521, 3), &[], 256),
-    InstructionSignature::new(Vop3Dpp, (3524, 3), &[], 205),
-    InstructionSignature::new(Vop3Dpp8, (3521, 3), &[], 257),
-    InstructionSignature::new(Vop3Dpp8, (3524, 3), &[], 207),
-    InstructionSignature::new(Vop3Dpp, (3527, 3), &[], 205),
-    InstructionSignature::new(Vop3Dpp8, (3527, 3), &[], 207),
-    InstructionSignature::new(Dpp, (3530, 3), &[], 225),
-    InstructionSignature::new(Dpp, (3530, 3), &[], 208),
-    InstructionSignature::new(Vop2, (3533, 3), &[], 34),
-    InstructionSignature::new(Vop3, (3536, 3), &[Traits::MAC, Traits::LONG], 202),
-    InstructionSignature::new(Vop3Dpp, (3539, 3), &[], 209),
-    InstructionSignature::new(Vop2, (3542, 4), &[], 34),
-    InstructionSignature::new(Vop2, (3546, 4), &[], 34),
-    InstructionSignature::new(Vop2, (3550, 4), &[], 34),
-    InstructionSignature::new(Vop2, (3446, 4), &[], 34),
-    InstructionSignature::new(Vop2, (3554, 4), &[], 34),
-    InstructionSignature::new(Vop2, (216, 0), &[], 34),
-    InstructionSignature::new(Interpolation, (3558, 3), &[Traits::READS_M0], 34),
-    InstructionSignature::new(Interpolation, (3561, 3), &[Traits::READS_M0, Traits::LONG], 202),
-    InstructionSignature::new(Interpolation, (3564, 4), &[Traits::READS_M0, Traits::LONG], 258),
-    InstructionSignature::new(Interpolation, (3568, 4), &[Traits::READS_M0, Traits::LONG], 258),
-    InstructionSignature::new(Interpolation, (3568, 4), &[Traits::READS_M0, Traits::LONG], 259),
-    InstructionSignature::new(Interpolation, (3572, 3), &[Traits::READS_M0], 34),
-    InstructionSignature::new(Interpolation, (3575, 3), &[Traits::READS_M0, Traits::LONG], 202),
-    InstructionSignature::new(Interpolation, (3575, 3), &[Traits::READS_M0, Traits::LONG], 260),
-    InstructionSignature::new(Interpolation, (3578, 4), &[Traits::READS_M0, Traits::LONG], 260),
-    InstructionSignature::new(Interpolation, (3578, 4), &[Traits::READS_M0, Traits::LONG], 261),
-    InstructionSignature::new(Interpolation, (3578, 4), &[Traits::LONG], 262),
-    InstructionSignature::new(Interpolation, (3582, 4), &[Traits::READS_M0, Traits::LONG], 258),
-    InstructionSignature::new(Interpolation, (3586, 3), &[Traits::READS_M0], 34),
-    InstructionSignature::new(Dpp, (3589, 3), &[], 199),
-    InstructionSignature::new(Dpp, (3589, 3), &[], 200),
-    InstructionSignature::new(Dpp, (3592, 3), &[], 193),
-    InstructionSignature::new(Dpp, (3589, 3), &[], 193),
-    InstructionSignature::new(Dpp, (3595, 3), &[], 193),
-    InstructionSignature::new(Sdwa, (3598, 3), &[], 195),
-    InstructionSignature::new(Sdwa, (3598, 3), &[], 201),
-    InstructionSignature::new(Vop3, (3601, 3), &[Traits::LONG], 202),
-    InstructionSignature::new(Vop3, (3604, 3), &[Traits::LONG], 203),
-    InstructionSignature::new(Vop3, (3607, 3), &[Traits::LONG], 202),
-    InstructionSignature::new(Vop3Dpp, (3610, 3), &[], 204),
-    InstructionSignature::new(Vop3Dpp, (3613, 3), &[], 205),
-    InstructionSignature::new(Vop3Dpp8, (3610, 3), &[], 206),
-    InstructionSignature::new(Vop3Dpp8, (3613, 3), &[], 207),
-    InstructionSignature::new(Vop3, (3136, 3), &[Traits::LONG], 202),
-    InstructionSignature::new(Vop3Dpp, (3275, 3), &[], 205),
-    InstructionSignature::new(Vop3Dpp8, (3275, 3), &[], 207),
-    InstructionSignature::new(Vop3, (3616, 3), &[Traits::LONG], 202),
-    InstructionSignature::new(Vop3Dpp, (3619, 3), &[], 209),
-    InstructionSignature::new(Vop3, (3622, 4), &[Traits::LONG], 34),
-    InstructionSignature::new(Vop3Dpp, (3626, 4), &[], 208),
-    InstructionSignature::new(Vop3, (3630, 3), &[Traits::LONG], 34),
-    InstructionSignature::new(Dpp, (3633, 3), &[], 208),
-    InstructionSignature::new(Vop2, (3636, 3), &[], 34),
-    InstructionSignature::new(Vop3, (3639, 3), &[Traits::LONG], 34),
-    InstructionSignature::new(Vop3Dpp, (3642, 3), &[], 208),
-    InstructionSignature::new(Sdwa, (3645, 3), &[], 195),
-    InstructionSignature::new(Sdwa, (3648, 3), &[], 195),
-    InstructionSignature::new(Vop3, (3651, 5), &[Traits::LONG], 196),
-    InstructionSignature::new(Vop3Dpp, (3656, 5), &[], 213),
-    InstructionSignature::new(Vop3, (3661, 5), &[Traits::LONG], 196),
-    InstructionSignature::new(Vop3Dpp, (3666, 5), &[], 213),
-    InstructionSignature::new(Vop3, (2650, 4), &[Traits::LONG], 196),
-    InstructionSignature::new(Vop3, (2650, 4), &[Traits::LONG], 210),
-    InstructionSignature::new(Vop3, (2654, 4), &[Traits::LONG], 210),
-    InstructionSignature::new(Vop3Dpp, (2658, 4), &[], 211),
-    InstructionSignature::new(Vop3Dpp, (2662, 4), &[], 211),
-    InstructionSignature::new(Vop3Dpp8, (2658, 4), &[], 212),
-    InstructionSignature::new(Vop3Dpp8, (2662, 4), &[], 212),
-    InstructionSignature::new(Vop3, (3671, 4), &[Traits::LONG], 210),
-    InstructionSignature::new(Vop3, (3675, 4), &[Traits::LONG], 210),
-    InstructionSignature::new(Vop3Dpp, (3679, 4), &[], 211),
-    InstructionSignature::new(Vop3Dpp, (3683, 4), &[], 211),
-    InstructionSignature::new(Vop3Dpp8, (3679, 4), &[], 212),
-    InstructionSignature::new(Vop3Dpp8, (3683, 4), &[], 212),
-    InstructionSignature::new(Vop3, (3651, 5), &[Traits::LONG], 34),
-    InstructionSignature::new(Vop3, (3687, 4), &[Traits::LONG], 196),
-    InstructionSignature::new(Vop3Dpp, (3691, 4), &[], 213),
-    InstructionSignature::new(Vop3, (3695, 4), &[Traits::LONG], 196),
-    InstructionSignature::new(Vop3Dpp, (3699, 4), &[], 213),
-    InstructionSignature::new(Vop3Dpp, (2462, 4), &[], 208),
-    InstructionSignature::new(Vop3, (3661, 5), &[Traits::LONG], 34),
-    InstructionSignature::new(Vop3, (3703, 3), &[Traits::LONG], 34),
-    InstructionSignature::new(Vop3Dpp, (3706, 3), &[], 208),
-    InstructionSignature::new(Vop3, (2607, 3), &[Traits::LONG], 34),
-    InstructionSignature::new(Vop3Dpp, (2610, 3), &[], 208),
-    InstructionSignature::new(Vop3, (2547, 3), &[Traits::LONG], 203),
-    InstructionSignature::new(Vop3Dpp, (2556, 3), &[], 204),
-    InstructionSignature::new(Vop3Dpp8, (2556, 3), &[], 206),
-    InstructionSignature::new(Mfma, (3709, 4), &[Traits::LONG], 263),
-    InstructionSignature::new(Mfma, (3713, 4), &[Traits::LONG], 263),
-    InstructionSignature::new(Mfma, (3717, 4), &[Traits::LONG], 263),
-    InstructionSignature::new(Mfma, (3721, 4), &[Traits::LONG], 263),
-    InstructionSignature::new(Mfma, (3725, 4), &[Traits::LONG], 263),
-    InstructionSignature::new(Mfma, (3729, 4), &[Traits::LONG], 263),
-    InstructionSignature::new(Mfma, (3733, 4), &[Traits::LONG], 263),
-    InstructionSignature::new(Mfma, (3737, 4), &[Traits::LONG], 263),
-    InstructionSignature::new(Mfma, (3741, 4), &[Traits::LONG], 263),
-    InstructionSignature::new(Mfma, (3745, 4), &[Traits::LONG], 263),
-    InstructionSignature::new(Mfma, (3749, 4), &[Traits::LONG], 263),
-    InstructionSignature::new(Mfma, (3753, 4), &[Traits::LONG], 263),
-    InstructionSignature::new(Mfma, (3757, 4), &[Traits::LONG], 263),
-    InstructionSignature::new(Mfma, (3761, 4), &[Traits::LONG], 263),
-    InstructionSignature::new(Mfma, (3765, 4), &[Traits::LONG], 263),
-    InstructionSignature::new(Mfma, (3769, 4), &[Traits::LONG], 263),
-    InstructionSignature::new(Mfma, (3773, 4), &[Traits::LONG], 263),
-    InstructionSignature::new(Mfma, (3777, 4), &[Traits::LONG], 263),
-    InstructionSignature::new(Mfma, (3781, 4), &[Traits::LONG], 264),
-    InstructionSignature::new(Mfma, (3785, 4), &[Traits::LONG], 264),
-    InstructionSignature::new(Mfma, (3789, 4), &[Traits::LONG], 264),
-    InstructionSignature::new(Mfma, (3793, 4), &[Traits::LONG], 264),
-    InstructionSignature::new(Mfma, (3797, 4), &[Traits::LONG], 264),
-    InstructionSignature::new(Mfma, (3801, 4), &[Traits::LONG], 264),
-    InstructionSignature::new(Mfma, (3765, 4), &[Traits::LONG], 264),
-    InstructionSignature::new(Mfma, (3777, 4), &[Traits::LONG], 264),
-    InstructionSignature::new(Mfma, (3805, 4), &[Traits::LONG], 264),
-    InstructionSignature::new(Mfma, (3809, 4), &[Traits::LONG], 264),
-    InstructionSignature::new(Mfma, (3813, 4), &[Traits::LONG], 264),
-    InstructionSignature::new(Mfma, (3817, 4), &[Traits::LONG], 264),
-    InstructionSignature::new(Mfma, (3821, 4), &[Traits::LONG], 264),
-    InstructionSignature::new(Mfma, (3825, 4), &[Traits::LONG], 264),
-    InstructionSignature::new(Mfma, (3829, 4), &[Traits::LONG], 264),
-    InstructionSignature::new(Mfma, (3833, 4), &[Traits::LONG], 264),
-    InstructionSignature::new(Mfma, (3837, 4), &[Traits::LONG], 264),
-    InstructionSignature::new(Mfma, (3841, 4), &[Traits::LONG], 264),
-    InstructionSignature::new(Mfma, (3845, 4), &[Traits::LONG], 264),
-    InstructionSignature::new(Mfma, (3849, 4), &[Traits::LONG], 264),
-    InstructionSignature::new(Mfma, (3853, 4), &[Traits::LONG], 264),
-    InstructionSignature::new(Mfma, (3857, 4), &[Traits::LONG], 264),
-    InstructionSignature::new(Mfma, (3861, 4), &[Traits::LONG], 263),
-    InstructionSignature::new(Mfma, (3865, 4), &[Traits::LONG], 263),
-    InstructionSignature::new(Mfma, (3869, 4), &[Traits::LONG], 263),
-    InstructionSignature::new(Mfma, (3873, 4), &[Traits::LONG], 263),
-    InstructionSignature::new(Mfma, (3877, 4), &[Traits::LONG], 263),
-    InstructionSignature::new(Mfma, (3881, 4), &[Traits::LONG], 263),
-    InstructionSignature::new(Mfma, (3885, 4), &[Traits::LONG], 263),
-    InstructionSignature::new(Mfma, (3889, 4), &[Traits::LONG], 263),
-    InstructionSignature::new(Mfma, (3893, 4), &[Traits::LONG], 263),
-    InstructionSignature::new(Mfma, (3897, 4), &[Traits::LONG], 263),
-    InstructionSignature::new(Mfma, (3901, 4), &[Traits::LONG], 263),
-    InstructionSignature::new(Mfma, (3905, 4), &[Traits::LONG], 263),
-    InstructionSignature::new(Mfma, (3909, 4), &[Traits::LONG], 263),
-    InstructionSignature::new(Mfma, (3913, 4), &[Traits::LONG], 263),
-    InstructionSignature::new(Mfma, (3829, 4), &[Traits::LONG], 263),
-    InstructionSignature::new(Mfma, (3917, 4), &[Traits::LONG], 263),
-    InstructionSignature::new(Mfma, (3921, 4), &[Traits::LONG], 263),
-    InstructionSignature::new(Mfma, (3833, 4), &[Traits::LONG], 263),
-    InstructionSignature::new(Mfma, (3925, 4), &[Traits::LONG], 265),
-    InstructionSignature::new(Mfma, (3929, 4), &[Traits::LONG], 265),
-    InstructionSignature::new(Mfma, (3925, 4), &[Traits::LONG], 264),
-    InstructionSignature::new(Mfma, (3929, 4), &[Traits::LONG], 264),
-    InstructionSignature::new(Mfma, (3933, 4), &[Traits::LONG], 265),
-    InstructionSignature::new(Mfma, (3937, 4), &[Traits::LONG], 265),
-    InstructionSignature::new(Mfma, (3933, 4), &[Traits::LONG], 264),
-    InstructionSignature::new(Mfma, (3937, 4), &[Traits::LONG], 264),
-    InstructionSignature::new(Mfma, (3941, 4), &[Traits::LONG], 264),
-    InstructionSignature::new(Mfma, (3945, 4), &[Traits::LONG], 264),
-    InstructionSignature::new(Vop3p, (2939, 2), &[Traits::LONG], 266),
-    InstructionSignature::new(Mfma, (3949, 6), &[Traits::LONG], 267),
-    InstructionSignature::new(Mfma, (3955, 6), &[Traits::LONG], 267),
-    InstructionSignature::new(Mfma, (3961, 6), &[Traits::LONG], 267),
-    InstructionSignature::new(Mfma, (3967, 6), &[Traits::LONG], 267),
-    InstructionSignature::new(Mfma, (3973, 6), &[Traits::LONG], 267),
-    InstructionSignature::new(Mfma, (3979, 6), &[Traits::LONG], 267),
-    InstructionSignature::new(Mfma, (3985, 6), &[Traits::LONG], 267),
-    InstructionSignature::new(Mfma, (3991, 6), &[Traits::LONG], 267),
-    InstructionSignature::new(Mfma, (3997, 6), &[Traits::LONG], 267),
-    InstructionSignature::new(Mfma, (4003, 6), &[Traits::LONG], 267),
-    InstructionSignature::new(Mfma, (4009, 6), &[Traits::LONG], 267),
-    InstructionSignature::new(Mfma, (4015, 6), &[Traits::LONG], 267),
-    InstructionSignature::new(Mfma, (4021, 6), &[Traits::LONG], 267),
-    InstructionSignature::new(Mfma, (4027, 6), &[Traits::LONG], 267),
-    InstructionSignature::new(Mfma, (4033, 6), &[Traits::LONG], 267),
-    InstructionSignature::new(Mfma, (4039, 6), &[Traits::LONG], 267),
-    InstructionSignature::new(Mfma, (4045, 6), &[Traits::LONG], 267),
-    InstructionSignature::new(Mfma, (4051, 6), &[Traits::LONG], 267),
-    InstructionSignature::new(Mfma, (4057, 6), &[Traits::LONG], 267),
-    InstructionSignature::new(Mfma, (4063, 6), &[Traits::LONG], 267),
-    InstructionSignature::new(Mfma, (4069, 6), &[Traits::LONG], 267),
-    InstructionSignature::new(Mfma, (4075, 6), &[Traits::LONG], 267),
-    InstructionSignature::new(Mfma, (4081, 6), &[Traits::LONG], 267),
-    InstructionSignature::new(Mfma, (4087, 6), &[Traits::LONG], 267),
-    InstructionSignature::new(Mfma, (4093, 6), &[Traits::LONG], 267),
-    InstructionSignature::new(Mfma, (4099, 6), &[Traits::LONG], 267),
-    InstructionSignature::new(Mfma, (4105, 6), &[Traits::LONG], 267),
-    InstructionSignature::new(Mfma, (4111, 6), &[Traits::LONG], 267),
-    InstructionSignature::new(Mfma, (4117, 6), &[Traits::LONG], 267),
-    InstructionSignature::new(Mfma, (4123, 6), &[Traits::LONG], 267),
-    InstructionSignature::new(Mfma, (4129, 6), &[Traits::LONG], 267),
-    InstructionSignature::new(Mfma, (4135, 6), &[Traits::LONG], 267),
-    InstructionSignature::new(Mfma, (4141, 6), &[Traits::LONG], 267),
-    InstructionSignature::new(Mfma, (4147, 6), &[Traits::LONG], 267),
-    InstructionSignature::new(Mfma, (4153, 6), &[Traits::LONG], 267),
-    InstructionSignature::new(Mfma, (4159, 6), &[Traits::LONG], 267),
-    InstructionSignature::new(Vop3, (3041, 2), &[Traits::LONG], 214),
-    InstructionSignature::new(Vop3Dpp, (3043, 2), &[], 215),
-    InstructionSignature::new(Vop3Dpp8, (3043, 2), &[], 216),
-    InstructionSignature::new(Dpp, (4165, 2), &[], 208),
-    InstructionSignature::new(Dpp, (4165, 2), &[], 225),
-    InstructionSignature::new(Vop1, (4167, 2), &[], 34),
-    InstructionSignature::new(Vop3, (4167, 2), &[Traits::LONG], 34),
-    InstructionSignature::new(Vop3Dpp, (4165, 2), &[], 208),
-    InstructionSignature::new(Dpp, (2644, 2), &[Traits::READS_M0], 193),
-    InstructionSignature::new(Dpp8, (2644, 2), &[Traits::READS_M0], 194),
-    InstructionSignature::new(Sdwa, (2646, 2), &[Traits::READS_M0], 217),
-    InstructionSignature::new(Vop1, (4169, 2), &[Traits::READS_M0], 34),
-    InstructionSignature::new(Vop3, (4169, 2), &[Traits::READS_M0, Traits::LONG], 34),
-    InstructionSignature::new(Vop3Dpp, (2644, 2), &[Traits::READS_M0], 193),
-    InstructionSignature::new(Vop3Dpp8, (2644, 2), &[Traits::READS_M0], 194),
-    InstructionSignature::new(Vop1, (4171, 2), &[Traits::READS_M0], 34),
-    InstructionSignature::new(Vop3, (4171, 2), &[Traits::READS_M0, Traits::LONG], 34),
-    InstructionSignature::new(Vop1, (4173, 2), &[Traits::READS_M0], 34),
-    InstructionSignature::new(Vop3, (4173, 2), &[Traits::READS_M0, Traits::LONG], 34),
-    InstructionSignature::new(Vop3, (3622, 4), &[Traits::LONG], 196),
-    InstructionSignature::new(Vop3, (4175, 4), &[Traits::LONG], 196),
-    InstructionSignature::new(Vop3, (4175, 4), &[Traits::LONG], 34),
-    InstructionSignature::new(Vop3Dpp, (2598, 3), &[], 208),
-    InstructionSignature::new(Dpp, (216, 0), &[], 193),
-    InstructionSignature::new(Dpp, (216, 0), &[], 199),
-    InstructionSignature::new(Dpp, (216, 0), &[], 200),
-    InstructionSignature::new(Dpp8, (216, 0), &[], 194),
-    InstructionSignature::new(Sdwa, (216, 0), &[], 34),
-    InstructionSignature::new(Vop3, (4179, 4), &[Traits::LONG], 34),
-    InstructionSignature::new(Vop3, (4183, 4), &[Traits::LONG], 34),
-    InstructionSignature::new(Vop3, (4187, 4), &[Traits::LONG], 34),
-    InstructionSignature::new(Vop3, (4191, 4), &[Traits::PERMLANE16, Traits::LONG], 268),
-    InstructionSignature::new(Vop1, (4195, 2), &[], 34),
-    InstructionSignature::new(Vop3, (4195, 2), &[Traits::LONG], 269),
-    InstructionSignature::new(Vop3, (3380, 3), &[Traits::PERMLANE16, Traits::LONG], 268),
-    InstructionSignature::new(Vop1, (4171, 2), &[], 34),
-    InstructionSignature::new(Vop3, (4197, 4), &[Traits::LONG], 34),
-    InstructionSignature::new(Vop3, (4201, 3), &[Traits::LONG], 34),
-    InstructionSignature::new(Vop3p, (4204, 3), &[Traits::LONG], 246),
-    InstructionSignature::new(Vop3p, (4207, 3), &[Traits::LONG], 246),
-    InstructionSignature::new(Vop3p, (4210, 3), &[Traits::LONG], 246),
-    InstructionSignature::new(Vop3p, (4213, 3), &[Traits::LONG], 246),
-    InstructionSignature::new(Vop3p, (4216, 4), &[Traits::LONG], 254),
-    InstructionSignature::new(Vop3p, (4220, 4), &[Traits::LONG], 246),
-    InstructionSignature::new(Vop3p, (4224, 4), &[Traits::LONG], 246),
-    InstructionSignature::new(Vop3p, (4228, 4), &[Traits::LONG], 246),
-    InstructionSignature::new(Dpp, (4232, 3), &[], 199),
-    InstructionSignature::new(Dpp, (4232, 3), &[], 200),
-    InstructionSignature::new(Sdwa, (4235, 3), &[], 201),
-    InstructionSignature::new(Vop2, (4238, 3), &[], 34),
-    InstructionSignature::new(Vop3, (4241, 3), &[Traits::LONG], 203),
-    InstructionSignature::new(Vop3p, (4216, 4), &[Traits::LONG], 246),
-    InstructionSignature::new(Vop3p, (4244, 3), &[Traits::LONG], 246),
-    InstructionSignature::new(Vop1, (4247, 2), &[], 34),
-    InstructionSignature::new(Vop2, (4249, 3), &[], 34),
-    InstructionSignature::new(Vop3, (4249, 3), &[], 34),
-    InstructionSignature::new(Vop3, (4252, 2), &[Traits::LONG], 202),
-    InstructionSignature::new(Vop3, (4254, 2), &[Traits::LONG], 202),
-    InstructionSignature::new(Dpp, (3009, 2), &[], 193),
-    InstructionSignature::new(Vop3, (3015, 2), &[Traits::LONG], 214),
-    InstructionSignature::new(Vop3Dpp, (3017, 2), &[], 215),
-    InstructionSignature::new(Vop3Dpp8, (3017, 2), &[], 216),
-    InstructionSignature::new(Mfma, (4256, 4), &[Traits::LONG], 270),
-    InstructionSignature::new(Mfma, (4260, 4), &[Traits::LONG], 270),
-    InstructionSignature::new(Mfma, (4264, 4), &[Traits::LONG], 270),
-    InstructionSignature::new(Mfma, (4268, 4), &[Traits::LONG], 270),
-    InstructionSignature::new(Vop1, (4272, 2), &[], 34),
-    InstructionSignature::new(Vop1, (4195, 2), &[Traits::READS_M0], 34),
-    InstructionSignature::new(Wmma, (4274, 4), &[Traits::WAVE64_ONLY, Traits::LONG], 271),
-    InstructionSignature::new(Wmma, (4278, 4), &[Traits::LONG], 272),
-    InstructionSignature::new(Wmma, (4278, 4), &[Traits::WAVE32_ONLY, Traits::LONG], 272),
-    InstructionSignature::new(Wmma, (4282, 4), &[Traits::LONG], 273),
-    InstructionSignature::new(Wmma, (4286, 4), &[Traits::LONG], 273),
-    InstructionSignature::new(Wmma, (4290, 4), &[Traits::LONG], 274),
-    InstructionSignature::new(Wmma, (4294, 4), &[Traits::LONG], 274),
-    InstructionSignature::new(Wmma, (4298, 4), &[Traits::WAVE64_ONLY, Traits::LONG], 271),
-    InstructionSignature::new(Wmma, (4302, 4), &[Traits::LONG], 272),
-    InstructionSignature::new(Wmma, (4302, 4), &[Traits::WAVE32_ONLY, Traits::LONG], 272),
-    InstructionSignature::new(Wmma, (4306, 4), &[Traits::WAVE64_ONLY, Traits::LONG], 275),
-    InstructionSignature::new(Wmma, (4310, 4), &[Traits::LONG], 276),
-    InstructionSignature::new(Wmma, (4310, 4), &[Traits::WAVE32_ONLY, Traits::LONG], 276),
-    InstructionSignature::new(Wmma, (4294, 4), &[Traits::LONG], 277),
-    InstructionSignature::new(Wmma, (4314, 4), &[Traits::WAVE64_ONLY, Traits::LONG], 278),
-    InstructionSignature::new(Wmma, (4318, 4), &[Traits::LONG], 278),
-    InstructionSignature::new(Wmma, (4318, 4), &[Traits::WAVE32_ONLY, Traits::LONG], 278),
-    InstructionSignature::new(Wmma, (4306, 4), &[Traits::WAVE64_ONLY, Traits::LONG], 279),
-    InstructionSignature::new(Wmma, (4310, 4), &[Traits::LONG], 278),
-    InstructionSignature::new(Wmma, (4310, 4), &[Traits::WAVE32_ONLY, Traits::LONG], 278),
-    InstructionSignature::new(Wmma, (4306, 4), &[Traits::WAVE64_ONLY, Traits::LONG], 278),
-    InstructionSignature::new(Wmma, (4310, 4), &[Traits::LONG], 280),
-    InstructionSignature::new(Wmma, (4310, 4), &[Traits::WAVE32_ONLY, Traits::LONG], 280),
-    InstructionSignature::new(Wmma, (4322, 4), &[Traits::WAVE64_ONLY, Traits::LONG], 281),
-    InstructionSignature::new(Wmma, (4326, 4), &[Traits::WAVE32_ONLY, Traits::LONG], 281),
-    InstructionSignature::new(Wmma, (4330, 4), &[Traits::LONG], 282),
-    InstructionSignature::new(Wmma, (4330, 4), &[Traits::WAVE32_ONLY, Traits::LONG], 282),
-    InstructionSignature::new(Wmma, (4334, 4), &[Traits::WAVE64_ONLY, Traits::LONG], 282),
-    InstructionSignature::new(Wmma, (4338, 4), &[Traits::LONG], 283),
-    InstructionSignature::new(Wmma, (4342, 4), &[Traits::LONG], 283),
-    InstructionSignature::new(Wmma, (4346, 4), &[Traits::LONG], 284),
-    InstructionSignature::new(Wmma, (4350, 4), &[Traits::LONG], 282),
-    InstructionSignature::new(Wmma, (4350, 4), &[Traits::WAVE32_ONLY, Traits::LONG], 282),
-    InstructionSignature::new(Wmma, (4354, 4), &[Traits::WAVE64_ONLY, Traits::LONG], 282),
-    InstructionSignature::new(Wmma, (4358, 4), &[Traits::LONG], 283),
-    InstructionSignature::new(Wmma, (4358, 4), &[Traits::LONG], 284),
-    InstructionSignature::new(Wmma, (4362, 4), &[Traits::LONG], 284),
-    InstructionSignature::new(Wmma, (4362, 4), &[Traits::LONG], 285),
-    InstructionSignature::new(Wmma, (4366, 4), &[Traits::LONG], 285),
-    InstructionSignature::new(Wmma, (4370, 4), &[Traits::LONG], 285),
-    InstructionSignature::new(Wmma, (4374, 4), &[Traits::LONG], 285),
-    InstructionSignature::new(Wmma, (4378, 4), &[Traits::LONG], 285),
-    InstructionSignature::new(Wmma, (4382, 4), &[Traits::LONG], 285),
-    InstructionSignature::new(Wmma, (4386, 4), &[Traits::LONG], 285),
-    InstructionSignature::new(Wmma, (4390, 4), &[Traits::LONG], 285),
-    InstructionSignature::new(Wmma, (4394, 4), &[Traits::LONG], 285),
-    InstructionSignature::new(Wmma, (4322, 4), &[Traits::WAVE64_ONLY, Traits::LONG], 282),
-    InstructionSignature::new(Wmma, (4326, 4), &[Traits::WAVE32_ONLY, Traits::LONG], 282),
-    InstructionSignature::new(Wmma, (4398, 4), &[Traits::WAVE64_ONLY, Traits::LONG], 282),
-    InstructionSignature::new(Wmma, (4402, 4), &[Traits::LONG], 282),
-    InstructionSignature::new(Wmma, (4402, 4), &[Traits::WAVE32_ONLY, Traits::LONG], 282),
-    InstructionSignature::new(Wmma, (4406, 4), &[Traits::WAVE64_ONLY, Traits::LONG], 250),
-    InstructionSignature::new(Wmma, (4410, 4), &[Traits::LONG], 250),
-    InstructionSignature::new(Wmma, (4410, 4), &[Traits::WAVE32_ONLY, Traits::LONG], 250),
-    InstructionSignature::new(Wmma, (4382, 4), &[Traits::LONG], 283),
-    InstructionSignature::new(Wmma, (4410, 4), &[Traits::LONG], 283),
-    InstructionSignature::new(Wmma, (4382, 4), &[Traits::LONG], 284),
-    InstructionSignature::new(Wmma, (4414, 4), &[Traits::LONG], 250),
-    InstructionSignature::new(Wmma, (4398, 4), &[Traits::WAVE64_ONLY, Traits::LONG], 251),
-    InstructionSignature::new(Wmma, (4418, 4), &[Traits::WAVE32_ONLY, Traits::LONG], 251),
-    InstructionSignature::new(Wmma, (4422, 4), &[Traits::WAVE64_ONLY, Traits::LONG], 280),
-    InstructionSignature::new(Wmma, (4426, 4), &[Traits::LONG], 280),
-    InstructionSignature::new(Wmma, (4426, 4), &[Traits::WAVE32_ONLY, Traits::LONG], 280),
-    InstructionSignature::new(Wmma, (4430, 4), &[Traits::WAVE64_ONLY, Traits::LONG], 251),
-    InstructionSignature::new(Wmma, (4434, 4), &[Traits::WAVE32_ONLY, Traits::LONG], 251),
-    InstructionSignature::new(Wmma, (4438, 4), &[Traits::LONG], 280),
-    InstructionSignature::new(Wmma, (4438, 4), &[Traits::WAVE32_ONLY, Traits::LONG], 280),
-    InstructionSignature::new(Wmma, (4442, 4), &[Traits::LONG], 286),
-    InstructionSignature::new(Vop3p, (4446, 2), &[Traits::LONG], 287),
-    InstructionSignature::new(Vop3p, (4448, 2), &[Traits::LONG], 287),
-    InstructionSignature::new(Wmma, (4450, 6), &[Traits::LONG], 288),
-    InstructionSignature::new(Wmma, (4456, 6), &[Traits::LONG], 288),
-    InstructionSignature::new(Wmma, (4462, 6), &[Traits::LONG], 288),
-    InstructionSignature::new(Wmma, (4468, 6), &[Traits::LONG], 288),
-    InstructionSignature::new(Wmma, (4474, 6), &[Traits::LONG], 288),
-    InstructionSignature::new(Wmma, (4480, 6), &[Traits::LONG], 288),
-    InstructionSignature::new(Wmma, (4486, 6), &[Traits::LONG], 288),
-    InstructionSignature::new(Wmma, (4492, 6), &[Traits::LONG], 288),
-    InstructionSignature::new(Wmma, (4498, 6), &[Traits::LONG], 288),
-    InstructionSignature::new(Wmma, (4504, 6), &[Traits::LONG], 289),
-    InstructionSignature::new(Wmma, (4510, 6), &[Traits::LONG], 288),
-    InstructionSignature::new(Wmma, (4516, 6), &[Traits::LONG], 288),
-    InstructionSignature::new(Wmma, (4522, 6), &[Traits::LONG], 288),
-    InstructionSignature::new(Wmma, (4528, 6), &[Traits::LONG], 288),
-    InstructionSignature::new(Wmma, (4534, 6), &[Traits::LONG], 288),
-    InstructionSignature::new(Wmma, (4540, 6), &[Traits::LONG], 288),
-    InstructionSignature::new(Wmma, (4546, 6), &[Traits::LONG], 288),
-    InstructionSignature::new(Wmma, (4552, 6), &[Traits::LONG], 288),
-    InstructionSignature::new(Wmma, (4558, 6), &[Traits::LONG], 288),
-    InstructionSignature::new(Wmma, (4564, 6), &[Traits::LONG], 289),
-    InstructionSignature::new(Vop2, (4570, 3), &[], 34),
-    InstructionSignature::new(Vop3, (4573, 3), &[], 34),
-    InstructionSignature::new(Vop3, (4570, 3), &[], 34),
-];
+named_rows! {
+    SIGNATURES: [InstructionSignature; 3042], SignatureName;
+    buffer_00949 = InstructionSignature::new(Buffer, SlotList::from_vdata_c9285.span(), &[], ModifiersName::takes_50b39 as u16);
+    buffer_00cdc = InstructionSignature::new(Buffer, SlotList::from_vdata_b03bf.span(), &[], ModifiersName::takes_30434 as u16);
+    buffer_012df = InstructionSignature::new(Buffer, SlotList::from_vdata_87328.span(), &[], ModifiersName::takes_2c200 as u16);
+    buffer_03251 = InstructionSignature::new(Buffer, SlotList::from_vdata_632df.span(), &[], ModifiersName::takes_74099 as u16);
+    buffer_034a9 = InstructionSignature::new(Buffer, SlotList::from_vdata_975c0.span(), &[], ModifiersName::takes_dc61b as u16);
+    buffer_035d1 = InstructionSignature::new(Buffer, SlotList::from_vdata_e4b94.span(), &[], ModifiersName::takes_4dc17 as u16);
+    buffer_04a2a = InstructionSignature::new(Buffer, SlotList::from_vdata_82736.span(), &[], ModifiersName::takes_511b3 as u16);
+    buffer_05e09 = InstructionSignature::new(Buffer, SlotList::from_vdata_e582c.span(), &[], ModifiersName::takes_511b3 as u16);
+    buffer_05e47 = InstructionSignature::new(Buffer, SlotList::from_vdata_a7a0d.span(), &[], ModifiersName::takes_60174 as u16);
+    buffer_05e6e = InstructionSignature::new(Buffer, SlotList::from_vdata_e582c.span(), &[], ModifiersName::takes_6987d as u16);
+    buffer_0619a = InstructionSignature::new(Buffer, SlotList::from_vdata_02ee0.span(), &[], ModifiersName::takes_40e23 as u16);
+    buffer_06283 = InstructionSignature::new(Buffer, SlotList::from_vdata_f4a72.span(), &[], ModifiersName::takes_eca2f as u16);
+    buffer_065c2 = InstructionSignature::new(Buffer, SlotList::from_vdata_25ca0.span(), &[], ModifiersName::takes_bf64b as u16);
+    buffer_06ea0 = InstructionSignature::new(Buffer, SlotList::from_vdata_1c73f.span(), &[], ModifiersName::takes_dbcb0 as u16);
+    buffer_09695 = InstructionSignature::new(Buffer, SlotList::from_vdata_70505.span(), &[], ModifiersName::takes_27189 as u16);
+    buffer_0a002 = InstructionSignature::new(Buffer, SlotList::from_vdata_155da.span(), &[], ModifiersName::takes_6b9da as u16);
+    buffer_0a3ca = InstructionSignature::new(Buffer, SlotList::from_vdata_acb09.span(), &[], ModifiersName::takes_2c200 as u16);
+    buffer_0a474 = InstructionSignature::new(Buffer, SlotList::from_vdata_02e68.span(), &[], ModifiersName::takes_2cb70 as u16);
+    buffer_0a816 = InstructionSignature::new(Buffer, SlotList::from_vdata_e61cb.span(), &[], ModifiersName::takes_f4149 as u16);
+    buffer_0a8ed = InstructionSignature::new(Buffer, SlotList::from_vdata_f4a72.span(), &[], ModifiersName::takes_d4351 as u16);
+    buffer_0ae42 = InstructionSignature::new(Buffer, SlotList::from_vdata_975c0.span(), &[], ModifiersName::takes_08ceb as u16);
+    buffer_0b27e = InstructionSignature::new(Buffer, SlotList::from_vdata_ee935.span(), &[], ModifiersName::takes_ccd84 as u16);
+    buffer_0b5c8 = InstructionSignature::new(Buffer, SlotList::from_vdata_cf19d.span(), &[], ModifiersName::takes_d4351 as u16);
+    buffer_0bf4d = InstructionSignature::new(Buffer, SlotList::from_vdata_d77f9.span(), &[], ModifiersName::takes_72adb as u16);
+    buffer_0cd35 = InstructionSignature::new(Buffer, SlotList::from_vaddr_3d22e.span(), &[Traits::READS_M0], ModifiersName::takes_2305e as u16);
+    buffer_0e5bf = InstructionSignature::new(Buffer, SlotList::from_vdata_3158c.span(), &[], ModifiersName::takes_22d58 as u16);
+    buffer_0ed0a = InstructionSignature::new(Buffer, SlotList::from_vdata_ffc09.span(), &[], ModifiersName::takes_5bb63 as u16);
+    buffer_0f2c4 = InstructionSignature::new(Buffer, SlotList::from_vdata_76be5.span(), &[], ModifiersName::takes_511b3 as u16);
+    buffer_0f5a1 = InstructionSignature::new(Buffer, SlotList::from_vdata_1c73f.span(), &[], ModifiersName::takes_511b3 as u16);
+    buffer_10332 = InstructionSignature::new(Buffer, SlotList::from_vdata_ed6ab.span(), &[], ModifiersName::takes_e00af as u16);
+    buffer_10f3b = InstructionSignature::new(Buffer, SlotList::from_vdata_17297.span(), &[], ModifiersName::takes_d60d7 as u16);
+    buffer_1181e = InstructionSignature::new(Buffer, SlotList::from_vdata_f972a.span(), &[], ModifiersName::takes_3c3bf as u16);
+    buffer_11fb4 = InstructionSignature::new(Buffer, SlotList::from_vdata_b204b.span(), &[], ModifiersName::takes_6091b as u16);
+    buffer_12aa9 = InstructionSignature::new(Buffer, SlotList::from_vdata_68c94.span(), &[], ModifiersName::takes_2c200 as u16);
+    buffer_13259 = InstructionSignature::new(Buffer, SlotList::from_vdata_d77f9.span(), &[], ModifiersName::takes_511b3 as u16);
+    buffer_133dc = InstructionSignature::new(Buffer, SlotList::from_vdata_7e38c.span(), &[], ModifiersName::takes_eba26 as u16);
+    buffer_13840 = InstructionSignature::new(Buffer, SlotList::from_vdata_3d5de.span(), &[], ModifiersName::takes_27189 as u16);
+    buffer_1398b = InstructionSignature::new(Buffer, SlotList::from_vdata_e636d.span(), &[], ModifiersName::takes_d1821 as u16);
+    buffer_13db1 = InstructionSignature::new(Buffer, SlotList::from_vdata_8f2e8.span(), &[], ModifiersName::takes_72adb as u16);
+    buffer_14231 = InstructionSignature::new(Buffer, SlotList::from_vdata_02ee0.span(), &[], ModifiersName::takes_a050b as u16);
+    buffer_148ae = InstructionSignature::new(Buffer, SlotList::from_vdata_cd33e.span(), &[], ModifiersName::takes_8fa59 as u16);
+    buffer_1586f = InstructionSignature::new(Buffer, SlotList::from_vdata_ee217.span(), &[], ModifiersName::takes_c7647 as u16);
+    buffer_15a50 = InstructionSignature::new(Buffer, SlotList::from_vdata_25c2d.span(), &[], ModifiersName::takes_4ebcb as u16);
+    buffer_16b89 = InstructionSignature::new(Buffer, SlotList::from_vdata_7e38c.span(), &[], ModifiersName::takes_c566c as u16);
+    buffer_16bc5 = InstructionSignature::new(Buffer, SlotList::from_vdata_51715.span(), &[], ModifiersName::takes_ea7f6 as u16);
+    buffer_16ca1 = InstructionSignature::new(Buffer, SlotList::from_vdata_21ed3.span(), &[], ModifiersName::takes_744ff as u16);
+    buffer_16ff8 = InstructionSignature::new(Buffer, SlotList::from_none_2e818.span(), &[], ModifiersName::takes_d806c as u16);
+    buffer_17037 = InstructionSignature::new(Buffer, SlotList::from_vdata_1c73f.span(), &[], ModifiersName::takes_6de3e as u16);
+    buffer_175e4 = InstructionSignature::new(Buffer, SlotList::from_vdata_d1c04.span(), &[], ModifiersName::takes_eba26 as u16);
+    buffer_17cc5 = InstructionSignature::new(Buffer, SlotList::from_vdata_873ec.span(), &[], ModifiersName::takes_5bb63 as u16);
+    buffer_188cc = InstructionSignature::new(Buffer, SlotList::from_vdata_70505.span(), &[], ModifiersName::takes_ff36b as u16);
+    buffer_18e4a = InstructionSignature::new(Buffer, SlotList::from_vdata_73b6d.span(), &[], ModifiersName::takes_6f1f6 as u16);
+    buffer_192ac = InstructionSignature::new(Buffer, SlotList::from_vdata_48f7b.span(), &[], ModifiersName::takes_58674 as u16);
+    buffer_19ab0 = InstructionSignature::new(Buffer, SlotList::from_vdata_8e8a9.span(), &[], ModifiersName::takes_42b1a as u16);
+    buffer_19f5e = InstructionSignature::new(Buffer, SlotList::from_vdata_08c1a.span(), &[], ModifiersName::takes_3c3bf as u16);
+    buffer_1a793 = InstructionSignature::new(Buffer, SlotList::from_vdata_69aa1.span(), &[], ModifiersName::takes_17418 as u16);
+    buffer_1aa89 = InstructionSignature::new(Buffer, SlotList::from_vdata_1c73f.span(), &[], ModifiersName::takes_8593a as u16);
+    buffer_1b4af = InstructionSignature::new(Buffer, SlotList::from_vdata_8f2e8.span(), &[], ModifiersName::takes_1b3ef as u16);
+    buffer_1cf86 = InstructionSignature::new(Buffer, SlotList::from_vdata_45134.span(), &[], ModifiersName::takes_3c3bf as u16);
+    buffer_1cfd1 = InstructionSignature::new(Buffer, SlotList::from_vdata_6ca2b.span(), &[], ModifiersName::takes_511b3 as u16);
+    buffer_1d03a = InstructionSignature::new(Buffer, SlotList::from_vdata_3158c.span(), &[], ModifiersName::takes_c7647 as u16);
+    buffer_1d936 = InstructionSignature::new(Buffer, SlotList::from_vdata_786b3.span(), &[], ModifiersName::takes_ea7f6 as u16);
+    buffer_1e91e = InstructionSignature::new(Buffer, SlotList::from_vdata_e37a1.span(), &[], ModifiersName::takes_0c0f0 as u16);
+    buffer_20377 = InstructionSignature::new(Buffer, SlotList::from_vdata_25c2d.span(), &[], ModifiersName::takes_e00af as u16);
+    buffer_2126b = InstructionSignature::new(Buffer, SlotList::from_vdata_b1a4f.span(), &[], ModifiersName::takes_6b9da as u16);
+    buffer_214be = InstructionSignature::new(Buffer, SlotList::from_vdata_b1a4f.span(), &[], ModifiersName::takes_511b3 as u16);
+    buffer_231cf = InstructionSignature::new(Buffer, SlotList::from_vdata_9ebb3.span(), &[], ModifiersName::takes_dc61b as u16);
+    buffer_23686 = InstructionSignature::new(Buffer, SlotList::from_vdata_873ec.span(), &[], ModifiersName::takes_5d56e as u16);
+    buffer_23dcb = InstructionSignature::new(Buffer, SlotList::from_vdata_89bf3.span(), &[], ModifiersName::takes_511b3 as u16);
+    buffer_23fde = InstructionSignature::new(Buffer, SlotList::from_vdata_d1c04.span(), &[], ModifiersName::takes_ae7c0 as u16);
+    buffer_24bb8 = InstructionSignature::new(Buffer, SlotList::from_vdata_9ebb3.span(), &[], ModifiersName::takes_22d58 as u16);
+    buffer_25108 = InstructionSignature::new(Buffer, SlotList::from_vdata_25c2d.span(), &[], ModifiersName::takes_aa443 as u16);
+    buffer_2642f = InstructionSignature::new(Buffer, SlotList::from_vdata_f5bb1.span(), &[], ModifiersName::takes_eba26 as u16);
+    buffer_26453 = InstructionSignature::new(Buffer, SlotList::from_vdata_6e1e5.span(), &[], ModifiersName::takes_ca347 as u16);
+    buffer_267de = InstructionSignature::new(Buffer, SlotList::from_vdata_632df.span(), &[], ModifiersName::takes_ea7f6 as u16);
+    buffer_26fcb = InstructionSignature::new(Buffer, SlotList::from_vdata_6fc69.span(), &[], ModifiersName::takes_e7799 as u16);
+    buffer_27b9c = InstructionSignature::new(Buffer, SlotList::from_vdata_25c2d.span(), &[], ModifiersName::takes_3a666 as u16);
+    buffer_27d1d = InstructionSignature::new(Buffer, SlotList::from_vdata_606c4.span(), &[], ModifiersName::takes_30434 as u16);
+    buffer_27e70 = InstructionSignature::new(Buffer, SlotList::from_vdata_a803d.span(), &[], ModifiersName::takes_2cb70 as u16);
+    buffer_283c7 = InstructionSignature::new(Buffer, SlotList::from_vdata_8d13d.span(), &[], ModifiersName::takes_bd1c0 as u16);
+    buffer_2894d = InstructionSignature::new(Buffer, SlotList::from_vdata_f5bb1.span(), &[], ModifiersName::takes_d4351 as u16);
+    buffer_2a6f5 = InstructionSignature::new(Buffer, SlotList::from_vdata_89958.span(), &[], ModifiersName::takes_eba26 as u16);
+    buffer_2ad81 = InstructionSignature::new(Buffer, SlotList::from_vaddr_3d22e.span(), &[Traits::READS_M0], ModifiersName::takes_bcd3b as u16);
+    buffer_2ae30 = InstructionSignature::new(Buffer, SlotList::from_vdata_70300.span(), &[], ModifiersName::takes_9ec08 as u16);
+    buffer_2bb41 = InstructionSignature::new(Buffer, SlotList::from_vdata_3158c.span(), &[], ModifiersName::takes_41885 as u16);
+    buffer_2bd93 = InstructionSignature::new(Buffer, SlotList::from_vdata_32972.span(), &[], ModifiersName::takes_8593a as u16);
+    buffer_2bf02 = InstructionSignature::new(Buffer, SlotList::from_vdata_e582c.span(), &[], ModifiersName::takes_5ab92 as u16);
+    buffer_2c9ec = InstructionSignature::new(Buffer, SlotList::from_vdata_df3ed.span(), &[], ModifiersName::takes_37a71 as u16);
+    buffer_2cccc = InstructionSignature::new(Buffer, SlotList::from_vdata_17297.span(), &[], ModifiersName::takes_511b3 as u16);
+    buffer_2d352 = InstructionSignature::new(Buffer, SlotList::from_vdata_ee217.span(), &[], ModifiersName::takes_41885 as u16);
+    buffer_2d78a = InstructionSignature::new(Buffer, SlotList::from_vdata_25ca0.span(), &[], ModifiersName::takes_d60d7 as u16);
+    buffer_2d830 = InstructionSignature::new(Buffer, SlotList::from_vdata_99bbd.span(), &[], ModifiersName::takes_d56e7 as u16);
+    buffer_2d8da = InstructionSignature::new(Buffer, SlotList::from_vdata_5acdb.span(), &[], ModifiersName::takes_08ceb as u16);
+    buffer_2df27 = InstructionSignature::new(Buffer, SlotList::from_vdata_cf19d.span(), &[], ModifiersName::takes_eca2f as u16);
+    buffer_2e4df = InstructionSignature::new(Buffer, SlotList::from_vdata_73b6d.span(), &[], ModifiersName::takes_1b3ef as u16);
+    buffer_2e604 = InstructionSignature::new(Buffer, SlotList::from_vdata_155da.span(), &[], ModifiersName::takes_f5328 as u16);
+    buffer_2e8b6 = InstructionSignature::new(Buffer, SlotList::from_vdata_d77f9.span(), &[], ModifiersName::takes_1b3ef as u16);
+    buffer_2f730 = InstructionSignature::new(Buffer, SlotList::from_vdata_ecdf1.span(), &[], ModifiersName::takes_511b3 as u16);
+    buffer_2f7f0 = InstructionSignature::new(Buffer, SlotList::from_vdata_ed6ab.span(), &[], ModifiersName::takes_de207 as u16);
+    buffer_2f85c = InstructionSignature::new(Buffer, SlotList::from_vdata_8e8a9.span(), &[], ModifiersName::takes_9ec08 as u16);
+    buffer_2ff67 = InstructionSignature::new(Buffer, SlotList::from_vdata_78ab5.span(), &[], ModifiersName::takes_511b3 as u16);
+    buffer_2ffde = InstructionSignature::new(Buffer, SlotList::from_vdata_3d5de.span(), &[], ModifiersName::takes_c8767 as u16);
+    buffer_306d7 = InstructionSignature::new(Buffer, SlotList::from_vdata_e4b94.span(), &[], ModifiersName::takes_27189 as u16);
+    buffer_30853 = InstructionSignature::new(Buffer, SlotList::from_vdata_68c94.span(), &[], ModifiersName::takes_2cb70 as u16);
+    buffer_30ab9 = InstructionSignature::new(Buffer, SlotList::from_vdata_6e1e5.span(), &[], ModifiersName::takes_0f708 as u16);
+    buffer_31ce4 = InstructionSignature::new(Buffer, SlotList::from_vdata_f06ce.span(), &[], ModifiersName::takes_2cb70 as u16);
+    buffer_31ed0 = InstructionSignature::new(Buffer, SlotList::from_vdata_f06ce.span(), &[], ModifiersName::takes_2c200 as u16);
+    buffer_32663 = InstructionSignature::new(Buffer, SlotList::from_vdata_6ca2b.span(), &[], ModifiersName::takes_e3558 as u16);
+    buffer_33a15 = InstructionSignature::new(Buffer, SlotList::from_vdata_d1c04.span(), &[], ModifiersName::takes_ccd84 as u16);
+    buffer_33a5e = InstructionSignature::new(Buffer, SlotList::from_vdata_1a1eb.span(), &[], ModifiersName::takes_b4220 as u16);
+    buffer_344cd = InstructionSignature::new(Buffer, SlotList::from_vdata_e582c.span(), &[], ModifiersName::takes_8593a as u16);
+    buffer_345aa = InstructionSignature::new(Buffer, SlotList::from_vdata_2a01d.span(), &[], ModifiersName::takes_aef80 as u16);
+    buffer_34e04 = InstructionSignature::new(Buffer, SlotList::from_vdata_3f659.span(), &[], ModifiersName::takes_d56e7 as u16);
+    buffer_34e6c = InstructionSignature::new(Buffer, SlotList::from_vdata_e37a1.span(), &[], ModifiersName::takes_fd165 as u16);
+    buffer_35c75 = InstructionSignature::new(Buffer, SlotList::from_vdata_3d5de.span(), &[], ModifiersName::takes_48a93 as u16);
+    buffer_36412 = InstructionSignature::new(Buffer, SlotList::from_vdata_606c4.span(), &[], ModifiersName::takes_6f1f6 as u16);
+    buffer_36f15 = InstructionSignature::new(Buffer, SlotList::from_vdata_d1c04.span(), &[], ModifiersName::takes_58fe0 as u16);
+    buffer_374eb = InstructionSignature::new(Buffer, SlotList::from_vdata_a8243.span(), &[], ModifiersName::takes_8593a as u16);
+    buffer_386e6 = InstructionSignature::new(Buffer, SlotList::from_vdata_1c73f.span(), &[], ModifiersName::takes_9ec08 as u16);
+    buffer_38edf = InstructionSignature::new(Buffer, SlotList::from_vdata_d1c04.span(), &[], ModifiersName::takes_eca2f as u16);
+    buffer_3a535 = InstructionSignature::new(Buffer, SlotList::from_vdata_ecdf1.span(), &[], ModifiersName::takes_30434 as u16);
+    buffer_3ad6a = InstructionSignature::new(Buffer, SlotList::from_vdata_a7f1a.span(), &[], ModifiersName::takes_233ff as u16);
+    buffer_3b15e = InstructionSignature::new(Buffer, SlotList::from_vdata_a8243.span(), &[], ModifiersName::takes_6987d as u16);
+    buffer_3c234 = InstructionSignature::new(Buffer, SlotList::from_vdata_a8243.span(), &[], ModifiersName::takes_01b14 as u16);
+    buffer_3c728 = InstructionSignature::new(Buffer, SlotList::from_vdata_0f972.span(), &[], ModifiersName::takes_60174 as u16);
+    buffer_3d672 = InstructionSignature::new(Buffer, SlotList::from_vdata_37268.span(), &[], ModifiersName::takes_511b3 as u16);
+    buffer_3d8fb = InstructionSignature::new(Buffer, SlotList::from_vdata_6872c.span(), &[], ModifiersName::takes_4ebcb as u16);
+    buffer_3ded9 = InstructionSignature::new(Buffer, SlotList::from_vdata_f7c12.span(), &[], ModifiersName::takes_40e23 as u16);
+    buffer_4010f = InstructionSignature::new(Buffer, SlotList::from_vdata_acb09.span(), &[], ModifiersName::takes_53b2c as u16);
+    buffer_4064f = InstructionSignature::new(Buffer, SlotList::from_vdata_a8243.span(), &[], ModifiersName::takes_511b3 as u16);
+    buffer_40a7d = InstructionSignature::new(Buffer, SlotList::from_vdata_fbb12.span(), &[], ModifiersName::takes_b8273 as u16);
+    buffer_419a7 = InstructionSignature::new(Buffer, SlotList::from_vdata_89bf3.span(), &[], ModifiersName::takes_27189 as u16);
+    buffer_41b3c = InstructionSignature::new(Buffer, SlotList::from_vdata_37268.span(), &[], ModifiersName::takes_c8767 as u16);
+    buffer_42203 = InstructionSignature::new(Buffer, SlotList::from_vdata_6d58e.span(), &[], ModifiersName::takes_233ff as u16);
+    buffer_42ce1 = InstructionSignature::new(Buffer, SlotList::from_vdata_89958.span(), &[], ModifiersName::takes_ae7c0 as u16);
+    buffer_4359b = InstructionSignature::new(Buffer, SlotList::from_vdata_e6e47.span(), &[], ModifiersName::takes_c8767 as u16);
+    buffer_437ae = InstructionSignature::new(Buffer, SlotList::from_vdata_25c2d.span(), &[], ModifiersName::takes_de207 as u16);
+    buffer_43cc2 = InstructionSignature::new(Buffer, SlotList::from_vdata_82736.span(), &[], ModifiersName::takes_57a2e as u16);
+    buffer_443af = InstructionSignature::new(Buffer, SlotList::from_vdata_a803d.span(), &[], ModifiersName::takes_2c200 as u16);
+    buffer_456d6 = InstructionSignature::new(Buffer, SlotList::from_vdata_7e38c.span(), &[], ModifiersName::takes_f4d6f as u16);
+    buffer_45b8a = InstructionSignature::new(Buffer, SlotList::from_vdata_cae4b.span(), &[], ModifiersName::takes_ea7f6 as u16);
+    buffer_465ac = InstructionSignature::new(Buffer, SlotList::from_vdata_9ebb3.span(), &[], ModifiersName::takes_c7647 as u16);
+    buffer_4690a = InstructionSignature::new(Buffer, SlotList::from_vdata_37268.span(), &[], ModifiersName::takes_27189 as u16);
+    buffer_46ced = InstructionSignature::new(Buffer, SlotList::from_vdata_1ba59.span(), &[], ModifiersName::takes_2c200 as u16);
+    buffer_48eaf = InstructionSignature::new(Buffer, SlotList::from_vdata_25c2d.span(), &[], ModifiersName::takes_e15b3 as u16);
+    buffer_49365 = InstructionSignature::new(Buffer, SlotList::from_vdata_0cdea.span(), &[], ModifiersName::takes_4a401 as u16);
+    buffer_4a0aa = InstructionSignature::new(Buffer, SlotList::from_vdata_a2394.span(), &[], ModifiersName::takes_eba26 as u16);
+    buffer_4a7ad = InstructionSignature::new(Buffer, SlotList::from_vdata_a2394.span(), &[], ModifiersName::takes_511b3 as u16);
+    buffer_4b8bd = InstructionSignature::new(Buffer, SlotList::from_vdata_b1a4f.span(), &[], ModifiersName::takes_58674 as u16);
+    buffer_4bc9f = InstructionSignature::new(Buffer, SlotList::from_vdata_1a1eb.span(), &[], ModifiersName::takes_688f7 as u16);
+    buffer_4cdd1 = InstructionSignature::new(Buffer, SlotList::from_vdata_ee217.span(), &[], ModifiersName::takes_b2217 as u16);
+    buffer_4d566 = InstructionSignature::new(Buffer, SlotList::from_vdata_8e8a9.span(), &[], ModifiersName::takes_dbcb0 as u16);
+    buffer_4dc7c = InstructionSignature::new(Buffer, SlotList::from_vdata_6872c.span(), &[], ModifiersName::takes_a0d18 as u16);
+    buffer_4f6f4 = InstructionSignature::new(Buffer, SlotList::from_vdata_3f659.span(), &[], ModifiersName::takes_e3558 as u16);
+    buffer_4fb07 = InstructionSignature::new(Buffer, SlotList::from_vdata_fbb12.span(), &[], ModifiersName::takes_40e23 as u16);
+    buffer_50525 = InstructionSignature::new(Buffer, SlotList::from_vdata_45134.span(), &[], ModifiersName::takes_0c0f0 as u16);
+    buffer_506e4 = InstructionSignature::new(Buffer, SlotList::from_vdata_91f27.span(), &[], ModifiersName::takes_60174 as u16);
+    buffer_50bf7 = InstructionSignature::new(Buffer, SlotList::from_vdata_606c4.span(), &[], ModifiersName::takes_57a2e as u16);
+    buffer_51850 = InstructionSignature::new(Buffer, SlotList::from_vdata_cf66b.span(), &[], ModifiersName::takes_511b3 as u16);
+    buffer_528ca = InstructionSignature::new(Buffer, SlotList::from_vdata_ffc09.span(), &[], ModifiersName::takes_27189 as u16);
+    buffer_530f1 = InstructionSignature::new(Buffer, SlotList::from_vdata_9ebb3.span(), &[], ModifiersName::takes_b2217 as u16);
+    buffer_54324 = InstructionSignature::new(Buffer, SlotList::from_vdata_68c94.span(), &[], ModifiersName::takes_511b3 as u16);
+    buffer_543ff = InstructionSignature::new(Buffer, SlotList::from_vdata_08c1a.span(), &[], ModifiersName::takes_0c0f0 as u16);
+    buffer_5461e = InstructionSignature::new(Buffer, SlotList::from_vdata_a7f1a.span(), &[], ModifiersName::takes_0c0f0 as u16);
+    buffer_54950 = InstructionSignature::new(Buffer, SlotList::from_vdata_cd33e.span(), &[], ModifiersName::takes_c566c as u16);
+    buffer_55840 = InstructionSignature::new(Buffer, SlotList::from_srsrc_14ff6.span(), &[Traits::READS_M0], ModifiersName::takes_4e300 as u16);
+    buffer_56056 = InstructionSignature::new(Buffer, SlotList::from_vdata_69aa1.span(), &[], ModifiersName::takes_6987d as u16);
+    buffer_56583 = InstructionSignature::new(Buffer, SlotList::from_vdata_7d1d0.span(), &[], ModifiersName::takes_de207 as u16);
+    buffer_56654 = InstructionSignature::new(Buffer, SlotList::from_vdata_0f972.span(), &[], ModifiersName::takes_40e23 as u16);
+    buffer_569d8 = InstructionSignature::new(Buffer, SlotList::from_vdata_75f19.span(), &[], ModifiersName::takes_fd165 as u16);
+    buffer_56ee9 = InstructionSignature::new(Buffer, SlotList::from_vdata_7d1d0.span(), &[], ModifiersName::takes_60a27 as u16);
+    buffer_575d0 = InstructionSignature::new(Buffer, SlotList::from_vdata_cf19d.span(), &[], ModifiersName::takes_511b3 as u16);
+    buffer_576be = InstructionSignature::new(Buffer, SlotList::from_vdata_f26d7.span(), &[], ModifiersName::takes_511b3 as u16);
+    buffer_57803 = InstructionSignature::new(Buffer, SlotList::from_vdata_78ab5.span(), &[], ModifiersName::takes_bf64b as u16);
+    buffer_57af0 = InstructionSignature::new(Buffer, SlotList::from_vdata_48f7b.span(), &[], ModifiersName::takes_511b3 as u16);
+    buffer_5870a = InstructionSignature::new(Buffer, SlotList::from_vdata_319e7.span(), &[], ModifiersName::takes_ea7f6 as u16);
+    buffer_5a0b7 = InstructionSignature::new(Buffer, SlotList::from_vdata_ecdf1.span(), &[], ModifiersName::takes_c0d53 as u16);
+    buffer_5ad93 = InstructionSignature::new(Buffer, SlotList::from_vdata_74c15.span(), &[], ModifiersName::takes_58674 as u16);
+    buffer_5b719 = InstructionSignature::new(Buffer, SlotList::from_vdata_df3ed.span(), &[], ModifiersName::takes_511b3 as u16);
+    buffer_5bda6 = InstructionSignature::new(Buffer, SlotList::from_vdata_6ca2b.span(), &[], ModifiersName::takes_f5328 as u16);
+    buffer_5bda8 = InstructionSignature::new(Buffer, SlotList::from_vaddr_cbcc2.span(), &[Traits::READS_M0], ModifiersName::takes_54972 as u16);
+    buffer_5e6a1 = InstructionSignature::new(Buffer, SlotList::from_vdata_e37a1.span(), &[], ModifiersName::takes_3c3bf as u16);
+    buffer_5ef5b = InstructionSignature::new(Buffer, SlotList::from_vdata_6e1e5.span(), &[], ModifiersName::takes_1dd34 as u16);
+    buffer_5fefd = InstructionSignature::new(Buffer, SlotList::from_vdata_2a01d.span(), &[], ModifiersName::takes_74099 as u16);
+    buffer_60584 = InstructionSignature::new(Buffer, SlotList::from_vdata_a8243.span(), &[], ModifiersName::takes_6de3e as u16);
+    buffer_61080 = InstructionSignature::new(Buffer, SlotList::from_vdata_74c15.span(), &[], ModifiersName::takes_6b9da as u16);
+    buffer_610fe = InstructionSignature::new(Buffer, SlotList::from_vdata_b204b.span(), &[], ModifiersName::takes_63291 as u16);
+    buffer_6186f = InstructionSignature::new(Buffer, SlotList::from_vdata_ed6ab.span(), &[], ModifiersName::takes_4ebcb as u16);
+    buffer_62a0f = InstructionSignature::new(Buffer, SlotList::from_vdata_e582c.span(), &[], ModifiersName::takes_17418 as u16);
+    buffer_62d11 = InstructionSignature::new(Buffer, SlotList::from_vdata_74c15.span(), &[], ModifiersName::takes_511b3 as u16);
+    buffer_63151 = InstructionSignature::new(Buffer, SlotList::from_vdata_48f7b.span(), &[], ModifiersName::takes_6b9da as u16);
+    buffer_6416f = InstructionSignature::new(Buffer, SlotList::from_vdata_75f19.span(), &[], ModifiersName::takes_eb5ab as u16);
+    buffer_648b7 = InstructionSignature::new(Buffer, SlotList::from_vdata_87328.span(), &[], ModifiersName::takes_7ff9b as u16);
+    buffer_64f4d = InstructionSignature::new(Buffer, SlotList::from_vdata_9780c.span(), &[], ModifiersName::takes_511b3 as u16);
+    buffer_677f3 = InstructionSignature::new(Buffer, SlotList::from_vdata_6872c.span(), &[], ModifiersName::takes_511b3 as u16);
+    buffer_6795f = InstructionSignature::new(Buffer, SlotList::from_vdata_b1a4f.span(), &[], ModifiersName::takes_6b8e8 as u16);
+    buffer_679ba = InstructionSignature::new(Buffer, SlotList::from_vdata_21ed3.span(), &[], ModifiersName::takes_48a93 as u16);
+    buffer_67aa8 = InstructionSignature::new(Buffer, SlotList::from_vdata_975c0.span(), &[], ModifiersName::takes_40e23 as u16);
+    buffer_6921a = InstructionSignature::new(Buffer, SlotList::from_vdata_ee935.span(), &[], ModifiersName::takes_58fe0 as u16);
+    buffer_6927b = InstructionSignature::new(Buffer, SlotList::from_vdata_cbc93.span(), &[], ModifiersName::takes_4a401 as u16);
+    buffer_6931f = InstructionSignature::new(Buffer, SlotList::from_vdata_3f659.span(), &[], ModifiersName::takes_511b3 as u16);
+    buffer_6a11a = InstructionSignature::new(Buffer, SlotList::from_vdata_d77f9.span(), &[], ModifiersName::takes_57a2e as u16);
+    buffer_6a5fd = InstructionSignature::new(Buffer, SlotList::from_vdata_a803d.span(), &[], ModifiersName::takes_504f0 as u16);
+    buffer_6a7dd = InstructionSignature::new(Buffer, SlotList::from_vdata_48f7b.span(), &[], ModifiersName::takes_f5328 as u16);
+    buffer_6aa64 = InstructionSignature::new(Buffer, SlotList::from_vdata_25c2d.span(), &[], ModifiersName::takes_511b3 as u16);
+    buffer_6b1a7 = InstructionSignature::new(Buffer, SlotList::from_vdata_e4b94.span(), &[], ModifiersName::takes_ff36b as u16);
+    buffer_6b92a = InstructionSignature::new(Buffer, SlotList::from_vdata_08c1a.span(), &[], ModifiersName::takes_eb5ab as u16);
+    buffer_6c5b1 = InstructionSignature::new(Buffer, SlotList::from_vdata_cfc8f.span(), &[], ModifiersName::takes_f4149 as u16);
+    buffer_6c689 = InstructionSignature::new(Buffer, SlotList::from_vdata_ffc09.span(), &[], ModifiersName::takes_ff36b as u16);
+    buffer_6d359 = InstructionSignature::new(Buffer, SlotList::from_vdata_2e9d9.span(), &[], ModifiersName::takes_ea7f6 as u16);
+    buffer_6d7ef = InstructionSignature::new(Buffer, SlotList::from_vdata_f4a72.span(), &[], ModifiersName::takes_eba26 as u16);
+    buffer_6d98f = InstructionSignature::new(Buffer, SlotList::from_vaddr_cbcc2.span(), &[Traits::READS_M0], ModifiersName::takes_40e20 as u16);
+    buffer_6dda5 = InstructionSignature::new(Buffer, SlotList::from_vdata_17297.span(), &[], ModifiersName::takes_50b39 as u16);
+    buffer_6e484 = InstructionSignature::new(Buffer, SlotList::from_vdata_25ca0.span(), &[], ModifiersName::takes_e274d as u16);
+    buffer_6ed69 = InstructionSignature::new(Buffer, SlotList::from_vdata_32972.span(), &[], ModifiersName::takes_5ab92 as u16);
+    buffer_6f65e = InstructionSignature::new(Buffer, SlotList::from_vdata_cf19d.span(), &[], ModifiersName::takes_ae7c0 as u16);
+    buffer_70758 = InstructionSignature::new(Buffer, SlotList::from_vdata_cbf62.span(), &[], ModifiersName::takes_63291 as u16);
+    buffer_70923 = InstructionSignature::new(Buffer, SlotList::from_vdata_73b6d.span(), &[], ModifiersName::takes_57a2e as u16);
+    buffer_70fb8 = InstructionSignature::new(Buffer, SlotList::from_vdata_cf66b.span(), &[], ModifiersName::takes_1b3ef as u16);
+    buffer_71271 = InstructionSignature::new(Buffer, SlotList::from_vdata_d1c04.span(), &[], ModifiersName::takes_b4220 as u16);
+    buffer_713b9 = InstructionSignature::new(Buffer, SlotList::from_vdata_a2394.span(), &[], ModifiersName::takes_ae7c0 as u16);
+    buffer_71878 = InstructionSignature::new(Buffer, SlotList::from_vdata_d1c04.span(), &[], ModifiersName::takes_e6b6f as u16);
+    buffer_72ce4 = InstructionSignature::new(Buffer, SlotList::from_vdata_0f972.span(), &[], ModifiersName::takes_dc61b as u16);
+    buffer_73969 = InstructionSignature::new(Buffer, SlotList::from_vdata_37268.span(), &[], ModifiersName::takes_e1091 as u16);
+    buffer_741f2 = InstructionSignature::new(Buffer, SlotList::from_vdata_cbf62.span(), &[], ModifiersName::takes_34747 as u16);
+    buffer_74435 = InstructionSignature::new(Buffer, SlotList::from_vdata_6fc69.span(), &[], ModifiersName::takes_48a93 as u16);
+    buffer_748ec = InstructionSignature::new(Buffer, SlotList::from_vaddr_cbcc2.span(), &[Traits::READS_M0], ModifiersName::takes_46208 as u16);
+    buffer_749d9 = InstructionSignature::new(Buffer, SlotList::from_vaddr_3d22e.span(), &[Traits::READS_M0], ModifiersName::takes_20284 as u16);
+    buffer_74b87 = InstructionSignature::new(Buffer, SlotList::from_vdata_ed6ab.span(), &[], ModifiersName::takes_a0d18 as u16);
+    buffer_7512c = InstructionSignature::new(Buffer, SlotList::from_vdata_606c4.span(), &[], ModifiersName::takes_511b3 as u16);
+    buffer_754ff = InstructionSignature::new(Buffer, SlotList::from_vdata_ed6ab.span(), &[], ModifiersName::takes_e15b3 as u16);
+    buffer_75bb4 = InstructionSignature::new(Buffer, SlotList::from_vdata_6872c.span(), &[], ModifiersName::takes_3a666 as u16);
+    buffer_75cbd = InstructionSignature::new(Buffer, SlotList::from_vaddr_82a7a.span(), &[Traits::READS_M0], ModifiersName::takes_4e300 as u16);
+    buffer_75d06 = InstructionSignature::new(Buffer, SlotList::from_vdata_cbf62.span(), &[], ModifiersName::takes_6091b as u16);
+    buffer_769bb = InstructionSignature::new(Buffer, SlotList::from_vdata_e4b94.span(), &[], ModifiersName::takes_c8767 as u16);
+    buffer_76c88 = InstructionSignature::new(Buffer, SlotList::from_vdata_89bf3.span(), &[], ModifiersName::takes_c8767 as u16);
+    buffer_77928 = InstructionSignature::new(Buffer, SlotList::from_vdata_32972.span(), &[], ModifiersName::takes_6de3e as u16);
+    buffer_78d40 = InstructionSignature::new(Buffer, SlotList::from_srsrc_14ff6.span(), &[Traits::READS_M0], ModifiersName::takes_b6d0d as u16);
+    buffer_790d0 = InstructionSignature::new(Buffer, SlotList::from_vdata_9ebb3.span(), &[], ModifiersName::takes_60174 as u16);
+    buffer_79835 = InstructionSignature::new(Buffer, SlotList::from_vdata_3f659.span(), &[], ModifiersName::takes_f5328 as u16);
+    buffer_7a0c3 = InstructionSignature::new(Buffer, SlotList::from_vdata_17297.span(), &[], ModifiersName::takes_e274d as u16);
+    buffer_7a43e = InstructionSignature::new(Buffer, SlotList::from_vdata_f4a72.span(), &[], ModifiersName::takes_1a463 as u16);
+    buffer_7b1a7 = InstructionSignature::new(Buffer, SlotList::from_vdata_7e38c.span(), &[], ModifiersName::takes_d4351 as u16);
+    buffer_7b370 = InstructionSignature::new(Buffer, SlotList::from_vdata_b03bf.span(), &[], ModifiersName::takes_511b3 as u16);
+    buffer_7b9f0 = InstructionSignature::new(Buffer, SlotList::from_vdata_76be5.span(), &[], ModifiersName::takes_34747 as u16);
+    buffer_7c161 = InstructionSignature::new(Buffer, SlotList::from_vdata_87328.span(), &[], ModifiersName::takes_53b2c as u16);
+    buffer_7c5d0 = InstructionSignature::new(Buffer, SlotList::from_vdata_e61cb.span(), &[], ModifiersName::takes_9ff5b as u16);
+    buffer_7c8cb = InstructionSignature::new(Buffer, SlotList::from_vdata_17297.span(), &[], ModifiersName::takes_bf64b as u16);
+    buffer_7cece = InstructionSignature::new(Buffer, SlotList::from_vaddr_3d22e.span(), &[Traits::READS_M0], ModifiersName::takes_d2cb5 as u16);
+    buffer_7cffd = InstructionSignature::new(Buffer, SlotList::from_vdata_ffc09.span(), &[], ModifiersName::takes_5d56e as u16);
+    buffer_7e9e7 = InstructionSignature::new(Buffer, SlotList::from_vdata_f7c12.span(), &[], ModifiersName::takes_60174 as u16);
+    buffer_7fab3 = InstructionSignature::new(Buffer, SlotList::from_vdata_cd33e.span(), &[], ModifiersName::takes_ae7c0 as u16);
+    buffer_80e0f = InstructionSignature::new(Buffer, SlotList::from_vdata_ffc09.span(), &[], ModifiersName::takes_511b3 as u16);
+    buffer_80e48 = InstructionSignature::new(Buffer, SlotList::from_vdata_f972a.span(), &[], ModifiersName::takes_0c0f0 as u16);
+    buffer_81c52 = InstructionSignature::new(Buffer, SlotList::from_vdata_a7f1a.span(), &[], ModifiersName::takes_1821b as u16);
+    buffer_82f27 = InstructionSignature::new(Buffer, SlotList::from_vdata_c9285.span(), &[], ModifiersName::takes_511b3 as u16);
+    buffer_83083 = InstructionSignature::new(Buffer, SlotList::from_vdata_82736.span(), &[], ModifiersName::takes_6f1f6 as u16);
+    buffer_831d7 = InstructionSignature::new(Buffer, SlotList::from_vdata_89958.span(), &[], ModifiersName::takes_58fe0 as u16);
+    buffer_843b6 = InstructionSignature::new(Buffer, SlotList::from_vdata_69aa1.span(), &[], ModifiersName::takes_6de3e as u16);
+    buffer_84e48 = InstructionSignature::new(Buffer, SlotList::from_vdata_e61cb.span(), &[], ModifiersName::takes_27189 as u16);
+    buffer_85d19 = InstructionSignature::new(Buffer, SlotList::from_vdata_a2394.span(), &[], ModifiersName::takes_8fa59 as u16);
+    buffer_86df9 = InstructionSignature::new(Buffer, SlotList::from_vdata_b204b.span(), &[], ModifiersName::takes_511b3 as u16);
+    buffer_871d1 = InstructionSignature::new(Buffer, SlotList::from_vdata_7d1d0.span(), &[], ModifiersName::takes_511b3 as u16);
+    buffer_8724a = InstructionSignature::new(Buffer, SlotList::from_vdata_e6e47.span(), &[], ModifiersName::takes_ff36b as u16);
+    buffer_873bb = InstructionSignature::new(Buffer, SlotList::from_vdata_d1c04.span(), &[], ModifiersName::takes_d4351 as u16);
+    buffer_8765e = InstructionSignature::new(Buffer, SlotList::from_vdata_ffda5.span(), &[], ModifiersName::takes_ccd84 as u16);
+    buffer_88293 = InstructionSignature::new(Buffer, SlotList::from_vdata_87328.span(), &[], ModifiersName::takes_511b3 as u16);
+    buffer_882e9 = InstructionSignature::new(Buffer, SlotList::from_vdata_78ab5.span(), &[], ModifiersName::takes_e274d as u16);
+    buffer_8832d = InstructionSignature::new(Buffer, SlotList::from_vdata_1a1eb.span(), &[], ModifiersName::takes_e6b6f as u16);
+    buffer_88b87 = InstructionSignature::new(Buffer, SlotList::from_vdata_b03bf.span(), &[], ModifiersName::takes_1b3ef as u16);
+    buffer_89361 = InstructionSignature::new(Buffer, SlotList::from_vdata_35a6c.span(), &[], ModifiersName::takes_2cb70 as u16);
+    buffer_89380 = InstructionSignature::new(Buffer, SlotList::from_vdata_7e38c.span(), &[], ModifiersName::takes_bbeeb as u16);
+    buffer_8bdd7 = InstructionSignature::new(Buffer, SlotList::from_vdata_1ba59.span(), &[], ModifiersName::takes_511b3 as u16);
+    buffer_8d11c = InstructionSignature::new(Buffer, SlotList::from_vdata_3853d.span(), &[], ModifiersName::takes_504f0 as u16);
+    buffer_8e383 = InstructionSignature::new(Buffer, SlotList::from_vdata_e61cb.span(), &[], ModifiersName::takes_4dc17 as u16);
+    buffer_8efe6 = InstructionSignature::new(Buffer, SlotList::from_vdata_5acdb.span(), &[], ModifiersName::takes_dc61b as u16);
+    buffer_8f92d = InstructionSignature::new(Buffer, SlotList::from_vdata_3d5de.span(), &[], ModifiersName::takes_744ff as u16);
+    buffer_8f9e5 = InstructionSignature::new(Buffer, SlotList::from_vdata_b03bf.span(), &[], ModifiersName::takes_72adb as u16);
+    buffer_90d74 = InstructionSignature::new(Buffer, SlotList::from_vdata_e582c.span(), &[], ModifiersName::takes_d1821 as u16);
+    buffer_90fcd = InstructionSignature::new(Buffer, SlotList::from_vdata_70300.span(), &[], ModifiersName::takes_dbcb0 as u16);
+    buffer_91185 = InstructionSignature::new(Buffer, SlotList::from_vdata_ed6ab.span(), &[], ModifiersName::takes_511b3 as u16);
+    buffer_913f3 = InstructionSignature::new(Buffer, SlotList::from_vdata_e636d.span(), &[], ModifiersName::takes_42b1a as u16);
+    buffer_9204d = InstructionSignature::new(Buffer, SlotList::from_vdata_8f2e8.span(), &[], ModifiersName::takes_511b3 as u16);
+    buffer_92a68 = InstructionSignature::new(Buffer, SlotList::from_vdata_ffda5.span(), &[], ModifiersName::takes_58fe0 as u16);
+    buffer_931d4 = InstructionSignature::new(Buffer, SlotList::from_vdata_e6e47.span(), &[], ModifiersName::takes_4dc17 as u16);
+    buffer_9331d = InstructionSignature::new(Buffer, SlotList::from_vdata_d77f9.span(), &[], ModifiersName::takes_6f1f6 as u16);
+    buffer_933d5 = InstructionSignature::new(Buffer, SlotList::from_vdata_615af.span(), &[], ModifiersName::takes_fa2fc as u16);
+    buffer_939ed = InstructionSignature::new(Buffer, SlotList::from_vdata_90901.span(), &[], ModifiersName::takes_3c3bf as u16);
+    buffer_94420 = InstructionSignature::new(Buffer, SlotList::from_vdata_f5bb1.span(), &[], ModifiersName::takes_eca2f as u16);
+    buffer_945c2 = InstructionSignature::new(Buffer, SlotList::from_vdata_873ec.span(), &[], ModifiersName::takes_c8767 as u16);
+    buffer_94cad = InstructionSignature::new(Buffer, SlotList::from_vdata_975c0.span(), &[], ModifiersName::takes_60174 as u16);
+    buffer_94d0e = InstructionSignature::new(Buffer, SlotList::from_vdata_1a1eb.span(), &[], ModifiersName::takes_fa2fc as u16);
+    buffer_94d24 = InstructionSignature::new(Buffer, SlotList::from_vdata_e636d.span(), &[], ModifiersName::takes_01b14 as u16);
+    buffer_94f95 = InstructionSignature::new(Buffer, SlotList::from_vdata_5acdb.span(), &[], ModifiersName::takes_60174 as u16);
+    buffer_95384 = InstructionSignature::new(Buffer, SlotList::from_vdata_a2394.span(), &[], ModifiersName::takes_c566c as u16);
+    buffer_954ad = InstructionSignature::new(Buffer, SlotList::from_vdata_5acdb.span(), &[], ModifiersName::takes_b8273 as u16);
+    buffer_95b20 = InstructionSignature::new(Buffer, SlotList::from_vdata_632df.span(), &[], ModifiersName::takes_aef80 as u16);
+    buffer_95e09 = InstructionSignature::new(Buffer, SlotList::from_vdata_cd33e.span(), &[], ModifiersName::takes_f4d6f as u16);
+    buffer_96212 = InstructionSignature::new(Buffer, SlotList::from_vdata_ffda5.span(), &[], ModifiersName::takes_e6b6f as u16);
+    buffer_96380 = InstructionSignature::new(Buffer, SlotList::from_vdata_cf19d.span(), &[], ModifiersName::takes_eba26 as u16);
+    buffer_966f0 = InstructionSignature::new(Buffer, SlotList::from_vdata_20962.span(), &[], ModifiersName::takes_1dd34 as u16);
+    buffer_96ebe = InstructionSignature::new(Buffer, SlotList::from_vdata_37268.span(), &[], ModifiersName::takes_5bb63 as u16);
+    buffer_97dd1 = InstructionSignature::new(Buffer, SlotList::from_vdata_7d1d0.span(), &[], ModifiersName::takes_a0d18 as u16);
+    buffer_99ff9 = InstructionSignature::new(Buffer, SlotList::from_vdata_8f2e8.span(), &[], ModifiersName::takes_6f1f6 as u16);
+    buffer_9a13a = InstructionSignature::new(Buffer, SlotList::from_vdata_6ca2b.span(), &[], ModifiersName::takes_58674 as u16);
+    buffer_9a173 = InstructionSignature::new(Buffer, SlotList::from_vdata_0cdea.span(), &[], ModifiersName::takes_ea7f6 as u16);
+    buffer_9a322 = InstructionSignature::new(Buffer, SlotList::from_vdata_f5bb1.span(), &[], ModifiersName::takes_ae7c0 as u16);
+    buffer_9a3ce = InstructionSignature::new(Buffer, SlotList::from_vdata_cd33e.span(), &[], ModifiersName::takes_eca2f as u16);
+    buffer_9b597 = InstructionSignature::new(Buffer, SlotList::from_vdata_a803d.span(), &[], ModifiersName::takes_1dd34 as u16);
+    buffer_9c503 = InstructionSignature::new(Buffer, SlotList::from_vdata_a7a0d.span(), &[], ModifiersName::takes_08ceb as u16);
+    buffer_9c63e = InstructionSignature::new(Buffer, SlotList::from_vdata_02e68.span(), &[], ModifiersName::takes_ca347 as u16);
+    buffer_9cf17 = InstructionSignature::new(Buffer, SlotList::from_vdata_8f2e8.span(), &[], ModifiersName::takes_57a2e as u16);
+    buffer_9cf7f = InstructionSignature::new(Buffer, SlotList::from_vaddr_82a7a.span(), &[Traits::READS_M0], ModifiersName::takes_b6d0d as u16);
+    buffer_9d1a3 = InstructionSignature::new(Buffer, SlotList::from_vdata_75f19.span(), &[], ModifiersName::takes_3c3bf as u16);
+    buffer_9d538 = InstructionSignature::new(Buffer, SlotList::from_vdata_6d58e.span(), &[], ModifiersName::takes_1821b as u16);
+    buffer_9d85e = InstructionSignature::new(Buffer, SlotList::from_vdata_155da.span(), &[], ModifiersName::takes_e3558 as u16);
+    buffer_9d866 = InstructionSignature::new(Buffer, SlotList::from_vdata_e6e47.span(), &[], ModifiersName::takes_9ff5b as u16);
+    buffer_9e385 = InstructionSignature::new(Buffer, SlotList::from_vdata_fbb12.span(), &[], ModifiersName::takes_c9d7f as u16);
+    buffer_9f1fb = InstructionSignature::new(Buffer, SlotList::from_vdata_25ca0.span(), &[], ModifiersName::takes_511b3 as u16);
+    buffer_9f8f5 = InstructionSignature::new(Buffer, SlotList::from_vdata_ed6ab.span(), &[], ModifiersName::takes_aa443 as u16);
+    buffer_a0148 = InstructionSignature::new(Buffer, SlotList::from_vdata_6872c.span(), &[], ModifiersName::takes_60a27 as u16);
+    buffer_a0207 = InstructionSignature::new(Buffer, SlotList::from_vdata_7e38c.span(), &[], ModifiersName::takes_ae7c0 as u16);
+    buffer_a0450 = InstructionSignature::new(Buffer, SlotList::from_vdata_a7a0d.span(), &[], ModifiersName::takes_40e23 as u16);
+    buffer_a0ca5 = InstructionSignature::new(Buffer, SlotList::from_vdata_e636d.span(), &[], ModifiersName::takes_511b3 as u16);
+    buffer_a0e5d = InstructionSignature::new(Buffer, SlotList::from_vdata_ee935.span(), &[], ModifiersName::takes_eca2f as u16);
+    buffer_a2ac9 = InstructionSignature::new(Buffer, SlotList::from_vdata_5acdb.span(), &[], ModifiersName::takes_fc9a4 as u16);
+    buffer_a2bca = InstructionSignature::new(Buffer, SlotList::from_vdata_e6e47.span(), &[], ModifiersName::takes_27189 as u16);
+    buffer_a2c8d = InstructionSignature::new(Buffer, SlotList::from_vdata_6872c.span(), &[], ModifiersName::takes_de207 as u16);
+    buffer_a2cb5 = InstructionSignature::new(Buffer, SlotList::from_vdata_8e8a9.span(), &[], ModifiersName::takes_511b3 as u16);
+    buffer_a2dd7 = InstructionSignature::new(Buffer, SlotList::from_vdata_32972.span(), &[], ModifiersName::takes_511b3 as u16);
+    buffer_a2e27 = InstructionSignature::new(Buffer, SlotList::from_vdata_02e68.span(), &[], ModifiersName::takes_0f708 as u16);
+    buffer_a358e = InstructionSignature::new(Buffer, SlotList::from_vdata_cfc8f.span(), &[], ModifiersName::takes_4dc17 as u16);
+    buffer_a3851 = InstructionSignature::new(Buffer, SlotList::from_vdata_69aa1.span(), &[], ModifiersName::takes_d1821 as u16);
+    buffer_a3b8d = InstructionSignature::new(Buffer, SlotList::from_vdata_09630.span(), &[], ModifiersName::takes_3c3bf as u16);
+    buffer_a52d2 = InstructionSignature::new(Buffer, SlotList::from_vdata_c9285.span(), &[], ModifiersName::takes_d60d7 as u16);
+    buffer_a5e67 = InstructionSignature::new(Buffer, SlotList::from_vdata_fbb12.span(), &[], ModifiersName::takes_fc9a4 as u16);
+    buffer_a606e = InstructionSignature::new(Buffer, SlotList::from_vdata_6fc69.span(), &[], ModifiersName::takes_744ff as u16);
+    buffer_a62ef = InstructionSignature::new(Buffer, SlotList::from_vdata_89958.span(), &[], ModifiersName::takes_ccd84 as u16);
+    buffer_a654c = InstructionSignature::new(Buffer, SlotList::from_vdata_f7c12.span(), &[], ModifiersName::takes_08ceb as u16);
+    buffer_a69f9 = InstructionSignature::new(Buffer, SlotList::from_vdata_cbf62.span(), &[], ModifiersName::takes_37a71 as u16);
+    buffer_a6c18 = InstructionSignature::new(Buffer, SlotList::from_vdata_f4a72.span(), &[], ModifiersName::takes_688f7 as u16);
+    buffer_a76a4 = InstructionSignature::new(Buffer, SlotList::from_vdata_aaf47.span(), &[], ModifiersName::takes_ea7f6 as u16);
+    buffer_a77f2 = InstructionSignature::new(Buffer, SlotList::from_vdata_e4b94.span(), &[], ModifiersName::takes_9ff5b as u16);
+    buffer_a8f11 = InstructionSignature::new(Buffer, SlotList::from_vaddr_82a7a.span(), &[Traits::READS_M0], ModifiersName::takes_15286 as u16);
+    buffer_a8f64 = InstructionSignature::new(Buffer, SlotList::from_vdata_afe52.span(), &[], ModifiersName::takes_0c0f0 as u16);
+    buffer_a95de = InstructionSignature::new(Buffer, SlotList::from_vaddr_3d22e.span(), &[Traits::READS_M0], ModifiersName::takes_76a34 as u16);
+    buffer_a986b = InstructionSignature::new(Buffer, SlotList::from_vdata_b204b.span(), &[], ModifiersName::takes_37a71 as u16);
+    buffer_aa36f = InstructionSignature::new(Buffer, SlotList::from_vdata_ecbd8.span(), &[], ModifiersName::takes_233ff as u16);
+    buffer_aada1 = InstructionSignature::new(Buffer, SlotList::from_vdata_ee935.span(), &[], ModifiersName::takes_b4220 as u16);
+    buffer_ab46f = InstructionSignature::new(Buffer, SlotList::from_vdata_02ee0.span(), &[], ModifiersName::takes_c9d7f as u16);
+    buffer_ac7db = InstructionSignature::new(Buffer, SlotList::from_vdata_1c73f.span(), &[], ModifiersName::takes_5ab92 as u16);
+    buffer_ad25d = InstructionSignature::new(Buffer, SlotList::from_vdata_68c94.span(), &[], ModifiersName::takes_7ff9b as u16);
+    buffer_ad81a = InstructionSignature::new(Buffer, SlotList::from_vdata_3158c.span(), &[], ModifiersName::takes_b2217 as u16);
+    buffer_ad824 = InstructionSignature::new(Buffer, SlotList::from_vdata_02ee0.span(), &[], ModifiersName::takes_fc9a4 as u16);
+    buffer_ad958 = InstructionSignature::new(Buffer, SlotList::from_vdata_3f659.span(), &[], ModifiersName::takes_6b8e8 as u16);
+    buffer_ad9a5 = InstructionSignature::new(Buffer, SlotList::from_vdata_9ebb3.span(), &[], ModifiersName::takes_41885 as u16);
+    buffer_adbda = InstructionSignature::new(Buffer, SlotList::from_vdata_89958.span(), &[], ModifiersName::takes_d4351 as u16);
+    buffer_ae193 = InstructionSignature::new(Buffer, SlotList::from_vdata_8e8a9.span(), &[], ModifiersName::takes_6987d as u16);
+    buffer_ae534 = InstructionSignature::new(Buffer, SlotList::from_vdata_e61cb.span(), &[], ModifiersName::takes_ff36b as u16);
+    buffer_af179 = InstructionSignature::new(Buffer, SlotList::from_vdata_6fc69.span(), &[], ModifiersName::takes_4dc17 as u16);
+    buffer_af9da = InstructionSignature::new(Buffer, SlotList::from_vdata_f06ce.span(), &[], ModifiersName::takes_1dd34 as u16);
+    buffer_afa04 = InstructionSignature::new(Buffer, SlotList::from_vdata_8e8a9.span(), &[], ModifiersName::takes_3e1ca as u16);
+    buffer_b1178 = InstructionSignature::new(Buffer, SlotList::from_vdata_48f7b.span(), &[], ModifiersName::takes_e3558 as u16);
+    buffer_b14b9 = InstructionSignature::new(Buffer, SlotList::from_vaddr_cbcc2.span(), &[Traits::READS_M0], ModifiersName::takes_8946f as u16);
+    buffer_b1af7 = InstructionSignature::new(Buffer, SlotList::from_vdata_6ca2b.span(), &[], ModifiersName::takes_6b9da as u16);
+    buffer_b1ee1 = InstructionSignature::new(Buffer, SlotList::from_vdata_8e8a9.span(), &[], ModifiersName::takes_6bba1 as u16);
+    buffer_b34c5 = InstructionSignature::new(Buffer, SlotList::from_vdata_25c2d.span(), &[], ModifiersName::takes_60a27 as u16);
+    buffer_b3a75 = InstructionSignature::new(Buffer, SlotList::from_vdata_99bbd.span(), &[], ModifiersName::takes_511b3 as u16);
+    buffer_b3fda = InstructionSignature::new(Buffer, SlotList::from_vdata_3d5de.span(), &[], ModifiersName::takes_e7799 as u16);
+    buffer_b4552 = InstructionSignature::new(Buffer, SlotList::from_vdata_319e7.span(), &[], ModifiersName::takes_c4d99 as u16);
+    buffer_b472d = InstructionSignature::new(Buffer, SlotList::from_vdata_7d1d0.span(), &[], ModifiersName::takes_4ebcb as u16);
+    buffer_b4829 = InstructionSignature::new(Buffer, SlotList::from_vdata_25c2d.span(), &[], ModifiersName::takes_a0d18 as u16);
+    buffer_b5f6b = InstructionSignature::new(Buffer, SlotList::from_vdata_615af.span(), &[], ModifiersName::takes_688f7 as u16);
+    buffer_b6bc4 = InstructionSignature::new(Buffer, SlotList::from_vdata_fbb12.span(), &[], ModifiersName::takes_dc61b as u16);
+    buffer_b7050 = InstructionSignature::new(Buffer, SlotList::from_vdata_ea6e4.span(), &[], ModifiersName::takes_511b3 as u16);
+    buffer_b74d6 = InstructionSignature::new(Buffer, SlotList::from_vdata_ee935.span(), &[], ModifiersName::takes_d4351 as u16);
+    buffer_b7d64 = InstructionSignature::new(Buffer, SlotList::from_vdata_89958.span(), &[], ModifiersName::takes_e6b6f as u16);
+    buffer_b7db5 = InstructionSignature::new(Buffer, SlotList::from_vdata_fbb12.span(), &[], ModifiersName::takes_a050b as u16);
+    buffer_b81e5 = InstructionSignature::new(Buffer, SlotList::from_vdata_a2394.span(), &[], ModifiersName::takes_eca2f as u16);
+    buffer_b8444 = InstructionSignature::new(Buffer, SlotList::from_vdata_89958.span(), &[], ModifiersName::takes_b4220 as u16);
+    buffer_b8d70 = InstructionSignature::new(Buffer, SlotList::from_vdata_69aa1.span(), &[], ModifiersName::takes_511b3 as u16);
+    buffer_bbe89 = InstructionSignature::new(Buffer, SlotList::from_vdata_09630.span(), &[], ModifiersName::takes_0c0f0 as u16);
+    buffer_bc42c = InstructionSignature::new(Buffer, SlotList::from_vdata_aba6c.span(), &[], ModifiersName::takes_0f708 as u16);
+    buffer_bc4dc = InstructionSignature::new(Buffer, SlotList::from_none_2e818.span(), &[], ModifiersName::takes_511b3 as u16);
+    buffer_bd687 = InstructionSignature::new(Buffer, SlotList::from_vdata_37268.span(), &[], ModifiersName::takes_ff36b as u16);
+    buffer_bdc3a = InstructionSignature::new(Buffer, SlotList::from_vdata_20962.span(), &[], ModifiersName::takes_504f0 as u16);
+    buffer_bde25 = InstructionSignature::new(Buffer, SlotList::from_vdata_b03bf.span(), &[], ModifiersName::takes_c0d53 as u16);
+    buffer_bdefc = InstructionSignature::new(Buffer, SlotList::from_vdata_e636d.span(), &[], ModifiersName::takes_6987d as u16);
+    buffer_be808 = InstructionSignature::new(Buffer, SlotList::from_vdata_ddc1f.span(), &[], ModifiersName::takes_511b3 as u16);
+    buffer_bec6c = InstructionSignature::new(Buffer, SlotList::from_vdata_ecbd8.span(), &[], ModifiersName::takes_1821b as u16);
+    buffer_befb4 = InstructionSignature::new(Buffer, SlotList::from_vdata_f4a72.span(), &[], ModifiersName::takes_ae7c0 as u16);
+    buffer_bf112 = InstructionSignature::new(Buffer, SlotList::from_vdata_a8243.span(), &[], ModifiersName::takes_d1821 as u16);
+    buffer_bf4b2 = InstructionSignature::new(Buffer, SlotList::from_vdata_1a1eb.span(), &[], ModifiersName::takes_ccd84 as u16);
+    buffer_bf4bd = InstructionSignature::new(Buffer, SlotList::from_vdata_786b3.span(), &[], ModifiersName::takes_74099 as u16);
+    buffer_bf4ea = InstructionSignature::new(Buffer, SlotList::from_vdata_5acdb.span(), &[], ModifiersName::takes_c9d7f as u16);
+    buffer_bf92a = InstructionSignature::new(Buffer, SlotList::from_vdata_20962.span(), &[], ModifiersName::takes_2c200 as u16);
+    buffer_bf9b0 = InstructionSignature::new(Buffer, SlotList::from_vdata_70505.span(), &[], ModifiersName::takes_c8767 as u16);
+    buffer_c1997 = InstructionSignature::new(Buffer, SlotList::from_vdata_319e7.span(), &[], ModifiersName::takes_74099 as u16);
+    buffer_c1eae = InstructionSignature::new(Buffer, SlotList::from_vdata_ea6e4.span(), &[], ModifiersName::takes_f5328 as u16);
+    buffer_c2312 = InstructionSignature::new(Buffer, SlotList::from_vdata_afe52.span(), &[], ModifiersName::takes_3c3bf as u16);
+    buffer_c2607 = InstructionSignature::new(Buffer, SlotList::from_vaddr_cbcc2.span(), &[Traits::READS_M0], ModifiersName::takes_78d9d as u16);
+    buffer_c37a4 = InstructionSignature::new(Buffer, SlotList::from_vaddr_cbcc2.span(), &[Traits::READS_M0], ModifiersName::takes_d6a77 as u16);
+    buffer_c396d = InstructionSignature::new(Buffer, SlotList::from_vdata_90901.span(), &[], ModifiersName::takes_0c0f0 as u16);
+    buffer_c4212 = InstructionSignature::new(Buffer, SlotList::from_vdata_a7f1a.span(), &[], ModifiersName::takes_3c3bf as u16);
+    buffer_c49f5 = InstructionSignature::new(Buffer, SlotList::from_vdata_f4a72.span(), &[], ModifiersName::takes_fa2fc as u16);
+    buffer_c53d9 = InstructionSignature::new(Buffer, SlotList::from_vaddr_82a7a.span(), &[Traits::READS_M0], ModifiersName::takes_50037 as u16);
+    buffer_c567a = InstructionSignature::new(Buffer, SlotList::from_vdata_155da.span(), &[], ModifiersName::takes_511b3 as u16);
+    buffer_c56ec = InstructionSignature::new(Buffer, SlotList::from_vdata_f06ce.span(), &[], ModifiersName::takes_504f0 as u16);
+    buffer_c716a = InstructionSignature::new(Buffer, SlotList::from_vdata_ffda5.span(), &[], ModifiersName::takes_b4220 as u16);
+    buffer_c7296 = InstructionSignature::new(Buffer, SlotList::from_vdata_ed6ab.span(), &[], ModifiersName::takes_3a666 as u16);
+    buffer_c7954 = InstructionSignature::new(Buffer, SlotList::from_vdata_21ed3.span(), &[], ModifiersName::takes_e7799 as u16);
+    buffer_c7f29 = InstructionSignature::new(Buffer, SlotList::from_vdata_7e38c.span(), &[], ModifiersName::takes_511b3 as u16);
+    buffer_c9b90 = InstructionSignature::new(Buffer, SlotList::from_vdata_615af.span(), &[], ModifiersName::takes_1a463 as u16);
+    buffer_c9ec7 = InstructionSignature::new(Buffer, SlotList::from_vdata_1a1eb.span(), &[], ModifiersName::takes_1a463 as u16);
+    buffer_ca064 = InstructionSignature::new(Buffer, SlotList::from_vdata_1c73f.span(), &[], ModifiersName::takes_17418 as u16);
+    buffer_cb00f = InstructionSignature::new(Buffer, SlotList::from_vdata_ee935.span(), &[], ModifiersName::takes_ae7c0 as u16);
+    buffer_cb4e6 = InstructionSignature::new(Buffer, SlotList::from_vdata_cbf62.span(), &[], ModifiersName::takes_511b3 as u16);
+    buffer_ccfec = InstructionSignature::new(Buffer, SlotList::from_vdata_615af.span(), &[], ModifiersName::takes_02bc7 as u16);
+    buffer_cdfb4 = InstructionSignature::new(Buffer, SlotList::from_vdata_87328.span(), &[], ModifiersName::takes_2cb70 as u16);
+    buffer_ce8a1 = InstructionSignature::new(Buffer, SlotList::from_vdata_73b6d.span(), &[], ModifiersName::takes_511b3 as u16);
+    buffer_cf417 = InstructionSignature::new(Buffer, SlotList::from_vdata_02ee0.span(), &[], ModifiersName::takes_b8273 as u16);
+    buffer_cf6da = InstructionSignature::new(Buffer, SlotList::from_vdata_a2394.span(), &[], ModifiersName::takes_d4351 as u16);
+    buffer_d0488 = InstructionSignature::new(Buffer, SlotList::from_vdata_cfc8f.span(), &[], ModifiersName::takes_9ff5b as u16);
+    buffer_d09eb = InstructionSignature::new(Buffer, SlotList::from_vaddr_cbcc2.span(), &[Traits::READS_M0], ModifiersName::takes_6b148 as u16);
+    buffer_d104f = InstructionSignature::new(Buffer, SlotList::from_vdata_f4a72.span(), &[], ModifiersName::takes_02bc7 as u16);
+    buffer_d256f = InstructionSignature::new(Buffer, SlotList::from_vdata_6872c.span(), &[], ModifiersName::takes_e15b3 as u16);
+    buffer_d2612 = InstructionSignature::new(Buffer, SlotList::from_vdata_37268.span(), &[], ModifiersName::takes_5d56e as u16);
+    buffer_d2d84 = InstructionSignature::new(Buffer, SlotList::from_vdata_08c1a.span(), &[], ModifiersName::takes_fd165 as u16);
+    buffer_d3aa4 = InstructionSignature::new(Buffer, SlotList::from_vdata_25ca0.span(), &[], ModifiersName::takes_50b39 as u16);
+    buffer_d4251 = InstructionSignature::new(Buffer, SlotList::from_vdata_8e8a9.span(), &[], ModifiersName::takes_01b14 as u16);
+    buffer_d4535 = InstructionSignature::new(Buffer, SlotList::from_vdata_5acdb.span(), &[], ModifiersName::takes_40e23 as u16);
+    buffer_d487a = InstructionSignature::new(Buffer, SlotList::from_vdata_e37a1.span(), &[], ModifiersName::takes_eb5ab as u16);
+    buffer_d56b9 = InstructionSignature::new(Buffer, SlotList::from_vdata_89bf3.span(), &[], ModifiersName::takes_ff36b as u16);
+    buffer_d5862 = InstructionSignature::new(Buffer, SlotList::from_vdata_1ba59.span(), &[], ModifiersName::takes_2cb70 as u16);
+    buffer_d6e1a = InstructionSignature::new(Buffer, SlotList::from_vdata_02ee0.span(), &[], ModifiersName::takes_08ceb as u16);
+    buffer_d7260 = InstructionSignature::new(Buffer, SlotList::from_vdata_ee217.span(), &[], ModifiersName::takes_22d58 as u16);
+    buffer_d7454 = InstructionSignature::new(Buffer, SlotList::from_vdata_aba6c.span(), &[], ModifiersName::takes_ca347 as u16);
+    buffer_d7a85 = InstructionSignature::new(Buffer, SlotList::from_vdata_9ebb3.span(), &[], ModifiersName::takes_40e23 as u16);
+    buffer_d7d15 = InstructionSignature::new(Buffer, SlotList::from_vdata_e582c.span(), &[], ModifiersName::takes_42b1a as u16);
+    buffer_d810e = InstructionSignature::new(Buffer, SlotList::from_vdata_1c73f.span(), &[], ModifiersName::takes_6bba1 as u16);
+    buffer_d8691 = InstructionSignature::new(Buffer, SlotList::from_vdata_cae4b.span(), &[], ModifiersName::takes_74099 as u16);
+    buffer_d8deb = InstructionSignature::new(Buffer, SlotList::from_vdata_69aa1.span(), &[], ModifiersName::takes_01b14 as u16);
+    buffer_d8ed9 = InstructionSignature::new(Buffer, SlotList::from_vdata_0cdea.span(), &[], ModifiersName::takes_bd1c0 as u16);
+    buffer_d9373 = InstructionSignature::new(Buffer, SlotList::from_vdata_35a6c.span(), &[], ModifiersName::takes_2c200 as u16);
+    buffer_d93d3 = InstructionSignature::new(Buffer, SlotList::from_vdata_2a01d.span(), &[], ModifiersName::takes_ea7f6 as u16);
+    buffer_da320 = InstructionSignature::new(Buffer, SlotList::from_vdata_69aa1.span(), &[], ModifiersName::takes_8593a as u16);
+    buffer_da407 = InstructionSignature::new(Buffer, SlotList::from_vdata_02ee0.span(), &[], ModifiersName::takes_60174 as u16);
+    buffer_da5b5 = InstructionSignature::new(Buffer, SlotList::from_vdata_99bbd.span(), &[], ModifiersName::takes_6b8e8 as u16);
+    buffer_da9e4 = InstructionSignature::new(Buffer, SlotList::from_vdata_ffc09.span(), &[], ModifiersName::takes_c8767 as u16);
+    buffer_db17f = InstructionSignature::new(Buffer, SlotList::from_vdata_a7a0d.span(), &[], ModifiersName::takes_dc61b as u16);
+    buffer_db24e = InstructionSignature::new(Buffer, SlotList::from_vdata_89958.span(), &[], ModifiersName::takes_eca2f as u16);
+    buffer_dd30c = InstructionSignature::new(Buffer, SlotList::from_vdata_aaf47.span(), &[], ModifiersName::takes_74099 as u16);
+    buffer_dd73b = InstructionSignature::new(Buffer, SlotList::from_vdata_ee935.span(), &[], ModifiersName::takes_e6b6f as u16);
+    buffer_de263 = InstructionSignature::new(Buffer, SlotList::from_vdata_73b6d.span(), &[], ModifiersName::takes_72adb as u16);
+    buffer_df397 = InstructionSignature::new(Buffer, SlotList::from_vdata_51715.span(), &[], ModifiersName::takes_74099 as u16);
+    buffer_df8ad = InstructionSignature::new(Buffer, SlotList::from_vdata_70300.span(), &[], ModifiersName::takes_3e1ca as u16);
+    buffer_df931 = InstructionSignature::new(Buffer, SlotList::from_vdata_e582c.span(), &[], ModifiersName::takes_6de3e as u16);
+    buffer_df9f5 = InstructionSignature::new(Buffer, SlotList::from_vdata_91f27.span(), &[], ModifiersName::takes_40e23 as u16);
+    buffer_dff56 = InstructionSignature::new(Buffer, SlotList::from_vdata_319e7.span(), &[], ModifiersName::takes_aef80 as u16);
+    buffer_e0012 = InstructionSignature::new(Buffer, SlotList::from_vdata_e6e47.span(), &[], ModifiersName::takes_f4149 as u16);
+    buffer_e07dc = InstructionSignature::new(Buffer, SlotList::from_vdata_cd33e.span(), &[], ModifiersName::takes_eba26 as u16);
+    buffer_e09c1 = InstructionSignature::new(Buffer, SlotList::from_vdata_69aa1.span(), &[], ModifiersName::takes_5ab92 as u16);
+    buffer_e301e = InstructionSignature::new(Buffer, SlotList::from_vdata_df3ed.span(), &[], ModifiersName::takes_34747 as u16);
+    buffer_e37fc = InstructionSignature::new(Buffer, SlotList::from_vdata_5acdb.span(), &[], ModifiersName::takes_a050b as u16);
+    buffer_e3a20 = InstructionSignature::new(Buffer, SlotList::from_vdata_6872c.span(), &[], ModifiersName::takes_aa443 as u16);
+    buffer_e3d8a = InstructionSignature::new(Buffer, SlotList::from_vdata_155da.span(), &[], ModifiersName::takes_58674 as u16);
+    buffer_e3e98 = InstructionSignature::new(Buffer, SlotList::from_vdata_68c94.span(), &[], ModifiersName::takes_53b2c as u16);
+    buffer_e4803 = InstructionSignature::new(Buffer, SlotList::from_vdata_7e38c.span(), &[], ModifiersName::takes_eca2f as u16);
+    buffer_e4aed = InstructionSignature::new(Buffer, SlotList::from_vdata_ed6ab.span(), &[], ModifiersName::takes_60a27 as u16);
+    buffer_e5dab = InstructionSignature::new(Buffer, SlotList::from_vdata_70300.span(), &[], ModifiersName::takes_511b3 as u16);
+    buffer_e60dd = InstructionSignature::new(Buffer, SlotList::from_vdata_acb09.span(), &[], ModifiersName::takes_2cb70 as u16);
+    buffer_e63c2 = InstructionSignature::new(Buffer, SlotList::from_vdata_8e8a9.span(), &[], ModifiersName::takes_d1821 as u16);
+    buffer_e67a5 = InstructionSignature::new(Buffer, SlotList::from_vdata_6fc69.span(), &[], ModifiersName::takes_9ff5b as u16);
+    buffer_e6e59 = InstructionSignature::new(Buffer, SlotList::from_vdata_cd33e.span(), &[], ModifiersName::takes_bbeeb as u16);
+    buffer_e74a3 = InstructionSignature::new(Buffer, SlotList::from_vdata_70300.span(), &[], ModifiersName::takes_6bba1 as u16);
+    buffer_e7a69 = InstructionSignature::new(Buffer, SlotList::from_vdata_e61cb.span(), &[], ModifiersName::takes_c8767 as u16);
+    buffer_e905b = InstructionSignature::new(Buffer, SlotList::from_vdata_91f27.span(), &[], ModifiersName::takes_dc61b as u16);
+    buffer_e9a85 = InstructionSignature::new(Buffer, SlotList::from_vdata_606c4.span(), &[], ModifiersName::takes_c0d53 as u16);
+    buffer_ea417 = InstructionSignature::new(Buffer, SlotList::from_vdata_a2394.span(), &[], ModifiersName::takes_f4d6f as u16);
+    buffer_eaae2 = InstructionSignature::new(Buffer, SlotList::from_vdata_632df.span(), &[], ModifiersName::takes_c4d99 as u16);
+    buffer_eb237 = InstructionSignature::new(Buffer, SlotList::from_vdata_02ee0.span(), &[], ModifiersName::takes_dc61b as u16);
+    buffer_eb2c3 = InstructionSignature::new(Buffer, SlotList::from_vdata_b1a4f.span(), &[], ModifiersName::takes_d56e7 as u16);
+    buffer_eba2d = InstructionSignature::new(Buffer, SlotList::from_vdata_6e1e5.span(), &[], ModifiersName::takes_504f0 as u16);
+    buffer_ebca2 = InstructionSignature::new(Buffer, SlotList::from_vdata_8d13d.span(), &[], ModifiersName::takes_4a401 as u16);
+    buffer_ebe39 = InstructionSignature::new(Buffer, SlotList::from_vdata_873ec.span(), &[], ModifiersName::takes_27189 as u16);
+    buffer_ebe3d = InstructionSignature::new(Buffer, SlotList::from_vdata_77d31.span(), &[], ModifiersName::takes_511b3 as u16);
+    buffer_ec109 = InstructionSignature::new(Buffer, SlotList::from_vdata_ee935.span(), &[], ModifiersName::takes_eba26 as u16);
+    buffer_ec4a3 = InstructionSignature::new(Buffer, SlotList::from_vdata_75f19.span(), &[], ModifiersName::takes_0c0f0 as u16);
+    buffer_eccbe = InstructionSignature::new(Buffer, SlotList::from_vdata_0f972.span(), &[], ModifiersName::takes_08ceb as u16);
+    buffer_ed608 = InstructionSignature::new(Buffer, SlotList::from_vdata_1a1eb.span(), &[], ModifiersName::takes_02bc7 as u16);
+    buffer_ee8a1 = InstructionSignature::new(Buffer, SlotList::from_vdata_3853d.span(), &[], ModifiersName::takes_1dd34 as u16);
+    buffer_ef117 = InstructionSignature::new(Buffer, SlotList::from_vdata_fbb12.span(), &[], ModifiersName::takes_08ceb as u16);
+    buffer_ef43a = InstructionSignature::new(Buffer, SlotList::from_vdata_ffc09.span(), &[], ModifiersName::takes_e1091 as u16);
+    buffer_ef9d2 = InstructionSignature::new(Buffer, SlotList::from_vdata_cd33e.span(), &[], ModifiersName::takes_d4351 as u16);
+    buffer_f00f4 = InstructionSignature::new(Buffer, SlotList::from_vdata_76be5.span(), &[], ModifiersName::takes_37a71 as u16);
+    buffer_f01ed = InstructionSignature::new(Buffer, SlotList::from_vdata_7e38c.span(), &[], ModifiersName::takes_8fa59 as u16);
+    buffer_f109d = InstructionSignature::new(Buffer, SlotList::from_vdata_e582c.span(), &[], ModifiersName::takes_01b14 as u16);
+    buffer_f12e3 = InstructionSignature::new(Buffer, SlotList::from_vdata_c9285.span(), &[], ModifiersName::takes_bf64b as u16);
+    buffer_f1c3e = InstructionSignature::new(Buffer, SlotList::from_vdata_acb09.span(), &[], ModifiersName::takes_7ff9b as u16);
+    buffer_f1d28 = InstructionSignature::new(Buffer, SlotList::from_vdata_69aa1.span(), &[], ModifiersName::takes_42b1a as u16);
+    buffer_f1d98 = InstructionSignature::new(Buffer, SlotList::from_vdata_0cdea.span(), &[], ModifiersName::takes_74099 as u16);
+    buffer_f2941 = InstructionSignature::new(Buffer, SlotList::from_vdata_a2394.span(), &[], ModifiersName::takes_bbeeb as u16);
+    buffer_f2bda = InstructionSignature::new(Buffer, SlotList::from_vdata_ea6e4.span(), &[], ModifiersName::takes_e3558 as u16);
+    buffer_f355a = InstructionSignature::new(Buffer, SlotList::from_vdata_e4b94.span(), &[], ModifiersName::takes_f4149 as u16);
+    buffer_f55b3 = InstructionSignature::new(Buffer, SlotList::from_vaddr_cbcc2.span(), &[Traits::READS_M0], ModifiersName::takes_97fa9 as u16);
+    buffer_f5cf1 = InstructionSignature::new(Buffer, SlotList::from_vdata_1a1eb.span(), &[], ModifiersName::takes_58fe0 as u16);
+    buffer_f5eb8 = InstructionSignature::new(Buffer, SlotList::from_vdata_11a1d.span(), &[], ModifiersName::takes_511b3 as u16);
+    buffer_f76f1 = InstructionSignature::new(Buffer, SlotList::from_vdata_1c73f.span(), &[], ModifiersName::takes_3e1ca as u16);
+    buffer_f8092 = InstructionSignature::new(Buffer, SlotList::from_vdata_6872c.span(), &[], ModifiersName::takes_e00af as u16);
+    buffer_f8c04 = InstructionSignature::new(Buffer, SlotList::from_vdata_873ec.span(), &[], ModifiersName::takes_ff36b as u16);
+    buffer_f9082 = InstructionSignature::new(Buffer, SlotList::from_vdata_2e9d9.span(), &[], ModifiersName::takes_74099 as u16);
+    buffer_f9819 = InstructionSignature::new(Buffer, SlotList::from_vdata_fbb12.span(), &[], ModifiersName::takes_60174 as u16);
+    buffer_fa5ed = InstructionSignature::new(Buffer, SlotList::from_vdata_31678.span(), &[], ModifiersName::takes_511b3 as u16);
+    buffer_fa701 = InstructionSignature::new(Buffer, SlotList::from_vdata_b204b.span(), &[], ModifiersName::takes_34747 as u16);
+    buffer_fae2b = InstructionSignature::new(Buffer, SlotList::from_vdata_873ec.span(), &[], ModifiersName::takes_e1091 as u16);
+    buffer_fbb64 = InstructionSignature::new(Buffer, SlotList::from_vdata_cf66b.span(), &[], ModifiersName::takes_72adb as u16);
+    buffer_fca30 = InstructionSignature::new(Buffer, SlotList::from_vdata_02e68.span(), &[], ModifiersName::takes_2c200 as u16);
+    buffer_fca69 = InstructionSignature::new(Buffer, SlotList::from_vdata_a8243.span(), &[], ModifiersName::takes_5ab92 as u16);
+    buffer_fda2d = InstructionSignature::new(Buffer, SlotList::from_vdata_32972.span(), &[], ModifiersName::takes_17418 as u16);
+    buffer_fdbba = InstructionSignature::new(Buffer, SlotList::from_vdata_a8243.span(), &[], ModifiersName::takes_42b1a as u16);
+    buffer_fdcee = InstructionSignature::new(Buffer, SlotList::from_vdata_c9285.span(), &[], ModifiersName::takes_e274d as u16);
+    buffer_fec95 = InstructionSignature::new(Buffer, SlotList::from_vdata_a8243.span(), &[], ModifiersName::takes_17418 as u16);
+    buffer_fed6e = InstructionSignature::new(Buffer, SlotList::from_vdata_f7c12.span(), &[], ModifiersName::takes_dc61b as u16);
+    buffer_fee1a = InstructionSignature::new(Buffer, SlotList::from_vdata_20962.span(), &[], ModifiersName::takes_2cb70 as u16);
+    buffer_ff291 = InstructionSignature::new(Buffer, SlotList::from_vdata_76be5.span(), &[], ModifiersName::takes_6091b as u16);
+    buffer_ff2f0 = InstructionSignature::new(Buffer, SlotList::from_vdata_76be5.span(), &[], ModifiersName::takes_63291 as u16);
+    buffer_ffc47 = InstructionSignature::new(Buffer, SlotList::from_vdata_cbc93.span(), &[], ModifiersName::takes_bd1c0 as u16);
+    buffer_ffc8c = InstructionSignature::new(Buffer, SlotList::from_vdata_91f27.span(), &[], ModifiersName::takes_08ceb as u16);
+    buffer_ffd07 = InstructionSignature::new(Buffer, SlotList::from_vdata_2a01d.span(), &[], ModifiersName::takes_c4d99 as u16);
+    buffer_ffffb = InstructionSignature::new(Buffer, SlotList::from_vdata_9ebb3.span(), &[], ModifiersName::takes_08ceb as u16);
+    dpp8_0806e = InstructionSignature::new(Dpp8, SlotList::from_vdst_31b0a.span(), &[], ModifiersName::takes_a9a5c as u16);
+    dpp8_0c884 = InstructionSignature::new(Dpp8, SlotList::from_vdst_d6b8f.span(), &[], ModifiersName::takes_a9a5c as u16);
+    dpp8_1705e = InstructionSignature::new(Dpp8, SlotList::from_vdst_32703.span(), &[], ModifiersName::takes_a9a5c as u16);
+    dpp8_1bec6 = InstructionSignature::new(Dpp8, SlotList::from_vdst_d2f9e.span(), &[], ModifiersName::takes_a9a5c as u16);
+    dpp8_2877b = InstructionSignature::new(Dpp8, SlotList::from_vdst_f0a15.span(), &[Traits::READS_VCC], ModifiersName::takes_a9a5c as u16);
+    dpp8_2a41c = InstructionSignature::new(Dpp8, SlotList::from_vdst_bdf69.span(), &[], ModifiersName::takes_a9a5c as u16);
+    dpp8_38e78 = InstructionSignature::new(Dpp8, SlotList::from_vdst_fc76f.span(), &[Traits::READS_VCC], ModifiersName::takes_a9a5c as u16);
+    dpp8_50386 = InstructionSignature::new(Dpp8, SlotList::from_vdst_8434d.span(), &[], ModifiersName::takes_a9a5c as u16);
+    dpp8_63587 = InstructionSignature::new(Dpp8, SlotList::from_vdst_831ee.span(), &[], ModifiersName::takes_a9a5c as u16);
+    dpp8_63848 = InstructionSignature::new(Dpp8, SlotList::from_sdst_28aef.span(), &[], ModifiersName::takes_a9a5c as u16);
+    dpp8_679e6 = InstructionSignature::new(Dpp8, SlotList::from_vdst_8434d.span(), &[Traits::READS_M0], ModifiersName::takes_a9a5c as u16);
+    dpp8_782f3 = InstructionSignature::new(Dpp8, SlotList::from_src0_aecf4.span(), &[], ModifiersName::takes_a9a5c as u16);
+    dpp8_80950 = InstructionSignature::new(Dpp8, SlotList::from_vdst_d5bc2.span(), &[], ModifiersName::takes_a9a5c as u16);
+    dpp8_8295e = InstructionSignature::new(Dpp8, SlotList::from_vdst_16c99.span(), &[Traits::READS_VCC], ModifiersName::takes_a9a5c as u16);
+    dpp8_846a2 = InstructionSignature::new(Dpp8, SlotList::from_src0_6b79c.span(), &[], ModifiersName::takes_a9a5c as u16);
+    dpp8_8cca9 = InstructionSignature::new(Dpp8, SlotList::from_none_2e818.span(), &[], ModifiersName::takes_a9a5c as u16);
+    dpp8_bf6e8 = InstructionSignature::new(Dpp8, SlotList::from_vdst_35acb.span(), &[], ModifiersName::takes_a9a5c as u16);
+    dpp8_cc173 = InstructionSignature::new(Dpp8, SlotList::from_vdst_fc76f.span(), &[], ModifiersName::takes_a9a5c as u16);
+    dpp8_cd608 = InstructionSignature::new(Dpp8, SlotList::from_vdst_b6c0d.span(), &[], ModifiersName::takes_a9a5c as u16);
+    dpp8_e2881 = InstructionSignature::new(Dpp8, SlotList::from_vdst_34c49.span(), &[], ModifiersName::takes_a9a5c as u16);
+    dpp8_e6751 = InstructionSignature::new(Dpp8, SlotList::from_sdst_c1a00.span(), &[], ModifiersName::takes_a9a5c as u16);
+    dpp8_f2541 = InstructionSignature::new(Dpp8, SlotList::from_sdst_8f4c1.span(), &[], ModifiersName::takes_a9a5c as u16);
+    dpp8_f9851 = InstructionSignature::new(Dpp8, SlotList::from_src0_1f6cc.span(), &[], ModifiersName::takes_a9a5c as u16);
+    dpp8_fc2c7 = InstructionSignature::new(Dpp8, SlotList::from_vdst_00ee3.span(), &[], ModifiersName::takes_a9a5c as u16);
+    dpp_01b71 = InstructionSignature::new(Dpp, SlotList::from_vdst_716d3.span(), &[], ModifiersName::takes_4cd16 as u16);
+    dpp_03ea5 = InstructionSignature::new(Dpp, SlotList::from_vdst_f0a15.span(), &[Traits::READS_VCC], ModifiersName::takes_e0385 as u16);
+    dpp_04abd = InstructionSignature::new(Dpp, SlotList::from_vdst_f88fe.span(), &[Traits::READS_VCC], ModifiersName::takes_4cd16 as u16);
+    dpp_0d706 = InstructionSignature::new(Dpp, SlotList::from_vdst_15500.span(), &[], ModifiersName::takes_b5e07 as u16);
+    dpp_0f0cd = InstructionSignature::new(Dpp, SlotList::from_src0_6c153.span(), &[], ModifiersName::takes_4cd16 as u16);
+    dpp_12390 = InstructionSignature::new(Dpp, SlotList::from_src0_86d2a.span(), &[], ModifiersName::takes_4cd16 as u16);
+    dpp_1a4bd = InstructionSignature::new(Dpp, SlotList::from_vdst_66690.span(), &[], ModifiersName::takes_4cd16 as u16);
+    dpp_1c3cd = InstructionSignature::new(Dpp, SlotList::from_vdst_781ce.span(), &[], ModifiersName::takes_b5e07 as u16);
+    dpp_20fc9 = InstructionSignature::new(Dpp, SlotList::from_none_2e818.span(), &[], ModifiersName::takes_e0385 as u16);
+    dpp_223aa = InstructionSignature::new(Dpp, SlotList::from_vdst_95203.span(), &[], ModifiersName::takes_4cd16 as u16);
+    dpp_27f62 = InstructionSignature::new(Dpp, SlotList::from_vdst_90282.span(), &[], ModifiersName::takes_b5e07 as u16);
+    dpp_2b4c1 = InstructionSignature::new(Dpp, SlotList::from_none_2e818.span(), &[], ModifiersName::takes_0ac71 as u16);
+    dpp_2ba29 = InstructionSignature::new(Dpp, SlotList::from_vdst_f88fe.span(), &[Traits::READS_VCC], ModifiersName::takes_e0385 as u16);
+    dpp_2d439 = InstructionSignature::new(Dpp, SlotList::from_vdst_90282.span(), &[], ModifiersName::takes_0ac71 as u16);
+    dpp_2ddd2 = InstructionSignature::new(Dpp, SlotList::from_vdst_0d852.span(), &[], ModifiersName::takes_4cd16 as u16);
+    dpp_2ddd4 = InstructionSignature::new(Dpp, SlotList::from_vdst_a1190.span(), &[], ModifiersName::takes_e0385 as u16);
+    dpp_3534d = InstructionSignature::new(Dpp, SlotList::from_vdst_4adc7.span(), &[], ModifiersName::takes_4cd16 as u16);
+    dpp_38303 = InstructionSignature::new(Dpp, SlotList::from_vdst_fc76f.span(), &[], ModifiersName::takes_4cd16 as u16);
+    dpp_3951a = InstructionSignature::new(Dpp, SlotList::from_sdst_8f4c1.span(), &[], ModifiersName::takes_4cd16 as u16);
+    dpp_3badb = InstructionSignature::new(Dpp, SlotList::from_src0_3f386.span(), &[], ModifiersName::takes_4cd16 as u16);
+    dpp_3c629 = InstructionSignature::new(Dpp, SlotList::from_vdst_95203.span(), &[], ModifiersName::takes_0ac71 as u16);
+    dpp_40721 = InstructionSignature::new(Dpp, SlotList::from_vdst_51bf3.span(), &[], ModifiersName::takes_4cda9 as u16);
+    dpp_4190c = InstructionSignature::new(Dpp, SlotList::from_src0_ac52e.span(), &[], ModifiersName::takes_4cd16 as u16);
+    dpp_43668 = InstructionSignature::new(Dpp, SlotList::from_vdst_c4e37.span(), &[], ModifiersName::takes_e0385 as u16);
+    dpp_4d3ad = InstructionSignature::new(Dpp, SlotList::from_vdst_27d07.span(), &[], ModifiersName::takes_b5e07 as u16);
+    dpp_4e05e = InstructionSignature::new(Dpp, SlotList::from_vdst_2d3ad.span(), &[], ModifiersName::takes_4cd16 as u16);
+    dpp_4e077 = InstructionSignature::new(Dpp, SlotList::from_vdst_32703.span(), &[], ModifiersName::takes_0ac71 as u16);
+    dpp_52427 = InstructionSignature::new(Dpp, SlotList::from_sdst_84dc4.span(), &[], ModifiersName::takes_4cd16 as u16);
+    dpp_524aa = InstructionSignature::new(Dpp, SlotList::from_vdst_e38d0.span(), &[], ModifiersName::takes_4cd16 as u16);
+    dpp_52587 = InstructionSignature::new(Dpp, SlotList::from_vdst_2b675.span(), &[], ModifiersName::takes_4cd16 as u16);
+    dpp_54776 = InstructionSignature::new(Dpp, SlotList::from_vdst_4f5f6.span(), &[], ModifiersName::takes_b5e07 as u16);
+    dpp_5501a = InstructionSignature::new(Dpp, SlotList::from_vdst_90282.span(), &[], ModifiersName::takes_4cda9 as u16);
+    dpp_57ff5 = InstructionSignature::new(Dpp, SlotList::from_vdst_8434d.span(), &[Traits::READS_M0], ModifiersName::takes_4cd16 as u16);
+    dpp_5811c = InstructionSignature::new(Dpp, SlotList::from_vdst_ac509.span(), &[], ModifiersName::takes_b5e07 as u16);
+    dpp_58795 = InstructionSignature::new(Dpp, SlotList::from_vdst_8434d.span(), &[], ModifiersName::takes_e0385 as u16);
+    dpp_5d6cf = InstructionSignature::new(Dpp, SlotList::from_vdst_f0a15.span(), &[Traits::READS_VCC], ModifiersName::takes_4cd16 as u16);
+    dpp_5eeb4 = InstructionSignature::new(Dpp, SlotList::from_vdst_00ee3.span(), &[], ModifiersName::takes_4cd16 as u16);
+    dpp_5f5f9 = InstructionSignature::new(Dpp, SlotList::from_vdst_f0a15.span(), &[Traits::READS_VCC], ModifiersName::takes_0ac71 as u16);
+    dpp_61864 = InstructionSignature::new(Dpp, SlotList::from_vdst_b918c.span(), &[], ModifiersName::takes_4cd16 as u16);
+    dpp_67271 = InstructionSignature::new(Dpp, SlotList::from_vdst_8c3f7.span(), &[], ModifiersName::takes_4cd16 as u16);
+    dpp_70007 = InstructionSignature::new(Dpp, SlotList::from_vdst_793e3.span(), &[], ModifiersName::takes_0ac71 as u16);
+    dpp_78b98 = InstructionSignature::new(Dpp, SlotList::from_vdst_90282.span(), &[], ModifiersName::takes_9b9d5 as u16);
+    dpp_7cab2 = InstructionSignature::new(Dpp, SlotList::from_vdst_793e3.span(), &[], ModifiersName::takes_e0385 as u16);
+    dpp_7f9a6 = InstructionSignature::new(Dpp, SlotList::from_vdst_918f2.span(), &[], ModifiersName::takes_4cd16 as u16);
+    dpp_8408c = InstructionSignature::new(Dpp, SlotList::from_vdst_d2f9e.span(), &[], ModifiersName::takes_4cd16 as u16);
+    dpp_87904 = InstructionSignature::new(Dpp, SlotList::from_vdst_c2da7.span(), &[], ModifiersName::takes_b5e07 as u16);
+    dpp_88528 = InstructionSignature::new(Dpp, SlotList::from_src0_aecf4.span(), &[], ModifiersName::takes_4cd16 as u16);
+    dpp_8a12a = InstructionSignature::new(Dpp, SlotList::from_vdst_4c48b.span(), &[], ModifiersName::takes_4cd16 as u16);
+    dpp_8d493 = InstructionSignature::new(Dpp, SlotList::from_src0_6b79c.span(), &[], ModifiersName::takes_4cd16 as u16);
+    dpp_8e518 = InstructionSignature::new(Dpp, SlotList::from_sdst_547e7.span(), &[], ModifiersName::takes_4cd16 as u16);
+    dpp_91dd5 = InstructionSignature::new(Dpp, SlotList::from_vdst_5bb2a.span(), &[], ModifiersName::takes_4cda9 as u16);
+    dpp_91ead = InstructionSignature::new(Dpp, SlotList::from_vdst_5bb2a.span(), &[], ModifiersName::takes_b5e07 as u16);
+    dpp_9220e = InstructionSignature::new(Dpp, SlotList::from_none_2e818.span(), &[], ModifiersName::takes_4cd16 as u16);
+    dpp_99065 = InstructionSignature::new(Dpp, SlotList::from_vdst_fd167.span(), &[], ModifiersName::takes_4cd16 as u16);
+    dpp_9e967 = InstructionSignature::new(Dpp, SlotList::from_vdst_46f3a.span(), &[], ModifiersName::takes_4cd16 as u16);
+    dpp_9fbbd = InstructionSignature::new(Dpp, SlotList::from_vdst_fd167.span(), &[], ModifiersName::takes_e0385 as u16);
+    dpp_a2837 = InstructionSignature::new(Dpp, SlotList::from_vdst_31b0a.span(), &[], ModifiersName::takes_4cd16 as u16);
+    dpp_a29c9 = InstructionSignature::new(Dpp, SlotList::from_vdst_7c776.span(), &[], ModifiersName::takes_4cd16 as u16);
+    dpp_a62ae = InstructionSignature::new(Dpp, SlotList::from_vdst_8434d.span(), &[], ModifiersName::takes_0ac71 as u16);
+    dpp_ab7f1 = InstructionSignature::new(Dpp, SlotList::from_vdst_a1190.span(), &[], ModifiersName::takes_0ac71 as u16);
+    dpp_aede4 = InstructionSignature::new(Dpp, SlotList::from_vdst_4f5f6.span(), &[], ModifiersName::takes_4cda9 as u16);
+    dpp_b113b = InstructionSignature::new(Dpp, SlotList::from_sdst_d3e36.span(), &[], ModifiersName::takes_4cd16 as u16);
+    dpp_b205d = InstructionSignature::new(Dpp, SlotList::from_vdst_fc76f.span(), &[], ModifiersName::takes_0ac71 as u16);
+    dpp_b2a50 = InstructionSignature::new(Dpp, SlotList::from_vdst_51bf3.span(), &[], ModifiersName::takes_b5e07 as u16);
+    dpp_b2fea = InstructionSignature::new(Dpp, SlotList::from_vdst_27d07.span(), &[], ModifiersName::takes_4cda9 as u16);
+    dpp_b31c6 = InstructionSignature::new(Dpp, SlotList::from_vdst_fc76f.span(), &[], ModifiersName::takes_e0385 as u16);
+    dpp_ba641 = InstructionSignature::new(Dpp, SlotList::from_sdst_28aef.span(), &[], ModifiersName::takes_4cd16 as u16);
+    dpp_badf8 = InstructionSignature::new(Dpp, SlotList::from_vdst_51bf3.span(), &[], ModifiersName::takes_0ac71 as u16);
+    dpp_c30ce = InstructionSignature::new(Dpp, SlotList::from_vdst_95203.span(), &[], ModifiersName::takes_e0385 as u16);
+    dpp_c406f = InstructionSignature::new(Dpp, SlotList::from_vdst_793e3.span(), &[], ModifiersName::takes_4cd16 as u16);
+    dpp_c4dc1 = InstructionSignature::new(Dpp, SlotList::from_vdst_32703.span(), &[], ModifiersName::takes_4cd16 as u16);
+    dpp_ca3bd = InstructionSignature::new(Dpp, SlotList::from_vdst_32703.span(), &[], ModifiersName::takes_e0385 as u16);
+    dpp_cb9ed = InstructionSignature::new(Dpp, SlotList::from_vdst_fd167.span(), &[], ModifiersName::takes_0ac71 as u16);
+    dpp_cde01 = InstructionSignature::new(Dpp, SlotList::from_src0_300c5.span(), &[], ModifiersName::takes_4cd16 as u16);
+    dpp_d21b2 = InstructionSignature::new(Dpp, SlotList::from_sdst_06188.span(), &[], ModifiersName::takes_4cd16 as u16);
+    dpp_d90af = InstructionSignature::new(Dpp, SlotList::from_vdst_8434d.span(), &[], ModifiersName::takes_4cd16 as u16);
+    dpp_dc40e = InstructionSignature::new(Dpp, SlotList::from_vdst_c2da7.span(), &[], ModifiersName::takes_4cda9 as u16);
+    dpp_dc6c5 = InstructionSignature::new(Dpp, SlotList::from_vdst_f88fe.span(), &[Traits::READS_VCC], ModifiersName::takes_0ac71 as u16);
+    dpp_deae9 = InstructionSignature::new(Dpp, SlotList::from_vdst_44e99.span(), &[], ModifiersName::takes_e0385 as u16);
+    dpp_e11d0 = InstructionSignature::new(Dpp, SlotList::from_vdst_e70c6.span(), &[], ModifiersName::takes_4cd16 as u16);
+    dpp_e1809 = InstructionSignature::new(Dpp, SlotList::from_src0_8d069.span(), &[], ModifiersName::takes_4cd16 as u16);
+    dpp_e9885 = InstructionSignature::new(Dpp, SlotList::from_vdst_2f635.span(), &[], ModifiersName::takes_4cd16 as u16);
+    dpp_eb953 = InstructionSignature::new(Dpp, SlotList::from_vdst_fc76f.span(), &[Traits::READS_VCC], ModifiersName::takes_4cd16 as u16);
+    dpp_ec222 = InstructionSignature::new(Dpp, SlotList::from_vdst_6235c.span(), &[], ModifiersName::takes_4cd16 as u16);
+    dpp_f0e5a = InstructionSignature::new(Dpp, SlotList::from_vdst_a1190.span(), &[], ModifiersName::takes_4cd16 as u16);
+    dpp_f1341 = InstructionSignature::new(Dpp, SlotList::from_sdst_ffcf8.span(), &[], ModifiersName::takes_4cd16 as u16);
+    dpp_f3320 = InstructionSignature::new(Dpp, SlotList::from_vdst_406f3.span(), &[], ModifiersName::takes_4cd16 as u16);
+    dpp_f6121 = InstructionSignature::new(Dpp, SlotList::from_vdst_44e99.span(), &[], ModifiersName::takes_0ac71 as u16);
+    dpp_f6f3e = InstructionSignature::new(Dpp, SlotList::from_vdst_c4e37.span(), &[], ModifiersName::takes_0ac71 as u16);
+    dpp_fad1a = InstructionSignature::new(Dpp, SlotList::from_vdst_fd167.span(), &[Traits::READS_VCC], ModifiersName::takes_4cd16 as u16);
+    ds_012fa = InstructionSignature::new(Ds, SlotList::from_addr_8175c.span(), &[], ModifiersName::takes_6dde3 as u16);
+    ds_01d11 = InstructionSignature::new(Ds, SlotList::from_addr_cd047.span(), &[Traits::READS_M0], ModifiersName::takes_bbcd4 as u16);
+    ds_01de9 = InstructionSignature::new(Ds, SlotList::from_vdst_ff1a2.span(), &[], ModifiersName::takes_ffa64 as u16);
+    ds_02a1a = InstructionSignature::new(Ds, SlotList::from_vdst_5f232.span(), &[], ModifiersName::takes_ffa64 as u16);
+    ds_034a9 = InstructionSignature::new(Ds, SlotList::from_addr_908a6.span(), &[Traits::READS_M0], ModifiersName::takes_bbcd4 as u16);
+    ds_0494e = InstructionSignature::new(Ds, SlotList::from_vdst_3dd64.span(), &[Traits::READS_M0], ModifiersName::takes_ffa64 as u16);
+    ds_0602c = InstructionSignature::new(Ds, SlotList::from_vdst_66ce0.span(), &[], ModifiersName::takes_3740f as u16);
+    ds_0619f = InstructionSignature::new(Ds, SlotList::from_vdst_7e634.span(), &[], ModifiersName::takes_bbcd4 as u16);
+    ds_0675e = InstructionSignature::new(Ds, SlotList::from_vdst_3b34d.span(), &[Traits::READS_M0], ModifiersName::takes_6dde3 as u16);
+    ds_06ae0 = InstructionSignature::new(Ds, SlotList::from_vdst_3b0cf.span(), &[Traits::READS_M0], ModifiersName::takes_ffa64 as u16);
+    ds_087d0 = InstructionSignature::new(Ds, SlotList::from_vdst_ca7c4.span(), &[], ModifiersName::takes_bae5c as u16);
+    ds_08ce1 = InstructionSignature::new(Ds, SlotList::from_addr_abaad.span(), &[], ModifiersName::takes_6dde3 as u16);
+    ds_0e087 = InstructionSignature::new(Ds, SlotList::from_addr_cd047.span(), &[], ModifiersName::takes_ffa64 as u16);
+    ds_0e576 = InstructionSignature::new(Ds, SlotList::from_addr_cd047.span(), &[], ModifiersName::takes_bbcd4 as u16);
+    ds_10958 = InstructionSignature::new(Ds, SlotList::from_vdst_0cf23.span(), &[], ModifiersName::takes_ffa64 as u16);
+    ds_11612 = InstructionSignature::new(Ds, SlotList::from_vdst_66ce0.span(), &[Traits::READS_M0], ModifiersName::takes_ffa64 as u16);
+    ds_146d2 = InstructionSignature::new(Ds, SlotList::from_addr_18826.span(), &[Traits::READS_M0], ModifiersName::takes_ffa64 as u16);
+    ds_18bb6 = InstructionSignature::new(Ds, SlotList::from_vdst_3dd64.span(), &[], ModifiersName::takes_ffa64 as u16);
+    ds_191c1 = InstructionSignature::new(Ds, SlotList::from_data0_acc73.span(), &[Traits::READS_M0], ModifiersName::takes_c0233 as u16);
+    ds_1a586 = InstructionSignature::new(Ds, SlotList::from_vdst_3dd64.span(), &[Traits::READS_M0], ModifiersName::takes_bb3cf as u16);
+    ds_1d828 = InstructionSignature::new(Ds, SlotList::from_vdst_4c0fd.span(), &[], ModifiersName::takes_bbcd4 as u16);
+    ds_1d93c = InstructionSignature::new(Ds, SlotList::from_addr_8175c.span(), &[], ModifiersName::takes_bbcd4 as u16);
+    ds_2ad13 = InstructionSignature::new(Ds, SlotList::from_addr_8175c.span(), &[], ModifiersName::takes_bb3cf as u16);
+    ds_2cfbf = InstructionSignature::new(Ds, SlotList::from_addr_abaad.span(), &[], ModifiersName::takes_bb3cf as u16);
+    ds_323d9 = InstructionSignature::new(Ds, SlotList::from_vdst_3b34d.span(), &[], ModifiersName::takes_bbcd4 as u16);
+    ds_34f7a = InstructionSignature::new(Ds, SlotList::from_vdst_b965b.span(), &[], ModifiersName::takes_6dde3 as u16);
+    ds_37835 = InstructionSignature::new(Ds, SlotList::from_vdst_ff1a2.span(), &[Traits::READS_M0], ModifiersName::takes_ffa64 as u16);
+    ds_38f21 = InstructionSignature::new(Ds, SlotList::from_addr_abaad.span(), &[Traits::READS_M0], ModifiersName::takes_bb3cf as u16);
+    ds_3920e = InstructionSignature::new(Ds, SlotList::from_vdst_ca7c4.span(), &[], ModifiersName::takes_ffa64 as u16);
+    ds_39ff8 = InstructionSignature::new(Ds, SlotList::from_addr_abaad.span(), &[], ModifiersName::takes_bbcd4 as u16);
+    ds_3d5ed = InstructionSignature::new(Ds, SlotList::from_addr_0e3c1.span(), &[], ModifiersName::takes_ffa64 as u16);
+    ds_3de7f = InstructionSignature::new(Ds, SlotList::from_addr_9d7bc.span(), &[], ModifiersName::takes_ffa64 as u16);
+    ds_3f4a4 = InstructionSignature::new(Ds, SlotList::from_addr_abaad.span(), &[Traits::READS_M0], ModifiersName::takes_ffa64 as u16);
+    ds_40d7d = InstructionSignature::new(Ds, SlotList::from_addr_3e09a.span(), &[Traits::READS_M0], ModifiersName::takes_ffa64 as u16);
+    ds_454d5 = InstructionSignature::new(Ds, SlotList::from_vdst_a835c.span(), &[Traits::READS_M0], ModifiersName::takes_c0233 as u16);
+    ds_49df6 = InstructionSignature::new(Ds, SlotList::from_vdst_3b34d.span(), &[Traits::READS_M0], ModifiersName::takes_bbcd4 as u16);
+    ds_4b63b = InstructionSignature::new(Ds, SlotList::from_vdst_2aa62.span(), &[], ModifiersName::takes_ffa64 as u16);
+    ds_4ca48 = InstructionSignature::new(Ds, SlotList::from_vdst_3b34d.span(), &[], ModifiersName::takes_ffa64 as u16);
+    ds_4cc9d = InstructionSignature::new(Ds, SlotList::from_addr_733c8.span(), &[Traits::READS_M0], ModifiersName::takes_bbcd4 as u16);
+    ds_4f247 = InstructionSignature::new(Ds, SlotList::from_vdst_67fe3.span(), &[Traits::READS_M0], ModifiersName::takes_ffa64 as u16);
+    ds_4f75d = InstructionSignature::new(Ds, SlotList::from_vdst_ca7c4.span(), &[Traits::READS_M0], ModifiersName::takes_c0233 as u16);
+    ds_5356f = InstructionSignature::new(Ds, SlotList::from_vdst_76ab3.span(), &[Traits::READS_M0], ModifiersName::takes_bb3cf as u16);
+    ds_542d2 = InstructionSignature::new(Ds, SlotList::from_vdst_66310.span(), &[], ModifiersName::takes_bbcd4 as u16);
+    ds_561e6 = InstructionSignature::new(Ds, SlotList::from_addr_908a6.span(), &[], ModifiersName::takes_ffa64 as u16);
+    ds_57458 = InstructionSignature::new(Ds, SlotList::from_vdst_b9a1e.span(), &[Traits::READS_M0], ModifiersName::takes_ffa64 as u16);
+    ds_5a64e = InstructionSignature::new(Ds, SlotList::from_vdst_b9a1e.span(), &[], ModifiersName::takes_ffa64 as u16);
+    ds_5d3de = InstructionSignature::new(Ds, SlotList::from_addr_1161a.span(), &[], ModifiersName::takes_ffa64 as u16);
+    ds_61d63 = InstructionSignature::new(Ds, SlotList::from_vdst_b965b.span(), &[Traits::READS_M0], ModifiersName::takes_6dde3 as u16);
+    ds_6bc38 = InstructionSignature::new(Ds, SlotList::from_vdst_ca7c4.span(), &[], ModifiersName::takes_bbcd4 as u16);
+    ds_6d460 = InstructionSignature::new(Ds, SlotList::from_none_2e818.span(), &[Traits::READS_M0], ModifiersName::takes_511b3 as u16);
+    ds_6d854 = InstructionSignature::new(Ds, SlotList::from_addr_85d38.span(), &[Traits::READS_M0], ModifiersName::takes_bbcd4 as u16);
+    ds_71242 = InstructionSignature::new(Ds, SlotList::from_vdst_4c0fd.span(), &[], ModifiersName::takes_ffa64 as u16);
+    ds_72c61 = InstructionSignature::new(Ds, SlotList::from_addr_8175c.span(), &[Traits::READS_M0], ModifiersName::takes_bb3cf as u16);
+    ds_73ed0 = InstructionSignature::new(Ds, SlotList::from_vdst_91d78.span(), &[Traits::READS_M0], ModifiersName::takes_6dde3 as u16);
+    ds_74be5 = InstructionSignature::new(Ds, SlotList::from_vdst_faff3.span(), &[], ModifiersName::takes_ffa64 as u16);
+    ds_74e5f = InstructionSignature::new(Ds, SlotList::from_addr_8175c.span(), &[], ModifiersName::takes_ffa64 as u16);
+    ds_7857f = InstructionSignature::new(Ds, SlotList::from_addr_9d7bc.span(), &[Traits::READS_M0], ModifiersName::takes_ffa64 as u16);
+    ds_7d633 = InstructionSignature::new(Ds, SlotList::from_vdst_64fd2.span(), &[Traits::READS_M0], ModifiersName::takes_bbcd4 as u16);
+    ds_809d0 = InstructionSignature::new(Ds, SlotList::from_vdst_008fa.span(), &[Traits::READS_M0], ModifiersName::takes_ffa64 as u16);
+    ds_83b35 = InstructionSignature::new(Ds, SlotList::from_addr_abaad.span(), &[Traits::READS_M0], ModifiersName::takes_6dde3 as u16);
+    ds_85ac1 = InstructionSignature::new(Ds, SlotList::from_addr_abaad.span(), &[Traits::READS_M0], ModifiersName::takes_bbcd4 as u16);
+    ds_85bca = InstructionSignature::new(Ds, SlotList::from_vdst_b9a1e.span(), &[], ModifiersName::takes_bbcd4 as u16);
+    ds_85da9 = InstructionSignature::new(Ds, SlotList::from_addr_1161a.span(), &[], ModifiersName::takes_bb3cf as u16);
+    ds_89dda = InstructionSignature::new(Ds, SlotList::from_addr_0e3c1.span(), &[Traits::READS_M0], ModifiersName::takes_ffa64 as u16);
+    ds_8ec87 = InstructionSignature::new(Ds, SlotList::from_vdst_7e634.span(), &[Traits::READS_M0], ModifiersName::takes_ffa64 as u16);
+    ds_901ab = InstructionSignature::new(Ds, SlotList::from_data0_acc73.span(), &[Traits::READS_M0], ModifiersName::takes_ffa64 as u16);
+    ds_9233f = InstructionSignature::new(Ds, SlotList::from_addr_abaad.span(), &[], ModifiersName::takes_ffa64 as u16);
+    ds_95760 = InstructionSignature::new(Ds, SlotList::from_data0_db9a3.span(), &[Traits::READS_M0], ModifiersName::takes_ffa64 as u16);
+    ds_95fed = InstructionSignature::new(Ds, SlotList::from_addr_8175c.span(), &[Traits::READS_M0], ModifiersName::takes_bbcd4 as u16);
+    ds_96f9d = InstructionSignature::new(Ds, SlotList::from_vdst_ca7c4.span(), &[Traits::READS_M0], ModifiersName::takes_bbcd4 as u16);
+    ds_98c9d = InstructionSignature::new(Ds, SlotList::from_vdst_b965b.span(), &[Traits::READS_M0], ModifiersName::takes_bbcd4 as u16);
+    ds_9a2a4 = InstructionSignature::new(Ds, SlotList::from_vdst_91d78.span(), &[], ModifiersName::takes_bb3cf as u16);
+    ds_9cf4a = InstructionSignature::new(Ds, SlotList::from_vdst_a93c1.span(), &[Traits::READS_M0], ModifiersName::takes_bb3cf as u16);
+    ds_9fd94 = InstructionSignature::new(Ds, SlotList::from_vdst_b9a1e.span(), &[Traits::READS_M0], ModifiersName::takes_bbcd4 as u16);
+    ds_a0bd7 = InstructionSignature::new(Ds, SlotList::from_data0_db9a3.span(), &[Traits::READS_M0], ModifiersName::takes_bbcd4 as u16);
+    ds_a90e0 = InstructionSignature::new(Ds, SlotList::from_vdst_66310.span(), &[Traits::READS_M0], ModifiersName::takes_ffa64 as u16);
+    ds_afb84 = InstructionSignature::new(Ds, SlotList::from_addr_85d38.span(), &[], ModifiersName::takes_ffa64 as u16);
+    ds_b25a2 = InstructionSignature::new(Ds, SlotList::from_vdst_3b34d.span(), &[], ModifiersName::takes_bb3cf as u16);
+    ds_b57d7 = InstructionSignature::new(Ds, SlotList::from_vdst_4c0fd.span(), &[Traits::READS_M0], ModifiersName::takes_bbcd4 as u16);
+    ds_b613f = InstructionSignature::new(Ds, SlotList::from_vdst_3b0cf.span(), &[Traits::READS_M0], ModifiersName::takes_bbcd4 as u16);
+    ds_b786e = InstructionSignature::new(Ds, SlotList::from_vdst_a93c1.span(), &[Traits::READS_M0], ModifiersName::takes_6dde3 as u16);
+    ds_b7a64 = InstructionSignature::new(Ds, SlotList::from_vdst_64fd2.span(), &[], ModifiersName::takes_ffa64 as u16);
+    ds_bb0e5 = InstructionSignature::new(Ds, SlotList::from_none_2e818.span(), &[Traits::READS_M0], ModifiersName::takes_c0233 as u16);
+    ds_bc063 = InstructionSignature::new(Ds, SlotList::from_vdst_485ec.span(), &[], ModifiersName::takes_ffa64 as u16);
+    ds_c189f = InstructionSignature::new(Ds, SlotList::from_vdst_76ab3.span(), &[Traits::READS_M0], ModifiersName::takes_ffa64 as u16);
+    ds_c362f = InstructionSignature::new(Ds, SlotList::from_addr_44c36.span(), &[], ModifiersName::takes_bb3cf as u16);
+    ds_c49c0 = InstructionSignature::new(Ds, SlotList::from_vdst_ca7c4.span(), &[], ModifiersName::takes_3740f as u16);
+    ds_c55e1 = InstructionSignature::new(Ds, SlotList::from_addr_85d38.span(), &[], ModifiersName::takes_bbcd4 as u16);
+    ds_c7c97 = InstructionSignature::new(Ds, SlotList::from_addr_8175c.span(), &[Traits::READS_M0], ModifiersName::takes_6dde3 as u16);
+    ds_c9b49 = InstructionSignature::new(Ds, SlotList::from_vdst_b965b.span(), &[], ModifiersName::takes_bbcd4 as u16);
+    ds_ca206 = InstructionSignature::new(Ds, SlotList::from_vdst_7e634.span(), &[Traits::READS_M0], ModifiersName::takes_bbcd4 as u16);
+    ds_caaea = InstructionSignature::new(Ds, SlotList::from_addr_908a6.span(), &[], ModifiersName::takes_bbcd4 as u16);
+    ds_cb289 = InstructionSignature::new(Ds, SlotList::from_vdst_b965b.span(), &[], ModifiersName::takes_bb3cf as u16);
+    ds_cee07 = InstructionSignature::new(Ds, SlotList::from_vdst_7e634.span(), &[], ModifiersName::takes_ffa64 as u16);
+    ds_ceed1 = InstructionSignature::new(Ds, SlotList::from_vdst_0cdac.span(), &[], ModifiersName::takes_bb3cf as u16);
+    ds_cfe59 = InstructionSignature::new(Ds, SlotList::from_addr_733c8.span(), &[], ModifiersName::takes_ffa64 as u16);
+    ds_d0c18 = InstructionSignature::new(Ds, SlotList::from_addr_50ffd.span(), &[Traits::READS_M0], ModifiersName::takes_bbcd4 as u16);
+    ds_d22fe = InstructionSignature::new(Ds, SlotList::from_vdst_a93c1.span(), &[], ModifiersName::takes_6dde3 as u16);
+    ds_d288f = InstructionSignature::new(Ds, SlotList::from_vdst_b965b.span(), &[], ModifiersName::takes_ffa64 as u16);
+    ds_d418e = InstructionSignature::new(Ds, SlotList::from_vdst_64fd2.span(), &[], ModifiersName::takes_bbcd4 as u16);
+    ds_d418e8 = InstructionSignature::new(Ds, SlotList::from_data0_db9a3.span(), &[Traits::READS_M0], ModifiersName::takes_c0233 as u16);
+    ds_d7012 = InstructionSignature::new(Ds, SlotList::from_vdst_6e879.span(), &[Traits::READS_M0], ModifiersName::takes_ffa64 as u16);
+    ds_d74cb = InstructionSignature::new(Ds, SlotList::from_addr_50ffd.span(), &[], ModifiersName::takes_bbcd4 as u16);
+    ds_d8621 = InstructionSignature::new(Ds, SlotList::from_vdst_91d78.span(), &[], ModifiersName::takes_6dde3 as u16);
+    ds_de6df = InstructionSignature::new(Ds, SlotList::from_vdst_66310.span(), &[Traits::READS_M0], ModifiersName::takes_bbcd4 as u16);
+    ds_de8d2 = InstructionSignature::new(Ds, SlotList::from_vdst_3b34d.span(), &[], ModifiersName::takes_6dde3 as u16);
+    ds_df7c3 = InstructionSignature::new(Ds, SlotList::from_vdst_91d78.span(), &[Traits::READS_M0], ModifiersName::takes_bb3cf as u16);
+    ds_dfa0a = InstructionSignature::new(Ds, SlotList::from_vdst_ab66f.span(), &[], ModifiersName::takes_bb3cf as u16);
+    ds_e4a44 = InstructionSignature::new(Ds, SlotList::from_vdst_a93c1.span(), &[], ModifiersName::takes_bb3cf as u16);
+    ds_e9170 = InstructionSignature::new(Ds, SlotList::from_vdst_a080f.span(), &[], ModifiersName::takes_ffa64 as u16);
+    ds_e98df = InstructionSignature::new(Ds, SlotList::from_addr_44c36.span(), &[], ModifiersName::takes_ffa64 as u16);
+    ds_eae56 = InstructionSignature::new(Ds, SlotList::from_vdst_64fd2.span(), &[Traits::READS_M0], ModifiersName::takes_ffa64 as u16);
+    ds_ef827 = InstructionSignature::new(Ds, SlotList::from_addr_50ffd.span(), &[], ModifiersName::takes_ffa64 as u16);
+    ds_f0fa6 = InstructionSignature::new(Ds, SlotList::from_vdst_66310.span(), &[], ModifiersName::takes_ffa64 as u16);
+    ds_f303c = InstructionSignature::new(Ds, SlotList::from_vdst_d27c7.span(), &[Traits::READS_M0], ModifiersName::takes_ffa64 as u16);
+    ds_f6805 = InstructionSignature::new(Ds, SlotList::from_addr_8175c.span(), &[Traits::READS_M0], ModifiersName::takes_ffa64 as u16);
+    ds_f80af = InstructionSignature::new(Ds, SlotList::from_vdst_5f232.span(), &[], ModifiersName::takes_bbcd4 as u16);
+    export_017a4 = InstructionSignature::new(Export, SlotList::from_tgt_d6203.span(), &[], ModifiersName::takes_511b3 as u16);
+    export_2e830 = InstructionSignature::new(Export, SlotList::from_tgt_d6203.span(), &[], ModifiersName::takes_85d4f as u16);
+    export_78201 = InstructionSignature::new(Export, SlotList::from_tgt_d6203.span(), &[Traits::READS_M0], ModifiersName::takes_6a099 as u16);
+    export_81ffe = InstructionSignature::new(Export, SlotList::from_tgt_d6203.span(), &[], ModifiersName::takes_00a01 as u16);
+    export_b2c3d = InstructionSignature::new(Export, SlotList::from_tgt_d6203.span(), &[], ModifiersName::takes_05b21 as u16);
+    export_f3eaf = InstructionSignature::new(Export, SlotList::from_tgt_d6203.span(), &[Traits::READS_M0], ModifiersName::takes_98d38 as u16);
+    flat_01c7a = InstructionSignature::new(Flat, SlotList::from_vaddr_90439.span(), &[], ModifiersName::takes_2cb70 as u16);
+    flat_02f51 = InstructionSignature::new(Flat, SlotList::from_vdst_7921c.span(), &[], ModifiersName::takes_ca347 as u16);
+    flat_03d40 = InstructionSignature::new(Flat, SlotList::from_vaddr_5778a.span(), &[], ModifiersName::takes_e274d as u16);
+    flat_03e25 = InstructionSignature::new(Flat, SlotList::from_vaddr_acf9a.span(), &[], ModifiersName::takes_58674 as u16);
+    flat_04b14 = InstructionSignature::new(Flat, SlotList::from_vdst_055bc.span(), &[], ModifiersName::takes_d56e7 as u16);
+    flat_0beb1 = InstructionSignature::new(Flat, SlotList::from_vdst_b1eb5.span(), &[], ModifiersName::takes_ca347 as u16);
+    flat_11882 = InstructionSignature::new(Flat, SlotList::from_vaddr_8592d.span(), &[], ModifiersName::takes_d60d7 as u16);
+    flat_14244 = InstructionSignature::new(Flat, SlotList::from_vdst_7921c.span(), &[], ModifiersName::takes_6b8e8 as u16);
+    flat_18388 = InstructionSignature::new(Flat, SlotList::from_vaddr_5778a.span(), &[], ModifiersName::takes_7ff9b as u16);
+    flat_1ab4b = InstructionSignature::new(Flat, SlotList::from_vaddr_69579.span(), &[], ModifiersName::takes_2c200 as u16);
+    flat_1ada1 = InstructionSignature::new(Flat, SlotList::from_vdst_6e021.span(), &[], ModifiersName::takes_2cb70 as u16);
+    flat_1fed2 = InstructionSignature::new(Flat, SlotList::from_vdst_08c95.span(), &[], ModifiersName::takes_2cb70 as u16);
+    flat_20e9d = InstructionSignature::new(Flat, SlotList::from_vaddr_5778a.span(), &[], ModifiersName::takes_53b2c as u16);
+    flat_21043 = InstructionSignature::new(Flat, SlotList::from_vdst_08c95.span(), &[], ModifiersName::takes_6b9da as u16);
+    flat_24136 = InstructionSignature::new(Flat, SlotList::from_vaddr_0ae38.span(), &[], ModifiersName::takes_74099 as u16);
+    flat_280e3 = InstructionSignature::new(Flat, SlotList::from_vaddr_8592d.span(), &[], ModifiersName::takes_2c200 as u16);
+    flat_2894c = InstructionSignature::new(Flat, SlotList::from_vdst_055bc.span(), &[], ModifiersName::takes_6b8e8 as u16);
+    flat_2deeb = InstructionSignature::new(Flat, SlotList::from_vaddr_e70bc.span(), &[], ModifiersName::takes_98529 as u16);
+    flat_2f395 = InstructionSignature::new(Flat, SlotList::from_vaddr_02d18.span(), &[], ModifiersName::takes_74099 as u16);
+    flat_2f695 = InstructionSignature::new(Flat, SlotList::from_vaddr_8592d.span(), &[], ModifiersName::takes_e274d as u16);
+    flat_32cab = InstructionSignature::new(Flat, SlotList::from_vdst_a5b1f.span(), &[], ModifiersName::takes_74099 as u16);
+    flat_3364f = InstructionSignature::new(Flat, SlotList::from_vdst_b1eb5.span(), &[], ModifiersName::takes_4a401 as u16);
+    flat_33eae = InstructionSignature::new(Flat, SlotList::from_vdst_7921c.span(), &[], ModifiersName::takes_d56e7 as u16);
+    flat_35d1e = InstructionSignature::new(Flat, SlotList::from_vdst_6e021.span(), &[], ModifiersName::takes_2c200 as u16);
+    flat_3a376 = InstructionSignature::new(Flat, SlotList::from_vaddr_90439.span(), &[], ModifiersName::takes_2c200 as u16);
+    flat_45047 = InstructionSignature::new(Flat, SlotList::from_vdst_055bc.span(), &[], ModifiersName::takes_ca347 as u16);
+    flat_462bc = InstructionSignature::new(Flat, SlotList::from_vdst_7921c.span(), &[], ModifiersName::takes_0f708 as u16);
+    flat_476a3 = InstructionSignature::new(Flat, SlotList::from_vdst_d8102.span(), &[], ModifiersName::takes_c4fbb as u16);
+    flat_47888 = InstructionSignature::new(Flat, SlotList::from_vaddr_7cb85.span(), &[], ModifiersName::takes_74099 as u16);
+    flat_4862f = InstructionSignature::new(Flat, SlotList::from_vdst_45968.span(), &[], ModifiersName::takes_ea7f6 as u16);
+    flat_48a62 = InstructionSignature::new(Flat, SlotList::from_vdst_055bc.span(), &[], ModifiersName::takes_0f708 as u16);
+    flat_49574 = InstructionSignature::new(Flat, SlotList::from_vaddr_0ae38.span(), &[], ModifiersName::takes_aef80 as u16);
+    flat_4bd69 = InstructionSignature::new(Flat, SlotList::from_vaddr_5778a.span(), &[], ModifiersName::takes_50b39 as u16);
+    flat_4c86c = InstructionSignature::new(Flat, SlotList::from_vdst_055bc.span(), &[], ModifiersName::takes_bd1c0 as u16);
+    flat_4d3bc = InstructionSignature::new(Flat, SlotList::from_vdst_055bc.span(), &[], ModifiersName::takes_4a401 as u16);
+    flat_4d526 = InstructionSignature::new(Flat, SlotList::from_vaddr_0ae38.span(), &[], ModifiersName::takes_c4d99 as u16);
+    flat_4fa8a = InstructionSignature::new(Flat, SlotList::from_vdst_e6bcb.span(), &[], ModifiersName::takes_2c200 as u16);
+    flat_50f1f = InstructionSignature::new(Flat, SlotList::from_vaddr_0aacf.span(), &[], ModifiersName::takes_98529 as u16);
+    flat_52190 = InstructionSignature::new(Flat, SlotList::from_vdst_8d0c9.span(), &[], ModifiersName::takes_d56e7 as u16);
+    flat_527ff = InstructionSignature::new(Flat, SlotList::from_vdst_441f2.span(), &[], ModifiersName::takes_2c200 as u16);
+    flat_54dfc = InstructionSignature::new(Flat, SlotList::from_vdst_7921c.span(), &[], ModifiersName::takes_4a401 as u16);
+    flat_54e95 = InstructionSignature::new(Flat, SlotList::from_vdst_441f2.span(), &[], ModifiersName::takes_2cb70 as u16);
+    flat_56787 = InstructionSignature::new(Flat, SlotList::from_vaddr_8592d.span(), &[], ModifiersName::takes_53b2c as u16);
+    flat_56804 = InstructionSignature::new(Flat, SlotList::from_vaddr_b3966.span(), &[], ModifiersName::takes_ea7f6 as u16);
+    flat_588b9 = InstructionSignature::new(Flat, SlotList::from_vaddr_7cb85.span(), &[], ModifiersName::takes_aef80 as u16);
+    flat_58aa0 = InstructionSignature::new(Flat, SlotList::from_vdst_8d0c9.span(), &[], ModifiersName::takes_4a401 as u16);
+    flat_6011f = InstructionSignature::new(Flat, SlotList::from_vaddr_8592d.span(), &[], ModifiersName::takes_2cb70 as u16);
+    flat_62f7e = InstructionSignature::new(Flat, SlotList::from_vdst_e6bcb.span(), &[], ModifiersName::takes_6b9da as u16);
+    flat_66797 = InstructionSignature::new(Flat, SlotList::from_vdst_6736a.span(), &[], ModifiersName::takes_c4fbb as u16);
+    flat_6cdf9 = InstructionSignature::new(Flat, SlotList::from_vaddr_27ec4.span(), &[], ModifiersName::takes_c4fbb as u16);
+    flat_6f820 = InstructionSignature::new(Flat, SlotList::from_vdst_0fb7e.span(), &[], ModifiersName::takes_c4fbb as u16);
+    flat_702c6 = InstructionSignature::new(Flat, SlotList::from_vdst_d3c04.span(), &[], ModifiersName::takes_bd1c0 as u16);
+    flat_71ffb = InstructionSignature::new(Flat, SlotList::from_vdst_a5b1f.span(), &[], ModifiersName::takes_ea7f6 as u16);
+    flat_727c5 = InstructionSignature::new(Flat, SlotList::from_vdst_fad80.span(), &[], ModifiersName::takes_bd1c0 as u16);
+    flat_74832 = InstructionSignature::new(Flat, SlotList::from_vaddr_7cb85.span(), &[], ModifiersName::takes_c4d99 as u16);
+    flat_77eb1 = InstructionSignature::new(Flat, SlotList::from_vdst_7921c.span(), &[], ModifiersName::takes_bd1c0 as u16);
+    flat_7b099 = InstructionSignature::new(Flat, SlotList::from_vdst_70eae.span(), &[], ModifiersName::takes_74099 as u16);
+    flat_83734 = InstructionSignature::new(Flat, SlotList::from_vdst_185f2.span(), &[], ModifiersName::takes_4a401 as u16);
+    flat_8689e = InstructionSignature::new(Flat, SlotList::from_vdst_1cdca.span(), &[], ModifiersName::takes_adef7 as u16);
+    flat_88897 = InstructionSignature::new(Flat, SlotList::from_vaddr_69579.span(), &[], ModifiersName::takes_53b2c as u16);
+    flat_8928a = InstructionSignature::new(Flat, SlotList::from_vaddr_5778a.span(), &[], ModifiersName::takes_2cb70 as u16);
+    flat_8dd58 = InstructionSignature::new(Flat, SlotList::from_vdst_6e021.span(), &[], ModifiersName::takes_58674 as u16);
+    flat_930b1 = InstructionSignature::new(Flat, SlotList::from_vaddr_90439.span(), &[], ModifiersName::takes_e274d as u16);
+    flat_9710b = InstructionSignature::new(Flat, SlotList::from_vaddr_02d18.span(), &[], ModifiersName::takes_aef80 as u16);
+    flat_97f9a = InstructionSignature::new(Flat, SlotList::from_vdst_c52d5.span(), &[], ModifiersName::takes_adef7 as u16);
+    flat_98067 = InstructionSignature::new(Flat, SlotList::from_vaddr_8592d.span(), &[], ModifiersName::takes_7ff9b as u16);
+    flat_984ed = InstructionSignature::new(Flat, SlotList::from_vdst_b0142.span(), &[], ModifiersName::takes_74099 as u16);
+    flat_9bf6b = InstructionSignature::new(Flat, SlotList::from_vdst_7850c.span(), &[], ModifiersName::takes_adef7 as u16);
+    flat_9ca14 = InstructionSignature::new(Flat, SlotList::from_vdst_70eae.span(), &[], ModifiersName::takes_ea7f6 as u16);
+    flat_a02d2 = InstructionSignature::new(Flat, SlotList::from_vaddr_69579.span(), &[], ModifiersName::takes_2cb70 as u16);
+    flat_a4083 = InstructionSignature::new(Flat, SlotList::from_vdst_8d0c9.span(), &[], ModifiersName::takes_ca347 as u16);
+    flat_a4cbb = InstructionSignature::new(Flat, SlotList::from_vdst_83b4d.span(), &[], ModifiersName::takes_adef7 as u16);
+    flat_a4de3 = InstructionSignature::new(Flat, SlotList::from_vdst_08c95.span(), &[], ModifiersName::takes_2c200 as u16);
+    flat_a5bae = InstructionSignature::new(Flat, SlotList::from_vdst_08c95.span(), &[], ModifiersName::takes_58674 as u16);
+    flat_a66af = InstructionSignature::new(Flat, SlotList::from_vaddr_cc84d.span(), &[], ModifiersName::takes_a004c as u16);
+    flat_a8bf6 = InstructionSignature::new(Flat, SlotList::from_vaddr_69579.span(), &[], ModifiersName::takes_bf64b as u16);
+    flat_ac37d = InstructionSignature::new(Flat, SlotList::from_vdst_45968.span(), &[], ModifiersName::takes_74099 as u16);
+    flat_af1d3 = InstructionSignature::new(Flat, SlotList::from_vdst_b1eb5.span(), &[], ModifiersName::takes_6b8e8 as u16);
+    flat_b0554 = InstructionSignature::new(Flat, SlotList::from_vaddr_b3966.span(), &[], ModifiersName::takes_74099 as u16);
+    flat_b6cb4 = InstructionSignature::new(Flat, SlotList::from_vdst_b1eb5.span(), &[], ModifiersName::takes_0f708 as u16);
+    flat_b7f55 = InstructionSignature::new(Flat, SlotList::from_vaddr_5778a.span(), &[], ModifiersName::takes_d60d7 as u16);
+    flat_b9d71 = InstructionSignature::new(Flat, SlotList::from_vaddr_fe2b8.span(), &[], ModifiersName::takes_a004c as u16);
+    flat_ba80d = InstructionSignature::new(Flat, SlotList::from_vdst_e6bcb.span(), &[], ModifiersName::takes_2cb70 as u16);
+    flat_bfdbc = InstructionSignature::new(Flat, SlotList::from_vaddr_69579.span(), &[], ModifiersName::takes_50b39 as u16);
+    flat_c108a = InstructionSignature::new(Flat, SlotList::from_vdst_e6bcb.span(), &[], ModifiersName::takes_58674 as u16);
+    flat_c656e = InstructionSignature::new(Flat, SlotList::from_vdst_b0142.span(), &[], ModifiersName::takes_ea7f6 as u16);
+    flat_c9a53 = InstructionSignature::new(Flat, SlotList::from_vdst_47c07.span(), &[], ModifiersName::takes_bd1c0 as u16);
+    flat_c9c58 = InstructionSignature::new(Flat, SlotList::from_vdst_6e021.span(), &[], ModifiersName::takes_6b9da as u16);
+    flat_cc530 = InstructionSignature::new(Flat, SlotList::from_vdst_8d0c9.span(), &[], ModifiersName::takes_bd1c0 as u16);
+    flat_ce011 = InstructionSignature::new(Flat, SlotList::from_vaddr_69579.span(), &[], ModifiersName::takes_d60d7 as u16);
+    flat_ce156 = InstructionSignature::new(Flat, SlotList::from_vdst_441f2.span(), &[], ModifiersName::takes_6b9da as u16);
+    flat_ce323 = InstructionSignature::new(Flat, SlotList::from_vaddr_5778a.span(), &[], ModifiersName::takes_2c200 as u16);
+    flat_cfc2b = InstructionSignature::new(Flat, SlotList::from_vaddr_02d18.span(), &[], ModifiersName::takes_c4d99 as u16);
+    flat_d3488 = InstructionSignature::new(Flat, SlotList::from_vaddr_69579.span(), &[], ModifiersName::takes_7ff9b as u16);
+    flat_d4f30 = InstructionSignature::new(Flat, SlotList::from_vaddr_69579.span(), &[], ModifiersName::takes_e274d as u16);
+    flat_d6494 = InstructionSignature::new(Flat, SlotList::from_vaddr_e8149.span(), &[], ModifiersName::takes_a004c as u16);
+    flat_d8603 = InstructionSignature::new(Flat, SlotList::from_vaddr_8592d.span(), &[], ModifiersName::takes_bf64b as u16);
+    flat_d8c74 = InstructionSignature::new(Flat, SlotList::from_vaddr_90439.span(), &[], ModifiersName::takes_bf64b as u16);
+    flat_d9edd = InstructionSignature::new(Flat, SlotList::from_vaddr_7cb85.span(), &[], ModifiersName::takes_ea7f6 as u16);
+    flat_dc2d4 = InstructionSignature::new(Flat, SlotList::from_vaddr_0ae38.span(), &[], ModifiersName::takes_ea7f6 as u16);
+    flat_df3da = InstructionSignature::new(Flat, SlotList::from_vdst_8d0c9.span(), &[], ModifiersName::takes_0f708 as u16);
+    flat_e001b = InstructionSignature::new(Flat, SlotList::from_vaddr_02d18.span(), &[], ModifiersName::takes_ea7f6 as u16);
+    flat_e3e84 = InstructionSignature::new(Flat, SlotList::from_vdst_b1eb5.span(), &[], ModifiersName::takes_d56e7 as u16);
+    flat_e4848 = InstructionSignature::new(Flat, SlotList::from_vaddr_5778a.span(), &[], ModifiersName::takes_bf64b as u16);
+    flat_e7c5c = InstructionSignature::new(Flat, SlotList::from_vaddr_da610.span(), &[], ModifiersName::takes_a004c as u16);
+    flat_e7e9d = InstructionSignature::new(Flat, SlotList::from_vdst_fad80.span(), &[], ModifiersName::takes_4a401 as u16);
+    flat_e8b6a = InstructionSignature::new(Flat, SlotList::from_vdst_185f2.span(), &[], ModifiersName::takes_bd1c0 as u16);
+    flat_ee208 = InstructionSignature::new(Flat, SlotList::from_vaddr_8592d.span(), &[], ModifiersName::takes_50b39 as u16);
+    flat_f2dbd = InstructionSignature::new(Flat, SlotList::from_vdst_d3c04.span(), &[], ModifiersName::takes_4a401 as u16);
+    flat_f5cb6 = InstructionSignature::new(Flat, SlotList::from_vdst_47c07.span(), &[], ModifiersName::takes_4a401 as u16);
+    flat_f68c1 = InstructionSignature::new(Flat, SlotList::from_vdst_34a02.span(), &[], ModifiersName::takes_c4fbb as u16);
+    flat_fcb53 = InstructionSignature::new(Flat, SlotList::from_vaddr_28aa4.span(), &[], ModifiersName::takes_98529 as u16);
+    flat_fd046 = InstructionSignature::new(Flat, SlotList::from_vdst_8d0c9.span(), &[], ModifiersName::takes_6b8e8 as u16);
+    flat_fe0ee = InstructionSignature::new(Flat, SlotList::from_vdst_b1eb5.span(), &[], ModifiersName::takes_bd1c0 as u16);
+    flat_feee4 = InstructionSignature::new(Flat, SlotList::from_vdst_441f2.span(), &[], ModifiersName::takes_58674 as u16);
+    global_007b8 = InstructionSignature::new(Global, SlotList::from_vdst_1e8af.span(), &[], ModifiersName::takes_ea7f6 as u16);
+    global_0132d = InstructionSignature::new(Global, SlotList::from_vdst_1f410.span(), &[], ModifiersName::takes_4a401 as u16);
+    global_0457e = InstructionSignature::new(Global, SlotList::from_vdst_d65e8.span(), &[Traits::READS_M0], ModifiersName::takes_58674 as u16);
+    global_04c20 = InstructionSignature::new(Global, SlotList::from_vaddr_aa6f1.span(), &[], ModifiersName::takes_53b2c as u16);
+    global_04d73 = InstructionSignature::new(Global, SlotList::from_vdst_df678.span(), &[], ModifiersName::takes_74099 as u16);
+    global_06680 = InstructionSignature::new(Global, SlotList::from_vaddr_e8149.span(), &[], ModifiersName::takes_50b39 as u16);
+    global_0744e = InstructionSignature::new(Global, SlotList::from_vdst_15299.span(), &[], ModifiersName::takes_74099 as u16);
+    global_082a0 = InstructionSignature::new(Global, SlotList::from_vdst_106ec.span(), &[], ModifiersName::takes_0f708 as u16);
+    global_084ff = InstructionSignature::new(Global, SlotList::from_vdst_1e8af.span(), &[], ModifiersName::takes_74099 as u16);
+    global_0a140 = InstructionSignature::new(Global, SlotList::from_vdst_3d1bc.span(), &[], ModifiersName::takes_bd1c0 as u16);
+    global_0ce95 = InstructionSignature::new(Global, SlotList::from_vdst_6736a.span(), &[Traits::WAVE64_ONLY], ModifiersName::takes_6b9da as u16);
+    global_0d110 = InstructionSignature::new(Global, SlotList::from_vaddr_cc84d.span(), &[], ModifiersName::takes_a004c as u16);
+    global_0e07b = InstructionSignature::new(Global, SlotList::from_vdst_a9d48.span(), &[], ModifiersName::takes_2c200 as u16);
+    global_0eb90 = InstructionSignature::new(Global, SlotList::from_vdst_5d688.span(), &[], ModifiersName::takes_d56e7 as u16);
+    global_10bc6 = InstructionSignature::new(Global, SlotList::from_vdst_0fb7e.span(), &[], ModifiersName::takes_6b9da as u16);
+    global_12c10 = InstructionSignature::new(Global, SlotList::from_vaddr_aa6f1.span(), &[], ModifiersName::takes_2cb70 as u16);
+    global_1438d = InstructionSignature::new(Global, SlotList::from_vaddr_27ec4.span(), &[Traits::READS_M0], ModifiersName::takes_b6d0d as u16);
+    global_14d66 = InstructionSignature::new(Global, SlotList::from_vaddr_85215.span(), &[], ModifiersName::takes_2c200 as u16);
+    global_167e6 = InstructionSignature::new(Global, SlotList::from_vdst_dea4a.span(), &[], ModifiersName::takes_d56e7 as u16);
+    global_16a35 = InstructionSignature::new(Global, SlotList::from_vaddr_8a6af.span(), &[Traits::READS_M0], ModifiersName::takes_bf64b as u16);
+    global_170e0 = InstructionSignature::new(Global, SlotList::from_vdst_34a02.span(), &[], ModifiersName::takes_6b9da as u16);
+    global_172c1 = InstructionSignature::new(Global, SlotList::from_vaddr_aa6f1.span(), &[], ModifiersName::takes_50b39 as u16);
+    global_17e1d = InstructionSignature::new(Global, SlotList::from_vdst_3d1bc.span(), &[], ModifiersName::takes_4a401 as u16);
+    global_182a8 = InstructionSignature::new(Global, SlotList::from_vaddr_e8149.span(), &[], ModifiersName::takes_a004c as u16);
+    global_1867f = InstructionSignature::new(Global, SlotList::from_vdst_0e421.span(), &[], ModifiersName::takes_2cb70 as u16);
+    global_18839 = InstructionSignature::new(Global, SlotList::from_vaddr_388e6.span(), &[], ModifiersName::takes_50b39 as u16);
+    global_1a946 = InstructionSignature::new(Global, SlotList::from_vdst_d5cd0.span(), &[], ModifiersName::takes_ea7f6 as u16);
+    global_1b14d = InstructionSignature::new(Global, SlotList::from_vaddr_388e6.span(), &[], ModifiersName::takes_e274d as u16);
+    global_1bb50 = InstructionSignature::new(Global, SlotList::from_vdst_ea220.span(), &[], ModifiersName::takes_d56e7 as u16);
+    global_1f401 = InstructionSignature::new(Global, SlotList::from_vdst_741a0.span(), &[], ModifiersName::takes_d56e7 as u16);
+    global_1f40f = InstructionSignature::new(Global, SlotList::from_vdst_2b6c8.span(), &[Traits::WAVE32_ONLY], ModifiersName::takes_6b9da as u16);
+    global_20321 = InstructionSignature::new(Global, SlotList::from_vdst_d8102.span(), &[Traits::WAVE32_ONLY], ModifiersName::takes_6b9da as u16);
+    global_204a9 = InstructionSignature::new(Global, SlotList::from_vaddr_af1cf.span(), &[], ModifiersName::takes_74099 as u16);
+    global_20c20 = InstructionSignature::new(Global, SlotList::from_none_2e818.span(), &[], ModifiersName::takes_887b4 as u16);
+    global_20f8e = InstructionSignature::new(Global, SlotList::from_vdst_13347.span(), &[], ModifiersName::takes_ea7f6 as u16);
+    global_21b46 = InstructionSignature::new(Global, SlotList::from_vaddr_aa6f1.span(), &[], ModifiersName::takes_7ff9b as u16);
+    global_21f76 = InstructionSignature::new(Global, SlotList::from_vdst_d65e8.span(), &[Traits::READS_M0], ModifiersName::takes_6b9da as u16);
+    global_2552c = InstructionSignature::new(Global, SlotList::from_vdst_5d688.span(), &[], ModifiersName::takes_6b8e8 as u16);
+    global_25dda = InstructionSignature::new(Global, SlotList::from_vdst_5d688.span(), &[], ModifiersName::takes_bd1c0 as u16);
+    global_268a0 = InstructionSignature::new(Global, SlotList::from_vaddr_82798.span(), &[], ModifiersName::takes_ea7f6 as u16);
+    global_28345 = InstructionSignature::new(Global, SlotList::from_vaddr_82798.span(), &[], ModifiersName::takes_aef80 as u16);
+    global_28797 = InstructionSignature::new(Global, SlotList::from_vaddr_388e6.span(), &[], ModifiersName::takes_bf64b as u16);
+    global_2912d = InstructionSignature::new(Global, SlotList::from_vaddr_7e71c.span(), &[], ModifiersName::takes_74099 as u16);
+    global_29340 = InstructionSignature::new(Global, SlotList::from_vaddr_40942.span(), &[], ModifiersName::takes_ea7f6 as u16);
+    global_29fec = InstructionSignature::new(Global, SlotList::from_vaddr_cc84d.span(), &[], ModifiersName::takes_2cb70 as u16);
+    global_2ca2f = InstructionSignature::new(Global, SlotList::from_vaddr_aa6f1.span(), &[], ModifiersName::takes_2c200 as u16);
+    global_2cb82 = InstructionSignature::new(Global, SlotList::from_vdst_6736a.span(), &[], ModifiersName::takes_2cb70 as u16);
+    global_2d068 = InstructionSignature::new(Global, SlotList::from_vaddr_af1cf.span(), &[], ModifiersName::takes_ea7f6 as u16);
+    global_2e212 = InstructionSignature::new(Global, SlotList::from_vaddr_e8149.span(), &[], ModifiersName::takes_7ff9b as u16);
+    global_2f5cb = InstructionSignature::new(Global, SlotList::from_vaddr_da610.span(), &[], ModifiersName::takes_a004c as u16);
+    global_30e7b = InstructionSignature::new(Global, SlotList::from_vdst_d8102.span(), &[Traits::READS_M0], ModifiersName::takes_c4fbb as u16);
+    global_31484 = InstructionSignature::new(Global, SlotList::from_vdst_86e89.span(), &[], ModifiersName::takes_74099 as u16);
+    global_31753 = InstructionSignature::new(Global, SlotList::from_vdst_3f66f.span(), &[], ModifiersName::takes_4a401 as u16);
+    global_338b4 = InstructionSignature::new(Global, SlotList::from_saddr_74044.span(), &[], ModifiersName::takes_e274d as u16);
+    global_34830 = InstructionSignature::new(Global, SlotList::from_vdst_e9051.span(), &[Traits::READS_M0], ModifiersName::takes_6b9da as u16);
+    global_359d8 = InstructionSignature::new(Global, SlotList::from_vdst_741a0.span(), &[], ModifiersName::takes_bd1c0 as u16);
+    global_3795d = InstructionSignature::new(Global, SlotList::from_vaddr_a15f4.span(), &[Traits::READS_M0], ModifiersName::takes_e274d as u16);
+    global_38473 = InstructionSignature::new(Global, SlotList::from_vdst_74749.span(), &[], ModifiersName::takes_0f708 as u16);
+    global_3851d = InstructionSignature::new(Global, SlotList::from_vdst_c4f86.span(), &[], ModifiersName::takes_2cb70 as u16);
+    global_38e66 = InstructionSignature::new(Global, SlotList::from_vaddr_0aacf.span(), &[], ModifiersName::takes_a004c as u16);
+    global_391f4 = InstructionSignature::new(Global, SlotList::from_vdst_0fb7e.span(), &[], ModifiersName::takes_c4fbb as u16);
+    global_3aa95 = InstructionSignature::new(Global, SlotList::from_vdst_d8102.span(), &[], ModifiersName::takes_2c200 as u16);
+    global_3fad1 = InstructionSignature::new(Global, SlotList::from_vdst_34a02.span(), &[Traits::READS_M0], ModifiersName::takes_c4fbb as u16);
+    global_3fe85 = InstructionSignature::new(Global, SlotList::from_vaddr_133bb.span(), &[], ModifiersName::takes_bf64b as u16);
+    global_40549 = InstructionSignature::new(Global, SlotList::from_vaddr_1f437.span(), &[Traits::READS_M0], ModifiersName::takes_50037 as u16);
+    global_40663 = InstructionSignature::new(Global, SlotList::from_vaddr_fe2b8.span(), &[], ModifiersName::takes_2cb70 as u16);
+    global_41113 = InstructionSignature::new(Global, SlotList::from_vaddr_27ec4.span(), &[Traits::READS_M0], ModifiersName::takes_50037 as u16);
+    global_424d6 = InstructionSignature::new(Global, SlotList::from_vaddr_b4b43.span(), &[], ModifiersName::takes_aef80 as u16);
+    global_431bc = InstructionSignature::new(Global, SlotList::from_vaddr_cc84d.span(), &[], ModifiersName::takes_bf64b as u16);
+    global_45401 = InstructionSignature::new(Global, SlotList::from_vaddr_fe2b8.span(), &[], ModifiersName::takes_98529 as u16);
+    global_45e4b = InstructionSignature::new(Global, SlotList::from_vdst_c8d0f.span(), &[], ModifiersName::takes_c4fbb as u16);
+    global_478bc = InstructionSignature::new(Global, SlotList::from_vdst_01bbb.span(), &[], ModifiersName::takes_ea7f6 as u16);
+    global_492a3 = InstructionSignature::new(Global, SlotList::from_vdst_9cfae.span(), &[], ModifiersName::takes_4a401 as u16);
+    global_4a009 = InstructionSignature::new(Global, SlotList::from_vdst_61154.span(), &[Traits::READS_M0], ModifiersName::takes_58674 as u16);
+    global_4b1c8 = InstructionSignature::new(Global, SlotList::from_vaddr_85215.span(), &[], ModifiersName::takes_2cb70 as u16);
+    global_4cc43 = InstructionSignature::new(Global, SlotList::from_vaddr_27ec4.span(), &[Traits::READS_M0], ModifiersName::takes_4e300 as u16);
+    global_4cefe = InstructionSignature::new(Global, SlotList::from_vaddr_27ec4.span(), &[], ModifiersName::takes_c4fbb as u16);
+    global_4d4fa = InstructionSignature::new(Global, SlotList::from_vaddr_6e496.span(), &[], ModifiersName::takes_ea7f6 as u16);
+    global_4e7ec = InstructionSignature::new(Global, SlotList::from_vaddr_fe2b8.span(), &[], ModifiersName::takes_a004c as u16);
+    global_4e9eb = InstructionSignature::new(Global, SlotList::from_vdst_61154.span(), &[], ModifiersName::takes_58674 as u16);
+    global_52e23 = InstructionSignature::new(Global, SlotList::from_vaddr_7e71c.span(), &[], ModifiersName::takes_aef80 as u16);
+    global_556ae = InstructionSignature::new(Global, SlotList::from_vdst_2b6c8.span(), &[Traits::WAVE64_ONLY], ModifiersName::takes_6b9da as u16);
+    global_56ba3 = InstructionSignature::new(Global, SlotList::from_vdst_34a02.span(), &[Traits::WAVE64_ONLY], ModifiersName::takes_6b9da as u16);
+    global_58a8f = InstructionSignature::new(Global, SlotList::from_vaddr_7e71c.span(), &[], ModifiersName::takes_c4d99 as u16);
+    global_58df7 = InstructionSignature::new(Global, SlotList::from_vaddr_fe2b8.span(), &[], ModifiersName::takes_7ff9b as u16);
+    global_5aaef = InstructionSignature::new(Global, SlotList::from_vdst_01bbb.span(), &[], ModifiersName::takes_74099 as u16);
+    global_5b428 = InstructionSignature::new(Global, SlotList::from_vaddr_85215.span(), &[], ModifiersName::takes_e274d as u16);
+    global_5bfda = InstructionSignature::new(Global, SlotList::from_vaddr_de197.span(), &[], ModifiersName::takes_aef80 as u16);
+    global_5c1c8 = InstructionSignature::new(Global, SlotList::from_vaddr_1f437.span(), &[Traits::READS_M0], ModifiersName::takes_4e300 as u16);
+    global_5d2f1 = InstructionSignature::new(Global, SlotList::from_vdata_66452.span(), &[], ModifiersName::takes_2cb70 as u16);
+    global_5dc38 = InstructionSignature::new(Global, SlotList::from_vdst_74749.span(), &[], ModifiersName::takes_4a401 as u16);
+    global_5fd6a = InstructionSignature::new(Global, SlotList::from_vdst_5d688.span(), &[], ModifiersName::takes_ca347 as u16);
+    global_60635 = InstructionSignature::new(Global, SlotList::from_vaddr_8a6af.span(), &[Traits::READS_M0], ModifiersName::takes_a004c as u16);
+    global_63cb3 = InstructionSignature::new(Global, SlotList::from_vdst_d8102.span(), &[], ModifiersName::takes_c4fbb as u16);
+    global_64db0 = InstructionSignature::new(Global, SlotList::from_vdst_34a02.span(), &[Traits::WAVE32_ONLY], ModifiersName::takes_6b9da as u16);
+    global_654ca = InstructionSignature::new(Global, SlotList::from_vaddr_388e6.span(), &[], ModifiersName::takes_53b2c as u16);
+    global_65d91 = InstructionSignature::new(Global, SlotList::from_vaddr_b4b43.span(), &[], ModifiersName::takes_c4d99 as u16);
+    global_66397 = InstructionSignature::new(Global, SlotList::from_vdst_34a02.span(), &[], ModifiersName::takes_c4fbb as u16);
+    global_667c8 = InstructionSignature::new(Global, SlotList::from_vaddr_133bb.span(), &[], ModifiersName::takes_2cb70 as u16);
+    global_68315 = InstructionSignature::new(Global, SlotList::from_vdst_9cfae.span(), &[], ModifiersName::takes_bd1c0 as u16);
+    global_68b05 = InstructionSignature::new(Global, SlotList::from_vaddr_fe2b8.span(), &[], ModifiersName::takes_bf64b as u16);
+    global_6acd7 = InstructionSignature::new(Global, SlotList::from_vdst_2b6c8.span(), &[], ModifiersName::takes_2cb70 as u16);
+    global_6b949 = InstructionSignature::new(Global, SlotList::from_vaddr_aa6f1.span(), &[], ModifiersName::takes_d60d7 as u16);
+    global_6c71e = InstructionSignature::new(Global, SlotList::from_vdst_2b6c8.span(), &[Traits::READS_M0], ModifiersName::takes_58674 as u16);
+    global_6c88d = InstructionSignature::new(Global, SlotList::from_vdst_74749.span(), &[], ModifiersName::takes_d56e7 as u16);
+    global_6fb03 = InstructionSignature::new(Global, SlotList::from_vdst_5d688.span(), &[], ModifiersName::takes_0f708 as u16);
+    global_7045a = InstructionSignature::new(Global, SlotList::from_vaddr_e3356.span(), &[], ModifiersName::takes_aef80 as u16);
+    global_70b7b = InstructionSignature::new(Global, SlotList::from_vdst_6736a.span(), &[], ModifiersName::takes_6b9da as u16);
+    global_71acd = InstructionSignature::new(Global, SlotList::from_vdst_106ec.span(), &[], ModifiersName::takes_bd1c0 as u16);
+    global_736a9 = InstructionSignature::new(Global, SlotList::from_vdst_34a02.span(), &[], ModifiersName::takes_2c200 as u16);
+    global_75d4d = InstructionSignature::new(Global, SlotList::from_vdst_ea600.span(), &[], ModifiersName::takes_2c200 as u16);
+    global_77a18 = InstructionSignature::new(Global, SlotList::from_vdst_c4f86.span(), &[], ModifiersName::takes_58674 as u16);
+    global_79e7e = InstructionSignature::new(Global, SlotList::from_vaddr_cc84d.span(), &[], ModifiersName::takes_53b2c as u16);
+    global_7b007 = InstructionSignature::new(Global, SlotList::from_vdata_59258.span(), &[], ModifiersName::takes_e274d as u16);
+    global_7bb00 = InstructionSignature::new(Global, SlotList::from_vdata_59258.span(), &[], ModifiersName::takes_2cb70 as u16);
+    global_7c120 = InstructionSignature::new(Global, SlotList::from_vdst_2b6c8.span(), &[], ModifiersName::takes_58674 as u16);
+    global_7e204 = InstructionSignature::new(Global, SlotList::from_vaddr_6e496.span(), &[], ModifiersName::takes_74099 as u16);
+    global_7e652 = InstructionSignature::new(Global, SlotList::from_vaddr_af1cf.span(), &[], ModifiersName::takes_c4d99 as u16);
+    global_7e737 = InstructionSignature::new(Global, SlotList::from_vdst_0e421.span(), &[], ModifiersName::takes_2c200 as u16);
+    global_7fff7 = InstructionSignature::new(Global, SlotList::from_vdst_82824.span(), &[], ModifiersName::takes_4a401 as u16);
+    global_80057 = InstructionSignature::new(Global, SlotList::from_vaddr_cc84d.span(), &[], ModifiersName::takes_7ff9b as u16);
+    global_80593 = InstructionSignature::new(Global, SlotList::from_vaddr_85215.span(), &[], ModifiersName::takes_53b2c as u16);
+    global_8077f = InstructionSignature::new(Global, SlotList::from_vaddr_fe2b8.span(), &[], ModifiersName::takes_53b2c as u16);
+    global_82095 = InstructionSignature::new(Global, SlotList::from_vdst_bbfea.span(), &[], ModifiersName::takes_6b8e8 as u16);
+    global_8217c = InstructionSignature::new(Global, SlotList::from_vaddr_da610.span(), &[], ModifiersName::takes_2cb70 as u16);
+    global_82922 = InstructionSignature::new(Global, SlotList::from_vdst_311d7.span(), &[], ModifiersName::takes_74099 as u16);
+    global_833be = InstructionSignature::new(Global, SlotList::from_vdst_0e421.span(), &[Traits::READS_M0], ModifiersName::takes_58674 as u16);
+    global_8527b = InstructionSignature::new(Global, SlotList::from_vaddr_85215.span(), &[], ModifiersName::takes_bf64b as u16);
+    global_85723 = InstructionSignature::new(Global, SlotList::from_vaddr_b4b43.span(), &[], ModifiersName::takes_ea7f6 as u16);
+    global_85961 = InstructionSignature::new(Global, SlotList::from_vdst_dea4a.span(), &[], ModifiersName::takes_bd1c0 as u16);
+    global_862fa = InstructionSignature::new(Global, SlotList::from_vdst_33e0b.span(), &[], ModifiersName::takes_6b9da as u16);
+    global_8682f = InstructionSignature::new(Global, SlotList::from_vdst_ea220.span(), &[], ModifiersName::takes_4a401 as u16);
+    global_887f6 = InstructionSignature::new(Global, SlotList::from_vdst_c8d0f.span(), &[Traits::READS_M0], ModifiersName::takes_c4fbb as u16);
+    global_88946 = InstructionSignature::new(Global, SlotList::from_vaddr_e8149.span(), &[], ModifiersName::takes_2c200 as u16);
+    global_8a522 = InstructionSignature::new(Global, SlotList::from_vdst_ea220.span(), &[], ModifiersName::takes_6b8e8 as u16);
+    global_8a98d = InstructionSignature::new(Global, SlotList::from_vdst_0fb7e.span(), &[], ModifiersName::takes_2c200 as u16);
+    global_8acb4 = InstructionSignature::new(Global, SlotList::from_vdst_9cfae.span(), &[], ModifiersName::takes_0f708 as u16);
+    global_8acee = InstructionSignature::new(Global, SlotList::from_vdst_ea220.span(), &[], ModifiersName::takes_ca347 as u16);
+    global_8b551 = InstructionSignature::new(Global, SlotList::from_vdst_ecea3.span(), &[], ModifiersName::takes_4a401 as u16);
+    global_8c251 = InstructionSignature::new(Global, SlotList::from_vdst_106ec.span(), &[], ModifiersName::takes_d56e7 as u16);
+    global_8d8eb = InstructionSignature::new(Global, SlotList::from_vaddr_e3356.span(), &[], ModifiersName::takes_74099 as u16);
+    global_8e95d = InstructionSignature::new(Global, SlotList::from_vaddr_fe2b8.span(), &[], ModifiersName::takes_50b39 as u16);
+    global_8e9b4 = InstructionSignature::new(Global, SlotList::from_vdst_0e421.span(), &[], ModifiersName::takes_58674 as u16);
+    global_90990 = InstructionSignature::new(Global, SlotList::from_vdst_e9051.span(), &[Traits::READS_M0], ModifiersName::takes_c4fbb as u16);
+    global_90a76 = InstructionSignature::new(Global, SlotList::from_vaddr_cc84d.span(), &[], ModifiersName::takes_98529 as u16);
+    global_90b08 = InstructionSignature::new(Global, SlotList::from_vdst_9cfae.span(), &[], ModifiersName::takes_ca347 as u16);
+    global_919c5 = InstructionSignature::new(Global, SlotList::from_vdst_ea600.span(), &[], ModifiersName::takes_2cb70 as u16);
+    global_938ea = InstructionSignature::new(Global, SlotList::from_vdst_0fb7e.span(), &[], ModifiersName::takes_2cb70 as u16);
+    global_94276 = InstructionSignature::new(Global, SlotList::from_vdst_6736a.span(), &[], ModifiersName::takes_c4fbb as u16);
+    global_942ea = InstructionSignature::new(Global, SlotList::from_vdst_0e421.span(), &[Traits::WAVE64_ONLY], ModifiersName::takes_6b9da as u16);
+    global_95964 = InstructionSignature::new(Global, SlotList::from_vdst_7f660.span(), &[], ModifiersName::takes_bd1c0 as u16);
+    global_968e2 = InstructionSignature::new(Global, SlotList::from_vdst_2b6c8.span(), &[], ModifiersName::takes_2c200 as u16);
+    global_982ff = InstructionSignature::new(Global, SlotList::from_vaddr_85215.span(), &[], ModifiersName::takes_d60d7 as u16);
+    global_98a9b = InstructionSignature::new(Global, SlotList::from_vaddr_aa6f1.span(), &[], ModifiersName::takes_e274d as u16);
+    global_9c2b2 = InstructionSignature::new(Global, SlotList::from_vaddr_85215.span(), &[], ModifiersName::takes_7ff9b as u16);
+    global_9e9df = InstructionSignature::new(Global, SlotList::from_vdst_dea4a.span(), &[], ModifiersName::takes_0f708 as u16);
+    global_9edd4 = InstructionSignature::new(Global, SlotList::from_vaddr_e8149.span(), &[], ModifiersName::takes_53b2c as u16);
+    global_a0ecc = InstructionSignature::new(Global, SlotList::from_vaddr_27ec4.span(), &[Traits::READS_M0], ModifiersName::takes_ea7f6 as u16);
+    global_a1459 = InstructionSignature::new(Global, SlotList::from_vdst_a9d48.span(), &[], ModifiersName::takes_6b9da as u16);
+    global_a2466 = InstructionSignature::new(Global, SlotList::from_none_2e818.span(), &[], ModifiersName::takes_bf49c as u16);
+    global_a4321 = InstructionSignature::new(Global, SlotList::from_vdst_33e0b.span(), &[], ModifiersName::takes_58674 as u16);
+    global_a4a1a = InstructionSignature::new(Global, SlotList::from_none_2e818.span(), &[], ModifiersName::takes_6b794 as u16);
+    global_a5220 = InstructionSignature::new(Global, SlotList::from_vdst_ea220.span(), &[], ModifiersName::takes_bd1c0 as u16);
+    global_a5e9a = InstructionSignature::new(Global, SlotList::from_vdst_df678.span(), &[], ModifiersName::takes_ea7f6 as u16);
+    global_a6684 = InstructionSignature::new(Global, SlotList::from_vdst_ea220.span(), &[], ModifiersName::takes_0f708 as u16);
+    global_a7a02 = InstructionSignature::new(Global, SlotList::from_vdst_106ec.span(), &[], ModifiersName::takes_4a401 as u16);
+    global_a7a20 = InstructionSignature::new(Global, SlotList::from_vdst_36f58.span(), &[], ModifiersName::takes_bd1c0 as u16);
+    global_a7e75 = InstructionSignature::new(Global, SlotList::from_vaddr_fe2b8.span(), &[], ModifiersName::takes_2c200 as u16);
+    global_a83b0 = InstructionSignature::new(Global, SlotList::from_vdst_74749.span(), &[], ModifiersName::takes_bd1c0 as u16);
+    global_a9ffd = InstructionSignature::new(Global, SlotList::from_vaddr_388e6.span(), &[], ModifiersName::takes_2cb70 as u16);
+    global_ab180 = InstructionSignature::new(Global, SlotList::from_vaddr_85215.span(), &[], ModifiersName::takes_50b39 as u16);
+    global_ad008 = InstructionSignature::new(Global, SlotList::from_vaddr_e8149.span(), &[], ModifiersName::takes_98529 as u16);
+    global_ae8fe = InstructionSignature::new(Global, SlotList::from_vdst_bbfea.span(), &[], ModifiersName::takes_ca347 as u16);
+    global_af4bd = InstructionSignature::new(Global, SlotList::from_vdst_bbfea.span(), &[], ModifiersName::takes_bd1c0 as u16);
+    global_aff1c = InstructionSignature::new(Global, SlotList::from_vdst_d8102.span(), &[], ModifiersName::takes_2cb70 as u16);
+    global_b0530 = InstructionSignature::new(Global, SlotList::from_vdst_bbfea.span(), &[], ModifiersName::takes_4a401 as u16);
+    global_b1761 = InstructionSignature::new(Global, SlotList::from_vdst_dea4a.span(), &[], ModifiersName::takes_adef7 as u16);
+    global_b2887 = InstructionSignature::new(Global, SlotList::from_vdst_ea600.span(), &[], ModifiersName::takes_58674 as u16);
+    global_b2b5f = InstructionSignature::new(Global, SlotList::from_vdst_bbfea.span(), &[], ModifiersName::takes_d56e7 as u16);
+    global_b3da8 = InstructionSignature::new(Global, SlotList::from_vaddr_cc84d.span(), &[], ModifiersName::takes_2c200 as u16);
+    global_b3f6a = InstructionSignature::new(Global, SlotList::from_vdst_0e421.span(), &[], ModifiersName::takes_6b9da as u16);
+    global_b889e = InstructionSignature::new(Global, SlotList::from_vaddr_7e71c.span(), &[], ModifiersName::takes_ea7f6 as u16);
+    global_ba10d = InstructionSignature::new(Global, SlotList::from_vdst_741a0.span(), &[], ModifiersName::takes_ca347 as u16);
+    global_ba83c = InstructionSignature::new(Global, SlotList::from_vaddr_de197.span(), &[], ModifiersName::takes_ea7f6 as u16);
+    global_baf8a = InstructionSignature::new(Global, SlotList::from_vaddr_cc84d.span(), &[], ModifiersName::takes_50b39 as u16);
+    global_bb8c4 = InstructionSignature::new(Global, SlotList::from_vdst_ea600.span(), &[Traits::WAVE32_ONLY], ModifiersName::takes_6b9da as u16);
+    global_be5f7 = InstructionSignature::new(Global, SlotList::from_vaddr_133bb.span(), &[], ModifiersName::takes_2c200 as u16);
+    global_be8d2 = InstructionSignature::new(Global, SlotList::from_vaddr_82798.span(), &[], ModifiersName::takes_74099 as u16);
+    global_beb7b = InstructionSignature::new(Global, SlotList::from_vaddr_e8149.span(), &[], ModifiersName::takes_2cb70 as u16);
+    global_bf148 = InstructionSignature::new(Global, SlotList::from_vdst_6736a.span(), &[], ModifiersName::takes_2c200 as u16);
+    global_c0637 = InstructionSignature::new(Global, SlotList::from_vdst_a9d48.span(), &[], ModifiersName::takes_58674 as u16);
+    global_c0917 = InstructionSignature::new(Global, SlotList::from_vdst_dea4a.span(), &[], ModifiersName::takes_4a401 as u16);
+    global_c09ce = InstructionSignature::new(Global, SlotList::from_vdst_34a02.span(), &[], ModifiersName::takes_2cb70 as u16);
+    global_c3650 = InstructionSignature::new(Global, SlotList::from_vaddr_388e6.span(), &[], ModifiersName::takes_2c200 as u16);
+    global_c9902 = InstructionSignature::new(Global, SlotList::from_vdata_59258.span(), &[], ModifiersName::takes_bf64b as u16);
+    global_c9fec = InstructionSignature::new(Global, SlotList::from_vdst_c4f86.span(), &[], ModifiersName::takes_6b9da as u16);
+    global_caac8 = InstructionSignature::new(Global, SlotList::from_vaddr_de197.span(), &[], ModifiersName::takes_c4d99 as u16);
+    global_cb668 = InstructionSignature::new(Global, SlotList::from_vdst_d5cd0.span(), &[], ModifiersName::takes_74099 as u16);
+    global_cb8d3 = InstructionSignature::new(Global, SlotList::from_vaddr_388e6.span(), &[], ModifiersName::takes_7ff9b as u16);
+    global_cbc9f = InstructionSignature::new(Global, SlotList::from_vdst_74749.span(), &[], ModifiersName::takes_ca347 as u16);
+    global_cedf7 = InstructionSignature::new(Global, SlotList::from_vaddr_de197.span(), &[], ModifiersName::takes_74099 as u16);
+    global_cfb6b = InstructionSignature::new(Global, SlotList::from_vdata_66452.span(), &[], ModifiersName::takes_e274d as u16);
+    global_d32b0 = InstructionSignature::new(Global, SlotList::from_vaddr_388e6.span(), &[], ModifiersName::takes_d60d7 as u16);
+    global_d3c87 = InstructionSignature::new(Global, SlotList::from_vdst_2b6c8.span(), &[], ModifiersName::takes_6b9da as u16);
+    global_d42fb = InstructionSignature::new(Global, SlotList::from_vaddr_1f437.span(), &[Traits::READS_M0], ModifiersName::takes_ea7f6 as u16);
+    global_d4aa1 = InstructionSignature::new(Global, SlotList::from_vdst_5d688.span(), &[], ModifiersName::takes_4a401 as u16);
+    global_d596d = InstructionSignature::new(Global, SlotList::from_vaddr_aa6f1.span(), &[], ModifiersName::takes_bf64b as u16);
+    global_d7418 = InstructionSignature::new(Global, SlotList::from_vaddr_40942.span(), &[], ModifiersName::takes_74099 as u16);
+    global_d7c21 = InstructionSignature::new(Global, SlotList::from_vdst_82824.span(), &[], ModifiersName::takes_bd1c0 as u16);
+    global_d9cb1 = InstructionSignature::new(Global, SlotList::from_vdst_9cfae.span(), &[], ModifiersName::takes_adef7 as u16);
+    global_dac03 = InstructionSignature::new(Global, SlotList::from_vaddr_82798.span(), &[], ModifiersName::takes_c4d99 as u16);
+    global_dac26 = InstructionSignature::new(Global, SlotList::from_vaddr_af1cf.span(), &[], ModifiersName::takes_aef80 as u16);
+    global_db46f = InstructionSignature::new(Global, SlotList::from_vdst_106ec.span(), &[], ModifiersName::takes_6b8e8 as u16);
+    global_db6c6 = InstructionSignature::new(Global, SlotList::from_vdst_ea600.span(), &[Traits::READS_M0], ModifiersName::takes_58674 as u16);
+    global_db9c9 = InstructionSignature::new(Global, SlotList::from_vdst_7f660.span(), &[], ModifiersName::takes_4a401 as u16);
+    global_dca08 = InstructionSignature::new(Global, SlotList::from_vdata_66452.span(), &[], ModifiersName::takes_bf64b as u16);
+    global_df003 = InstructionSignature::new(Global, SlotList::from_vdst_741a0.span(), &[], ModifiersName::takes_adef7 as u16);
+    global_e2cde = InstructionSignature::new(Global, SlotList::from_vdst_bbfea.span(), &[], ModifiersName::takes_0f708 as u16);
+    global_e3617 = InstructionSignature::new(Global, SlotList::from_vaddr_133bb.span(), &[], ModifiersName::takes_e274d as u16);
+    global_e3abf = InstructionSignature::new(Global, SlotList::from_vaddr_1f437.span(), &[Traits::READS_M0], ModifiersName::takes_b6d0d as u16);
+    global_e42ba = InstructionSignature::new(Global, SlotList::from_vaddr_1f437.span(), &[], ModifiersName::takes_58674 as u16);
+    global_e6db7 = InstructionSignature::new(Global, SlotList::from_vdst_36f58.span(), &[], ModifiersName::takes_4a401 as u16);
+    global_e88a5 = InstructionSignature::new(Global, SlotList::from_vaddr_e3356.span(), &[], ModifiersName::takes_ea7f6 as u16);
+    global_e8ea0 = InstructionSignature::new(Global, SlotList::from_vdst_106ec.span(), &[], ModifiersName::takes_ca347 as u16);
+    global_e92d8 = InstructionSignature::new(Global, SlotList::from_vdst_15299.span(), &[], ModifiersName::takes_ea7f6 as u16);
+    global_e98af = InstructionSignature::new(Global, SlotList::from_vdst_dea4a.span(), &[], ModifiersName::takes_ca347 as u16);
+    global_ea91e = InstructionSignature::new(Global, SlotList::from_vdst_74749.span(), &[], ModifiersName::takes_adef7 as u16);
+    global_ebcb2 = InstructionSignature::new(Global, SlotList::from_vdst_84c1b.span(), &[], ModifiersName::takes_4a401 as u16);
+    global_ed05d = InstructionSignature::new(Global, SlotList::from_vaddr_da610.span(), &[], ModifiersName::takes_2c200 as u16);
+    global_efa57 = InstructionSignature::new(Global, SlotList::from_vdst_9cfae.span(), &[], ModifiersName::takes_d56e7 as u16);
+    global_efaf1 = InstructionSignature::new(Global, SlotList::from_vaddr_e3356.span(), &[], ModifiersName::takes_c4d99 as u16);
+    global_efe88 = InstructionSignature::new(Global, SlotList::from_vdst_741a0.span(), &[], ModifiersName::takes_4a401 as u16);
+    global_f03a3 = InstructionSignature::new(Global, SlotList::from_vdst_6736a.span(), &[Traits::READS_M0], ModifiersName::takes_c4fbb as u16);
+    global_f1997 = InstructionSignature::new(Global, SlotList::from_vdst_d8102.span(), &[], ModifiersName::takes_6b9da as u16);
+    global_f1af1 = InstructionSignature::new(Global, SlotList::from_vdst_86e89.span(), &[], ModifiersName::takes_ea7f6 as u16);
+    global_f1e2b = InstructionSignature::new(Global, SlotList::from_vdst_84c1b.span(), &[], ModifiersName::takes_bd1c0 as u16);
+    global_f20a6 = InstructionSignature::new(Global, SlotList::from_vaddr_b4b43.span(), &[], ModifiersName::takes_74099 as u16);
+    global_f4d68 = InstructionSignature::new(Global, SlotList::from_vdst_311d7.span(), &[], ModifiersName::takes_ea7f6 as u16);
+    global_f60a1 = InstructionSignature::new(Global, SlotList::from_vdst_1f410.span(), &[], ModifiersName::takes_bd1c0 as u16);
+    global_f697d = InstructionSignature::new(Global, SlotList::from_vaddr_a15f4.span(), &[Traits::READS_M0], ModifiersName::takes_bf64b as u16);
+    global_f9b2b = InstructionSignature::new(Global, SlotList::from_vdst_a9d48.span(), &[], ModifiersName::takes_2cb70 as u16);
+    global_fa646 = InstructionSignature::new(Global, SlotList::from_vaddr_da610.span(), &[], ModifiersName::takes_bf64b as u16);
+    global_fb09f = InstructionSignature::new(Global, SlotList::from_vdst_741a0.span(), &[], ModifiersName::takes_0f708 as u16);
+    global_fbc12 = InstructionSignature::new(Global, SlotList::from_vdst_33e0b.span(), &[], ModifiersName::takes_2cb70 as u16);
+    global_fd24a = InstructionSignature::new(Global, SlotList::from_vdst_ea600.span(), &[], ModifiersName::takes_6b9da as u16);
+    global_ff519 = InstructionSignature::new(Global, SlotList::from_vaddr_e8149.span(), &[], ModifiersName::takes_bf64b as u16);
+    global_ff653 = InstructionSignature::new(Global, SlotList::from_vdst_3f66f.span(), &[], ModifiersName::takes_bd1c0 as u16);
+    global_ff730 = InstructionSignature::new(Global, SlotList::from_vdst_13347.span(), &[], ModifiersName::takes_74099 as u16);
+    global_ff9c0 = InstructionSignature::new(Global, SlotList::from_vdst_ecea3.span(), &[], ModifiersName::takes_bd1c0 as u16);
+    image_0082d = InstructionSignature::new(Image, SlotList::from_vdata_78fad.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_a18be as u16);
+    image_00d6e = InstructionSignature::new(Image, SlotList::from_vdata_d4518.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_210b4 as u16);
+    image_02db1 = InstructionSignature::new(Image, SlotList::from_vdata_8d22e.span(), &[], ModifiersName::takes_48ba7 as u16);
+    image_034dc = InstructionSignature::new(Image, SlotList::from_vdata_718ee.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_5e93c as u16);
+    image_03c80 = InstructionSignature::new(Image, SlotList::from_vdata_8fa0e.span(), &[], ModifiersName::takes_1c6ad as u16);
+    image_04490 = InstructionSignature::new(Image, SlotList::from_vdata_5a61a.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_a18be as u16);
+    image_049fb = InstructionSignature::new(Image, SlotList::from_vdata_12cfd.span(), &[], ModifiersName::takes_a18be as u16);
+    image_07ffb = InstructionSignature::new(Image, SlotList::from_vdata_c1122.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_a18be as u16);
+    image_09743 = InstructionSignature::new(Image, SlotList::from_vdata_4c2bb.span(), &[], ModifiersName::takes_a18be as u16);
+    image_09d8f = InstructionSignature::new(Image, SlotList::from_vdata_8f802.span(), &[], ModifiersName::takes_1bfd9 as u16);
+    image_0a4f8 = InstructionSignature::new(Image, SlotList::from_vdata_9ef25.span(), &[], ModifiersName::takes_210b4 as u16);
+    image_0b60e = InstructionSignature::new(Image, SlotList::from_vdata_e1d68.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_1bfd9 as u16);
+    image_0b946 = InstructionSignature::new(Image, SlotList::from_vdata_6e44b.span(), &[], ModifiersName::takes_a18be as u16);
+    image_0c0fa = InstructionSignature::new(Image, SlotList::from_vdata_582ba.span(), &[], ModifiersName::takes_48ba7 as u16);
+    image_0c7da = InstructionSignature::new(Image, SlotList::from_vdata_7998e.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_1bfd9 as u16);
+    image_0ca56 = InstructionSignature::new(Image, SlotList::from_vdata_8738d.span(), &[], ModifiersName::takes_15a0e as u16);
+    image_0de5e = InstructionSignature::new(Image, SlotList::from_vdata_45543.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_1bfd9 as u16);
+    image_0e86f = InstructionSignature::new(Image, SlotList::from_vdata_44080.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_a18be as u16);
+    image_0fce0 = InstructionSignature::new(Image, SlotList::from_vdata_7c00f.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_4be82 as u16);
+    image_11dfd = InstructionSignature::new(Image, SlotList::from_vdata_8738d.span(), &[], ModifiersName::takes_649f5 as u16);
+    image_1314f = InstructionSignature::new(Image, SlotList::from_vdata_b6fba.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_a18be as u16);
+    image_131c1 = InstructionSignature::new(Image, SlotList::from_vdata_45543.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_84299 as u16);
+    image_133b4 = InstructionSignature::new(Image, SlotList::from_vdata_4ffa0.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_2cb30 as u16);
+    image_13e09 = InstructionSignature::new(Image, SlotList::from_vdata_6d925.span(), &[], ModifiersName::takes_1c6ad as u16);
+    image_142b4 = InstructionSignature::new(Image, SlotList::from_vdata_11745.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_1bfd9 as u16);
+    image_151af = InstructionSignature::new(Image, SlotList::from_vdst_69580.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_d59b7 as u16);
+    image_16651 = InstructionSignature::new(Image, SlotList::from_vdata_1f5a2.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_1bfd9 as u16);
+    image_16813 = InstructionSignature::new(Image, SlotList::from_vdata_b0124.span(), &[], ModifiersName::takes_a18be as u16);
+    image_178f6 = InstructionSignature::new(Image, SlotList::from_vdata_74c63.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_a18be as u16);
+    image_17e8f = InstructionSignature::new(Image, SlotList::from_vdata_02aa0.span(), &[], ModifiersName::takes_4be82 as u16);
+    image_183ea = InstructionSignature::new(Image, SlotList::from_vdata_de65a.span(), &[], ModifiersName::takes_649f5 as u16);
+    image_18444 = InstructionSignature::new(Image, SlotList::from_vdata_7c00f.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_a18be as u16);
+    image_18b79 = InstructionSignature::new(Image, SlotList::from_vdata_0ef43.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_07295 as u16);
+    image_18d5d = InstructionSignature::new(Image, SlotList::from_vdata_e831c.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_a18be as u16);
+    image_1a9ca = InstructionSignature::new(Image, SlotList::from_vdata_ae63c.span(), &[], ModifiersName::takes_a18be as u16);
+    image_1bb24 = InstructionSignature::new(Image, SlotList::from_vdata_f865e.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_1bfd9 as u16);
+    image_1c644 = InstructionSignature::new(Image, SlotList::from_vdst_3d8bb.span(), &[], ModifiersName::takes_4be82 as u16);
+    image_1ce06 = InstructionSignature::new(Image, SlotList::from_vdata_18306.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_1bfd9 as u16);
+    image_1d90f = InstructionSignature::new(Image, SlotList::from_vdst_fd583.span(), &[], ModifiersName::takes_af953 as u16);
+    image_1dc51 = InstructionSignature::new(Image, SlotList::from_vdata_de520.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_1bfd9 as u16);
+    image_1dda1 = InstructionSignature::new(Image, SlotList::from_vdata_3a56a.span(), &[], ModifiersName::takes_48ba7 as u16);
+    image_1f0a6 = InstructionSignature::new(Image, SlotList::from_vdata_0c789.span(), &[], ModifiersName::takes_a18be as u16);
+    image_1fdda = InstructionSignature::new(Image, SlotList::from_vdata_38e87.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_1bfd9 as u16);
+    image_216fe = InstructionSignature::new(Image, SlotList::from_vdata_0711e.span(), &[], ModifiersName::takes_48ba7 as u16);
+    image_23343 = InstructionSignature::new(Image, SlotList::from_vdata_4982c.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_a18be as u16);
+    image_236b2 = InstructionSignature::new(Image, SlotList::from_vdata_45543.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_a18be as u16);
+    image_237bc = InstructionSignature::new(Image, SlotList::from_vdata_a95e3.span(), &[], ModifiersName::takes_210b4 as u16);
+    image_23d81 = InstructionSignature::new(Image, SlotList::from_vdata_6c315.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_a18be as u16);
+    image_23eaf = InstructionSignature::new(Image, SlotList::from_vdst_71cef.span(), &[], ModifiersName::takes_d59b7 as u16);
+    image_24318 = InstructionSignature::new(Image, SlotList::from_vdata_7bfdb.span(), &[], ModifiersName::takes_a18be as u16);
+    image_247b9 = InstructionSignature::new(Image, SlotList::from_vdata_4a1c8.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_a18be as u16);
+    image_2538f = InstructionSignature::new(Image, SlotList::from_vdata_cc626.span(), &[], ModifiersName::takes_1c6ad as u16);
+    image_2583b = InstructionSignature::new(Image, SlotList::from_vdata_f7c7c.span(), &[], ModifiersName::takes_af953 as u16);
+    image_2779d = InstructionSignature::new(Image, SlotList::from_vdata_2a7e9.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_4be82 as u16);
+    image_27ada = InstructionSignature::new(Image, SlotList::from_vdst_69c1f.span(), &[], ModifiersName::takes_15a0e as u16);
+    image_2ad5c = InstructionSignature::new(Image, SlotList::from_vdata_6bd6d.span(), &[], ModifiersName::takes_b6bcb as u16);
+    image_2f079 = InstructionSignature::new(Image, SlotList::from_vdata_5e302.span(), &[], ModifiersName::takes_a18be as u16);
+    image_30a27 = InstructionSignature::new(Image, SlotList::from_vdata_718ee.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_07295 as u16);
+    image_30b57 = InstructionSignature::new(Image, SlotList::from_vdata_b8ed6.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_a18be as u16);
+    image_30c61 = InstructionSignature::new(Image, SlotList::from_vdst_556ae.span(), &[], ModifiersName::takes_af953 as u16);
+    image_32a63 = InstructionSignature::new(Image, SlotList::from_vdata_5f138.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_a18be as u16);
+    image_353a7 = InstructionSignature::new(Image, SlotList::from_vdata_11e3f.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_1bfd9 as u16);
+    image_35df9 = InstructionSignature::new(Image, SlotList::from_vdata_200b7.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_a18be as u16);
+    image_368f2 = InstructionSignature::new(Image, SlotList::from_vdata_48d7a.span(), &[], ModifiersName::takes_a18be as u16);
+    image_372ae = InstructionSignature::new(Image, SlotList::from_vdata_0711e.span(), &[], ModifiersName::takes_1c6ad as u16);
+    image_375f8 = InstructionSignature::new(Image, SlotList::from_vdata_5de40.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_511b3 as u16);
+    image_3971b = InstructionSignature::new(Image, SlotList::from_vdata_f7c7c.span(), &[], ModifiersName::takes_48ba7 as u16);
+    image_3c112 = InstructionSignature::new(Image, SlotList::from_vdata_9c5cd.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_1bfd9 as u16);
+    image_3d314 = InstructionSignature::new(Image, SlotList::from_vdst_6e373.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_d59b7 as u16);
+    image_3f0ce = InstructionSignature::new(Image, SlotList::from_vdata_19acb.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_a18be as u16);
+    image_3f410 = InstructionSignature::new(Image, SlotList::from_vdst_07ab2.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_4be82 as u16);
+    image_40740 = InstructionSignature::new(Image, SlotList::from_vdata_ae48b.span(), &[], ModifiersName::takes_a18be as u16);
+    image_41b0a = InstructionSignature::new(Image, SlotList::from_vdata_4ffa0.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_a18be as u16);
+    image_41cda = InstructionSignature::new(Image, SlotList::from_vdata_582ba.span(), &[], ModifiersName::takes_1c6ad as u16);
+    image_42895 = InstructionSignature::new(Image, SlotList::from_vdst_5683a.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_4be82 as u16);
+    image_42949 = InstructionSignature::new(Image, SlotList::from_vdata_20b32.span(), &[], ModifiersName::takes_1bfd9 as u16);
+    image_43c8c = InstructionSignature::new(Image, SlotList::from_vdata_a198f.span(), &[], ModifiersName::takes_48ba7 as u16);
+    image_46bf5 = InstructionSignature::new(Image, SlotList::from_vdata_d7f48.span(), &[], ModifiersName::takes_48ba7 as u16);
+    image_472eb = InstructionSignature::new(Image, SlotList::from_vdata_1ef89.span(), &[], ModifiersName::takes_48ba7 as u16);
+    image_497be = InstructionSignature::new(Image, SlotList::from_vdata_b5f28.span(), &[], ModifiersName::takes_511b3 as u16);
+    image_4bca5 = InstructionSignature::new(Image, SlotList::from_vdata_a1c87.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_a18be as u16);
+    image_4c261 = InstructionSignature::new(Image, SlotList::from_vdata_1e9f6.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_1bfd9 as u16);
+    image_4d22e = InstructionSignature::new(Image, SlotList::from_vdata_bc5d2.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_a18be as u16);
+    image_4febb = InstructionSignature::new(Image, SlotList::from_vdata_93e2a.span(), &[], ModifiersName::takes_a18be as u16);
+    image_4ff1f = InstructionSignature::new(Image, SlotList::from_vdata_31849.span(), &[], ModifiersName::takes_a18be as u16);
+    image_511b0 = InstructionSignature::new(Image, SlotList::from_vdata_c4e01.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_a18be as u16);
+    image_522d2 = InstructionSignature::new(Image, SlotList::from_vdata_e123e.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_1bfd9 as u16);
+    image_53519 = InstructionSignature::new(Image, SlotList::from_vdata_fe7b7.span(), &[], ModifiersName::takes_48ba7 as u16);
+    image_53e2e = InstructionSignature::new(Image, SlotList::from_vdata_7b413.span(), &[], ModifiersName::takes_1c6ad as u16);
+    image_542cd = InstructionSignature::new(Image, SlotList::from_vdata_942e1.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_1bfd9 as u16);
+    image_55b6e = InstructionSignature::new(Image, SlotList::from_vdata_53d84.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_210b4 as u16);
+    image_56324 = InstructionSignature::new(Image, SlotList::from_vdata_55283.span(), &[], ModifiersName::takes_a18be as u16);
+    image_56786 = InstructionSignature::new(Image, SlotList::from_vdata_741d7.span(), &[], ModifiersName::takes_1c6ad as u16);
+    image_59dc0 = InstructionSignature::new(Image, SlotList::from_vdst_6e373.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_4be82 as u16);
+    image_5a0cd = InstructionSignature::new(Image, SlotList::from_vdata_e81f1.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_511b3 as u16);
+    image_5a67f = InstructionSignature::new(Image, SlotList::from_vdata_28455.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_1bfd9 as u16);
+    image_5acdf = InstructionSignature::new(Image, SlotList::from_vdata_f68c8.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_a18be as u16);
+    image_5bda3 = InstructionSignature::new(Image, SlotList::from_vdata_b1e8e.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_210b4 as u16);
+    image_5dccc = InstructionSignature::new(Image, SlotList::from_vdata_3bfcc.span(), &[], ModifiersName::takes_a18be as u16);
+    image_5ee2a = InstructionSignature::new(Image, SlotList::from_vdata_9d752.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_1bfd9 as u16);
+    image_5ef9a = InstructionSignature::new(Image, SlotList::from_vdst_2f6d9.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_4be82 as u16);
+    image_5f16f = InstructionSignature::new(Image, SlotList::from_vdata_f7c7c.span(), &[], ModifiersName::takes_b6bcb as u16);
+    image_5f18c = InstructionSignature::new(Image, SlotList::from_vdata_8f467.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_1bfd9 as u16);
+    image_600d3 = InstructionSignature::new(Image, SlotList::from_vdata_f7c7c.span(), &[], ModifiersName::takes_1c6ad as u16);
+    image_6137f = InstructionSignature::new(Image, SlotList::from_vdata_6d925.span(), &[], ModifiersName::takes_48ba7 as u16);
+    image_62c49 = InstructionSignature::new(Image, SlotList::from_vdata_1141c.span(), &[], ModifiersName::takes_a18be as u16);
+    image_63492 = InstructionSignature::new(Image, SlotList::from_vdata_76940.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_1bfd9 as u16);
+    image_635d2 = InstructionSignature::new(Image, SlotList::from_vdata_53a3c.span(), &[], ModifiersName::takes_1c6ad as u16);
+    image_657c2 = InstructionSignature::new(Image, SlotList::from_vdata_23c9c.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_210b4 as u16);
+    image_65882 = InstructionSignature::new(Image, SlotList::from_vdst_9aaf7.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_d59b7 as u16);
+    image_68912 = InstructionSignature::new(Image, SlotList::from_vdata_3a56a.span(), &[], ModifiersName::takes_1c6ad as u16);
+    image_6993a = InstructionSignature::new(Image, SlotList::from_vdata_53a3c.span(), &[], ModifiersName::takes_48ba7 as u16);
+    image_6ad53 = InstructionSignature::new(Image, SlotList::from_vdata_5eadf.span(), &[], ModifiersName::takes_a18be as u16);
+    image_6b6ed = InstructionSignature::new(Image, SlotList::from_vdata_7c00f.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_1bfd9 as u16);
+    image_6bc18 = InstructionSignature::new(Image, SlotList::from_vdata_690a7.span(), &[], ModifiersName::takes_1bfd9 as u16);
+    image_6c856 = InstructionSignature::new(Image, SlotList::from_vdata_7325e.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_511b3 as u16);
+    image_6e6f9 = InstructionSignature::new(Image, SlotList::from_vdata_6bd6d.span(), &[], ModifiersName::takes_af953 as u16);
+    image_6edec = InstructionSignature::new(Image, SlotList::from_vdata_84c79.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_a18be as u16);
+    image_6f2d8 = InstructionSignature::new(Image, SlotList::from_vdata_8a5c8.span(), &[], ModifiersName::takes_a18be as u16);
+    image_7036f = InstructionSignature::new(Image, SlotList::from_vdata_3a56a.span(), &[], ModifiersName::takes_af953 as u16);
+    image_716ac = InstructionSignature::new(Image, SlotList::from_vdata_066df.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_a18be as u16);
+    image_71728 = InstructionSignature::new(Image, SlotList::from_vdata_c1d63.span(), &[], ModifiersName::takes_a18be as u16);
+    image_73aa7 = InstructionSignature::new(Image, SlotList::from_vdata_a198f.span(), &[], ModifiersName::takes_1c6ad as u16);
+    image_741aa = InstructionSignature::new(Image, SlotList::from_vdata_c4cb3.span(), &[], ModifiersName::takes_a18be as u16);
+    image_75977 = InstructionSignature::new(Image, SlotList::from_vdata_811dd.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_a18be as u16);
+    image_7604d = InstructionSignature::new(Image, SlotList::from_vdata_6bd6d.span(), &[], ModifiersName::takes_1c6ad as u16);
+    image_78460 = InstructionSignature::new(Image, SlotList::from_vdata_e1490.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_a18be as u16);
+    image_784c3 = InstructionSignature::new(Image, SlotList::from_vdata_fa804.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_a18be as u16);
+    image_79d38 = InstructionSignature::new(Image, SlotList::from_vdata_492bd.span(), &[], ModifiersName::takes_a18be as u16);
+    image_79fce = InstructionSignature::new(Image, SlotList::from_vdata_c1430.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_a18be as u16);
+    image_7aac4 = InstructionSignature::new(Image, SlotList::from_vdata_37c81.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_511b3 as u16);
+    image_7c4db = InstructionSignature::new(Image, SlotList::from_vdata_a8d76.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_1bfd9 as u16);
+    image_7d03b = InstructionSignature::new(Image, SlotList::from_vdata_f865e.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_a18be as u16);
+    image_7d486 = InstructionSignature::new(Image, SlotList::from_vdata_49ea0.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_1bfd9 as u16);
+    image_7db14 = InstructionSignature::new(Image, SlotList::from_vdata_cea26.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_1bfd9 as u16);
+    image_7e0f0 = InstructionSignature::new(Image, SlotList::from_vdata_e98ad.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_a18be as u16);
+    image_7f88e = InstructionSignature::new(Image, SlotList::from_vdata_bc5d2.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_aced0 as u16);
+    image_7f97a = InstructionSignature::new(Image, SlotList::from_vdata_f1350.span(), &[], ModifiersName::takes_1c6ad as u16);
+    image_7fecf = InstructionSignature::new(Image, SlotList::from_vdata_38e87.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_a18be as u16);
+    image_805ee = InstructionSignature::new(Image, SlotList::from_vdst_e494b.span(), &[], ModifiersName::takes_4be82 as u16);
+    image_81801 = InstructionSignature::new(Image, SlotList::from_vdata_d057a.span(), &[], ModifiersName::takes_48ba7 as u16);
+    image_81fe8 = InstructionSignature::new(Image, SlotList::from_vdata_2fe84.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_a18be as u16);
+    image_8234d = InstructionSignature::new(Image, SlotList::from_vdata_4ffa0.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_aced0 as u16);
+    image_82433 = InstructionSignature::new(Image, SlotList::from_vdata_8d22e.span(), &[], ModifiersName::takes_1c6ad as u16);
+    image_83660 = InstructionSignature::new(Image, SlotList::from_vdata_718ee.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_4be82 as u16);
+    image_85e9d = InstructionSignature::new(Image, SlotList::from_vdata_98de3.span(), &[], ModifiersName::takes_a18be as u16);
+    image_87195 = InstructionSignature::new(Image, SlotList::from_vdata_de65a.span(), &[], ModifiersName::takes_15a0e as u16);
+    image_8745c = InstructionSignature::new(Image, SlotList::from_vdata_4ffa0.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_4be82 as u16);
+    image_87575 = InstructionSignature::new(Image, SlotList::from_vdst_2f6d9.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_d59b7 as u16);
+    image_87b2c = InstructionSignature::new(Image, SlotList::from_vdata_435d2.span(), &[], ModifiersName::takes_48ba7 as u16);
+    image_89e2e = InstructionSignature::new(Image, SlotList::from_vdata_5cb79.span(), &[], ModifiersName::takes_a18be as u16);
+    image_8a8dd = InstructionSignature::new(Image, SlotList::from_vdata_64947.span(), &[], ModifiersName::takes_48ba7 as u16);
+    image_8c3f3 = InstructionSignature::new(Image, SlotList::from_vdst_7d46b.span(), &[], ModifiersName::takes_15a0e as u16);
+    image_92756 = InstructionSignature::new(Image, SlotList::from_vdata_467de.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_a18be as u16);
+    image_9307f = InstructionSignature::new(Image, SlotList::from_vdata_32ec6.span(), &[], ModifiersName::takes_a18be as u16);
+    image_96326 = InstructionSignature::new(Image, SlotList::from_vdata_82ad8.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_1bfd9 as u16);
+    image_96eb8 = InstructionSignature::new(Image, SlotList::from_vdata_2137d.span(), &[], ModifiersName::takes_a18be as u16);
+    image_97fe7 = InstructionSignature::new(Image, SlotList::from_vdst_556ae.span(), &[], ModifiersName::takes_b6bcb as u16);
+    image_98155 = InstructionSignature::new(Image, SlotList::from_vdata_9c5cd.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_a18be as u16);
+    image_987b0 = InstructionSignature::new(Image, SlotList::from_vdata_93099.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_1bfd9 as u16);
+    image_99b71 = InstructionSignature::new(Image, SlotList::from_vdata_bc5d2.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_4be82 as u16);
+    image_9e60a = InstructionSignature::new(Image, SlotList::from_vdata_9106e.span(), &[], ModifiersName::takes_a18be as u16);
+    image_9e704 = InstructionSignature::new(Image, SlotList::from_vdata_8fa0e.span(), &[], ModifiersName::takes_48ba7 as u16);
+    image_9f089 = InstructionSignature::new(Image, SlotList::from_vdata_e831c.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_07295 as u16);
+    image_a1668 = InstructionSignature::new(Image, SlotList::from_vdata_ada4d.span(), &[], ModifiersName::takes_48ba7 as u16);
+    image_a3623 = InstructionSignature::new(Image, SlotList::from_vdata_bdd4f.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_1bfd9 as u16);
+    image_a3a2c = InstructionSignature::new(Image, SlotList::from_vdata_45543.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_4be82 as u16);
+    image_a3f0f = InstructionSignature::new(Image, SlotList::from_vdata_4850b.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_1bfd9 as u16);
+    image_a72c5 = InstructionSignature::new(Image, SlotList::from_vdata_54903.span(), &[], ModifiersName::takes_a18be as u16);
+    image_a86ed = InstructionSignature::new(Image, SlotList::from_vdata_3b129.span(), &[], ModifiersName::takes_1bfd9 as u16);
+    image_aa49d = InstructionSignature::new(Image, SlotList::from_vdata_5d234.span(), &[], ModifiersName::takes_a18be as u16);
+    image_abee9 = InstructionSignature::new(Image, SlotList::from_vdata_282e2.span(), &[], ModifiersName::takes_a18be as u16);
+    image_ac921 = InstructionSignature::new(Image, SlotList::from_vdata_5cb79.span(), &[], ModifiersName::takes_4be82 as u16);
+    image_b0064 = InstructionSignature::new(Image, SlotList::from_vdata_de520.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_a18be as u16);
+    image_b0249 = InstructionSignature::new(Image, SlotList::from_vdata_0ef43.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_a18be as u16);
+    image_b0f20 = InstructionSignature::new(Image, SlotList::from_vdata_811dd.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_1bfd9 as u16);
+    image_b1945 = InstructionSignature::new(Image, SlotList::from_vdata_fe7b7.span(), &[], ModifiersName::takes_1c6ad as u16);
+    image_b2908 = InstructionSignature::new(Image, SlotList::from_vdata_d7f48.span(), &[], ModifiersName::takes_1c6ad as u16);
+    image_b2e07 = InstructionSignature::new(Image, SlotList::from_vdata_f460c.span(), &[], ModifiersName::takes_a18be as u16);
+    image_b4798 = InstructionSignature::new(Image, SlotList::from_vdata_669fb.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_1bfd9 as u16);
+    image_b5342 = InstructionSignature::new(Image, SlotList::from_vdata_da42f.span(), &[], ModifiersName::takes_a18be as u16);
+    image_b5a4c = InstructionSignature::new(Image, SlotList::from_vdata_a9784.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_511b3 as u16);
+    image_b7e49 = InstructionSignature::new(Image, SlotList::from_vdata_297d7.span(), &[], ModifiersName::takes_48ba7 as u16);
+    image_b97cb = InstructionSignature::new(Image, SlotList::from_vdata_6bd7f.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_a18be as u16);
+    image_ba15b = InstructionSignature::new(Image, SlotList::from_vdata_1579e.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_1bfd9 as u16);
+    image_bc747 = InstructionSignature::new(Image, SlotList::from_vdata_ea857.span(), &[], ModifiersName::takes_a18be as u16);
+    image_bfc2f = InstructionSignature::new(Image, SlotList::from_vdst_fd583.span(), &[], ModifiersName::takes_b6bcb as u16);
+    image_c0268 = InstructionSignature::new(Image, SlotList::from_vdata_e831c.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_4be82 as u16);
+    image_c02e3 = InstructionSignature::new(Image, SlotList::from_vdata_6bd6d.span(), &[], ModifiersName::takes_48ba7 as u16);
+    image_c13c6 = InstructionSignature::new(Image, SlotList::from_vdata_f9e3b.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_a18be as u16);
+    image_c15fb = InstructionSignature::new(Image, SlotList::from_vdata_39727.span(), &[], ModifiersName::takes_511b3 as u16);
+    image_c280f = InstructionSignature::new(Image, SlotList::from_vdata_30311.span(), &[], ModifiersName::takes_a18be as u16);
+    image_c3876 = InstructionSignature::new(Image, SlotList::from_vdata_f173c.span(), &[], ModifiersName::takes_a18be as u16);
+    image_c488a = InstructionSignature::new(Image, SlotList::from_vdata_e3790.span(), &[], ModifiersName::takes_a18be as u16);
+    image_c5cb6 = InstructionSignature::new(Image, SlotList::from_vdata_2a7e9.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_2cb30 as u16);
+    image_c6c51 = InstructionSignature::new(Image, SlotList::from_vdata_ac9e5.span(), &[], ModifiersName::takes_a18be as u16);
+    image_c6d30 = InstructionSignature::new(Image, SlotList::from_vdata_a88b9.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_a18be as u16);
+    image_c9091 = InstructionSignature::new(Image, SlotList::from_vdata_5889f.span(), &[], ModifiersName::takes_5e93c as u16);
+    image_ca031 = InstructionSignature::new(Image, SlotList::from_vdata_690a7.span(), &[], ModifiersName::takes_84299 as u16);
+    image_cadf2 = InstructionSignature::new(Image, SlotList::from_vdata_4850b.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_a18be as u16);
+    image_ccebc = InstructionSignature::new(Image, SlotList::from_vdst_5683a.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_d59b7 as u16);
+    image_ce0cc = InstructionSignature::new(Image, SlotList::from_vdata_0ef43.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_4be82 as u16);
+    image_cf704 = InstructionSignature::new(Image, SlotList::from_vdata_76940.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_a18be as u16);
+    image_d1386 = InstructionSignature::new(Image, SlotList::from_vdata_d057a.span(), &[], ModifiersName::takes_1c6ad as u16);
+    image_d1676 = InstructionSignature::new(Image, SlotList::from_vdata_3b7c8.span(), &[], ModifiersName::takes_2cb30 as u16);
+    image_d27e1 = InstructionSignature::new(Image, SlotList::from_vdata_84c79.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_1bfd9 as u16);
+    image_d37f4 = InstructionSignature::new(Image, SlotList::from_vdata_e64a6.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_a18be as u16);
+    image_d3a81 = InstructionSignature::new(Image, SlotList::from_vdata_096d9.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_a18be as u16);
+    image_d545a = InstructionSignature::new(Image, SlotList::from_vdata_c4572.span(), &[], ModifiersName::takes_649f5 as u16);
+    image_d5fe8 = InstructionSignature::new(Image, SlotList::from_vdata_e831c.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_5e93c as u16);
+    image_d6e19 = InstructionSignature::new(Image, SlotList::from_vdata_bc5d2.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_2cb30 as u16);
+    image_d8182 = InstructionSignature::new(Image, SlotList::from_vdata_cc626.span(), &[], ModifiersName::takes_48ba7 as u16);
+    image_d89ad = InstructionSignature::new(Image, SlotList::from_vdata_5889f.span(), &[], ModifiersName::takes_07295 as u16);
+    image_d98c4 = InstructionSignature::new(Image, SlotList::from_vdata_3b7c8.span(), &[], ModifiersName::takes_aced0 as u16);
+    image_da3a4 = InstructionSignature::new(Image, SlotList::from_vdata_5276b.span(), &[], ModifiersName::takes_a18be as u16);
+    image_dadb4 = InstructionSignature::new(Image, SlotList::from_vdst_74781.span(), &[], ModifiersName::takes_d59b7 as u16);
+    image_dbe39 = InstructionSignature::new(Image, SlotList::from_vdata_2a7e9.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_a18be as u16);
+    image_dc35a = InstructionSignature::new(Image, SlotList::from_vdata_0ef43.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_5e93c as u16);
+    image_dcb52 = InstructionSignature::new(Image, SlotList::from_vdata_6adb8.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_a18be as u16);
+    image_deeb5 = InstructionSignature::new(Image, SlotList::from_vdata_1ef89.span(), &[], ModifiersName::takes_1c6ad as u16);
+    image_df211 = InstructionSignature::new(Image, SlotList::from_vdata_7c00f.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_84299 as u16);
+    image_e184b = InstructionSignature::new(Image, SlotList::from_vdata_3a56a.span(), &[], ModifiersName::takes_b6bcb as u16);
+    image_e3950 = InstructionSignature::new(Image, SlotList::from_vdata_c11f5.span(), &[], ModifiersName::takes_a18be as u16);
+    image_e4e04 = InstructionSignature::new(Image, SlotList::from_vdata_f1350.span(), &[], ModifiersName::takes_48ba7 as u16);
+    image_e578a = InstructionSignature::new(Image, SlotList::from_vdata_02aa0.span(), &[], ModifiersName::takes_a18be as u16);
+    image_e5add = InstructionSignature::new(Image, SlotList::from_vdata_103c3.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_a18be as u16);
+    image_e5f67 = InstructionSignature::new(Image, SlotList::from_vdata_f714d.span(), &[], ModifiersName::takes_a18be as u16);
+    image_e7605 = InstructionSignature::new(Image, SlotList::from_vdst_69580.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_4be82 as u16);
+    image_e7a78 = InstructionSignature::new(Image, SlotList::from_vdata_ada4d.span(), &[], ModifiersName::takes_1c6ad as u16);
+    image_e7d6b = InstructionSignature::new(Image, SlotList::from_vdata_a8d76.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_a18be as u16);
+    image_ece7a = InstructionSignature::new(Image, SlotList::from_vdata_bdd4f.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_a18be as u16);
+    image_ed703 = InstructionSignature::new(Image, SlotList::from_vdata_48f67.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_a18be as u16);
+    image_edc59 = InstructionSignature::new(Image, SlotList::from_vdata_435d2.span(), &[], ModifiersName::takes_1c6ad as u16);
+    image_ee2a0 = InstructionSignature::new(Image, SlotList::from_vdata_71237.span(), &[], ModifiersName::takes_a18be as u16);
+    image_eed3c = InstructionSignature::new(Image, SlotList::from_vdata_95b87.span(), &[], ModifiersName::takes_a18be as u16);
+    image_f020b = InstructionSignature::new(Image, SlotList::from_vdst_07ab2.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_d59b7 as u16);
+    image_f07c2 = InstructionSignature::new(Image, SlotList::from_vdata_bab83.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_a18be as u16);
+    image_f1b99 = InstructionSignature::new(Image, SlotList::from_vdata_88c60.span(), &[], ModifiersName::takes_a18be as u16);
+    image_f1ca7 = InstructionSignature::new(Image, SlotList::from_vdata_fef9c.span(), &[], ModifiersName::takes_a18be as u16);
+    image_f28ee = InstructionSignature::new(Image, SlotList::from_vdata_35c0f.span(), &[], ModifiersName::takes_a18be as u16);
+    image_f2cb7 = InstructionSignature::new(Image, SlotList::from_vdata_28eb2.span(), &[], ModifiersName::takes_a18be as u16);
+    image_f31dc = InstructionSignature::new(Image, SlotList::from_vdst_9aaf7.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_4be82 as u16);
+    image_f432a = InstructionSignature::new(Image, SlotList::from_vdata_741d7.span(), &[], ModifiersName::takes_48ba7 as u16);
+    image_f5ef8 = InstructionSignature::new(Image, SlotList::from_vdata_2993c.span(), &[], ModifiersName::takes_a18be as u16);
+    image_f71c3 = InstructionSignature::new(Image, SlotList::from_vdata_ff99d.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_511b3 as u16);
+    image_f8b1e = InstructionSignature::new(Image, SlotList::from_vdata_fe32c.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_a18be as u16);
+    image_f90e5 = InstructionSignature::new(Image, SlotList::from_vdata_718ee.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_a18be as u16);
+    image_f9969 = InstructionSignature::new(Image, SlotList::from_vdata_64947.span(), &[], ModifiersName::takes_1c6ad as u16);
+    image_fb09c = InstructionSignature::new(Image, SlotList::from_vdata_7b413.span(), &[], ModifiersName::takes_48ba7 as u16);
+    image_fce21 = InstructionSignature::new(Image, SlotList::from_vdata_b751c.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_a18be as u16);
+    image_fe1ca = InstructionSignature::new(Image, SlotList::from_vdata_297d7.span(), &[], ModifiersName::takes_1c6ad as u16);
+    image_ffae5 = InstructionSignature::new(Image, SlotList::from_vdata_2a7e9.span(), &[Traits::ADDRESS_LIST], ModifiersName::takes_aced0 as u16);
+    image_ffd59 = InstructionSignature::new(Image, SlotList::from_vdata_ac9e5.span(), &[], ModifiersName::takes_4be82 as u16);
+    interpolation_0b36b = InstructionSignature::new(Interpolation, SlotList::from_vdst_1573e.span(), &[Traits::READS_M0], ModifiersName::takes_aacca as u16);
+    interpolation_0d882 = InstructionSignature::new(Interpolation, SlotList::from_vdst_9db3b.span(), &[Traits::READS_M0, Traits::LONG], ModifiersName::takes_29f28 as u16);
+    interpolation_13a19 = InstructionSignature::new(Interpolation, SlotList::from_vdst_ab263.span(), &[Traits::READS_M0], ModifiersName::takes_511b3 as u16);
+    interpolation_1c8f4 = InstructionSignature::new(Interpolation, SlotList::from_vdst_6b597.span(), &[Traits::READS_M0, Traits::LONG], ModifiersName::takes_0bb92 as u16);
+    interpolation_3639d = InstructionSignature::new(Interpolation, SlotList::from_vdst_7cbe3.span(), &[Traits::READS_M0, Traits::LONG], ModifiersName::takes_244a2 as u16);
+    interpolation_47c47 = InstructionSignature::new(Interpolation, SlotList::from_vdst_3b0cf.span(), &[Traits::READS_M0], ModifiersName::takes_84e3a as u16);
+    interpolation_53f96 = InstructionSignature::new(Interpolation, SlotList::from_vdst_4cb7e.span(), &[Traits::READS_M0, Traits::LONG], ModifiersName::takes_29f28 as u16);
+    interpolation_5c012 = InstructionSignature::new(Interpolation, SlotList::from_vdst_6b597.span(), &[Traits::LONG], ModifiersName::takes_eb00c as u16);
+    interpolation_68f41 = InstructionSignature::new(Interpolation, SlotList::from_vdst_d7516.span(), &[Traits::READS_M0, Traits::LONG], ModifiersName::takes_244a2 as u16);
+    interpolation_6d757 = InstructionSignature::new(Interpolation, SlotList::from_vdst_cb617.span(), &[Traits::READS_M0, Traits::LONG], ModifiersName::takes_244a2 as u16);
+    interpolation_95448 = InstructionSignature::new(Interpolation, SlotList::from_vdst_8629a.span(), &[Traits::READS_M0], ModifiersName::takes_511b3 as u16);
+    interpolation_a85c7 = InstructionSignature::new(Interpolation, SlotList::from_vdst_4cb7e.span(), &[Traits::READS_M0, Traits::LONG], ModifiersName::takes_9b586 as u16);
+    interpolation_c2a66 = InstructionSignature::new(Interpolation, SlotList::from_vdst_6b597.span(), &[Traits::READS_M0, Traits::LONG], ModifiersName::takes_9b586 as u16);
+    interpolation_cf293 = InstructionSignature::new(Interpolation, SlotList::from_vdst_d7516.span(), &[Traits::READS_M0, Traits::LONG], ModifiersName::takes_1dcc6 as u16);
+    interpolation_de927 = InstructionSignature::new(Interpolation, SlotList::from_vdst_1573e.span(), &[Traits::READS_M0], ModifiersName::takes_84e3a as u16);
+    interpolation_e8275 = InstructionSignature::new(Interpolation, SlotList::from_vdst_3b0cf.span(), &[Traits::READS_M0], ModifiersName::takes_aacca as u16);
+    interpolation_e92ff = InstructionSignature::new(Interpolation, SlotList::from_vdst_15f1e.span(), &[Traits::READS_M0], ModifiersName::takes_511b3 as u16);
+    mfma_0382e = InstructionSignature::new(Mfma, SlotList::from_vdst_4970b.span(), &[Traits::LONG], ModifiersName::takes_4080d as u16);
+    mfma_0452c = InstructionSignature::new(Mfma, SlotList::from_vdst_767bc.span(), &[Traits::LONG], ModifiersName::takes_35823 as u16);
+    mfma_04fb6 = InstructionSignature::new(Mfma, SlotList::from_vdst_ea945.span(), &[Traits::LONG], ModifiersName::takes_a906b as u16);
+    mfma_05d67 = InstructionSignature::new(Mfma, SlotList::from_vdst_17e49.span(), &[Traits::LONG], ModifiersName::takes_4080d as u16);
+    mfma_07ba3 = InstructionSignature::new(Mfma, SlotList::from_vdst_a00a9.span(), &[Traits::LONG], ModifiersName::takes_5c979 as u16);
+    mfma_089e3 = InstructionSignature::new(Mfma, SlotList::from_vdst_37e05.span(), &[Traits::LONG], ModifiersName::takes_5c979 as u16);
+    mfma_0b87c = InstructionSignature::new(Mfma, SlotList::from_vdst_69b0d.span(), &[Traits::LONG], ModifiersName::takes_a906b as u16);
+    mfma_10a40 = InstructionSignature::new(Mfma, SlotList::from_vdst_42203.span(), &[Traits::LONG], ModifiersName::takes_585bb as u16);
+    mfma_10b50 = InstructionSignature::new(Mfma, SlotList::from_vdst_cbc7e.span(), &[Traits::LONG], ModifiersName::takes_585bb as u16);
+    mfma_13996 = InstructionSignature::new(Mfma, SlotList::from_vdst_73206.span(), &[Traits::LONG], ModifiersName::takes_585bb as u16);
+    mfma_1448b = InstructionSignature::new(Mfma, SlotList::from_vdst_21132.span(), &[Traits::LONG], ModifiersName::takes_585bb as u16);
+    mfma_14cbb = InstructionSignature::new(Mfma, SlotList::from_vdst_87d59.span(), &[Traits::LONG], ModifiersName::takes_a906b as u16);
+    mfma_166db = InstructionSignature::new(Mfma, SlotList::from_vdst_c2f1c.span(), &[Traits::LONG], ModifiersName::takes_585bb as u16);
+    mfma_16c23 = InstructionSignature::new(Mfma, SlotList::from_vdst_054c3.span(), &[Traits::LONG], ModifiersName::takes_585bb as u16);
+    mfma_173bd = InstructionSignature::new(Mfma, SlotList::from_vdst_21131.span(), &[Traits::LONG], ModifiersName::takes_a906b as u16);
+    mfma_17e13 = InstructionSignature::new(Mfma, SlotList::from_vdst_af28f.span(), &[Traits::LONG], ModifiersName::takes_585bb as u16);
+    mfma_183e8 = InstructionSignature::new(Mfma, SlotList::from_vdst_be5e4.span(), &[Traits::LONG], ModifiersName::takes_585bb as u16);
+    mfma_1d363 = InstructionSignature::new(Mfma, SlotList::from_vdst_2912f.span(), &[Traits::LONG], ModifiersName::takes_4080d as u16);
+    mfma_1d66d = InstructionSignature::new(Mfma, SlotList::from_vdst_1e9a8.span(), &[Traits::LONG], ModifiersName::takes_a906b as u16);
+    mfma_1ece5 = InstructionSignature::new(Mfma, SlotList::from_vdst_c3d96.span(), &[Traits::LONG], ModifiersName::takes_585bb as u16);
+    mfma_22911 = InstructionSignature::new(Mfma, SlotList::from_vdst_848e5.span(), &[Traits::LONG], ModifiersName::takes_a906b as u16);
+    mfma_24f69 = InstructionSignature::new(Mfma, SlotList::from_vdst_9725d.span(), &[Traits::LONG], ModifiersName::takes_5c979 as u16);
+    mfma_263c1 = InstructionSignature::new(Mfma, SlotList::from_vdst_e2cb0.span(), &[Traits::LONG], ModifiersName::takes_585bb as u16);
+    mfma_265d9 = InstructionSignature::new(Mfma, SlotList::from_vdst_5de17.span(), &[Traits::LONG], ModifiersName::takes_585bb as u16);
+    mfma_28c3e = InstructionSignature::new(Mfma, SlotList::from_vdst_1858c.span(), &[Traits::LONG], ModifiersName::takes_4080d as u16);
+    mfma_29036 = InstructionSignature::new(Mfma, SlotList::from_vdst_4cf16.span(), &[Traits::LONG], ModifiersName::takes_a906b as u16);
+    mfma_2a274 = InstructionSignature::new(Mfma, SlotList::from_vdst_5e231.span(), &[Traits::LONG], ModifiersName::takes_585bb as u16);
+    mfma_2b87d = InstructionSignature::new(Mfma, SlotList::from_vdst_9fa47.span(), &[Traits::LONG], ModifiersName::takes_4080d as u16);
+    mfma_2c7c6 = InstructionSignature::new(Mfma, SlotList::from_vdst_a11b9.span(), &[Traits::LONG], ModifiersName::takes_585bb as u16);
+    mfma_2dc10 = InstructionSignature::new(Mfma, SlotList::from_vdst_fbf2d.span(), &[Traits::LONG], ModifiersName::takes_4080d as u16);
+    mfma_302e2 = InstructionSignature::new(Mfma, SlotList::from_vdst_aa046.span(), &[Traits::LONG], ModifiersName::takes_4080d as u16);
+    mfma_30fc1 = InstructionSignature::new(Mfma, SlotList::from_vdst_ac19d.span(), &[Traits::LONG], ModifiersName::takes_585bb as u16);
+    mfma_3d921 = InstructionSignature::new(Mfma, SlotList::from_vdst_be085.span(), &[Traits::LONG], ModifiersName::takes_a906b as u16);
+    mfma_3e55c = InstructionSignature::new(Mfma, SlotList::from_vdst_aeef1.span(), &[Traits::LONG], ModifiersName::takes_35823 as u16);
+    mfma_41b46 = InstructionSignature::new(Mfma, SlotList::from_vdst_70f87.span(), &[Traits::LONG], ModifiersName::takes_585bb as u16);
+    mfma_43002 = InstructionSignature::new(Mfma, SlotList::from_vdst_51199.span(), &[Traits::LONG], ModifiersName::takes_585bb as u16);
+    mfma_46c90 = InstructionSignature::new(Mfma, SlotList::from_vdst_12c3d.span(), &[Traits::LONG], ModifiersName::takes_4080d as u16);
+    mfma_47411 = InstructionSignature::new(Mfma, SlotList::from_vdst_81fbd.span(), &[Traits::LONG], ModifiersName::takes_a906b as u16);
+    mfma_4e666 = InstructionSignature::new(Mfma, SlotList::from_vdst_633cb.span(), &[Traits::LONG], ModifiersName::takes_585bb as u16);
+    mfma_4e73d = InstructionSignature::new(Mfma, SlotList::from_vdst_c54ed.span(), &[Traits::LONG], ModifiersName::takes_585bb as u16);
+    mfma_4fe99 = InstructionSignature::new(Mfma, SlotList::from_vdst_61d03.span(), &[Traits::LONG], ModifiersName::takes_585bb as u16);
+    mfma_508ed = InstructionSignature::new(Mfma, SlotList::from_vdst_01c3e.span(), &[Traits::LONG], ModifiersName::takes_4080d as u16);
+    mfma_518d0 = InstructionSignature::new(Mfma, SlotList::from_vdst_464d4.span(), &[Traits::LONG], ModifiersName::takes_a906b as u16);
+    mfma_56943 = InstructionSignature::new(Mfma, SlotList::from_vdst_977ad.span(), &[Traits::LONG], ModifiersName::takes_a906b as u16);
+    mfma_5968e = InstructionSignature::new(Mfma, SlotList::from_vdst_466f3.span(), &[Traits::LONG], ModifiersName::takes_a906b as u16);
+    mfma_59c94 = InstructionSignature::new(Mfma, SlotList::from_vdst_abfc0.span(), &[Traits::LONG], ModifiersName::takes_4080d as u16);
+    mfma_5a58e = InstructionSignature::new(Mfma, SlotList::from_vdst_b5e1f.span(), &[Traits::LONG], ModifiersName::takes_4080d as u16);
+    mfma_5b065 = InstructionSignature::new(Mfma, SlotList::from_vdst_21484.span(), &[Traits::LONG], ModifiersName::takes_a906b as u16);
+    mfma_5bef7 = InstructionSignature::new(Mfma, SlotList::from_vdst_e1be5.span(), &[Traits::LONG], ModifiersName::takes_4080d as u16);
+    mfma_6142a = InstructionSignature::new(Mfma, SlotList::from_vdst_92427.span(), &[Traits::LONG], ModifiersName::takes_4080d as u16);
+    mfma_68903 = InstructionSignature::new(Mfma, SlotList::from_vdst_e1be5.span(), &[Traits::LONG], ModifiersName::takes_35823 as u16);
+    mfma_71ede = InstructionSignature::new(Mfma, SlotList::from_vdst_d1a20.span(), &[Traits::LONG], ModifiersName::takes_585bb as u16);
+    mfma_71f15 = InstructionSignature::new(Mfma, SlotList::from_vdst_f8aa0.span(), &[Traits::LONG], ModifiersName::takes_4080d as u16);
+    mfma_746ef = InstructionSignature::new(Mfma, SlotList::from_vdst_054f3.span(), &[Traits::LONG], ModifiersName::takes_a906b as u16);
+    mfma_77719 = InstructionSignature::new(Mfma, SlotList::from_vdst_6768f.span(), &[Traits::LONG], ModifiersName::takes_4080d as u16);
+    mfma_7e0b4 = InstructionSignature::new(Mfma, SlotList::from_vdst_60bde.span(), &[Traits::LONG], ModifiersName::takes_4080d as u16);
+    mfma_80839 = InstructionSignature::new(Mfma, SlotList::from_vdst_ca4a8.span(), &[Traits::LONG], ModifiersName::takes_a906b as u16);
+    mfma_81a57 = InstructionSignature::new(Mfma, SlotList::from_vdst_1b47f.span(), &[Traits::LONG], ModifiersName::takes_4080d as u16);
+    mfma_825b8 = InstructionSignature::new(Mfma, SlotList::from_vdst_23869.span(), &[Traits::LONG], ModifiersName::takes_4080d as u16);
+    mfma_85cf9 = InstructionSignature::new(Mfma, SlotList::from_vdst_342e8.span(), &[Traits::LONG], ModifiersName::takes_585bb as u16);
+    mfma_87f88 = InstructionSignature::new(Mfma, SlotList::from_vdst_20c50.span(), &[Traits::LONG], ModifiersName::takes_4080d as u16);
+    mfma_8c24f = InstructionSignature::new(Mfma, SlotList::from_vdst_eabad.span(), &[Traits::LONG], ModifiersName::takes_5c979 as u16);
+    mfma_91d18 = InstructionSignature::new(Mfma, SlotList::from_vdst_aeef1.span(), &[Traits::LONG], ModifiersName::takes_4080d as u16);
+    mfma_922b8 = InstructionSignature::new(Mfma, SlotList::from_vdst_e5090.span(), &[Traits::LONG], ModifiersName::takes_a906b as u16);
+    mfma_93992 = InstructionSignature::new(Mfma, SlotList::from_vdst_1858c.span(), &[Traits::LONG], ModifiersName::takes_a906b as u16);
+    mfma_9569d = InstructionSignature::new(Mfma, SlotList::from_vdst_61826.span(), &[Traits::LONG], ModifiersName::takes_585bb as u16);
+    mfma_96ab3 = InstructionSignature::new(Mfma, SlotList::from_vdst_e67c2.span(), &[Traits::LONG], ModifiersName::takes_a906b as u16);
+    mfma_96bf1 = InstructionSignature::new(Mfma, SlotList::from_vdst_536df.span(), &[Traits::LONG], ModifiersName::takes_a906b as u16);
+    mfma_98cb0 = InstructionSignature::new(Mfma, SlotList::from_vdst_67daa.span(), &[Traits::LONG], ModifiersName::takes_585bb as u16);
+    mfma_9c5cf = InstructionSignature::new(Mfma, SlotList::from_vdst_938aa.span(), &[Traits::LONG], ModifiersName::takes_585bb as u16);
+    mfma_9c85c = InstructionSignature::new(Mfma, SlotList::from_vdst_a2787.span(), &[Traits::LONG], ModifiersName::takes_585bb as u16);
+    mfma_a3d71 = InstructionSignature::new(Mfma, SlotList::from_vdst_b5678.span(), &[Traits::LONG], ModifiersName::takes_a906b as u16);
+    mfma_a3e97 = InstructionSignature::new(Mfma, SlotList::from_vdst_35915.span(), &[Traits::LONG], ModifiersName::takes_585bb as u16);
+    mfma_a5366 = InstructionSignature::new(Mfma, SlotList::from_vdst_1e563.span(), &[Traits::LONG], ModifiersName::takes_a906b as u16);
+    mfma_a6193 = InstructionSignature::new(Mfma, SlotList::from_vdst_466f3.span(), &[Traits::LONG], ModifiersName::takes_4080d as u16);
+    mfma_a8b3c = InstructionSignature::new(Mfma, SlotList::from_vdst_d1c5b.span(), &[Traits::LONG], ModifiersName::takes_585bb as u16);
+    mfma_acfe0 = InstructionSignature::new(Mfma, SlotList::from_vdst_caa37.span(), &[Traits::LONG], ModifiersName::takes_4080d as u16);
+    mfma_afecf = InstructionSignature::new(Mfma, SlotList::from_vdst_82508.span(), &[Traits::LONG], ModifiersName::takes_a906b as u16);
+    mfma_b15d2 = InstructionSignature::new(Mfma, SlotList::from_vdst_80920.span(), &[Traits::LONG], ModifiersName::takes_a906b as u16);
+    mfma_b2f46 = InstructionSignature::new(Mfma, SlotList::from_vdst_8d0b3.span(), &[Traits::LONG], ModifiersName::takes_4080d as u16);
+    mfma_b3fe7 = InstructionSignature::new(Mfma, SlotList::from_vdst_cb3dd.span(), &[Traits::LONG], ModifiersName::takes_a906b as u16);
+    mfma_b4a5e = InstructionSignature::new(Mfma, SlotList::from_vdst_e67c2.span(), &[Traits::LONG], ModifiersName::takes_4080d as u16);
+    mfma_b540d = InstructionSignature::new(Mfma, SlotList::from_vdst_effbc.span(), &[Traits::LONG], ModifiersName::takes_a906b as u16);
+    mfma_b6662 = InstructionSignature::new(Mfma, SlotList::from_vdst_68df0.span(), &[Traits::LONG], ModifiersName::takes_585bb as u16);
+    mfma_b68ca = InstructionSignature::new(Mfma, SlotList::from_vdst_58905.span(), &[Traits::LONG], ModifiersName::takes_a906b as u16);
+    mfma_b9574 = InstructionSignature::new(Mfma, SlotList::from_vdst_ff3cb.span(), &[Traits::LONG], ModifiersName::takes_a906b as u16);
+    mfma_be02b = InstructionSignature::new(Mfma, SlotList::from_vdst_7c650.span(), &[Traits::LONG], ModifiersName::takes_a906b as u16);
+    mfma_bec20 = InstructionSignature::new(Mfma, SlotList::from_vdst_6768f.span(), &[Traits::LONG], ModifiersName::takes_a906b as u16);
+    mfma_c3a8f = InstructionSignature::new(Mfma, SlotList::from_vdst_8f495.span(), &[Traits::LONG], ModifiersName::takes_585bb as u16);
+    mfma_c4a67 = InstructionSignature::new(Mfma, SlotList::from_vdst_12c3d.span(), &[Traits::LONG], ModifiersName::takes_35823 as u16);
+    mfma_c501c = InstructionSignature::new(Mfma, SlotList::from_vdst_7fec4.span(), &[Traits::LONG], ModifiersName::takes_a906b as u16);
+    mfma_cda01 = InstructionSignature::new(Mfma, SlotList::from_vdst_91aa0.span(), &[Traits::LONG], ModifiersName::takes_585bb as u16);
+    mfma_d08a0 = InstructionSignature::new(Mfma, SlotList::from_vdst_24416.span(), &[Traits::LONG], ModifiersName::takes_585bb as u16);
+    mfma_d0bb7 = InstructionSignature::new(Mfma, SlotList::from_vdst_98442.span(), &[Traits::LONG], ModifiersName::takes_585bb as u16);
+    mfma_d4dfe = InstructionSignature::new(Mfma, SlotList::from_vdst_767bc.span(), &[Traits::LONG], ModifiersName::takes_4080d as u16);
+    mfma_d8300 = InstructionSignature::new(Mfma, SlotList::from_vdst_2cc21.span(), &[Traits::LONG], ModifiersName::takes_4080d as u16);
+    mfma_d8e0c = InstructionSignature::new(Mfma, SlotList::from_vdst_13c45.span(), &[Traits::LONG], ModifiersName::takes_a906b as u16);
+    mfma_dc336 = InstructionSignature::new(Mfma, SlotList::from_vdst_05aba.span(), &[Traits::LONG], ModifiersName::takes_585bb as u16);
+    mfma_dd2c1 = InstructionSignature::new(Mfma, SlotList::from_vdst_bf38f.span(), &[Traits::LONG], ModifiersName::takes_a906b as u16);
+    mfma_e3100 = InstructionSignature::new(Mfma, SlotList::from_vdst_868ec.span(), &[Traits::LONG], ModifiersName::takes_a906b as u16);
+    mfma_ed780 = InstructionSignature::new(Mfma, SlotList::from_vdst_87ff7.span(), &[Traits::LONG], ModifiersName::takes_585bb as u16);
+    mfma_eee36 = InstructionSignature::new(Mfma, SlotList::from_vdst_c8dc7.span(), &[Traits::LONG], ModifiersName::takes_4080d as u16);
+    mfma_ef689 = InstructionSignature::new(Mfma, SlotList::from_vdst_18834.span(), &[Traits::LONG], ModifiersName::takes_585bb as u16);
+    mfma_f3383 = InstructionSignature::new(Mfma, SlotList::from_vdst_92537.span(), &[Traits::LONG], ModifiersName::takes_a906b as u16);
+    mfma_f38c7 = InstructionSignature::new(Mfma, SlotList::from_vdst_ef909.span(), &[Traits::LONG], ModifiersName::takes_a906b as u16);
+    mfma_f8603 = InstructionSignature::new(Mfma, SlotList::from_vdst_4ab4c.span(), &[Traits::LONG], ModifiersName::takes_a906b as u16);
+    mfma_f9f9b = InstructionSignature::new(Mfma, SlotList::from_vdst_d0766.span(), &[Traits::LONG], ModifiersName::takes_4080d as u16);
+    mfma_fc2fd = InstructionSignature::new(Mfma, SlotList::from_vdst_34a5e.span(), &[Traits::LONG], ModifiersName::takes_585bb as u16);
+    scratch_00941 = InstructionSignature::new(Scratch, SlotList::from_vaddr_5a14e.span(), &[], ModifiersName::takes_a004c as u16);
+    scratch_016bb = InstructionSignature::new(Scratch, SlotList::from_vaddr_8910a.span(), &[], ModifiersName::takes_ea7f6 as u16);
+    scratch_056c6 = InstructionSignature::new(Scratch, SlotList::from_vaddr_b87e0.span(), &[Traits::READS_M0], ModifiersName::takes_a004c as u16);
+    scratch_058a8 = InstructionSignature::new(Scratch, SlotList::from_vaddr_bbcbd.span(), &[], ModifiersName::takes_74099 as u16);
+    scratch_0a5a8 = InstructionSignature::new(Scratch, SlotList::from_vaddr_c2b9f.span(), &[], ModifiersName::takes_74099 as u16);
+    scratch_0b867 = InstructionSignature::new(Scratch, SlotList::from_vdst_02b82.span(), &[], ModifiersName::takes_2c200 as u16);
+    scratch_0c186 = InstructionSignature::new(Scratch, SlotList::from_vaddr_d56c3.span(), &[], ModifiersName::takes_ea7f6 as u16);
+    scratch_0db55 = InstructionSignature::new(Scratch, SlotList::from_vaddr_23ead.span(), &[], ModifiersName::takes_bf64b as u16);
+    scratch_0f677 = InstructionSignature::new(Scratch, SlotList::from_vaddr_7af15.span(), &[], ModifiersName::takes_2c200 as u16);
+    scratch_0f71a = InstructionSignature::new(Scratch, SlotList::from_vaddr_9b460.span(), &[], ModifiersName::takes_74099 as u16);
+    scratch_11854 = InstructionSignature::new(Scratch, SlotList::from_vdst_59220.span(), &[Traits::READS_M0], ModifiersName::takes_58674 as u16);
+    scratch_12b77 = InstructionSignature::new(Scratch, SlotList::from_vdst_552ca.span(), &[], ModifiersName::takes_2cb70 as u16);
+    scratch_146ee = InstructionSignature::new(Scratch, SlotList::from_vdst_552ca.span(), &[], ModifiersName::takes_2c200 as u16);
+    scratch_1667a = InstructionSignature::new(Scratch, SlotList::from_vdst_02b82.span(), &[], ModifiersName::takes_6b9da as u16);
+    scratch_1856a = InstructionSignature::new(Scratch, SlotList::from_vaddr_287b3.span(), &[Traits::READS_M0], ModifiersName::takes_e274d as u16);
+    scratch_19c07 = InstructionSignature::new(Scratch, SlotList::from_vaddr_9eb6a.span(), &[], ModifiersName::takes_a004c as u16);
+    scratch_1a3c5 = InstructionSignature::new(Scratch, SlotList::from_vaddr_0c7ee.span(), &[], ModifiersName::takes_bf64b as u16);
+    scratch_1add3 = InstructionSignature::new(Scratch, SlotList::from_vdst_84de9.span(), &[], ModifiersName::takes_58674 as u16);
+    scratch_1b282 = InstructionSignature::new(Scratch, SlotList::from_vdst_8a678.span(), &[], ModifiersName::takes_2cb70 as u16);
+    scratch_1c104 = InstructionSignature::new(Scratch, SlotList::from_vdst_8a678.span(), &[], ModifiersName::takes_58674 as u16);
+    scratch_1d093 = InstructionSignature::new(Scratch, SlotList::from_vdst_64af1.span(), &[], ModifiersName::takes_ea7f6 as u16);
+    scratch_1d463 = InstructionSignature::new(Scratch, SlotList::from_vdst_47266.span(), &[], ModifiersName::takes_c4fbb as u16);
+    scratch_1f406 = InstructionSignature::new(Scratch, SlotList::from_vaddr_4ca45.span(), &[], ModifiersName::takes_2cb70 as u16);
+    scratch_23a6c = InstructionSignature::new(Scratch, SlotList::from_vdst_b126d.span(), &[Traits::READS_M0], ModifiersName::takes_58674 as u16);
+    scratch_2504b = InstructionSignature::new(Scratch, SlotList::from_vdst_b126d.span(), &[Traits::READS_M0], ModifiersName::takes_6b9da as u16);
+    scratch_26f8d = InstructionSignature::new(Scratch, SlotList::from_vaddr_5cd06.span(), &[Traits::READS_M0], ModifiersName::takes_4e300 as u16);
+    scratch_2a5b5 = InstructionSignature::new(Scratch, SlotList::from_vdst_c3c98.span(), &[], ModifiersName::takes_2cb70 as u16);
+    scratch_2b792 = InstructionSignature::new(Scratch, SlotList::from_vaddr_c32a1.span(), &[Traits::READS_M0], ModifiersName::takes_4e300 as u16);
+    scratch_2b850 = InstructionSignature::new(Scratch, SlotList::from_vaddr_c32a1.span(), &[Traits::READS_M0], ModifiersName::takes_50037 as u16);
+    scratch_2b93b = InstructionSignature::new(Scratch, SlotList::from_vaddr_553e9.span(), &[], ModifiersName::takes_e274d as u16);
+    scratch_2bf8e = InstructionSignature::new(Scratch, SlotList::from_vaddr_44590.span(), &[Traits::READS_M0], ModifiersName::takes_a004c as u16);
+    scratch_2c1b4 = InstructionSignature::new(Scratch, SlotList::from_vaddr_1501c.span(), &[Traits::READS_M0], ModifiersName::takes_bf64b as u16);
+    scratch_2d78f = InstructionSignature::new(Scratch, SlotList::from_vdst_6a99b.span(), &[], ModifiersName::takes_ea7f6 as u16);
+    scratch_2db53 = InstructionSignature::new(Scratch, SlotList::from_vaddr_5cd06.span(), &[Traits::READS_M0], ModifiersName::takes_b6d0d as u16);
+    scratch_2e136 = InstructionSignature::new(Scratch, SlotList::from_vaddr_5a14e.span(), &[], ModifiersName::takes_bf64b as u16);
+    scratch_2ec55 = InstructionSignature::new(Scratch, SlotList::from_vdst_5c69a.span(), &[], ModifiersName::takes_ea7f6 as u16);
+    scratch_2f138 = InstructionSignature::new(Scratch, SlotList::from_vdst_a1cfe.span(), &[Traits::READS_M0], ModifiersName::takes_6b9da as u16);
+    scratch_311e0 = InstructionSignature::new(Scratch, SlotList::from_vaddr_a8233.span(), &[], ModifiersName::takes_2cb70 as u16);
+    scratch_33989 = InstructionSignature::new(Scratch, SlotList::from_vaddr_695b6.span(), &[Traits::READS_M0], ModifiersName::takes_ea7f6 as u16);
+    scratch_3456e = InstructionSignature::new(Scratch, SlotList::from_vdst_cfdae.span(), &[], ModifiersName::takes_ea7f6 as u16);
+    scratch_37ad1 = InstructionSignature::new(Scratch, SlotList::from_vdst_09f22.span(), &[], ModifiersName::takes_58674 as u16);
+    scratch_38c20 = InstructionSignature::new(Scratch, SlotList::from_vdst_c56f4.span(), &[Traits::READS_M0], ModifiersName::takes_c4fbb as u16);
+    scratch_3a3d6 = InstructionSignature::new(Scratch, SlotList::from_vdst_552ca.span(), &[], ModifiersName::takes_c4fbb as u16);
+    scratch_3b696 = InstructionSignature::new(Scratch, SlotList::from_vaddr_44590.span(), &[Traits::READS_M0], ModifiersName::takes_bf64b as u16);
+    scratch_3c816 = InstructionSignature::new(Scratch, SlotList::from_vdst_6c799.span(), &[], ModifiersName::takes_c4fbb as u16);
+    scratch_3f0bf = InstructionSignature::new(Scratch, SlotList::from_vdst_1a0c3.span(), &[], ModifiersName::takes_2cb70 as u16);
+    scratch_4111a = InstructionSignature::new(Scratch, SlotList::from_vdst_41a5f.span(), &[], ModifiersName::takes_c4fbb as u16);
+    scratch_45dda = InstructionSignature::new(Scratch, SlotList::from_vdst_74211.span(), &[], ModifiersName::takes_c4fbb as u16);
+    scratch_462a6 = InstructionSignature::new(Scratch, SlotList::from_vdst_47266.span(), &[], ModifiersName::takes_2cb70 as u16);
+    scratch_467be = InstructionSignature::new(Scratch, SlotList::from_vdst_47266.span(), &[], ModifiersName::takes_2c200 as u16);
+    scratch_47c1c = InstructionSignature::new(Scratch, SlotList::from_vaddr_7a316.span(), &[], ModifiersName::takes_bf64b as u16);
+    scratch_49374 = InstructionSignature::new(Scratch, SlotList::from_vdst_81d3f.span(), &[], ModifiersName::takes_58674 as u16);
+    scratch_4c5c0 = InstructionSignature::new(Scratch, SlotList::from_vdst_09f22.span(), &[], ModifiersName::takes_2cb70 as u16);
+    scratch_4cb73 = InstructionSignature::new(Scratch, SlotList::from_vaddr_23ead.span(), &[], ModifiersName::takes_a004c as u16);
+    scratch_51435 = InstructionSignature::new(Scratch, SlotList::from_vaddr_f1301.span(), &[], ModifiersName::takes_2c200 as u16);
+    scratch_525b0 = InstructionSignature::new(Scratch, SlotList::from_vdst_74211.span(), &[], ModifiersName::takes_2cb70 as u16);
+    scratch_5283b = InstructionSignature::new(Scratch, SlotList::from_vaddr_88d85.span(), &[], ModifiersName::takes_ea7f6 as u16);
+    scratch_528eb = InstructionSignature::new(Scratch, SlotList::from_vdst_1a0c3.span(), &[], ModifiersName::takes_58674 as u16);
+    scratch_56de8 = InstructionSignature::new(Scratch, SlotList::from_vaddr_287b3.span(), &[Traits::READS_M0], ModifiersName::takes_bf64b as u16);
+    scratch_58e16 = InstructionSignature::new(Scratch, SlotList::from_vdst_5c69a.span(), &[], ModifiersName::takes_74099 as u16);
+    scratch_5a2f0 = InstructionSignature::new(Scratch, SlotList::from_vdst_0d564.span(), &[], ModifiersName::takes_6b9da as u16);
+    scratch_5ae29 = InstructionSignature::new(Scratch, SlotList::from_vaddr_061bd.span(), &[], ModifiersName::takes_ea7f6 as u16);
+    scratch_5ae9b = InstructionSignature::new(Scratch, SlotList::from_vaddr_c2b9f.span(), &[], ModifiersName::takes_ea7f6 as u16);
+    scratch_5b2f1 = InstructionSignature::new(Scratch, SlotList::from_vaddr_e2010.span(), &[], ModifiersName::takes_74099 as u16);
+    scratch_5b7f0 = InstructionSignature::new(Scratch, SlotList::from_vdst_59220.span(), &[Traits::READS_M0], ModifiersName::takes_6b9da as u16);
+    scratch_5d815 = InstructionSignature::new(Scratch, SlotList::from_vdst_1a0c3.span(), &[], ModifiersName::takes_6b9da as u16);
+    scratch_61022 = InstructionSignature::new(Scratch, SlotList::from_vaddr_88d85.span(), &[], ModifiersName::takes_74099 as u16);
+    scratch_664fe = InstructionSignature::new(Scratch, SlotList::from_vdst_7e5df.span(), &[], ModifiersName::takes_ea7f6 as u16);
+    scratch_6945f = InstructionSignature::new(Scratch, SlotList::from_vaddr_7a316.span(), &[], ModifiersName::takes_2c200 as u16);
+    scratch_69a66 = InstructionSignature::new(Scratch, SlotList::from_vdst_6aeb8.span(), &[], ModifiersName::takes_ea7f6 as u16);
+    scratch_69dd7 = InstructionSignature::new(Scratch, SlotList::from_vdst_a4a30.span(), &[], ModifiersName::takes_6b9da as u16);
+    scratch_6e970 = InstructionSignature::new(Scratch, SlotList::from_vdst_0d564.span(), &[], ModifiersName::takes_c4fbb as u16);
+    scratch_6ede7 = InstructionSignature::new(Scratch, SlotList::from_vdst_41a5f.span(), &[], ModifiersName::takes_2c200 as u16);
+    scratch_708d8 = InstructionSignature::new(Scratch, SlotList::from_vaddr_65572.span(), &[], ModifiersName::takes_bf64b as u16);
+    scratch_7396a = InstructionSignature::new(Scratch, SlotList::from_vaddr_5a14e.span(), &[], ModifiersName::takes_2c200 as u16);
+    scratch_74feb = InstructionSignature::new(Scratch, SlotList::from_vaddr_7af15.span(), &[], ModifiersName::takes_bf64b as u16);
+    scratch_7546a = InstructionSignature::new(Scratch, SlotList::from_vaddr_bd354.span(), &[], ModifiersName::takes_e274d as u16);
+    scratch_79b43 = InstructionSignature::new(Scratch, SlotList::from_vaddr_3a7b3.span(), &[], ModifiersName::takes_2c200 as u16);
+    scratch_7be02 = InstructionSignature::new(Scratch, SlotList::from_vdst_74211.span(), &[], ModifiersName::takes_6b9da as u16);
+    scratch_7c3db = InstructionSignature::new(Scratch, SlotList::from_vaddr_4ca45.span(), &[], ModifiersName::takes_2c200 as u16);
+    scratch_7c513 = InstructionSignature::new(Scratch, SlotList::from_vdst_81d3f.span(), &[], ModifiersName::takes_6b9da as u16);
+    scratch_7e098 = InstructionSignature::new(Scratch, SlotList::from_vdst_6a99b.span(), &[], ModifiersName::takes_74099 as u16);
+    scratch_7e289 = InstructionSignature::new(Scratch, SlotList::from_vaddr_1aeec.span(), &[], ModifiersName::takes_2c200 as u16);
+    scratch_7fcdd = InstructionSignature::new(Scratch, SlotList::from_vaddr_da59d.span(), &[Traits::READS_M0], ModifiersName::takes_ea7f6 as u16);
+    scratch_8147d = InstructionSignature::new(Scratch, SlotList::from_vdst_81d3f.span(), &[], ModifiersName::takes_2c200 as u16);
+    scratch_83509 = InstructionSignature::new(Scratch, SlotList::from_vdst_02b82.span(), &[], ModifiersName::takes_58674 as u16);
+    scratch_83a5e = InstructionSignature::new(Scratch, SlotList::from_vaddr_7af15.span(), &[], ModifiersName::takes_2cb70 as u16);
+    scratch_842f8 = InstructionSignature::new(Scratch, SlotList::from_vaddr_7af15.span(), &[], ModifiersName::takes_a004c as u16);
+    scratch_861bf = InstructionSignature::new(Scratch, SlotList::from_vaddr_e2010.span(), &[], ModifiersName::takes_ea7f6 as u16);
+    scratch_86f74 = InstructionSignature::new(Scratch, SlotList::from_vaddr_489b2.span(), &[], ModifiersName::takes_ea7f6 as u16);
+    scratch_89653 = InstructionSignature::new(Scratch, SlotList::from_vaddr_7a316.span(), &[], ModifiersName::takes_2cb70 as u16);
+    scratch_8b22a = InstructionSignature::new(Scratch, SlotList::from_vaddr_b3ba0.span(), &[], ModifiersName::takes_ea7f6 as u16);
+    scratch_8bf7a = InstructionSignature::new(Scratch, SlotList::from_vaddr_2dfb3.span(), &[], ModifiersName::takes_ea7f6 as u16);
+    scratch_8cd27 = InstructionSignature::new(Scratch, SlotList::from_vdst_cfdae.span(), &[], ModifiersName::takes_74099 as u16);
+    scratch_8d841 = InstructionSignature::new(Scratch, SlotList::from_vaddr_4ca45.span(), &[], ModifiersName::takes_e274d as u16);
+    scratch_8ddcf = InstructionSignature::new(Scratch, SlotList::from_vaddr_1aeec.span(), &[], ModifiersName::takes_2cb70 as u16);
+    scratch_8faf5 = InstructionSignature::new(Scratch, SlotList::from_vaddr_553e9.span(), &[], ModifiersName::takes_bf64b as u16);
+    scratch_90fc1 = InstructionSignature::new(Scratch, SlotList::from_vdst_ca1a8.span(), &[], ModifiersName::takes_2cb70 as u16);
+    scratch_912e5 = InstructionSignature::new(Scratch, SlotList::from_vdst_c3c98.span(), &[], ModifiersName::takes_6b9da as u16);
+    scratch_92577 = InstructionSignature::new(Scratch, SlotList::from_vaddr_3a7b3.span(), &[], ModifiersName::takes_2cb70 as u16);
+    scratch_92c76 = InstructionSignature::new(Scratch, SlotList::from_vdst_067a4.span(), &[], ModifiersName::takes_ea7f6 as u16);
+    scratch_94ba2 = InstructionSignature::new(Scratch, SlotList::from_vdst_ca1a8.span(), &[], ModifiersName::takes_6b9da as u16);
+    scratch_97409 = InstructionSignature::new(Scratch, SlotList::from_vaddr_4ca45.span(), &[], ModifiersName::takes_bf64b as u16);
+    scratch_98575 = InstructionSignature::new(Scratch, SlotList::from_vaddr_9eb6a.span(), &[], ModifiersName::takes_bf64b as u16);
+    scratch_989c6 = InstructionSignature::new(Scratch, SlotList::from_vaddr_bd354.span(), &[], ModifiersName::takes_bf64b as u16);
+    scratch_99134 = InstructionSignature::new(Scratch, SlotList::from_vdst_81d3f.span(), &[], ModifiersName::takes_2cb70 as u16);
+    scratch_9abd0 = InstructionSignature::new(Scratch, SlotList::from_vdst_cb978.span(), &[], ModifiersName::takes_ea7f6 as u16);
+    scratch_9ca72 = InstructionSignature::new(Scratch, SlotList::from_vdst_47eae.span(), &[], ModifiersName::takes_ea7f6 as u16);
+    scratch_9d27c = InstructionSignature::new(Scratch, SlotList::from_vaddr_bbcbd.span(), &[], ModifiersName::takes_ea7f6 as u16);
+    scratch_9d280 = InstructionSignature::new(Scratch, SlotList::from_vaddr_3378d.span(), &[], ModifiersName::takes_a004c as u16);
+    scratch_9d8ff = InstructionSignature::new(Scratch, SlotList::from_vdst_a1cfe.span(), &[Traits::READS_M0], ModifiersName::takes_c4fbb as u16);
+    scratch_9e7b2 = InstructionSignature::new(Scratch, SlotList::from_vdst_bf663.span(), &[], ModifiersName::takes_ea7f6 as u16);
+    scratch_9f4a1 = InstructionSignature::new(Scratch, SlotList::from_vdst_0d564.span(), &[], ModifiersName::takes_2cb70 as u16);
+    scratch_a09ef = InstructionSignature::new(Scratch, SlotList::from_vaddr_1501c.span(), &[Traits::READS_M0], ModifiersName::takes_e274d as u16);
+    scratch_a0e03 = InstructionSignature::new(Scratch, SlotList::from_vaddr_f1301.span(), &[], ModifiersName::takes_bf64b as u16);
+    scratch_a4c7e = InstructionSignature::new(Scratch, SlotList::from_vaddr_8a19e.span(), &[], ModifiersName::takes_ea7f6 as u16);
+    scratch_a591e = InstructionSignature::new(Scratch, SlotList::from_vaddr_ac681.span(), &[], ModifiersName::takes_74099 as u16);
+    scratch_a5bb9 = InstructionSignature::new(Scratch, SlotList::from_vaddr_c32a1.span(), &[Traits::READS_M0], ModifiersName::takes_b6d0d as u16);
+    scratch_a6146 = InstructionSignature::new(Scratch, SlotList::from_vaddr_7a316.span(), &[], ModifiersName::takes_e274d as u16);
+    scratch_a6441 = InstructionSignature::new(Scratch, SlotList::from_vdst_cb978.span(), &[], ModifiersName::takes_74099 as u16);
+    scratch_a6fc5 = InstructionSignature::new(Scratch, SlotList::from_vaddr_5cd06.span(), &[Traits::READS_M0], ModifiersName::takes_ea7f6 as u16);
+    scratch_a81e2 = InstructionSignature::new(Scratch, SlotList::from_vaddr_1aeec.span(), &[], ModifiersName::takes_e274d as u16);
+    scratch_aa0a3 = InstructionSignature::new(Scratch, SlotList::from_vaddr_553e9.span(), &[], ModifiersName::takes_2cb70 as u16);
+    scratch_abeae = InstructionSignature::new(Scratch, SlotList::from_vaddr_a8233.span(), &[], ModifiersName::takes_a004c as u16);
+    scratch_ad1c4 = InstructionSignature::new(Scratch, SlotList::from_vdst_02b82.span(), &[], ModifiersName::takes_2cb70 as u16);
+    scratch_aead7 = InstructionSignature::new(Scratch, SlotList::from_vdst_7e5df.span(), &[], ModifiersName::takes_74099 as u16);
+    scratch_b03a2 = InstructionSignature::new(Scratch, SlotList::from_vaddr_a6c02.span(), &[], ModifiersName::takes_ea7f6 as u16);
+    scratch_b0a6a = InstructionSignature::new(Scratch, SlotList::from_vaddr_bd354.span(), &[], ModifiersName::takes_2cb70 as u16);
+    scratch_b3915 = InstructionSignature::new(Scratch, SlotList::from_vdst_c3c98.span(), &[], ModifiersName::takes_58674 as u16);
+    scratch_b59cd = InstructionSignature::new(Scratch, SlotList::from_vaddr_3a7b3.span(), &[], ModifiersName::takes_bf64b as u16);
+    scratch_b608f = InstructionSignature::new(Scratch, SlotList::from_vaddr_b87e0.span(), &[Traits::READS_M0], ModifiersName::takes_bf64b as u16);
+    scratch_b6fb1 = InstructionSignature::new(Scratch, SlotList::from_vaddr_a8233.span(), &[], ModifiersName::takes_bf64b as u16);
+    scratch_b771d = InstructionSignature::new(Scratch, SlotList::from_vdst_97fc3.span(), &[], ModifiersName::takes_ea7f6 as u16);
+    scratch_ba29d = InstructionSignature::new(Scratch, SlotList::from_vdst_6aeb8.span(), &[], ModifiersName::takes_74099 as u16);
+    scratch_bb836 = InstructionSignature::new(Scratch, SlotList::from_vdst_a262f.span(), &[], ModifiersName::takes_ea7f6 as u16);
+    scratch_bc0b7 = InstructionSignature::new(Scratch, SlotList::from_vaddr_7114f.span(), &[], ModifiersName::takes_2cb70 as u16);
+    scratch_bcd0a = InstructionSignature::new(Scratch, SlotList::from_vaddr_695b6.span(), &[Traits::READS_M0], ModifiersName::takes_50037 as u16);
+    scratch_bd94a = InstructionSignature::new(Scratch, SlotList::from_vaddr_0c7ee.span(), &[], ModifiersName::takes_2cb70 as u16);
+    scratch_be0fa = InstructionSignature::new(Scratch, SlotList::from_vdst_41a5f.span(), &[], ModifiersName::takes_2cb70 as u16);
+    scratch_bf2ab = InstructionSignature::new(Scratch, SlotList::from_vdst_47eae.span(), &[], ModifiersName::takes_74099 as u16);
+    scratch_bf2c6 = InstructionSignature::new(Scratch, SlotList::from_vdst_c56f4.span(), &[Traits::READS_M0], ModifiersName::takes_6b9da as u16);
+    scratch_c1980 = InstructionSignature::new(Scratch, SlotList::from_vdst_c3c98.span(), &[], ModifiersName::takes_2c200 as u16);
+    scratch_c3a19 = InstructionSignature::new(Scratch, SlotList::from_vaddr_a8233.span(), &[], ModifiersName::takes_2c200 as u16);
+    scratch_c4595 = InstructionSignature::new(Scratch, SlotList::from_vdst_47266.span(), &[], ModifiersName::takes_6b9da as u16);
+    scratch_c572a = InstructionSignature::new(Scratch, SlotList::from_vaddr_5cd06.span(), &[Traits::READS_M0], ModifiersName::takes_50037 as u16);
+    scratch_c7b91 = InstructionSignature::new(Scratch, SlotList::from_vdst_90f10.span(), &[], ModifiersName::takes_ea7f6 as u16);
+    scratch_c8258 = InstructionSignature::new(Scratch, SlotList::from_vdst_09f22.span(), &[], ModifiersName::takes_6b9da as u16);
+    scratch_c8b72 = InstructionSignature::new(Scratch, SlotList::from_vdst_f0cb1.span(), &[], ModifiersName::takes_2cb70 as u16);
+    scratch_c8fe9 = InstructionSignature::new(Scratch, SlotList::from_vdst_43f78.span(), &[], ModifiersName::takes_ea7f6 as u16);
+    scratch_c98ca = InstructionSignature::new(Scratch, SlotList::from_vdst_efdd9.span(), &[], ModifiersName::takes_ea7f6 as u16);
+    scratch_cb096 = InstructionSignature::new(Scratch, SlotList::from_vaddr_f1301.span(), &[], ModifiersName::takes_a004c as u16);
+    scratch_cc882 = InstructionSignature::new(Scratch, SlotList::from_vaddr_9b460.span(), &[], ModifiersName::takes_ea7f6 as u16);
+    scratch_cecbe = InstructionSignature::new(Scratch, SlotList::from_vdst_f0cb1.span(), &[], ModifiersName::takes_2c200 as u16);
+    scratch_d02b5 = InstructionSignature::new(Scratch, SlotList::from_vdst_8a678.span(), &[], ModifiersName::takes_6b9da as u16);
+    scratch_d040e = InstructionSignature::new(Scratch, SlotList::from_vdst_552ca.span(), &[], ModifiersName::takes_6b9da as u16);
+    scratch_d0d09 = InstructionSignature::new(Scratch, SlotList::from_vdst_1a0c3.span(), &[], ModifiersName::takes_2c200 as u16);
+    scratch_d17e5 = InstructionSignature::new(Scratch, SlotList::from_vdst_a4a30.span(), &[], ModifiersName::takes_58674 as u16);
+    scratch_d5d17 = InstructionSignature::new(Scratch, SlotList::from_vaddr_1aeec.span(), &[], ModifiersName::takes_bf64b as u16);
+    scratch_d6b80 = InstructionSignature::new(Scratch, SlotList::from_vdst_f0cb1.span(), &[], ModifiersName::takes_c4fbb as u16);
+    scratch_d8b8c = InstructionSignature::new(Scratch, SlotList::from_vdst_a4a30.span(), &[], ModifiersName::takes_2cb70 as u16);
+    scratch_d9ff5 = InstructionSignature::new(Scratch, SlotList::from_vaddr_23ead.span(), &[], ModifiersName::takes_2cb70 as u16);
+    scratch_dabe4 = InstructionSignature::new(Scratch, SlotList::from_vaddr_b3ba0.span(), &[], ModifiersName::takes_74099 as u16);
+    scratch_dbd69 = InstructionSignature::new(Scratch, SlotList::from_vaddr_5a14e.span(), &[], ModifiersName::takes_2cb70 as u16);
+    scratch_dc2a1 = InstructionSignature::new(Scratch, SlotList::from_vaddr_3378d.span(), &[], ModifiersName::takes_2cb70 as u16);
+    scratch_dc682 = InstructionSignature::new(Scratch, SlotList::from_vdst_6c799.span(), &[], ModifiersName::takes_6b9da as u16);
+    scratch_dd845 = InstructionSignature::new(Scratch, SlotList::from_vdst_bf663.span(), &[], ModifiersName::takes_74099 as u16);
+    scratch_de79c = InstructionSignature::new(Scratch, SlotList::from_vdst_f0cb1.span(), &[], ModifiersName::takes_6b9da as u16);
+    scratch_dfb58 = InstructionSignature::new(Scratch, SlotList::from_vdst_ca1a8.span(), &[], ModifiersName::takes_c4fbb as u16);
+    scratch_e168e = InstructionSignature::new(Scratch, SlotList::from_vdst_41a5f.span(), &[], ModifiersName::takes_6b9da as u16);
+    scratch_e2d0f = InstructionSignature::new(Scratch, SlotList::from_vaddr_0c7ee.span(), &[], ModifiersName::takes_e274d as u16);
+    scratch_e57bd = InstructionSignature::new(Scratch, SlotList::from_vaddr_c32a1.span(), &[Traits::READS_M0], ModifiersName::takes_ea7f6 as u16);
+    scratch_e6165 = InstructionSignature::new(Scratch, SlotList::from_vdst_5fe45.span(), &[], ModifiersName::takes_ea7f6 as u16);
+    scratch_e6d65 = InstructionSignature::new(Scratch, SlotList::from_vaddr_1181b.span(), &[], ModifiersName::takes_ea7f6 as u16);
+    scratch_e7324 = InstructionSignature::new(Scratch, SlotList::from_vaddr_ac681.span(), &[], ModifiersName::takes_ea7f6 as u16);
+    scratch_e8585 = InstructionSignature::new(Scratch, SlotList::from_vaddr_3a7b3.span(), &[], ModifiersName::takes_e274d as u16);
+    scratch_ea30a = InstructionSignature::new(Scratch, SlotList::from_vdst_84de9.span(), &[], ModifiersName::takes_6b9da as u16);
+    scratch_ec938 = InstructionSignature::new(Scratch, SlotList::from_vaddr_7114f.span(), &[], ModifiersName::takes_a004c as u16);
+    scratch_f0a96 = InstructionSignature::new(Scratch, SlotList::from_vdst_6c799.span(), &[], ModifiersName::takes_2cb70 as u16);
+    scratch_f2543 = InstructionSignature::new(Scratch, SlotList::from_vaddr_3378d.span(), &[], ModifiersName::takes_bf64b as u16);
+    scratch_f3a8a = InstructionSignature::new(Scratch, SlotList::from_vaddr_079c5.span(), &[], ModifiersName::takes_ea7f6 as u16);
+    scratch_f64cb = InstructionSignature::new(Scratch, SlotList::from_vaddr_65572.span(), &[], ModifiersName::takes_2cb70 as u16);
+    scratch_f8a10 = InstructionSignature::new(Scratch, SlotList::from_vaddr_65572.span(), &[], ModifiersName::takes_e274d as u16);
+    scratch_f9609 = InstructionSignature::new(Scratch, SlotList::from_vdst_84de9.span(), &[], ModifiersName::takes_2cb70 as u16);
+    scratch_f9e60 = InstructionSignature::new(Scratch, SlotList::from_vaddr_9eb6a.span(), &[], ModifiersName::takes_2cb70 as u16);
+    scratch_fb1c4 = InstructionSignature::new(Scratch, SlotList::from_vaddr_7114f.span(), &[], ModifiersName::takes_bf64b as u16);
+    scratch_fb90c = InstructionSignature::new(Scratch, SlotList::from_vaddr_8a19e.span(), &[], ModifiersName::takes_74099 as u16);
+    scratch_fda3a = InstructionSignature::new(Scratch, SlotList::from_vaddr_f1301.span(), &[], ModifiersName::takes_2cb70 as u16);
+    sdwa_0000b = InstructionSignature::new(Sdwa, SlotList::from_src0_4fa1c.span(), &[], ModifiersName::takes_3e849 as u16);
+    sdwa_07765 = InstructionSignature::new(Sdwa, SlotList::from_sdst_63f0f.span(), &[], ModifiersName::takes_d9f3f as u16);
+    sdwa_15296 = InstructionSignature::new(Sdwa, SlotList::from_vdst_5dfc8.span(), &[], ModifiersName::takes_b87d9 as u16);
+    sdwa_163de = InstructionSignature::new(Sdwa, SlotList::from_vdst_0b073.span(), &[], ModifiersName::takes_787c3 as u16);
+    sdwa_28d43 = InstructionSignature::new(Sdwa, SlotList::from_none_2e818.span(), &[], ModifiersName::takes_511b3 as u16);
+    sdwa_2c031 = InstructionSignature::new(Sdwa, SlotList::from_vdst_cdf91.span(), &[], ModifiersName::takes_b87d9 as u16);
+    sdwa_46443 = InstructionSignature::new(Sdwa, SlotList::from_sdst_a6580.span(), &[], ModifiersName::takes_3e849 as u16);
+    sdwa_50466 = InstructionSignature::new(Sdwa, SlotList::from_vdst_7b5b3.span(), &[], ModifiersName::takes_45140 as u16);
+    sdwa_50648 = InstructionSignature::new(Sdwa, SlotList::from_vdst_0b073.span(), &[], ModifiersName::takes_23d32 as u16);
+    sdwa_552cf = InstructionSignature::new(Sdwa, SlotList::from_vdst_615f3.span(), &[Traits::READS_VCC], ModifiersName::takes_b87d9 as u16);
+    sdwa_55c3b = InstructionSignature::new(Sdwa, SlotList::from_sdst_e0f43.span(), &[], ModifiersName::takes_3e849 as u16);
+    sdwa_5c0be = InstructionSignature::new(Sdwa, SlotList::from_vdst_12d63.span(), &[], ModifiersName::takes_23d32 as u16);
+    sdwa_608ea = InstructionSignature::new(Sdwa, SlotList::from_sdst_05e30.span(), &[], ModifiersName::takes_3e849 as u16);
+    sdwa_65835 = InstructionSignature::new(Sdwa, SlotList::from_vdst_437b6.span(), &[], ModifiersName::takes_23d32 as u16);
+    sdwa_6b13e = InstructionSignature::new(Sdwa, SlotList::from_sdst_5a70f.span(), &[], ModifiersName::takes_3e849 as u16);
+    sdwa_70b0b = InstructionSignature::new(Sdwa, SlotList::from_vdst_2b357.span(), &[Traits::READS_VCC], ModifiersName::takes_b87d9 as u16);
+    sdwa_7213e = InstructionSignature::new(Sdwa, SlotList::from_src0_34e6e.span(), &[], ModifiersName::takes_3e849 as u16);
+    sdwa_74f04 = InstructionSignature::new(Sdwa, SlotList::from_sdst_ea22c.span(), &[], ModifiersName::takes_3e849 as u16);
+    sdwa_758b9 = InstructionSignature::new(Sdwa, SlotList::from_vdst_437b6.span(), &[], ModifiersName::takes_787c3 as u16);
+    sdwa_772c7 = InstructionSignature::new(Sdwa, SlotList::from_vdst_420cd.span(), &[], ModifiersName::takes_b87d9 as u16);
+    sdwa_783a0 = InstructionSignature::new(Sdwa, SlotList::from_vdst_b4b83.span(), &[], ModifiersName::takes_787c3 as u16);
+    sdwa_7d90a = InstructionSignature::new(Sdwa, SlotList::from_sdst_70639.span(), &[], ModifiersName::takes_3e849 as u16);
+    sdwa_82b49 = InstructionSignature::new(Sdwa, SlotList::from_src0_d0dc6.span(), &[], ModifiersName::takes_3e849 as u16);
+    sdwa_84345 = InstructionSignature::new(Sdwa, SlotList::from_vdst_ee730.span(), &[], ModifiersName::takes_b87d9 as u16);
+    sdwa_8b6cc = InstructionSignature::new(Sdwa, SlotList::from_vdst_7cf78.span(), &[], ModifiersName::takes_8215f as u16);
+    sdwa_8ef82 = InstructionSignature::new(Sdwa, SlotList::from_sdst_3d071.span(), &[], ModifiersName::takes_d9f3f as u16);
+    sdwa_94b73 = InstructionSignature::new(Sdwa, SlotList::from_vdst_80029.span(), &[], ModifiersName::takes_8215f as u16);
+    sdwa_9b33b = InstructionSignature::new(Sdwa, SlotList::from_sdst_25576.span(), &[], ModifiersName::takes_d9f3f as u16);
+    sdwa_acf93 = InstructionSignature::new(Sdwa, SlotList::from_sdst_0066f.span(), &[], ModifiersName::takes_d9f3f as u16);
+    sdwa_adfa4 = InstructionSignature::new(Sdwa, SlotList::from_sdst_1f11f.span(), &[], ModifiersName::takes_d9f3f as u16);
+    sdwa_ae834 = InstructionSignature::new(Sdwa, SlotList::from_src0_2919b.span(), &[], ModifiersName::takes_3e849 as u16);
+    sdwa_b265b = InstructionSignature::new(Sdwa, SlotList::from_vdst_2b357.span(), &[], ModifiersName::takes_b87d9 as u16);
+    sdwa_b8251 = InstructionSignature::new(Sdwa, SlotList::from_vdst_d4f7b.span(), &[], ModifiersName::takes_b87d9 as u16);
+    sdwa_bfb22 = InstructionSignature::new(Sdwa, SlotList::from_vdst_12d63.span(), &[], ModifiersName::takes_787c3 as u16);
+    sdwa_cdd16 = InstructionSignature::new(Sdwa, SlotList::from_vdst_9331d.span(), &[], ModifiersName::takes_45140 as u16);
+    sdwa_d22ec = InstructionSignature::new(Sdwa, SlotList::from_vdst_ea9f3.span(), &[Traits::READS_VCC], ModifiersName::takes_b87d9 as u16);
+    sdwa_d9019 = InstructionSignature::new(Sdwa, SlotList::from_vdst_5dfc8.span(), &[Traits::READS_VCC], ModifiersName::takes_b87d9 as u16);
+    sdwa_d9cc5 = InstructionSignature::new(Sdwa, SlotList::from_sdst_1a794.span(), &[], ModifiersName::takes_d9f3f as u16);
+    sdwa_df23b = InstructionSignature::new(Sdwa, SlotList::from_src0_2cab7.span(), &[], ModifiersName::takes_3e849 as u16);
+    sdwa_dfd69 = InstructionSignature::new(Sdwa, SlotList::from_vdst_80029.span(), &[], ModifiersName::takes_b87d9 as u16);
+    sdwa_dfedc = InstructionSignature::new(Sdwa, SlotList::from_vdst_32033.span(), &[], ModifiersName::takes_b87d9 as u16);
+    sdwa_e3119 = InstructionSignature::new(Sdwa, SlotList::from_vdst_b4b83.span(), &[], ModifiersName::takes_23d32 as u16);
+    sdwa_eb060 = InstructionSignature::new(Sdwa, SlotList::from_vdst_12d63.span(), &[Traits::READS_M0], ModifiersName::takes_787c3 as u16);
+    sdwa_ed779 = InstructionSignature::new(Sdwa, SlotList::from_src0_16406.span(), &[], ModifiersName::takes_3e849 as u16);
+    sdwa_f08fb = InstructionSignature::new(Sdwa, SlotList::from_vdst_2b357.span(), &[], ModifiersName::takes_8215f as u16);
+    sdwa_fa34c = InstructionSignature::new(Sdwa, SlotList::from_vdst_ee730.span(), &[], ModifiersName::takes_8215f as u16);
+    smem_00d4a = InstructionSignature::new(Smem, SlotList::from_sdst_0313b.span(), &[], ModifiersName::takes_887b4 as u16);
+    smem_01a85 = InstructionSignature::new(Smem, SlotList::from_sdst_04104.span(), &[], ModifiersName::takes_ba5fd as u16);
+    smem_022d2 = InstructionSignature::new(Smem, SlotList::from_sbase_e6819.span(), &[], ModifiersName::takes_511b3 as u16);
+    smem_025bc = InstructionSignature::new(Smem, SlotList::from_sdst_4db60.span(), &[], ModifiersName::takes_887b4 as u16);
+    smem_063de = InstructionSignature::new(Smem, SlotList::from_sdst_0c81a.span(), &[], ModifiersName::takes_381b3 as u16);
+    smem_06c8d = InstructionSignature::new(Smem, SlotList::from_sdata_f710d.span(), &[], ModifiersName::takes_381b3 as u16);
+    smem_06d79 = InstructionSignature::new(Smem, SlotList::from_sdst_08b2b.span(), &[], ModifiersName::takes_511b3 as u16);
+    smem_06dee = InstructionSignature::new(Smem, SlotList::from_sdst_1f6b8.span(), &[], ModifiersName::takes_6b794 as u16);
+    smem_09169 = InstructionSignature::new(Smem, SlotList::from_sdst_4ad30.span(), &[], ModifiersName::takes_ba5fd as u16);
+    smem_0aead = InstructionSignature::new(Smem, SlotList::from_sdata_0ac5f.span(), &[], ModifiersName::takes_40cf6 as u16);
+    smem_0b0bf = InstructionSignature::new(Smem, SlotList::from_sdst_1f6b8.span(), &[], ModifiersName::takes_887b4 as u16);
+    smem_0b0f2 = InstructionSignature::new(Smem, SlotList::from_sdst_55a04.span(), &[], ModifiersName::takes_25ff6 as u16);
+    smem_0b172 = InstructionSignature::new(Smem, SlotList::from_sdst_f46a7.span(), &[], ModifiersName::takes_6b794 as u16);
+    smem_0bed6 = InstructionSignature::new(Smem, SlotList::from_sdata_327a3.span(), &[], ModifiersName::takes_5a779 as u16);
+    smem_0d22f = InstructionSignature::new(Smem, SlotList::from_sdst_ec614.span(), &[], ModifiersName::takes_715da as u16);
+    smem_0d35c = InstructionSignature::new(Smem, SlotList::from_sdst_e5110.span(), &[], ModifiersName::takes_6b794 as u16);
+    smem_0eb6f = InstructionSignature::new(Smem, SlotList::from_sbase_e2cd2.span(), &[], ModifiersName::takes_511b3 as u16);
+    smem_0ee5e = InstructionSignature::new(Smem, SlotList::from_sdata_1af34.span(), &[], ModifiersName::takes_25ff6 as u16);
+    smem_0f8f0 = InstructionSignature::new(Smem, SlotList::from_sdst_06a06.span(), &[], ModifiersName::takes_6b9da as u16);
+    smem_106e3 = InstructionSignature::new(Smem, SlotList::from_sdata_9686b.span(), &[], ModifiersName::takes_5a779 as u16);
+    smem_1090c = InstructionSignature::new(Smem, SlotList::from_sdst_b9905.span(), &[], ModifiersName::takes_887b4 as u16);
+    smem_115f8 = InstructionSignature::new(Smem, SlotList::from_sdst_f46a7.span(), &[], ModifiersName::takes_511b3 as u16);
+    smem_131f5 = InstructionSignature::new(Smem, SlotList::from_sdata_2bf21.span(), &[], ModifiersName::takes_ba5fd as u16);
+    smem_148a5 = InstructionSignature::new(Smem, SlotList::from_sdst_78a86.span(), &[], ModifiersName::takes_5b3ba as u16);
+    smem_158f7 = InstructionSignature::new(Smem, SlotList::from_sdst_63d33.span(), &[], ModifiersName::takes_511b3 as u16);
+    smem_161dc = InstructionSignature::new(Smem, SlotList::from_sdata_0c3aa.span(), &[], ModifiersName::takes_5a779 as u16);
+    smem_16837 = InstructionSignature::new(Smem, SlotList::from_sdst_b9905.span(), &[], ModifiersName::takes_381b3 as u16);
+    smem_172b4 = InstructionSignature::new(Smem, SlotList::from_sdata_d4938.span(), &[], ModifiersName::takes_511b3 as u16);
+    smem_17374 = InstructionSignature::new(Smem, SlotList::from_sdata_a773e.span(), &[], ModifiersName::takes_7a7b2 as u16);
+    smem_17a55 = InstructionSignature::new(Smem, SlotList::from_sdst_64e83.span(), &[], ModifiersName::takes_6b794 as u16);
+    smem_1820a = InstructionSignature::new(Smem, SlotList::from_sdst_06a06.span(), &[], ModifiersName::takes_ba5fd as u16);
+    smem_18541 = InstructionSignature::new(Smem, SlotList::from_sdst_55a04.span(), &[], ModifiersName::takes_c4fbb as u16);
+    smem_1888c = InstructionSignature::new(Smem, SlotList::from_sdst_06a06.span(), &[], ModifiersName::takes_25ff6 as u16);
+    smem_18e29 = InstructionSignature::new(Smem, SlotList::from_sdata_17a30.span(), &[], ModifiersName::takes_40cf6 as u16);
+    smem_18f06 = InstructionSignature::new(Smem, SlotList::from_sdst_f46a7.span(), &[], ModifiersName::takes_cc519 as u16);
+    smem_19331 = InstructionSignature::new(Smem, SlotList::from_sdst_6add1.span(), &[], ModifiersName::takes_f5e86 as u16);
+    smem_19abb = InstructionSignature::new(Smem, SlotList::from_sdata_94bd2.span(), &[], ModifiersName::takes_40cf6 as u16);
+    smem_19f31 = InstructionSignature::new(Smem, SlotList::from_sdst_31da5.span(), &[], ModifiersName::takes_381b3 as u16);
+    smem_1a066 = InstructionSignature::new(Smem, SlotList::from_sdst_b9905.span(), &[], ModifiersName::takes_511b3 as u16);
+    smem_1ac46 = InstructionSignature::new(Smem, SlotList::from_sdst_3fd98.span(), &[], ModifiersName::takes_5b3ba as u16);
+    smem_1c2b2 = InstructionSignature::new(Smem, SlotList::from_sdst_4ee37.span(), &[], ModifiersName::takes_511b3 as u16);
+    smem_1cff1 = InstructionSignature::new(Smem, SlotList::from_sdata_3db23.span(), &[], ModifiersName::takes_511b3 as u16);
+    smem_208af = InstructionSignature::new(Smem, SlotList::from_sdst_897a7.span(), &[], ModifiersName::takes_cc519 as u16);
+    smem_21606 = InstructionSignature::new(Smem, SlotList::from_sdst_12cb7.span(), &[], ModifiersName::takes_5b3ba as u16);
+    smem_2161d = InstructionSignature::new(Smem, SlotList::from_sdst_bde67.span(), &[], ModifiersName::takes_511b3 as u16);
+    smem_2281a = InstructionSignature::new(Smem, SlotList::from_sdst_0313b.span(), &[], ModifiersName::takes_381b3 as u16);
+    smem_24397 = InstructionSignature::new(Smem, SlotList::from_sdst_68794.span(), &[], ModifiersName::takes_511b3 as u16);
+    smem_2448c = InstructionSignature::new(Smem, SlotList::from_sdst_bab3d.span(), &[], ModifiersName::takes_ba5fd as u16);
+    smem_24853 = InstructionSignature::new(Smem, SlotList::from_sdst_8938b.span(), &[], ModifiersName::takes_b28b8 as u16);
+    smem_24ade = InstructionSignature::new(Smem, SlotList::from_sdata_c54b9.span(), &[], ModifiersName::takes_40cf6 as u16);
+    smem_25a28 = InstructionSignature::new(Smem, SlotList::from_sdst_daa27.span(), &[], ModifiersName::takes_ba5fd as u16);
+    smem_26388 = InstructionSignature::new(Smem, SlotList::from_sdst_7d9e0.span(), &[], ModifiersName::takes_715da as u16);
+    smem_26715 = InstructionSignature::new(Smem, SlotList::from_sdst_d18b9.span(), &[], ModifiersName::takes_6b794 as u16);
+    smem_26937 = InstructionSignature::new(Smem, SlotList::from_sdst_0c81a.span(), &[], ModifiersName::takes_6b794 as u16);
+    smem_27602 = InstructionSignature::new(Smem, SlotList::from_sdst_a37e8.span(), &[], ModifiersName::takes_511b3 as u16);
+    smem_28df6 = InstructionSignature::new(Smem, SlotList::from_sdst_55ed1.span(), &[], ModifiersName::takes_58674 as u16);
+    smem_29f5f = InstructionSignature::new(Smem, SlotList::from_sdata_0ac5f.span(), &[], ModifiersName::takes_511b3 as u16);
+    smem_29ff6 = InstructionSignature::new(Smem, SlotList::from_sdata_a773e.span(), &[], ModifiersName::takes_ba5fd as u16);
+    smem_2a05c = InstructionSignature::new(Smem, SlotList::from_sdst_17f0a.span(), &[], ModifiersName::takes_f5e86 as u16);
+    smem_2b170 = InstructionSignature::new(Smem, SlotList::from_sdst_b2693.span(), &[], ModifiersName::takes_b28b8 as u16);
+    smem_2b5f8 = InstructionSignature::new(Smem, SlotList::from_sdst_daa27.span(), &[], ModifiersName::takes_381b3 as u16);
+    smem_2c289 = InstructionSignature::new(Smem, SlotList::from_sdst_6add1.span(), &[], ModifiersName::takes_511b3 as u16);
+    smem_2ccbc = InstructionSignature::new(Smem, SlotList::from_sdst_68794.span(), &[], ModifiersName::takes_6b794 as u16);
+    smem_2e102 = InstructionSignature::new(Smem, SlotList::from_sdst_b9905.span(), &[], ModifiersName::takes_6b794 as u16);
+    smem_2ec60 = InstructionSignature::new(Smem, SlotList::from_sdst_ad1ca.span(), &[], ModifiersName::takes_6b9da as u16);
+    smem_2f8cf = InstructionSignature::new(Smem, SlotList::from_sdst_06a06.span(), &[], ModifiersName::takes_b28b8 as u16);
+    smem_3095d = InstructionSignature::new(Smem, SlotList::from_sdata_29238.span(), &[], ModifiersName::takes_381b3 as u16);
+    smem_30f51 = InstructionSignature::new(Smem, SlotList::from_sdata_9686b.span(), &[], ModifiersName::takes_511b3 as u16);
+    smem_313dd = InstructionSignature::new(Smem, SlotList::from_sdst_17348.span(), &[], ModifiersName::takes_511b3 as u16);
+    smem_32e19 = InstructionSignature::new(Smem, SlotList::from_sdst_0313b.span(), &[], ModifiersName::takes_6b794 as u16);
+    smem_3571b = InstructionSignature::new(Smem, SlotList::from_sdst_4ad30.span(), &[], ModifiersName::takes_511b3 as u16);
+    smem_35a6f = InstructionSignature::new(Smem, SlotList::from_sdst_64e83.span(), &[], ModifiersName::takes_511b3 as u16);
+    smem_3716f = InstructionSignature::new(Smem, SlotList::from_sdst_1914f.span(), &[], ModifiersName::takes_511b3 as u16);
+    smem_37c7a = InstructionSignature::new(Smem, SlotList::from_sdst_55ed1.span(), &[], ModifiersName::takes_511b3 as u16);
+    smem_38ff0 = InstructionSignature::new(Smem, SlotList::from_sdst_4ee37.span(), &[], ModifiersName::takes_381b3 as u16);
+    smem_393fe = InstructionSignature::new(Smem, SlotList::from_sdst_13952.span(), &[], ModifiersName::takes_6b9da as u16);
+    smem_39de1 = InstructionSignature::new(Smem, SlotList::from_sdst_3fd98.span(), &[], ModifiersName::takes_715da as u16);
+    smem_3b5d9 = InstructionSignature::new(Smem, SlotList::from_sdata_17a30.span(), &[], ModifiersName::takes_511b3 as u16);
+    smem_3c38e = InstructionSignature::new(Smem, SlotList::from_sdata_327a3.span(), &[], ModifiersName::takes_7a7b2 as u16);
+    smem_3ca09 = InstructionSignature::new(Smem, SlotList::from_sdst_bab3d.span(), &[], ModifiersName::takes_381b3 as u16);
+    smem_3cdda = InstructionSignature::new(Smem, SlotList::from_sdst_04104.span(), &[], ModifiersName::takes_381b3 as u16);
+    smem_3ce4b = InstructionSignature::new(Smem, SlotList::from_sdst_0f016.span(), &[], ModifiersName::takes_6b794 as u16);
+    smem_3d33c = InstructionSignature::new(Smem, SlotList::from_sdst_06a06.span(), &[], ModifiersName::takes_381b3 as u16);
+    smem_3dcb0 = InstructionSignature::new(Smem, SlotList::from_sdata_33bd7.span(), &[], ModifiersName::takes_511b3 as u16);
+    smem_4034c = InstructionSignature::new(Smem, SlotList::from_sdst_0c81a.span(), &[], ModifiersName::takes_ba5fd as u16);
+    smem_40aee = InstructionSignature::new(Smem, SlotList::from_sdst_b9905.span(), &[], ModifiersName::takes_ba5fd as u16);
+    smem_40cc4 = InstructionSignature::new(Smem, SlotList::from_sdst_1f6b8.span(), &[], ModifiersName::takes_ba5fd as u16);
+    smem_40d63 = InstructionSignature::new(Smem, SlotList::from_sdst_ec614.span(), &[], ModifiersName::takes_f5e86 as u16);
+    smem_4127e = InstructionSignature::new(Smem, SlotList::from_sdst_e8a3b.span(), &[], ModifiersName::takes_5b3ba as u16);
+    smem_41291 = InstructionSignature::new(Smem, SlotList::from_sdata_908da.span(), &[], ModifiersName::takes_381b3 as u16);
+    smem_41f3c = InstructionSignature::new(Smem, SlotList::from_sdata_88b44.span(), &[], ModifiersName::takes_511b3 as u16);
+    smem_42654 = InstructionSignature::new(Smem, SlotList::from_sdst_55a04.span(), &[], ModifiersName::takes_b28b8 as u16);
+    smem_436fe = InstructionSignature::new(Smem, SlotList::from_sdata_d4938.span(), &[], ModifiersName::takes_5a779 as u16);
+    smem_43c53 = InstructionSignature::new(Smem, SlotList::from_sdst_e5110.span(), &[], ModifiersName::takes_511b3 as u16);
+    smem_46925 = InstructionSignature::new(Smem, SlotList::from_sdst_78a86.span(), &[], ModifiersName::takes_511b3 as u16);
+    smem_480a7 = InstructionSignature::new(Smem, SlotList::from_sdata_327a3.span(), &[], ModifiersName::takes_40cf6 as u16);
+    smem_49248 = InstructionSignature::new(Smem, SlotList::from_sdst_ad1ca.span(), &[], ModifiersName::takes_381b3 as u16);
+    smem_4a244 = InstructionSignature::new(Smem, SlotList::from_sdst_17348.span(), &[], ModifiersName::takes_381b3 as u16);
+    smem_4a822 = InstructionSignature::new(Smem, SlotList::from_sdata_908da.span(), &[], ModifiersName::takes_511b3 as u16);
+    smem_4ab8c = InstructionSignature::new(Smem, SlotList::from_sdst_17348.span(), &[], ModifiersName::takes_ba5fd as u16);
+    smem_4b58a = InstructionSignature::new(Smem, SlotList::from_sdata_9fbf9.span(), &[], ModifiersName::takes_ba5fd as u16);
+    smem_4ba2a = InstructionSignature::new(Smem, SlotList::from_sdst_a37e8.span(), &[], ModifiersName::takes_887b4 as u16);
+    smem_4cc90 = InstructionSignature::new(Smem, SlotList::from_sdst_17f0a.span(), &[], ModifiersName::takes_79933 as u16);
+    smem_4ce94 = InstructionSignature::new(Smem, SlotList::from_sdst_68794.span(), &[], ModifiersName::takes_381b3 as u16);
+    smem_4ecb0 = InstructionSignature::new(Smem, SlotList::from_sdst_e5352.span(), &[], ModifiersName::takes_715da as u16);
+    smem_4ee6e = InstructionSignature::new(Smem, SlotList::from_sdst_b2693.span(), &[], ModifiersName::takes_6b9da as u16);
+    smem_4f297 = InstructionSignature::new(Smem, SlotList::from_sdata_29238.span(), &[], ModifiersName::takes_40cf6 as u16);
+    smem_4f386 = InstructionSignature::new(Smem, SlotList::from_sdst_6add1.span(), &[], ModifiersName::takes_715da as u16);
+    smem_4f92f = InstructionSignature::new(Smem, SlotList::from_sdst_13952.span(), &[], ModifiersName::takes_ba5fd as u16);
+    smem_50400 = InstructionSignature::new(Smem, SlotList::from_sdst_f8f1c.span(), &[], ModifiersName::takes_79933 as u16);
+    smem_51146 = InstructionSignature::new(Smem, SlotList::from_sdst_8938b.span(), &[], ModifiersName::takes_6b9da as u16);
+    smem_51db2 = InstructionSignature::new(Smem, SlotList::from_sdst_17f0a.span(), &[], ModifiersName::takes_715da as u16);
+    smem_5202d = InstructionSignature::new(Smem, SlotList::from_sdst_04104.span(), &[], ModifiersName::takes_511b3 as u16);
+    smem_525c7 = InstructionSignature::new(Smem, SlotList::from_sdata_0c3aa.span(), &[], ModifiersName::takes_381b3 as u16);
+    smem_52cbf = InstructionSignature::new(Smem, SlotList::from_sdata_c54b9.span(), &[], ModifiersName::takes_ba5fd as u16);
+    smem_52e17 = InstructionSignature::new(Smem, SlotList::from_sdata_1af34.span(), &[], ModifiersName::takes_511b3 as u16);
+    smem_53475 = InstructionSignature::new(Smem, SlotList::from_sdst_2e885.span(), &[], ModifiersName::takes_6b794 as u16);
+    smem_540a2 = InstructionSignature::new(Smem, SlotList::from_offset_c519e.span(), &[], ModifiersName::takes_511b3 as u16);
+    smem_54222 = InstructionSignature::new(Smem, SlotList::from_sdst_31da5.span(), &[], ModifiersName::takes_ba5fd as u16);
+    smem_54536 = InstructionSignature::new(Smem, SlotList::from_sdst_0f016.span(), &[], ModifiersName::takes_ba5fd as u16);
+    smem_5630c = InstructionSignature::new(Smem, SlotList::from_sdst_7b6c1.span(), &[], ModifiersName::takes_381b3 as u16);
+    smem_5727a = InstructionSignature::new(Smem, SlotList::from_sdst_ec614.span(), &[], ModifiersName::takes_5b3ba as u16);
+    smem_5741d = InstructionSignature::new(Smem, SlotList::from_sdst_06a06.span(), &[], ModifiersName::takes_58674 as u16);
+    smem_58b3e = InstructionSignature::new(Smem, SlotList::from_sdst_4db60.span(), &[], ModifiersName::takes_6b794 as u16);
+    smem_58c28 = InstructionSignature::new(Smem, SlotList::from_sdst_9993f.span(), &[], ModifiersName::takes_511b3 as u16);
+    smem_5a2e2 = InstructionSignature::new(Smem, SlotList::from_sdst_f507d.span(), &[], ModifiersName::takes_c4fbb as u16);
+    smem_5bf9f = InstructionSignature::new(Smem, SlotList::from_sdst_1914f.span(), &[], ModifiersName::takes_b28b8 as u16);
+    smem_5c174 = InstructionSignature::new(Smem, SlotList::from_sdata_c54b9.span(), &[], ModifiersName::takes_381b3 as u16);
+    smem_5d166 = InstructionSignature::new(Smem, SlotList::from_sdst_63d33.span(), &[], ModifiersName::takes_ba5fd as u16);
+    smem_5db33 = InstructionSignature::new(Smem, SlotList::from_sdata_3db23.span(), &[], ModifiersName::takes_7a7b2 as u16);
+    smem_5e7b6 = InstructionSignature::new(Smem, SlotList::from_sdst_f699f.span(), &[], ModifiersName::takes_5b3ba as u16);
+    smem_5f23b = InstructionSignature::new(Smem, SlotList::from_sdata_327a3.span(), &[], ModifiersName::takes_b28b8 as u16);
+    smem_5f4a1 = InstructionSignature::new(Smem, SlotList::from_sbase_b148a.span(), &[], ModifiersName::takes_5a779 as u16);
+    smem_5f91e = InstructionSignature::new(Smem, SlotList::from_sdata_ab41e.span(), &[], ModifiersName::takes_ba5fd as u16);
+    smem_61105 = InstructionSignature::new(Smem, SlotList::from_sdst_bde67.span(), &[], ModifiersName::takes_f5e86 as u16);
+    smem_61b00 = InstructionSignature::new(Smem, SlotList::from_sdst_b2693.span(), &[], ModifiersName::takes_511b3 as u16);
+    smem_62d79 = InstructionSignature::new(Smem, SlotList::from_sdata_0ac5f.span(), &[], ModifiersName::takes_ba5fd as u16);
+    smem_65c52 = InstructionSignature::new(Smem, SlotList::from_sdst_ec614.span(), &[], ModifiersName::takes_511b3 as u16);
+    smem_65d22 = InstructionSignature::new(Smem, SlotList::from_sdst_7b6c1.span(), &[], ModifiersName::takes_cc519 as u16);
+    smem_66171 = InstructionSignature::new(Smem, SlotList::from_sdst_eed60.span(), &[], ModifiersName::takes_cc519 as u16);
+    smem_668b0 = InstructionSignature::new(Smem, SlotList::from_sdst_bde67.span(), &[], ModifiersName::takes_5b3ba as u16);
+    smem_67d5f = InstructionSignature::new(Smem, SlotList::from_sdata_8d3fb.span(), &[], ModifiersName::takes_ba5fd as u16);
+    smem_69c73 = InstructionSignature::new(Smem, SlotList::from_sdst_b2693.span(), &[], ModifiersName::takes_381b3 as u16);
+    smem_6a81f = InstructionSignature::new(Smem, SlotList::from_sdata_f710d.span(), &[], ModifiersName::takes_511b3 as u16);
+    smem_6c2e5 = InstructionSignature::new(Smem, SlotList::from_sdst_bab3d.span(), &[], ModifiersName::takes_511b3 as u16);
+    smem_6e502 = InstructionSignature::new(Smem, SlotList::from_sdata_d4938.span(), &[], ModifiersName::takes_40cf6 as u16);
+    smem_6ecb0 = InstructionSignature::new(Smem, SlotList::from_sdata_9fbf9.span(), &[], ModifiersName::takes_40cf6 as u16);
+    smem_6f233 = InstructionSignature::new(Smem, SlotList::from_sdata_327a3.span(), &[], ModifiersName::takes_25ff6 as u16);
+    smem_6f8d0 = InstructionSignature::new(Smem, SlotList::from_sdst_16b94.span(), &[], ModifiersName::takes_5b3ba as u16);
+    smem_7126a = InstructionSignature::new(Smem, SlotList::from_sdata_f1eee.span(), &[], ModifiersName::takes_381b3 as u16);
+    smem_7129a = InstructionSignature::new(Smem, SlotList::from_sdst_0f016.span(), &[], ModifiersName::takes_511b3 as u16);
+    smem_7175f = InstructionSignature::new(Smem, SlotList::from_sdst_13952.span(), &[], ModifiersName::takes_58674 as u16);
+    smem_71d95 = InstructionSignature::new(Smem, SlotList::from_sdst_e5110.span(), &[], ModifiersName::takes_ba5fd as u16);
+    smem_7274f = InstructionSignature::new(Smem, SlotList::from_sdata_17a30.span(), &[], ModifiersName::takes_ba5fd as u16);
+    smem_733bb = InstructionSignature::new(Smem, SlotList::from_sdst_6ea03.span(), &[], ModifiersName::takes_5b3ba as u16);
+    smem_734d8 = InstructionSignature::new(Smem, SlotList::from_sdata_d4938.span(), &[], ModifiersName::takes_381b3 as u16);
+    smem_73536 = InstructionSignature::new(Smem, SlotList::from_sdata_f1eee.span(), &[], ModifiersName::takes_40cf6 as u16);
+    smem_73fd8 = InstructionSignature::new(Smem, SlotList::from_sdata_8d3fb.span(), &[], ModifiersName::takes_511b3 as u16);
+    smem_76c1b = InstructionSignature::new(Smem, SlotList::from_sdst_78a86.span(), &[], ModifiersName::takes_f5e86 as u16);
+    smem_78f87 = InstructionSignature::new(Smem, SlotList::from_sdata_1af34.span(), &[], ModifiersName::takes_ba5fd as u16);
+    smem_7a867 = InstructionSignature::new(Smem, SlotList::from_sdst_f46a7.span(), &[], ModifiersName::takes_ba5fd as u16);
+    smem_7bafa = InstructionSignature::new(Smem, SlotList::from_sdst_e5110.span(), &[], ModifiersName::takes_887b4 as u16);
+    smem_7caab = InstructionSignature::new(Smem, SlotList::from_soffset_f901f.span(), &[], ModifiersName::takes_511b3 as u16);
+    smem_7f49b = InstructionSignature::new(Smem, SlotList::from_sdst_e5110.span(), &[], ModifiersName::takes_381b3 as u16);
+    smem_81962 = InstructionSignature::new(Smem, SlotList::from_sdst_b2cab.span(), &[], ModifiersName::takes_715da as u16);
+    smem_81aa0 = InstructionSignature::new(Smem, SlotList::from_sdata_9fbf9.span(), &[], ModifiersName::takes_511b3 as u16);
+    smem_81d21 = InstructionSignature::new(Smem, SlotList::from_sdst_ad1ca.span(), &[], ModifiersName::takes_58674 as u16);
+    smem_82517 = InstructionSignature::new(Smem, SlotList::from_sdst_0f016.span(), &[], ModifiersName::takes_887b4 as u16);
+    smem_8413a = InstructionSignature::new(Smem, SlotList::from_sdata_8ee89.span(), &[], ModifiersName::takes_ffa64 as u16);
+    smem_848d6 = InstructionSignature::new(Smem, SlotList::from_sdst_ad1ca.span(), &[], ModifiersName::takes_ba5fd as u16);
+    smem_849ae = InstructionSignature::new(Smem, SlotList::from_sdata_d4938.span(), &[], ModifiersName::takes_ba5fd as u16);
+    smem_85861 = InstructionSignature::new(Smem, SlotList::from_sdata_f710d.span(), &[], ModifiersName::takes_40cf6 as u16);
+    smem_86c45 = InstructionSignature::new(Smem, SlotList::from_sdst_17348.span(), &[], ModifiersName::takes_c4fbb as u16);
+    smem_87458 = InstructionSignature::new(Smem, SlotList::from_sdst_f46a7.span(), &[], ModifiersName::takes_381b3 as u16);
+    smem_878fb = InstructionSignature::new(Smem, SlotList::from_sdst_6add1.span(), &[], ModifiersName::takes_79933 as u16);
+    smem_8841b = InstructionSignature::new(Smem, SlotList::from_sdata_908da.span(), &[], ModifiersName::takes_40cf6 as u16);
+    smem_88e46 = InstructionSignature::new(Smem, SlotList::from_sdata_ab41e.span(), &[], ModifiersName::takes_381b3 as u16);
+    smem_89ccb = InstructionSignature::new(Smem, SlotList::from_sdst_bab3d.span(), &[], ModifiersName::takes_6b794 as u16);
+    smem_89fd5 = InstructionSignature::new(Smem, SlotList::from_sdst_daa27.span(), &[], ModifiersName::takes_511b3 as u16);
+    smem_8a101 = InstructionSignature::new(Smem, SlotList::from_sdata_0c3aa.span(), &[], ModifiersName::takes_40cf6 as u16);
+    smem_8a1f1 = InstructionSignature::new(Smem, SlotList::from_sbase_1a36a.span(), &[], ModifiersName::takes_511b3 as u16);
+    smem_8a6be = InstructionSignature::new(Smem, SlotList::from_sdata_ab41e.span(), &[], ModifiersName::takes_511b3 as u16);
+    smem_8b06d = InstructionSignature::new(Smem, SlotList::from_sdst_55ed1.span(), &[], ModifiersName::takes_25ff6 as u16);
+    smem_8b5d7 = InstructionSignature::new(Smem, SlotList::from_sdst_8938b.span(), &[], ModifiersName::takes_58674 as u16);
+    smem_8bf34 = InstructionSignature::new(Smem, SlotList::from_sdata_3db23.span(), &[], ModifiersName::takes_b28b8 as u16);
+    smem_8c509 = InstructionSignature::new(Smem, SlotList::from_sdata_d4938.span(), &[], ModifiersName::takes_25ff6 as u16);
+    smem_8e1c1 = InstructionSignature::new(Smem, SlotList::from_sdst_04104.span(), &[], ModifiersName::takes_6b794 as u16);
+    smem_8e884 = InstructionSignature::new(Smem, SlotList::from_sdata_a773e.span(), &[], ModifiersName::takes_511b3 as u16);
+    smem_8f776 = InstructionSignature::new(Smem, SlotList::from_sdst_e5693.span(), &[], ModifiersName::takes_6b794 as u16);
+    smem_91fff = InstructionSignature::new(Smem, SlotList::from_sdst_13952.span(), &[], ModifiersName::takes_381b3 as u16);
+    smem_920a3 = InstructionSignature::new(Smem, SlotList::from_sdst_4ad30.span(), &[], ModifiersName::takes_b28b8 as u16);
+    smem_921dc = InstructionSignature::new(Smem, SlotList::from_sdata_0c3aa.span(), &[], ModifiersName::takes_25ff6 as u16);
+    smem_922e5 = InstructionSignature::new(Smem, SlotList::from_sdata_17a30.span(), &[], ModifiersName::takes_381b3 as u16);
+    smem_9251f = InstructionSignature::new(Smem, SlotList::from_sdst_eed60.span(), &[], ModifiersName::takes_381b3 as u16);
+    smem_93943 = InstructionSignature::new(Smem, SlotList::from_sdst_55ed1.span(), &[], ModifiersName::takes_b28b8 as u16);
+    smem_93f68 = InstructionSignature::new(Smem, SlotList::from_sdst_dbd6b.span(), &[], ModifiersName::takes_5b3ba as u16);
+    smem_94a3a = InstructionSignature::new(Smem, SlotList::from_sdst_eed60.span(), &[], ModifiersName::takes_6b794 as u16);
+    smem_94c7f = InstructionSignature::new(Smem, SlotList::from_sdst_ec614.span(), &[], ModifiersName::takes_79933 as u16);
+    smem_94f2c = InstructionSignature::new(Smem, SlotList::from_sdata_94bd2.span(), &[], ModifiersName::takes_381b3 as u16);
+    smem_972a3 = InstructionSignature::new(Smem, SlotList::from_sdata_94bd2.span(), &[], ModifiersName::takes_ba5fd as u16);
+    smem_972e8 = InstructionSignature::new(Smem, SlotList::from_sdst_daa27.span(), &[], ModifiersName::takes_6b794 as u16);
+    smem_976f0 = InstructionSignature::new(Smem, SlotList::from_sdst_55a04.span(), &[], ModifiersName::takes_381b3 as u16);
+    smem_9922e = InstructionSignature::new(Smem, SlotList::from_sdst_7b6c1.span(), &[], ModifiersName::takes_ba5fd as u16);
+    smem_998ce = InstructionSignature::new(Smem, SlotList::from_sdst_f8f1c.span(), &[], ModifiersName::takes_715da as u16);
+    smem_99f12 = InstructionSignature::new(Smem, SlotList::from_sdata_3db23.span(), &[], ModifiersName::takes_40cf6 as u16);
+    smem_9a58d = InstructionSignature::new(Smem, SlotList::from_sdata_1af34.span(), &[], ModifiersName::takes_5a779 as u16);
+    smem_9b11f = InstructionSignature::new(Smem, SlotList::from_sdst_31da5.span(), &[], ModifiersName::takes_cc519 as u16);
+    smem_9b417 = InstructionSignature::new(Smem, SlotList::from_sdst_17f0a.span(), &[], ModifiersName::takes_511b3 as u16);
+    smem_9b4b0 = InstructionSignature::new(Smem, SlotList::from_sdata_d4938.span(), &[], ModifiersName::takes_7a7b2 as u16);
+    smem_9ba72 = InstructionSignature::new(Smem, SlotList::from_sdst_55ed1.span(), &[], ModifiersName::takes_ba5fd as u16);
+    smem_9bd6e = InstructionSignature::new(Smem, SlotList::from_sdst_b2693.span(), &[], ModifiersName::takes_c4fbb as u16);
+    smem_9cc75 = InstructionSignature::new(Smem, SlotList::from_sdst_1f6b8.span(), &[], ModifiersName::takes_511b3 as u16);
+    smem_9ea50 = InstructionSignature::new(Smem, SlotList::from_sdata_a773e.span(), &[], ModifiersName::takes_40cf6 as u16);
+    smem_9f6a3 = InstructionSignature::new(Smem, SlotList::from_sdata_c54b9.span(), &[], ModifiersName::takes_511b3 as u16);
+    smem_9fa64 = InstructionSignature::new(Smem, SlotList::from_sdst_55ed1.span(), &[], ModifiersName::takes_6b9da as u16);
+    smem_9fdde = InstructionSignature::new(Smem, SlotList::from_sdst_4ad30.span(), &[], ModifiersName::takes_c4fbb as u16);
+    smem_a0ad8 = InstructionSignature::new(Smem, SlotList::from_sdst_d18b9.span(), &[], ModifiersName::takes_ba5fd as u16);
+    smem_a1340 = InstructionSignature::new(Smem, SlotList::from_sdst_eed60.span(), &[], ModifiersName::takes_511b3 as u16);
+    smem_a1d9b = InstructionSignature::new(Smem, SlotList::from_sdata_1af34.span(), &[], ModifiersName::takes_40cf6 as u16);
+    smem_a1fa5 = InstructionSignature::new(Smem, SlotList::from_sdata_38044.span(), &[], ModifiersName::takes_511b3 as u16);
+    smem_a2444 = InstructionSignature::new(Smem, SlotList::from_sdst_eed60.span(), &[], ModifiersName::takes_ba5fd as u16);
+    smem_a28da = InstructionSignature::new(Smem, SlotList::from_sdata_0358a.span(), &[], ModifiersName::takes_511b3 as u16);
+    smem_a3b10 = InstructionSignature::new(Smem, SlotList::from_sdata_9fbf9.span(), &[], ModifiersName::takes_381b3 as u16);
+    smem_a4477 = InstructionSignature::new(Smem, SlotList::from_sdst_17059.span(), &[], ModifiersName::takes_887b4 as u16);
+    smem_a477a = InstructionSignature::new(Smem, SlotList::from_sbase_5e0ec.span(), &[], ModifiersName::takes_511b3 as u16);
+    smem_a5e68 = InstructionSignature::new(Smem, SlotList::from_sdst_e5352.span(), &[], ModifiersName::takes_5b3ba as u16);
+    smem_a7af3 = InstructionSignature::new(Smem, SlotList::from_sdst_7b6c1.span(), &[], ModifiersName::takes_511b3 as u16);
+    smem_a7c74 = InstructionSignature::new(Smem, SlotList::from_sdst_f8f1c.span(), &[], ModifiersName::takes_f5e86 as u16);
+    smem_a7ec1 = InstructionSignature::new(Smem, SlotList::from_sdst_bde67.span(), &[], ModifiersName::takes_79933 as u16);
+    smem_a8449 = InstructionSignature::new(Smem, SlotList::from_sdst_e8a3b.span(), &[], ModifiersName::takes_715da as u16);
+    smem_a8fca = InstructionSignature::new(Smem, SlotList::from_none_2e818.span(), &[], ModifiersName::takes_511b3 as u16);
+    smem_a8feb = InstructionSignature::new(Smem, SlotList::from_sdst_b2693.span(), &[], ModifiersName::takes_ba5fd as u16);
+    smem_a965d = InstructionSignature::new(Smem, SlotList::from_sdst_897a7.span(), &[], ModifiersName::takes_6b794 as u16);
+    smem_aa561 = InstructionSignature::new(Smem, SlotList::from_sdata_5ba71.span(), &[], ModifiersName::takes_511b3 as u16);
+    smem_ab3cf = InstructionSignature::new(Smem, SlotList::from_sdst_17348.span(), &[], ModifiersName::takes_b28b8 as u16);
+    smem_ab8cf = InstructionSignature::new(Smem, SlotList::from_sdst_d67fa.span(), &[], ModifiersName::takes_715da as u16);
+    smem_abbae = InstructionSignature::new(Smem, SlotList::from_sdst_4ad30.span(), &[], ModifiersName::takes_25ff6 as u16);
+    smem_add36 = InstructionSignature::new(Smem, SlotList::from_sdst_78a86.span(), &[], ModifiersName::takes_715da as u16);
+    smem_af453 = InstructionSignature::new(Smem, SlotList::from_sdst_31da5.span(), &[], ModifiersName::takes_6b794 as u16);
+    smem_afa26 = InstructionSignature::new(Smem, SlotList::from_sdata_f1eee.span(), &[], ModifiersName::takes_511b3 as u16);
+    smem_affbe = InstructionSignature::new(Smem, SlotList::from_sdst_7d9e0.span(), &[], ModifiersName::takes_5b3ba as u16);
+    smem_b1c2b = InstructionSignature::new(Smem, SlotList::from_sdata_a773e.span(), &[], ModifiersName::takes_25ff6 as u16);
+    smem_b1cb6 = InstructionSignature::new(Smem, SlotList::from_sdata_a773e.span(), &[], ModifiersName::takes_5a779 as u16);
+    smem_b3594 = InstructionSignature::new(Smem, SlotList::from_sdst_1914f.span(), &[], ModifiersName::takes_6b9da as u16);
+    smem_b3da4 = InstructionSignature::new(Smem, SlotList::from_sdst_1914f.span(), &[], ModifiersName::takes_ba5fd as u16);
+    smem_b3dc9 = InstructionSignature::new(Smem, SlotList::from_sdst_0f016.span(), &[], ModifiersName::takes_381b3 as u16);
+    smem_b4344 = InstructionSignature::new(Smem, SlotList::from_sdata_0c3aa.span(), &[], ModifiersName::takes_7a7b2 as u16);
+    smem_b4a06 = InstructionSignature::new(Smem, SlotList::from_sdata_0ac5f.span(), &[], ModifiersName::takes_381b3 as u16);
+    smem_b600d = InstructionSignature::new(Smem, SlotList::from_sdst_d18b9.span(), &[], ModifiersName::takes_cc519 as u16);
+    smem_b8472 = InstructionSignature::new(Smem, SlotList::from_sdst_16b94.span(), &[], ModifiersName::takes_715da as u16);
+    smem_b892e = InstructionSignature::new(Smem, SlotList::from_sdst_7b6c1.span(), &[], ModifiersName::takes_6b794 as u16);
+    smem_b902f = InstructionSignature::new(Smem, SlotList::from_sdst_d67fa.span(), &[], ModifiersName::takes_5b3ba as u16);
+    smem_b9b27 = InstructionSignature::new(Smem, SlotList::from_sdst_17059.span(), &[], ModifiersName::takes_ba5fd as u16);
+    smem_baa19 = InstructionSignature::new(Smem, SlotList::from_sdst_64e83.span(), &[], ModifiersName::takes_887b4 as u16);
+    smem_bacd6 = InstructionSignature::new(Smem, SlotList::from_sdst_13952.span(), &[], ModifiersName::takes_511b3 as u16);
+    smem_bb2c6 = InstructionSignature::new(Smem, SlotList::from_sdata_327a3.span(), &[], ModifiersName::takes_ba5fd as u16);
+    smem_bc00a = InstructionSignature::new(Smem, SlotList::from_sdst_17059.span(), &[], ModifiersName::takes_381b3 as u16);
+    smem_bc230 = InstructionSignature::new(Smem, SlotList::from_sdata_a773e.span(), &[], ModifiersName::takes_b28b8 as u16);
+    smem_bc90f = InstructionSignature::new(Smem, SlotList::from_sdst_6ea03.span(), &[], ModifiersName::takes_715da as u16);
+    smem_bd4d7 = InstructionSignature::new(Smem, SlotList::from_sdata_29238.span(), &[], ModifiersName::takes_ba5fd as u16);
+    smem_bd90b = InstructionSignature::new(Smem, SlotList::from_sdst_63d33.span(), &[], ModifiersName::takes_887b4 as u16);
+    smem_bd999 = InstructionSignature::new(Smem, SlotList::from_sbase_3dbee.span(), &[], ModifiersName::takes_511b3 as u16);
+    smem_bdd59 = InstructionSignature::new(Smem, SlotList::from_sdst_0313b.span(), &[], ModifiersName::takes_511b3 as u16);
+    smem_be054 = InstructionSignature::new(Smem, SlotList::from_sdst_f699f.span(), &[], ModifiersName::takes_715da as u16);
+    smem_be303 = InstructionSignature::new(Smem, SlotList::from_sdst_4ee37.span(), &[], ModifiersName::takes_cc519 as u16);
+    smem_c1089 = InstructionSignature::new(Smem, SlotList::from_sdata_908da.span(), &[], ModifiersName::takes_ba5fd as u16);
+    smem_c1618 = InstructionSignature::new(Smem, SlotList::from_sdst_bab3d.span(), &[], ModifiersName::takes_cc519 as u16);
+    smem_c16b2 = InstructionSignature::new(Smem, SlotList::from_sbase_ae772.span(), &[], ModifiersName::takes_511b3 as u16);
+    smem_c1a8c = InstructionSignature::new(Smem, SlotList::from_sdst_31da5.span(), &[], ModifiersName::takes_511b3 as u16);
+    smem_c25e2 = InstructionSignature::new(Smem, SlotList::from_sdst_12cb7.span(), &[], ModifiersName::takes_715da as u16);
+    smem_c3212 = InstructionSignature::new(Smem, SlotList::from_sdst_13952.span(), &[], ModifiersName::takes_b28b8 as u16);
+    smem_c3b3f = InstructionSignature::new(Smem, SlotList::from_sdst_63d33.span(), &[], ModifiersName::takes_381b3 as u16);
+    smem_c4508 = InstructionSignature::new(Smem, SlotList::from_sdst_0313b.span(), &[], ModifiersName::takes_ba5fd as u16);
+    smem_c4d5c = InstructionSignature::new(Smem, SlotList::from_sdata_327a3.span(), &[], ModifiersName::takes_511b3 as u16);
+    smem_c5824 = InstructionSignature::new(Smem, SlotList::from_sdata_2c70c.span(), &[], ModifiersName::takes_511b3 as u16);
+    smem_c5dda = InstructionSignature::new(Smem, SlotList::from_sdst_63d33.span(), &[], ModifiersName::takes_6b794 as u16);
+    smem_c92b0 = InstructionSignature::new(Smem, SlotList::from_sdata_8d3fb.span(), &[], ModifiersName::takes_381b3 as u16);
+    smem_ca307 = InstructionSignature::new(Smem, SlotList::from_sdst_ad1ca.span(), &[], ModifiersName::takes_511b3 as u16);
+    smem_cb40a = InstructionSignature::new(Smem, SlotList::from_sdata_0119b.span(), &[], ModifiersName::takes_511b3 as u16);
+    smem_cbf98 = InstructionSignature::new(Smem, SlotList::from_sdst_1f6b8.span(), &[], ModifiersName::takes_381b3 as u16);
+    smem_cc011 = InstructionSignature::new(Smem, SlotList::from_sdst_d18b9.span(), &[], ModifiersName::takes_511b3 as u16);
+    smem_cdf51 = InstructionSignature::new(Smem, SlotList::from_sdst_17348.span(), &[], ModifiersName::takes_6b9da as u16);
+    smem_ce207 = InstructionSignature::new(Smem, SlotList::from_sdata_0c3aa.span(), &[], ModifiersName::takes_511b3 as u16);
+    smem_ce82d = InstructionSignature::new(Smem, SlotList::from_sdata_94bd2.span(), &[], ModifiersName::takes_511b3 as u16);
+    smem_cf34b = InstructionSignature::new(Smem, SlotList::from_sdst_17059.span(), &[], ModifiersName::takes_6b794 as u16);
+    smem_cf425 = InstructionSignature::new(Smem, SlotList::from_sdata_3db23.span(), &[], ModifiersName::takes_381b3 as u16);
+    smem_cf468 = InstructionSignature::new(Smem, SlotList::from_sbase_b148a.span(), &[], ModifiersName::takes_511b3 as u16);
+    smem_cf51c = InstructionSignature::new(Smem, SlotList::from_sdst_68794.span(), &[], ModifiersName::takes_cc519 as u16);
+    smem_cf897 = InstructionSignature::new(Smem, SlotList::from_sdst_04104.span(), &[], ModifiersName::takes_cc519 as u16);
+    smem_cfeb7 = InstructionSignature::new(Smem, SlotList::from_sdst_78a86.span(), &[], ModifiersName::takes_79933 as u16);
+    smem_d0290 = InstructionSignature::new(Smem, SlotList::from_sdst_68794.span(), &[], ModifiersName::takes_ba5fd as u16);
+    smem_d055e = InstructionSignature::new(Smem, SlotList::from_sdata_2bf21.span(), &[], ModifiersName::takes_381b3 as u16);
+    smem_d185b = InstructionSignature::new(Smem, SlotList::from_sdst_8938b.span(), &[], ModifiersName::takes_ba5fd as u16);
+    smem_d2133 = InstructionSignature::new(Smem, SlotList::from_sdst_a37e8.span(), &[], ModifiersName::takes_6b794 as u16);
+    smem_d2442 = InstructionSignature::new(Smem, SlotList::from_sdst_0c81a.span(), &[], ModifiersName::takes_511b3 as u16);
+    smem_d3161 = InstructionSignature::new(Smem, SlotList::from_sdata_3db23.span(), &[], ModifiersName::takes_5a779 as u16);
+    smem_d625a = InstructionSignature::new(Smem, SlotList::from_sdst_e5693.span(), &[], ModifiersName::takes_887b4 as u16);
+    smem_d625d = InstructionSignature::new(Smem, SlotList::from_sdata_a773e.span(), &[], ModifiersName::takes_381b3 as u16);
+    smem_d6cc8 = InstructionSignature::new(Smem, SlotList::from_sdata_0c3aa.span(), &[], ModifiersName::takes_b28b8 as u16);
+    smem_d84c3 = InstructionSignature::new(Smem, SlotList::from_sdst_8938b.span(), &[], ModifiersName::takes_511b3 as u16);
+    smem_d84f2 = InstructionSignature::new(Smem, SlotList::from_sdst_4ad30.span(), &[], ModifiersName::takes_6b9da as u16);
+    smem_d99b7 = InstructionSignature::new(Smem, SlotList::from_sdst_6add1.span(), &[], ModifiersName::takes_5b3ba as u16);
+    smem_db522 = InstructionSignature::new(Smem, SlotList::from_sdata_3db23.span(), &[], ModifiersName::takes_ba5fd as u16);
+    smem_dc2f3 = InstructionSignature::new(Smem, SlotList::from_sdata_327a3.span(), &[], ModifiersName::takes_381b3 as u16);
+    smem_dc6e1 = InstructionSignature::new(Smem, SlotList::from_sdst_f8f1c.span(), &[], ModifiersName::takes_5b3ba as u16);
+    smem_dda1d = InstructionSignature::new(Smem, SlotList::from_sdata_5c429.span(), &[], ModifiersName::takes_511b3 as u16);
+    smem_dea13 = InstructionSignature::new(Smem, SlotList::from_sdata_4bcd9.span(), &[], ModifiersName::takes_ffa64 as u16);
+    smem_df2a9 = InstructionSignature::new(Smem, SlotList::from_sdata_1af34.span(), &[], ModifiersName::takes_7a7b2 as u16);
+    smem_df7cc = InstructionSignature::new(Smem, SlotList::from_sdst_06a06.span(), &[], ModifiersName::takes_511b3 as u16);
+    smem_df95a = InstructionSignature::new(Smem, SlotList::from_sdata_3db23.span(), &[], ModifiersName::takes_25ff6 as u16);
+    smem_e22b4 = InstructionSignature::new(Smem, SlotList::from_sdst_64e83.span(), &[], ModifiersName::takes_381b3 as u16);
+    smem_e2363 = InstructionSignature::new(Smem, SlotList::from_sdata_2bf21.span(), &[], ModifiersName::takes_511b3 as u16);
+    smem_e2c1e = InstructionSignature::new(Smem, SlotList::from_sdst_04deb.span(), &[], ModifiersName::takes_5b3ba as u16);
+    smem_e2cef = InstructionSignature::new(Smem, SlotList::from_sdst_f507d.span(), &[], ModifiersName::takes_6b9da as u16);
+    smem_e3ae6 = InstructionSignature::new(Smem, SlotList::from_sdata_cb854.span(), &[], ModifiersName::takes_511b3 as u16);
+    smem_e4cee = InstructionSignature::new(Smem, SlotList::from_sdst_daa27.span(), &[], ModifiersName::takes_cc519 as u16);
+    smem_e4d9c = InstructionSignature::new(Smem, SlotList::from_sdata_f1eee.span(), &[], ModifiersName::takes_ba5fd as u16);
+    smem_e556a = InstructionSignature::new(Smem, SlotList::from_sdst_4ee37.span(), &[], ModifiersName::takes_ba5fd as u16);
+    smem_e5a36 = InstructionSignature::new(Smem, SlotList::from_sdst_55a04.span(), &[], ModifiersName::takes_6b9da as u16);
+    smem_e5eec = InstructionSignature::new(Smem, SlotList::from_sdst_d922c.span(), &[], ModifiersName::takes_6b9da as u16);
+    smem_e600d = InstructionSignature::new(Smem, SlotList::from_sdata_0c3aa.span(), &[], ModifiersName::takes_ba5fd as u16);
+    smem_e61ed = InstructionSignature::new(Smem, SlotList::from_sdata_f710d.span(), &[], ModifiersName::takes_ba5fd as u16);
+    smem_e7057 = InstructionSignature::new(Smem, SlotList::from_sdst_d922c.span(), &[], ModifiersName::takes_58674 as u16);
+    smem_e7ac6 = InstructionSignature::new(Smem, SlotList::from_sdata_2bf21.span(), &[], ModifiersName::takes_40cf6 as u16);
+    smem_e7acf = InstructionSignature::new(Smem, SlotList::from_sdst_55a04.span(), &[], ModifiersName::takes_ba5fd as u16);
+    smem_e87fe = InstructionSignature::new(Smem, SlotList::from_sdata_5f005.span(), &[], ModifiersName::takes_511b3 as u16);
+    smem_e8fc6 = InstructionSignature::new(Smem, SlotList::from_sdst_ad1ca.span(), &[], ModifiersName::takes_25ff6 as u16);
+    smem_e9065 = InstructionSignature::new(Smem, SlotList::from_sdst_04deb.span(), &[], ModifiersName::takes_715da as u16);
+    smem_e9b53 = InstructionSignature::new(Smem, SlotList::from_sdst_b2cab.span(), &[], ModifiersName::takes_5b3ba as u16);
+    smem_ea4b1 = InstructionSignature::new(Smem, SlotList::from_sdst_55ed1.span(), &[], ModifiersName::takes_381b3 as u16);
+    smem_eb986 = InstructionSignature::new(Smem, SlotList::from_sdst_1914f.span(), &[], ModifiersName::takes_381b3 as u16);
+    smem_ebcdd = InstructionSignature::new(Smem, SlotList::from_sdst_dbd6b.span(), &[], ModifiersName::takes_715da as u16);
+    smem_ebebe = InstructionSignature::new(Smem, SlotList::from_sdata_d4938.span(), &[], ModifiersName::takes_b28b8 as u16);
+    smem_ecd65 = InstructionSignature::new(Smem, SlotList::from_sdst_d18b9.span(), &[], ModifiersName::takes_381b3 as u16);
+    smem_ed63f = InstructionSignature::new(Smem, SlotList::from_sdst_17f0a.span(), &[], ModifiersName::takes_5b3ba as u16);
+    smem_edca9 = InstructionSignature::new(Smem, SlotList::from_sdata_1af34.span(), &[], ModifiersName::takes_b28b8 as u16);
+    smem_ee72b = InstructionSignature::new(Smem, SlotList::from_sdata_0119b.span(), &[], ModifiersName::takes_5a779 as u16);
+    smem_ef374 = InstructionSignature::new(Smem, SlotList::from_sdst_4ee37.span(), &[], ModifiersName::takes_6b794 as u16);
+    smem_f01c0 = InstructionSignature::new(Smem, SlotList::from_sdst_bde67.span(), &[], ModifiersName::takes_715da as u16);
+    smem_f16be = InstructionSignature::new(Smem, SlotList::from_sdst_a37e8.span(), &[], ModifiersName::takes_381b3 as u16);
+    smem_f3739 = InstructionSignature::new(Smem, SlotList::from_sdst_f8f1c.span(), &[], ModifiersName::takes_511b3 as u16);
+    smem_f433e = InstructionSignature::new(Smem, SlotList::from_sdata_1af34.span(), &[], ModifiersName::takes_381b3 as u16);
+    smem_f581a = InstructionSignature::new(Smem, SlotList::from_sdst_1914f.span(), &[], ModifiersName::takes_25ff6 as u16);
+    smem_f6886 = InstructionSignature::new(Smem, SlotList::from_sdata_8d3fb.span(), &[], ModifiersName::takes_40cf6 as u16);
+    smem_f70f7 = InstructionSignature::new(Smem, SlotList::from_sdst_1914f.span(), &[], ModifiersName::takes_c4fbb as u16);
+    smem_f7422 = InstructionSignature::new(Smem, SlotList::from_sdst_64e83.span(), &[], ModifiersName::takes_ba5fd as u16);
+    smem_f7971 = InstructionSignature::new(Smem, SlotList::from_sdst_17348.span(), &[], ModifiersName::takes_25ff6 as u16);
+    smem_f8391 = InstructionSignature::new(Smem, SlotList::from_sdst_a37e8.span(), &[], ModifiersName::takes_ba5fd as u16);
+    smem_f8d34 = InstructionSignature::new(Smem, SlotList::from_sdst_8938b.span(), &[], ModifiersName::takes_381b3 as u16);
+    smem_f91ce = InstructionSignature::new(Smem, SlotList::from_sdata_29238.span(), &[], ModifiersName::takes_511b3 as u16);
+    smem_fa257 = InstructionSignature::new(Smem, SlotList::from_sdst_55a04.span(), &[], ModifiersName::takes_511b3 as u16);
+    smem_fa4c8 = InstructionSignature::new(Smem, SlotList::from_sdst_17059.span(), &[], ModifiersName::takes_511b3 as u16);
+    smem_fb272 = InstructionSignature::new(Smem, SlotList::from_sdst_13952.span(), &[], ModifiersName::takes_25ff6 as u16);
+    smem_fc846 = InstructionSignature::new(Smem, SlotList::from_sdst_ad1ca.span(), &[], ModifiersName::takes_b28b8 as u16);
+    smem_fc896 = InstructionSignature::new(Smem, SlotList::from_sdst_8938b.span(), &[], ModifiersName::takes_25ff6 as u16);
+    smem_fdc5f = InstructionSignature::new(Smem, SlotList::from_sdata_baa7f.span(), &[], ModifiersName::takes_511b3 as u16);
+    smem_fe11b = InstructionSignature::new(Smem, SlotList::from_sdst_2e885.span(), &[], ModifiersName::takes_cc519 as u16);
+    smem_fe192 = InstructionSignature::new(Smem, SlotList::from_sdst_4ad30.span(), &[], ModifiersName::takes_381b3 as u16);
+    smem_fe267 = InstructionSignature::new(Smem, SlotList::from_sdata_ab41e.span(), &[], ModifiersName::takes_40cf6 as u16);
+    smem_fee76 = InstructionSignature::new(Smem, SlotList::from_sdst_0c81a.span(), &[], ModifiersName::takes_887b4 as u16);
+    smem_feeb2 = InstructionSignature::new(Smem, SlotList::from_sdst_b2693.span(), &[], ModifiersName::takes_25ff6 as u16);
+    sop1_0948c = InstructionSignature::new(Sop1, SlotList::from_src0_0cf82.span(), &[], ModifiersName::takes_511b3 as u16);
+    sop1_118f9 = InstructionSignature::new(Sop1, SlotList::from_sdst_4eb5c.span(), &[], ModifiersName::takes_511b3 as u16);
+    sop1_1dfc4 = InstructionSignature::new(Sop1, SlotList::from_sdst_fd0b4.span(), &[], ModifiersName::takes_511b3 as u16);
+    sop1_304db = InstructionSignature::new(Sop1, SlotList::from_sdst_0d298.span(), &[], ModifiersName::takes_511b3 as u16);
+    sop1_46133 = InstructionSignature::new(Sop1, SlotList::from_sdst_7deb8.span(), &[], ModifiersName::takes_511b3 as u16);
+    sop1_4a951 = InstructionSignature::new(Sop1, SlotList::from_sdst_a9669.span(), &[], ModifiersName::takes_511b3 as u16);
+    sop1_70744 = InstructionSignature::new(Sop1, SlotList::from_sdst_3ce22.span(), &[Traits::READS_M0], ModifiersName::takes_511b3 as u16);
+    sop1_724a4 = InstructionSignature::new(Sop1, SlotList::from_src0_68ad5.span(), &[], ModifiersName::takes_511b3 as u16);
+    sop1_79f0a = InstructionSignature::new(Sop1, SlotList::from_sdst_6f834.span(), &[], ModifiersName::takes_511b3 as u16);
+    sop1_7da01 = InstructionSignature::new(Sop1, SlotList::from_src0_bd1bd.span(), &[Traits::READS_M0], ModifiersName::takes_511b3 as u16);
+    sop1_897d5 = InstructionSignature::new(Sop1, SlotList::from_sdst_02789.span(), &[], ModifiersName::takes_511b3 as u16);
+    sop1_8b193 = InstructionSignature::new(Sop1, SlotList::from_sdst_e3518.span(), &[Traits::READS_M0], ModifiersName::takes_511b3 as u16);
+    sop1_8e48f = InstructionSignature::new(Sop1, SlotList::from_sdst_43af6.span(), &[Traits::READS_M0], ModifiersName::takes_511b3 as u16);
+    sop1_9bf44 = InstructionSignature::new(Sop1, SlotList::from_sdst_9cc67.span(), &[], ModifiersName::takes_511b3 as u16);
+    sop1_b15e2 = InstructionSignature::new(Sop1, SlotList::from_src0_bd1bd.span(), &[], ModifiersName::takes_511b3 as u16);
+    sop1_b9dea = InstructionSignature::new(Sop1, SlotList::from_src0_e2bb9.span(), &[], ModifiersName::takes_511b3 as u16);
+    sop1_c8add = InstructionSignature::new(Sop1, SlotList::from_src0_24f64.span(), &[Traits::READS_M0], ModifiersName::takes_511b3 as u16);
+    sop1_cd0c9 = InstructionSignature::new(Sop1, SlotList::from_src0_e2bb9.span(), &[Traits::READS_M0], ModifiersName::takes_511b3 as u16);
+    sop1_d3fcb = InstructionSignature::new(Sop1, SlotList::from_sdst_e3518.span(), &[], ModifiersName::takes_511b3 as u16);
+    sop1_d68a9 = InstructionSignature::new(Sop1, SlotList::from_src0_1be97.span(), &[], ModifiersName::takes_511b3 as u16);
+    sop1_d8947 = InstructionSignature::new(Sop1, SlotList::from_sdst_3546f.span(), &[Traits::READS_M0], ModifiersName::takes_511b3 as u16);
+    sop1_d916a = InstructionSignature::new(Sop1, SlotList::from_sdst_01c7e.span(), &[Traits::READS_M0], ModifiersName::takes_511b3 as u16);
+    sop1_fc6fd = InstructionSignature::new(Sop1, SlotList::from_sdst_5dd00.span(), &[], ModifiersName::takes_511b3 as u16);
+    sop1_fd792 = InstructionSignature::new(Sop1, SlotList::from_sdst_54c52.span(), &[Traits::READS_M0], ModifiersName::takes_511b3 as u16);
+    sop2_20a99 = InstructionSignature::new(Sop2, SlotList::from_src0_aa4eb.span(), &[], ModifiersName::takes_511b3 as u16);
+    sop2_281a4 = InstructionSignature::new(Sop2, SlotList::from_sdst_2bbea.span(), &[], ModifiersName::takes_511b3 as u16);
+    sop2_38635 = InstructionSignature::new(Sop2, SlotList::from_sdst_89061.span(), &[], ModifiersName::takes_511b3 as u16);
+    sop2_46d07 = InstructionSignature::new(Sop2, SlotList::from_sdst_f6511.span(), &[], ModifiersName::takes_511b3 as u16);
+    sop2_4c9c7 = InstructionSignature::new(Sop2, SlotList::from_sdst_0d614.span(), &[], ModifiersName::takes_511b3 as u16);
+    sop2_4feb9 = InstructionSignature::new(Sop2, SlotList::from_sdst_06336.span(), &[], ModifiersName::takes_511b3 as u16);
+    sop2_7f156 = InstructionSignature::new(Sop2, SlotList::from_sdst_70389.span(), &[], ModifiersName::takes_511b3 as u16);
+    sop2_9a5b7 = InstructionSignature::new(Sop2, SlotList::from_src0_7b852.span(), &[], ModifiersName::takes_511b3 as u16);
+    sop2_b3cdb = InstructionSignature::new(Sop2, SlotList::from_sdst_c983e.span(), &[], ModifiersName::takes_511b3 as u16);
+    sop2_c6ae5 = InstructionSignature::new(Sop2, SlotList::from_sdst_ebe7b.span(), &[], ModifiersName::takes_511b3 as u16);
+    sop2_cf8ef = InstructionSignature::new(Sop2, SlotList::from_sdst_c8b3d.span(), &[], ModifiersName::takes_511b3 as u16);
+    sop2_d6643 = InstructionSignature::new(Sop2, SlotList::from_sdst_30019.span(), &[], ModifiersName::takes_511b3 as u16);
+    sop2_e273a = InstructionSignature::new(Sop2, SlotList::from_sdst_1a9bd.span(), &[], ModifiersName::takes_511b3 as u16);
+    sopc_0be7c = InstructionSignature::new(Sopc, SlotList::from_src0_b40a7.span(), &[], ModifiersName::takes_511b3 as u16);
+    sopc_6e517 = InstructionSignature::new(Sopc, SlotList::from_src0_93a9b.span(), &[], ModifiersName::takes_511b3 as u16);
+    sopc_7399b = InstructionSignature::new(Sopc, SlotList::from_src0_aa4eb.span(), &[], ModifiersName::takes_511b3 as u16);
+    sopc_7783c = InstructionSignature::new(Sopc, SlotList::from_src0_a078d.span(), &[], ModifiersName::takes_511b3 as u16);
+    sopc_d5917 = InstructionSignature::new(Sopc, SlotList::from_src0_ce175.span(), &[Traits::READS_M0], ModifiersName::takes_511b3 as u16);
+    sopk_02f3e = InstructionSignature::new(Sopk, SlotList::from_sdst_723bd.span(), &[], ModifiersName::takes_511b3 as u16);
+    sopk_0b03c = InstructionSignature::new(Sopk, SlotList::from_sdst_fdad4.span(), &[], ModifiersName::takes_511b3 as u16);
+    sopk_30385 = InstructionSignature::new(Sopk, SlotList::from_sdst_d871b.span(), &[], ModifiersName::takes_511b3 as u16);
+    sopk_3aa01 = InstructionSignature::new(Sopk, SlotList::from_simm16_7d8fa.span(), &[], ModifiersName::takes_511b3 as u16);
+    sopk_54025 = InstructionSignature::new(Sopk, SlotList::from_simm16_cd9d0.span(), &[], ModifiersName::takes_511b3 as u16);
+    sopk_61526 = InstructionSignature::new(Sopk, SlotList::from_simm16_f9b2e.span(), &[], ModifiersName::takes_511b3 as u16);
+    sopk_67a6e = InstructionSignature::new(Sopk, SlotList::from_sdst_6cb7c.span(), &[], ModifiersName::takes_511b3 as u16);
+    sopk_71827 = InstructionSignature::new(Sopk, SlotList::from_sdst_70716.span(), &[], ModifiersName::takes_511b3 as u16);
+    sopk_75be4 = InstructionSignature::new(Sopk, SlotList::from_sdst_61a2f.span(), &[], ModifiersName::takes_511b3 as u16);
+    sopk_b0f13 = InstructionSignature::new(Sopk, SlotList::from_sdst_9705d.span(), &[], ModifiersName::takes_511b3 as u16);
+    sopk_e776a = InstructionSignature::new(Sopk, SlotList::from_sdst_89a27.span(), &[], ModifiersName::takes_511b3 as u16);
+    sopk_e972b = InstructionSignature::new(Sopk, SlotList::from_sdst_e2cad.span(), &[], ModifiersName::takes_511b3 as u16);
+    sopp_02fe6 = InstructionSignature::new(Sopp, SlotList::from_simm16_69e17.span(), &[], ModifiersName::takes_511b3 as u16);
+    sopp_0536f = InstructionSignature::new(Sopp, SlotList::from_simm16_f2f07.span(), &[], ModifiersName::takes_511b3 as u16);
+    sopp_3778f = InstructionSignature::new(Sopp, SlotList::from_simm16_28051.span(), &[], ModifiersName::takes_511b3 as u16);
+    sopp_47ebc = InstructionSignature::new(Sopp, SlotList::from_simm16_767db.span(), &[], ModifiersName::takes_511b3 as u16);
+    sopp_484ed = InstructionSignature::new(Sopp, SlotList::from_none_2e818.span(), &[Traits::READS_M0], ModifiersName::takes_511b3 as u16);
+    sopp_572a9 = InstructionSignature::new(Sopp, SlotList::from_simm16_f9b2e.span(), &[], ModifiersName::takes_511b3 as u16);
+    sopp_980c4 = InstructionSignature::new(Sopp, SlotList::from_simm16_687dd.span(), &[Traits::READS_M0], ModifiersName::takes_511b3 as u16);
+    sopp_b9705 = InstructionSignature::new(Sopp, SlotList::from_simm16_5f872.span(), &[], ModifiersName::takes_511b3 as u16);
+    sopp_c41af = InstructionSignature::new(Sopp, SlotList::from_none_2e818.span(), &[], ModifiersName::takes_511b3 as u16);
+    sopp_cec1e = InstructionSignature::new(Sopp, SlotList::from_simm16_6746e.span(), &[], ModifiersName::takes_511b3 as u16);
+    sopp_f66d7 = InstructionSignature::new(Sopp, SlotList::from_simm16_6746e.span(), &[Traits::READS_VCC], ModifiersName::takes_511b3 as u16);
+    tensor_2dbaa = InstructionSignature::new(Tensor, SlotList::from_vaddr0_1a0fa.span(), &[], ModifiersName::takes_887b4 as u16);
+    tensor_36d2d = InstructionSignature::new(Tensor, SlotList::from_vaddr0_1a0fa.span(), &[], ModifiersName::takes_bf49c as u16);
+    tensor_d14a6 = InstructionSignature::new(Tensor, SlotList::from_vaddr0_5b77c.span(), &[], ModifiersName::takes_887b4 as u16);
+    tensor_f5b92 = InstructionSignature::new(Tensor, SlotList::from_vaddr0_5b77c.span(), &[], ModifiersName::takes_bf49c as u16);
+    typedbuffer_024b8 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_78ab5.span(), &[], ModifiersName::takes_0d2f8 as u16);
+    typedbuffer_02cfa = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_a8243.span(), &[], ModifiersName::takes_8def0 as u16);
+    typedbuffer_04e7c = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_873ec.span(), &[], ModifiersName::takes_405ba as u16);
+    typedbuffer_069f1 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_319e7.span(), &[], ModifiersName::takes_2a337 as u16);
+    typedbuffer_06db8 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_e582c.span(), &[], ModifiersName::takes_d82aa as u16);
+    typedbuffer_08f33 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_7e38c.span(), &[], ModifiersName::takes_6415f as u16);
+    typedbuffer_0bfad = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_fbb12.span(), &[], ModifiersName::takes_f8d55 as u16);
+    typedbuffer_0c284 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_f972a.span(), &[], ModifiersName::takes_d7f48 as u16);
+    typedbuffer_0c49b = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_82736.span(), &[], ModifiersName::takes_63def as u16);
+    typedbuffer_0e240 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_d77f9.span(), &[], ModifiersName::takes_63def as u16);
+    typedbuffer_0fcad = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_0f972.span(), &[], ModifiersName::takes_f8d55 as u16);
+    typedbuffer_1016e = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_319e7.span(), &[], ModifiersName::takes_bfc87 as u16);
+    typedbuffer_11d89 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_7e38c.span(), &[], ModifiersName::takes_7bb53 as u16);
+    typedbuffer_1315f = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_f5bb1.span(), &[], ModifiersName::takes_7517b as u16);
+    typedbuffer_1393e = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_e4b94.span(), &[], ModifiersName::takes_6856c as u16);
+    typedbuffer_14838 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_f5bb1.span(), &[], ModifiersName::takes_6415f as u16);
+    typedbuffer_14b9b = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_1ba59.span(), &[], ModifiersName::takes_b1445 as u16);
+    typedbuffer_150f3 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_e4b94.span(), &[], ModifiersName::takes_0a98d as u16);
+    typedbuffer_15764 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_f5bb1.span(), &[], ModifiersName::takes_16a15 as u16);
+    typedbuffer_157c4 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_f06ce.span(), &[], ModifiersName::takes_b1445 as u16);
+    typedbuffer_18107 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_51715.span(), &[], ModifiersName::takes_bfc87 as u16);
+    typedbuffer_1a48d = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_cf19d.span(), &[], ModifiersName::takes_16a15 as u16);
+    typedbuffer_1b253 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_20962.span(), &[], ModifiersName::takes_b1445 as u16);
+    typedbuffer_1d08e = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_cd33e.span(), &[], ModifiersName::takes_7bb53 as u16);
+    typedbuffer_1d388 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_fbb12.span(), &[], ModifiersName::takes_81366 as u16);
+    typedbuffer_1f53c = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_786b3.span(), &[], ModifiersName::takes_2a337 as u16);
+    typedbuffer_202c4 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_cae4b.span(), &[], ModifiersName::takes_bfc87 as u16);
+    typedbuffer_219b7 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_25c2d.span(), &[], ModifiersName::takes_b40b2 as u16);
+    typedbuffer_226ca = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_90901.span(), &[], ModifiersName::takes_d7f48 as u16);
+    typedbuffer_235c4 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_e4b94.span(), &[], ModifiersName::takes_405ba as u16);
+    typedbuffer_2444f = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_e61cb.span(), &[], ModifiersName::takes_0a98d as u16);
+    typedbuffer_24680 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_1ba59.span(), &[], ModifiersName::takes_f2b01 as u16);
+    typedbuffer_24b32 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_975c0.span(), &[], ModifiersName::takes_f8d55 as u16);
+    typedbuffer_24eb3 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_f5bb1.span(), &[], ModifiersName::takes_7bb53 as u16);
+    typedbuffer_25bcf = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_f7c12.span(), &[], ModifiersName::takes_f8d55 as u16);
+    typedbuffer_2735e = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_ffc09.span(), &[], ModifiersName::takes_0a98d as u16);
+    typedbuffer_274ef = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_632df.span(), &[], ModifiersName::takes_bfc87 as u16);
+    typedbuffer_2811a = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_cae4b.span(), &[], ModifiersName::takes_2a337 as u16);
+    typedbuffer_28b22 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_df3ed.span(), &[], ModifiersName::takes_1215c as u16);
+    typedbuffer_2afd3 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_37268.span(), &[], ModifiersName::takes_0a98d as u16);
+    typedbuffer_31eba = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_f972a.span(), &[], ModifiersName::takes_1c909 as u16);
+    typedbuffer_33fa0 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_f06ce.span(), &[], ModifiersName::takes_f2b01 as u16);
+    typedbuffer_3553a = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_d1c04.span(), &[], ModifiersName::takes_7517b as u16);
+    typedbuffer_3a6ca = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_89958.span(), &[], ModifiersName::takes_7bb53 as u16);
+    typedbuffer_3ac45 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_6ca2b.span(), &[], ModifiersName::takes_38e08 as u16);
+    typedbuffer_3afa3 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_a803d.span(), &[], ModifiersName::takes_b1445 as u16);
+    typedbuffer_42195 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_91f27.span(), &[], ModifiersName::takes_f8d55 as u16);
+    typedbuffer_42f07 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_68c94.span(), &[], ModifiersName::takes_f2b01 as u16);
+    typedbuffer_435da = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_975c0.span(), &[], ModifiersName::takes_81366 as u16);
+    typedbuffer_45891 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_7d1d0.span(), &[], ModifiersName::takes_6651f as u16);
+    typedbuffer_4589a = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_51715.span(), &[], ModifiersName::takes_2a337 as u16);
+    typedbuffer_46ca1 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_8f2e8.span(), &[], ModifiersName::takes_63def as u16);
+    typedbuffer_46d1d = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_02ee0.span(), &[], ModifiersName::takes_f8d55 as u16);
+    typedbuffer_4cda9 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_0f972.span(), &[], ModifiersName::takes_4ef9a as u16);
+    typedbuffer_4f6aa = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_35a6c.span(), &[], ModifiersName::takes_f2b01 as u16);
+    typedbuffer_510a8 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_5acdb.span(), &[], ModifiersName::takes_4ef9a as u16);
+    typedbuffer_52bdb = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_e582c.span(), &[], ModifiersName::takes_8def0 as u16);
+    typedbuffer_53788 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_f7c12.span(), &[], ModifiersName::takes_81366 as u16);
+    typedbuffer_5487f = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_a2394.span(), &[], ModifiersName::takes_6415f as u16);
+    typedbuffer_55e20 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_d1c04.span(), &[], ModifiersName::takes_16a15 as u16);
+    typedbuffer_56f75 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_89958.span(), &[], ModifiersName::takes_7517b as u16);
+    typedbuffer_58075 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_fbb12.span(), &[], ModifiersName::takes_8d693 as u16);
+    typedbuffer_5af3c = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_69aa1.span(), &[], ModifiersName::takes_8def0 as u16);
+    typedbuffer_5e73a = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_cf19d.span(), &[], ModifiersName::takes_7bb53 as u16);
+    typedbuffer_60680 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_2e9d9.span(), &[], ModifiersName::takes_2a337 as u16);
+    typedbuffer_612fe = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_5acdb.span(), &[], ModifiersName::takes_81366 as u16);
+    typedbuffer_62dda = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_48f7b.span(), &[], ModifiersName::takes_38e08 as u16);
+    typedbuffer_65aa5 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_25c2d.span(), &[], ModifiersName::takes_6651f as u16);
+    typedbuffer_6a984 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_aaf47.span(), &[], ModifiersName::takes_bfc87 as u16);
+    typedbuffer_6db7a = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_45134.span(), &[], ModifiersName::takes_1c909 as u16);
+    typedbuffer_6dd40 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_02ee0.span(), &[], ModifiersName::takes_8d693 as u16);
+    typedbuffer_70629 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_155da.span(), &[], ModifiersName::takes_38e08 as u16);
+    typedbuffer_7469e = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_ed6ab.span(), &[], ModifiersName::takes_b40b2 as u16);
+    typedbuffer_766eb = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_02ee0.span(), &[], ModifiersName::takes_4ef9a as u16);
+    typedbuffer_76a8b = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_cf19d.span(), &[], ModifiersName::takes_7517b as u16);
+    typedbuffer_78a93 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_975c0.span(), &[], ModifiersName::takes_8d693 as u16);
+    typedbuffer_7a6b7 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_5acdb.span(), &[], ModifiersName::takes_8d693 as u16);
+    typedbuffer_7aad6 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_89958.span(), &[], ModifiersName::takes_6415f as u16);
+    typedbuffer_7bd67 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_6872c.span(), &[], ModifiersName::takes_b40b2 as u16);
+    typedbuffer_7cee4 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_873ec.span(), &[], ModifiersName::takes_0a98d as u16);
+    typedbuffer_8720f = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_35a6c.span(), &[], ModifiersName::takes_b1445 as u16);
+    typedbuffer_8a1c9 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_acb09.span(), &[], ModifiersName::takes_f2b01 as u16);
+    typedbuffer_8d719 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_ee935.span(), &[], ModifiersName::takes_16a15 as u16);
+    typedbuffer_8f54d = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_a803d.span(), &[], ModifiersName::takes_f2b01 as u16);
+    typedbuffer_906c2 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_cd33e.span(), &[], ModifiersName::takes_6415f as u16);
+    typedbuffer_940a1 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_68c94.span(), &[], ModifiersName::takes_b1445 as u16);
+    typedbuffer_9418f = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_fbb12.span(), &[], ModifiersName::takes_4ef9a as u16);
+    typedbuffer_94757 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_e6e47.span(), &[], ModifiersName::takes_6856c as u16);
+    typedbuffer_971d1 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_70505.span(), &[], ModifiersName::takes_405ba as u16);
+    typedbuffer_98351 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_afe52.span(), &[], ModifiersName::takes_d7f48 as u16);
+    typedbuffer_99a97 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_aaf47.span(), &[], ModifiersName::takes_2a337 as u16);
+    typedbuffer_9b6b7 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_e6e47.span(), &[], ModifiersName::takes_405ba as u16);
+    typedbuffer_9c458 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_74c15.span(), &[], ModifiersName::takes_38e08 as u16);
+    typedbuffer_9d151 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_ed6ab.span(), &[], ModifiersName::takes_6651f as u16);
+    typedbuffer_9d70e = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_09630.span(), &[], ModifiersName::takes_d7f48 as u16);
+    typedbuffer_9e07f = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_cd33e.span(), &[], ModifiersName::takes_16a15 as u16);
+    typedbuffer_9f6b7 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_08c1a.span(), &[], ModifiersName::takes_1c909 as u16);
+    typedbuffer_a01bf = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_2a01d.span(), &[], ModifiersName::takes_2a337 as u16);
+    typedbuffer_a01e9 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_f7c12.span(), &[], ModifiersName::takes_4ef9a as u16);
+    typedbuffer_a1e6d = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_a2394.span(), &[], ModifiersName::takes_16a15 as u16);
+    typedbuffer_a34be = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_87328.span(), &[], ModifiersName::takes_b1445 as u16);
+    typedbuffer_a3693 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_f7c12.span(), &[], ModifiersName::takes_8d693 as u16);
+    typedbuffer_a3db0 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_90901.span(), &[], ModifiersName::takes_1c909 as u16);
+    typedbuffer_a4542 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_17297.span(), &[], ModifiersName::takes_0d2f8 as u16);
+    typedbuffer_a4596 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_7d1d0.span(), &[], ModifiersName::takes_b40b2 as u16);
+    typedbuffer_a55ca = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_89958.span(), &[], ModifiersName::takes_16a15 as u16);
+    typedbuffer_a7e86 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_37268.span(), &[], ModifiersName::takes_6856c as u16);
+    typedbuffer_a9192 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_cd33e.span(), &[], ModifiersName::takes_7517b as u16);
+    typedbuffer_ab26b = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_ffc09.span(), &[], ModifiersName::takes_405ba as u16);
+    typedbuffer_ac498 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_7e38c.span(), &[], ModifiersName::takes_7517b as u16);
+    typedbuffer_ad019 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_ffc09.span(), &[], ModifiersName::takes_6856c as u16);
+    typedbuffer_ad7d8 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_70505.span(), &[], ModifiersName::takes_0a98d as u16);
+    typedbuffer_ad9a0 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_acb09.span(), &[], ModifiersName::takes_b1445 as u16);
+    typedbuffer_adf92 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_873ec.span(), &[], ModifiersName::takes_6856c as u16);
+    typedbuffer_b01f8 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_25ca0.span(), &[], ModifiersName::takes_0d2f8 as u16);
+    typedbuffer_b356d = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_e636d.span(), &[], ModifiersName::takes_d82aa as u16);
+    typedbuffer_b3c3d = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_91f27.span(), &[], ModifiersName::takes_81366 as u16);
+    typedbuffer_b3dce = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_a8243.span(), &[], ModifiersName::takes_d82aa as u16);
+    typedbuffer_b5051 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_08c1a.span(), &[], ModifiersName::takes_d7f48 as u16);
+    typedbuffer_b550f = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_e37a1.span(), &[], ModifiersName::takes_d7f48 as u16);
+    typedbuffer_b6f04 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_ee935.span(), &[], ModifiersName::takes_7517b as u16);
+    typedbuffer_b7671 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_e6e47.span(), &[], ModifiersName::takes_0a98d as u16);
+    typedbuffer_b82b6 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_5acdb.span(), &[], ModifiersName::takes_f8d55 as u16);
+    typedbuffer_b89f2 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_02ee0.span(), &[], ModifiersName::takes_81366 as u16);
+    typedbuffer_b8f32 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_91f27.span(), &[], ModifiersName::takes_4ef9a as u16);
+    typedbuffer_b99b9 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_09630.span(), &[], ModifiersName::takes_1c909 as u16);
+    typedbuffer_bbe9f = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_0f972.span(), &[], ModifiersName::takes_81366 as u16);
+    typedbuffer_be116 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_2e9d9.span(), &[], ModifiersName::takes_bfc87 as u16);
+    typedbuffer_bf901 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_20962.span(), &[], ModifiersName::takes_f2b01 as u16);
+    typedbuffer_c6209 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_d1c04.span(), &[], ModifiersName::takes_6415f as u16);
+    typedbuffer_c7ebe = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_7e38c.span(), &[], ModifiersName::takes_16a15 as u16);
+    typedbuffer_c9805 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_cbf62.span(), &[], ModifiersName::takes_1215c as u16);
+    typedbuffer_ca1d3 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_6872c.span(), &[], ModifiersName::takes_6651f as u16);
+    typedbuffer_cd5de = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_89bf3.span(), &[], ModifiersName::takes_405ba as u16);
+    typedbuffer_ceba9 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_afe52.span(), &[], ModifiersName::takes_1c909 as u16);
+    typedbuffer_d0744 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_d1c04.span(), &[], ModifiersName::takes_7bb53 as u16);
+    typedbuffer_d1ff0 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_37268.span(), &[], ModifiersName::takes_405ba as u16);
+    typedbuffer_d3176 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_cf19d.span(), &[], ModifiersName::takes_6415f as u16);
+    typedbuffer_d53f4 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_2a01d.span(), &[], ModifiersName::takes_bfc87 as u16);
+    typedbuffer_d55ea = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_73b6d.span(), &[], ModifiersName::takes_63def as u16);
+    typedbuffer_d58ec = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_a7a0d.span(), &[], ModifiersName::takes_8d693 as u16);
+    typedbuffer_d83fa = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_ee935.span(), &[], ModifiersName::takes_6415f as u16);
+    typedbuffer_d8b57 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_87328.span(), &[], ModifiersName::takes_f2b01 as u16);
+    typedbuffer_db621 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_e61cb.span(), &[], ModifiersName::takes_405ba as u16);
+    typedbuffer_dbab4 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_70505.span(), &[], ModifiersName::takes_6856c as u16);
+    typedbuffer_df309 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_e636d.span(), &[], ModifiersName::takes_8def0 as u16);
+    typedbuffer_e26e1 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_76be5.span(), &[], ModifiersName::takes_1215c as u16);
+    typedbuffer_e2a7d = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_975c0.span(), &[], ModifiersName::takes_4ef9a as u16);
+    typedbuffer_e4237 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_69aa1.span(), &[], ModifiersName::takes_d82aa as u16);
+    typedbuffer_e4584 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_89bf3.span(), &[], ModifiersName::takes_0a98d as u16);
+    typedbuffer_e7ac1 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_a7a0d.span(), &[], ModifiersName::takes_81366 as u16);
+    typedbuffer_e86fd = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_b204b.span(), &[], ModifiersName::takes_1215c as u16);
+    typedbuffer_e8d0e = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_a2394.span(), &[], ModifiersName::takes_7bb53 as u16);
+    typedbuffer_e8d59 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_632df.span(), &[], ModifiersName::takes_2a337 as u16);
+    typedbuffer_eb0e6 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_0f972.span(), &[], ModifiersName::takes_8d693 as u16);
+    typedbuffer_eb939 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_89bf3.span(), &[], ModifiersName::takes_6856c as u16);
+    typedbuffer_edcd0 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_a7a0d.span(), &[], ModifiersName::takes_f8d55 as u16);
+    typedbuffer_ede00 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_ee935.span(), &[], ModifiersName::takes_7bb53 as u16);
+    typedbuffer_f17c5 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_786b3.span(), &[], ModifiersName::takes_bfc87 as u16);
+    typedbuffer_f40a4 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_45134.span(), &[], ModifiersName::takes_d7f48 as u16);
+    typedbuffer_f5544 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_c9285.span(), &[], ModifiersName::takes_0d2f8 as u16);
+    typedbuffer_f725b = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_91f27.span(), &[], ModifiersName::takes_8d693 as u16);
+    typedbuffer_f9310 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_75f19.span(), &[], ModifiersName::takes_d7f48 as u16);
+    typedbuffer_f9fe4 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_e61cb.span(), &[], ModifiersName::takes_6856c as u16);
+    typedbuffer_fc088 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_75f19.span(), &[], ModifiersName::takes_1c909 as u16);
+    typedbuffer_fc22a = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_a2394.span(), &[], ModifiersName::takes_7517b as u16);
+    typedbuffer_fc29d = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_e37a1.span(), &[], ModifiersName::takes_1c909 as u16);
+    typedbuffer_fc573 = InstructionSignature::new(TypedBuffer, SlotList::from_vdata_a7a0d.span(), &[], ModifiersName::takes_4ef9a as u16);
+    vop1_01cda = InstructionSignature::new(Vop1, SlotList::from_vdst_b2ba3.span(), &[], ModifiersName::takes_511b3 as u16);
+    vop1_05726 = InstructionSignature::new(Vop1, SlotList::from_vdst_a0da3.span(), &[], ModifiersName::takes_511b3 as u16);
+    vop1_08f20 = InstructionSignature::new(Vop1, SlotList::from_vdst_c1ff5.span(), &[], ModifiersName::takes_511b3 as u16);
+    vop1_18de9 = InstructionSignature::new(Vop1, SlotList::from_vdst_ef0de.span(), &[], ModifiersName::takes_511b3 as u16);
+    vop1_226ef = InstructionSignature::new(Vop1, SlotList::from_vdst_56e31.span(), &[], ModifiersName::takes_511b3 as u16);
+    vop1_25e29 = InstructionSignature::new(Vop1, SlotList::from_vdst_a1288.span(), &[], ModifiersName::takes_511b3 as u16);
+    vop1_32a6a = InstructionSignature::new(Vop1, SlotList::from_vdst_641b7.span(), &[], ModifiersName::takes_511b3 as u16);
+    vop1_3655e = InstructionSignature::new(Vop1, SlotList::from_vdst_f51fa.span(), &[], ModifiersName::takes_511b3 as u16);
+    vop1_3fc05 = InstructionSignature::new(Vop1, SlotList::from_vdst_e510e.span(), &[], ModifiersName::takes_511b3 as u16);
+    vop1_40b12 = InstructionSignature::new(Vop1, SlotList::from_vdst_414cb.span(), &[Traits::READS_M0], ModifiersName::takes_511b3 as u16);
+    vop1_424a9 = InstructionSignature::new(Vop1, SlotList::from_vdst_cf0f6.span(), &[], ModifiersName::takes_511b3 as u16);
+    vop1_430ce = InstructionSignature::new(Vop1, SlotList::from_vdst_18264.span(), &[], ModifiersName::takes_511b3 as u16);
+    vop1_4e248 = InstructionSignature::new(Vop1, SlotList::from_vdst_a8870.span(), &[], ModifiersName::takes_511b3 as u16);
+    vop1_556e5 = InstructionSignature::new(Vop1, SlotList::from_vdst_73565.span(), &[], ModifiersName::takes_511b3 as u16);
+    vop1_5c3bb = InstructionSignature::new(Vop1, SlotList::from_vdst_c920e.span(), &[Traits::READS_M0], ModifiersName::takes_511b3 as u16);
+    vop1_5ce91 = InstructionSignature::new(Vop1, SlotList::from_vdst_222bb.span(), &[], ModifiersName::takes_511b3 as u16);
+    vop1_5e578 = InstructionSignature::new(Vop1, SlotList::from_vdst_8c3ab.span(), &[], ModifiersName::takes_511b3 as u16);
+    vop1_5fb2f = InstructionSignature::new(Vop1, SlotList::from_vdst_929e5.span(), &[], ModifiersName::takes_511b3 as u16);
+    vop1_60942 = InstructionSignature::new(Vop1, SlotList::from_vdst_47646.span(), &[], ModifiersName::takes_511b3 as u16);
+    vop1_6c0db = InstructionSignature::new(Vop1, SlotList::from_vdst_17c51.span(), &[], ModifiersName::takes_511b3 as u16);
+    vop1_74940 = InstructionSignature::new(Vop1, SlotList::from_vdst_231dd.span(), &[], ModifiersName::takes_511b3 as u16);
+    vop1_7d999 = InstructionSignature::new(Vop1, SlotList::from_none_2e818.span(), &[], ModifiersName::takes_511b3 as u16);
+    vop1_8f569 = InstructionSignature::new(Vop1, SlotList::from_vdst_513f2.span(), &[], ModifiersName::takes_511b3 as u16);
+    vop1_9106c = InstructionSignature::new(Vop1, SlotList::from_vdst_d2c72.span(), &[], ModifiersName::takes_511b3 as u16);
+    vop1_94e8a = InstructionSignature::new(Vop1, SlotList::from_vdst_c7927.span(), &[], ModifiersName::takes_511b3 as u16);
+    vop1_9efed = InstructionSignature::new(Vop1, SlotList::from_vdst_94e4f.span(), &[Traits::READS_M0], ModifiersName::takes_511b3 as u16);
+    vop1_b9240 = InstructionSignature::new(Vop1, SlotList::from_vdst_a514f.span(), &[], ModifiersName::takes_511b3 as u16);
+    vop1_c7dcb = InstructionSignature::new(Vop1, SlotList::from_vdst_e4f11.span(), &[], ModifiersName::takes_511b3 as u16);
+    vop1_d5108 = InstructionSignature::new(Vop1, SlotList::from_vdst_12302.span(), &[], ModifiersName::takes_511b3 as u16);
+    vop1_d7186 = InstructionSignature::new(Vop1, SlotList::from_vdst_d2e5d.span(), &[], ModifiersName::takes_511b3 as u16);
+    vop1_dacc5 = InstructionSignature::new(Vop1, SlotList::from_vdst_e9b24.span(), &[], ModifiersName::takes_511b3 as u16);
+    vop1_db462 = InstructionSignature::new(Vop1, SlotList::from_vdst_a46f3.span(), &[], ModifiersName::takes_511b3 as u16);
+    vop1_dcbaa = InstructionSignature::new(Vop1, SlotList::from_vdst_0afb6.span(), &[], ModifiersName::takes_511b3 as u16);
+    vop1_df7f4 = InstructionSignature::new(Vop1, SlotList::from_vdst_c49af.span(), &[], ModifiersName::takes_511b3 as u16);
+    vop1_e0e30 = InstructionSignature::new(Vop1, SlotList::from_vdst_d685b.span(), &[], ModifiersName::takes_511b3 as u16);
+    vop1_eb2d0 = InstructionSignature::new(Vop1, SlotList::from_vdst_291c0.span(), &[], ModifiersName::takes_511b3 as u16);
+    vop1_ebc85 = InstructionSignature::new(Vop1, SlotList::from_vdst_c920e.span(), &[], ModifiersName::takes_511b3 as u16);
+    vop1_eff12 = InstructionSignature::new(Vop1, SlotList::from_vdst_e4f11.span(), &[Traits::READS_M0], ModifiersName::takes_511b3 as u16);
+    vop2_01066 = InstructionSignature::new(Vop2, SlotList::from_vdst_a1752.span(), &[], ModifiersName::takes_511b3 as u16);
+    vop2_05246 = InstructionSignature::new(Vop2, SlotList::from_vdst_f3609.span(), &[], ModifiersName::takes_511b3 as u16);
+    vop2_05f0c = InstructionSignature::new(Vop2, SlotList::from_vdst_54672.span(), &[], ModifiersName::takes_511b3 as u16);
+    vop2_0618e = InstructionSignature::new(Vop2, SlotList::from_vdst_dd80d.span(), &[], ModifiersName::takes_511b3 as u16);
+    vop2_209d4 = InstructionSignature::new(Vop2, SlotList::from_vdst_d6ebd.span(), &[], ModifiersName::takes_511b3 as u16);
+    vop2_2d3e9 = InstructionSignature::new(Vop2, SlotList::from_vdst_96804.span(), &[], ModifiersName::takes_511b3 as u16);
+    vop2_30de0 = InstructionSignature::new(Vop2, SlotList::from_vdst_a93aa.span(), &[], ModifiersName::takes_511b3 as u16);
+    vop2_37a00 = InstructionSignature::new(Vop2, SlotList::from_vdst_92cb1.span(), &[], ModifiersName::takes_511b3 as u16);
+    vop2_384c2 = InstructionSignature::new(Vop2, SlotList::from_vdst_d930e.span(), &[], ModifiersName::takes_511b3 as u16);
+    vop2_3de68 = InstructionSignature::new(Vop2, SlotList::from_vdst_5b093.span(), &[], ModifiersName::takes_511b3 as u16);
+    vop2_4254e = InstructionSignature::new(Vop2, SlotList::from_vdst_b9778.span(), &[], ModifiersName::takes_511b3 as u16);
+    vop2_4edbf = InstructionSignature::new(Vop2, SlotList::from_vdst_d846c.span(), &[], ModifiersName::takes_511b3 as u16);
+    vop2_59150 = InstructionSignature::new(Vop2, SlotList::from_vdst_5e74a.span(), &[], ModifiersName::takes_511b3 as u16);
+    vop2_59a4b = InstructionSignature::new(Vop2, SlotList::from_vdst_59d36.span(), &[], ModifiersName::takes_511b3 as u16);
+    vop2_5a2bc = InstructionSignature::new(Vop2, SlotList::from_vdst_5076c.span(), &[], ModifiersName::takes_511b3 as u16);
+    vop2_5f047 = InstructionSignature::new(Vop2, SlotList::from_vdst_74a94.span(), &[], ModifiersName::takes_511b3 as u16);
+    vop2_643b7 = InstructionSignature::new(Vop2, SlotList::from_vdst_c7371.span(), &[], ModifiersName::takes_511b3 as u16);
+    vop2_6a6a2 = InstructionSignature::new(Vop2, SlotList::from_vdst_d6841.span(), &[], ModifiersName::takes_511b3 as u16);
+    vop2_6cf90 = InstructionSignature::new(Vop2, SlotList::from_vdst_3ca65.span(), &[], ModifiersName::takes_511b3 as u16);
+    vop2_7882b = InstructionSignature::new(Vop2, SlotList::from_vdst_5084d.span(), &[], ModifiersName::takes_511b3 as u16);
+    vop2_79268 = InstructionSignature::new(Vop2, SlotList::from_vdst_4046a.span(), &[], ModifiersName::takes_511b3 as u16);
+    vop2_7ba3b = InstructionSignature::new(Vop2, SlotList::from_vdst_5303c.span(), &[], ModifiersName::takes_511b3 as u16);
+    vop2_8c6d2 = InstructionSignature::new(Vop2, SlotList::from_vdst_561b4.span(), &[], ModifiersName::takes_511b3 as u16);
+    vop2_99a99 = InstructionSignature::new(Vop2, SlotList::from_vdst_e7d90.span(), &[], ModifiersName::takes_511b3 as u16);
+    vop2_99cbf = InstructionSignature::new(Vop2, SlotList::from_vdst_0e5b0.span(), &[], ModifiersName::takes_511b3 as u16);
+    vop2_9d351 = InstructionSignature::new(Vop2, SlotList::from_vdst_51519.span(), &[Traits::READS_VCC], ModifiersName::takes_511b3 as u16);
+    vop2_9db5e = InstructionSignature::new(Vop2, SlotList::from_vdst_5cc34.span(), &[], ModifiersName::takes_511b3 as u16);
+    vop2_aba9d = InstructionSignature::new(Vop2, SlotList::from_vdst_f3609.span(), &[Traits::READS_VCC], ModifiersName::takes_511b3 as u16);
+    vop2_b4aaf = InstructionSignature::new(Vop2, SlotList::from_none_2e818.span(), &[], ModifiersName::takes_511b3 as u16);
+    vop2_cbdf1 = InstructionSignature::new(Vop2, SlotList::from_vdst_5b093.span(), &[Traits::READS_VCC], ModifiersName::takes_511b3 as u16);
+    vop2_cef9d = InstructionSignature::new(Vop2, SlotList::from_vdst_fce3a.span(), &[], ModifiersName::takes_511b3 as u16);
+    vop2_d1183 = InstructionSignature::new(Vop2, SlotList::from_vdst_e612d.span(), &[], ModifiersName::takes_511b3 as u16);
+    vop2_dc21a = InstructionSignature::new(Vop2, SlotList::from_vdst_31bc9.span(), &[Traits::READS_VCC], ModifiersName::takes_511b3 as u16);
+    vop2_e039f = InstructionSignature::new(Vop2, SlotList::from_vdst_476de.span(), &[], ModifiersName::takes_511b3 as u16);
+    vop2_e11e0 = InstructionSignature::new(Vop2, SlotList::from_vdst_74a941.span(), &[], ModifiersName::takes_511b3 as u16);
+    vop2_fe754 = InstructionSignature::new(Vop2, SlotList::from_vdst_7852d.span(), &[], ModifiersName::takes_511b3 as u16);
+    vop3_006e8 = InstructionSignature::new(Vop3, SlotList::from_vdst_f1163.span(), &[Traits::LONG], ModifiersName::takes_511b3 as u16);
+    vop3_019de = InstructionSignature::new(Vop3, SlotList::from_vdst_4fcb7.span(), &[Traits::LONG], ModifiersName::takes_1f3e9 as u16);
+    vop3_01e22 = InstructionSignature::new(Vop3, SlotList::from_sdst_13c37.span(), &[Traits::LONG], ModifiersName::takes_e05fd as u16);
+    vop3_01e3d = InstructionSignature::new(Vop3, SlotList::from_vdst_c2a13.span(), &[Traits::LONG], ModifiersName::takes_511b3 as u16);
+    vop3_024ec = InstructionSignature::new(Vop3, SlotList::from_vdst_1f8ed.span(), &[Traits::LONG], ModifiersName::takes_511b3 as u16);
+    vop3_025f7 = InstructionSignature::new(Vop3, SlotList::from_vdst_4e5f8.span(), &[Traits::LONG], ModifiersName::takes_511b3 as u16);
+    vop3_04ff8 = InstructionSignature::new(Vop3, SlotList::from_src0_7d0db.span(), &[Traits::LONG], ModifiersName::takes_511b3 as u16);
+    vop3_052ed = InstructionSignature::new(Vop3, SlotList::from_vdst_5e186.span(), &[Traits::LONG], ModifiersName::takes_511b3 as u16);
+    vop3_05637 = InstructionSignature::new(Vop3, SlotList::from_vdst_94e4f.span(), &[Traits::READS_M0, Traits::LONG], ModifiersName::takes_511b3 as u16);
+    vop3_05da7 = InstructionSignature::new(Vop3, SlotList::from_vdst_5ed83.span(), &[Traits::LONG], ModifiersName::takes_511b3 as u16);
+    vop3_0782e = InstructionSignature::new(Vop3, SlotList::from_vdst_e7257.span(), &[Traits::LONG], ModifiersName::takes_e05fd as u16);
+    vop3_0bb00 = InstructionSignature::new(Vop3, SlotList::from_vdst_4dd39.span(), &[Traits::LONG], ModifiersName::takes_d688e as u16);
+    vop3_0c781 = InstructionSignature::new(Vop3, SlotList::from_vdst_cdd3f.span(), &[Traits::LONG], ModifiersName::takes_511b3 as u16);
+    vop3_0cbca = InstructionSignature::new(Vop3, SlotList::from_vdst_57c4b.span(), &[Traits::LONG], ModifiersName::takes_81729 as u16);
+    vop3_0da90 = InstructionSignature::new(Vop3, SlotList::from_vdst_6f3c1.span(), &[Traits::LONG], ModifiersName::takes_81729 as u16);
+    vop3_0ed04 = InstructionSignature::new(Vop3, SlotList::from_vdst_bd4ae.span(), &[Traits::LONG], ModifiersName::takes_29f28 as u16);
+    vop3_0f457 = InstructionSignature::new(Vop3, SlotList::from_vdst_6866e.span(), &[Traits::MAC, Traits::LONG], ModifiersName::takes_538d5 as u16);
+    vop3_0fbac = InstructionSignature::new(Vop3, SlotList::from_src0_64b90.span(), &[Traits::LONG], ModifiersName::takes_d688e as u16);
+    vop3_104dd = InstructionSignature::new(Vop3, SlotList::from_vdst_97e8a.span(), &[Traits::LONG], ModifiersName::takes_7c7b8 as u16);
+    vop3_10c50 = InstructionSignature::new(Vop3, SlotList::from_vdst_8c3ab.span(), &[Traits::FP8_CONVERT, Traits::LONG], ModifiersName::takes_8bb99 as u16);
+    vop3_125e1 = InstructionSignature::new(Vop3, SlotList::from_vdst_e1777.span(), &[Traits::LONG], ModifiersName::takes_29f28 as u16);
+    vop3_12678 = InstructionSignature::new(Vop3, SlotList::from_sdst_d31bd.span(), &[Traits::LONG], ModifiersName::takes_511b3 as u16);
+    vop3_1294a = InstructionSignature::new(Vop3, SlotList::from_vdst_f5264.span(), &[Traits::LONG], ModifiersName::takes_e05fd as u16);
+    vop3_15391 = InstructionSignature::new(Vop3, SlotList::from_vdst_c1e2e.span(), &[Traits::LONG], ModifiersName::takes_d688e as u16);
+    vop3_15fd8 = InstructionSignature::new(Vop3, SlotList::from_src0_d44af.span(), &[Traits::LONG], ModifiersName::takes_511b3 as u16);
+    vop3_166f3 = InstructionSignature::new(Vop3, SlotList::from_vdst_49059.span(), &[Traits::LONG], ModifiersName::takes_29f28 as u16);
+    vop3_16893 = InstructionSignature::new(Vop3, SlotList::from_src0_2e781.span(), &[Traits::LONG], ModifiersName::takes_511b3 as u16);
+    vop3_19dc5 = InstructionSignature::new(Vop3, SlotList::from_vdst_30393.span(), &[Traits::MAC, Traits::LONG], ModifiersName::takes_29f28 as u16);
+    vop3_1b118 = InstructionSignature::new(Vop3, SlotList::from_vdst_f4392.span(), &[Traits::LONG], ModifiersName::takes_511b3 as u16);
+    vop3_1f7bd = InstructionSignature::new(Vop3, SlotList::from_vdst_06709.span(), &[Traits::LONG], ModifiersName::takes_511b3 as u16);
+    vop3_205db = InstructionSignature::new(Vop3, SlotList::from_vdst_3ec3a.span(), &[], ModifiersName::takes_511b3 as u16);
+    vop3_20b34 = InstructionSignature::new(Vop3, SlotList::from_vdst_866aa.span(), &[Traits::LONG], ModifiersName::takes_d688e as u16);
+    vop3_21e37 = InstructionSignature::new(Vop3, SlotList::from_vdst_8fbed.span(), &[Traits::LONG], ModifiersName::takes_d688e as u16);
+    vop3_246dc = InstructionSignature::new(Vop3, SlotList::from_sdst_d31bd.span(), &[Traits::LONG], ModifiersName::takes_e05fd as u16);
+    vop3_2567e = InstructionSignature::new(Vop3, SlotList::from_vdst_57c53.span(), &[Traits::LONG], ModifiersName::takes_81729 as u16);
+    vop3_25a5b = InstructionSignature::new(Vop3, SlotList::from_vdst_8c3ab.span(), &[Traits::LONG], ModifiersName::takes_29f28 as u16);
+    vop3_26001 = InstructionSignature::new(Vop3, SlotList::from_vdst_ba156.span(), &[Traits::LONG], ModifiersName::takes_c35cd as u16);
+    vop3_27ddf = InstructionSignature::new(Vop3, SlotList::from_vdst_f93ea.span(), &[Traits::LONG], ModifiersName::takes_81729 as u16);
+    vop3_28b41 = InstructionSignature::new(Vop3, SlotList::from_sdst_01dc0.span(), &[Traits::LONG], ModifiersName::takes_e05fd as u16);
+    vop3_2ca93 = InstructionSignature::new(Vop3, SlotList::from_vdst_069a9.span(), &[Traits::READS_VCC, Traits::LONG], ModifiersName::takes_29f28 as u16);
+    vop3_2dbe0 = InstructionSignature::new(Vop3, SlotList::from_vdst_8c3ab.span(), &[Traits::LONG], ModifiersName::takes_511b3 as u16);
+    vop3_3272c = InstructionSignature::new(Vop3, SlotList::from_sdst_9fd2b.span(), &[Traits::LONG], ModifiersName::takes_511b3 as u16);
+    vop3_33041 = InstructionSignature::new(Vop3, SlotList::from_sdst_336db.span(), &[Traits::LONG], ModifiersName::takes_511b3 as u16);
+    vop3_36bf5 = InstructionSignature::new(Vop3, SlotList::from_vdst_28777.span(), &[Traits::LONG], ModifiersName::takes_511b3 as u16);
+    vop3_373ee = InstructionSignature::new(Vop3, SlotList::from_vdst_5e04d.span(), &[Traits::LONG], ModifiersName::takes_7c7b8 as u16);
+    vop3_3878f = InstructionSignature::new(Vop3, SlotList::from_sdst_da466.span(), &[Traits::LONG], ModifiersName::takes_511b3 as u16);
+    vop3_3882d = InstructionSignature::new(Vop3, SlotList::from_vdst_e1777.span(), &[Traits::LONG], ModifiersName::takes_511b3 as u16);
+    vop3_38eb8 = InstructionSignature::new(Vop3, SlotList::from_vdst_b4de0.span(), &[Traits::LONG], ModifiersName::takes_81729 as u16);
+    vop3_39cfc = InstructionSignature::new(Vop3, SlotList::from_vdst_85ea1.span(), &[Traits::LONG], ModifiersName::takes_00ca8 as u16);
+    vop3_39de8 = InstructionSignature::new(Vop3, SlotList::from_vdst_e4f11.span(), &[Traits::READS_M0, Traits::LONG], ModifiersName::takes_511b3 as u16);
+    vop3_3bfb9 = InstructionSignature::new(Vop3, SlotList::from_vdst_70404.span(), &[Traits::LONG], ModifiersName::takes_511b3 as u16);
+    vop3_3e029 = InstructionSignature::new(Vop3, SlotList::from_vdst_0267f.span(), &[Traits::LONG], ModifiersName::takes_c35cd as u16);
+    vop3_3e1b9 = InstructionSignature::new(Vop3, SlotList::from_vdst_b6954.span(), &[Traits::LONG], ModifiersName::takes_29f28 as u16);
+    vop3_3e3af = InstructionSignature::new(Vop3, SlotList::from_src0_1d126.span(), &[Traits::LONG], ModifiersName::takes_e05fd as u16);
+    vop3_400bd = InstructionSignature::new(Vop3, SlotList::from_vdst_fce3a.span(), &[], ModifiersName::takes_511b3 as u16);
+    vop3_40f69 = InstructionSignature::new(Vop3, SlotList::from_vdst_3c69c.span(), &[Traits::LONG], ModifiersName::takes_511b3 as u16);
+    vop3_4313a = InstructionSignature::new(Vop3, SlotList::from_sdst_1133b.span(), &[Traits::LONG], ModifiersName::takes_511b3 as u16);
+    vop3_431e9 = InstructionSignature::new(Vop3, SlotList::from_vdst_27826.span(), &[Traits::LONG], ModifiersName::takes_00ca8 as u16);
+    vop3_43d43 = InstructionSignature::new(Vop3, SlotList::from_src0_8e81b.span(), &[Traits::LONG], ModifiersName::takes_d688e as u16);
+    vop3_4508d = InstructionSignature::new(Vop3, SlotList::from_src0_621da.span(), &[Traits::LONG], ModifiersName::takes_511b3 as u16);
+    vop3_46476 = InstructionSignature::new(Vop3, SlotList::from_vdst_666aa.span(), &[Traits::LONG], ModifiersName::takes_129bb as u16);
+    vop3_46acf = InstructionSignature::new(Vop3, SlotList::from_vdst_3e857.span(), &[Traits::LONG], ModifiersName::takes_e05fd as u16);
+    vop3_46e83 = InstructionSignature::new(Vop3, SlotList::from_vdst_5215f.span(), &[Traits::LONG], ModifiersName::takes_00ca8 as u16);
+    vop3_496d2 = InstructionSignature::new(Vop3, SlotList::from_vdst_26ea0.span(), &[Traits::LONG], ModifiersName::takes_29f28 as u16);
+    vop3_49a0c = InstructionSignature::new(Vop3, SlotList::from_vdst_414cb.span(), &[Traits::READS_M0, Traits::LONG], ModifiersName::takes_511b3 as u16);
+    vop3_4bfe9 = InstructionSignature::new(Vop3, SlotList::from_src0_c046b.span(), &[Traits::LONG], ModifiersName::takes_511b3 as u16);
+    vop3_4c573 = InstructionSignature::new(Vop3, SlotList::from_vdst_4b5ae.span(), &[Traits::MAC, Traits::LONG], ModifiersName::takes_29f28 as u16);
+    vop3_4c8d3 = InstructionSignature::new(Vop3, SlotList::from_vdst_4e6c4.span(), &[Traits::LONG], ModifiersName::takes_81729 as u16);
+    vop3_4cb49 = InstructionSignature::new(Vop3, SlotList::from_sdst_01dc0.span(), &[Traits::LONG], ModifiersName::takes_511b3 as u16);
+    vop3_4f1d8 = InstructionSignature::new(Vop3, SlotList::from_vdst_e3cb0.span(), &[Traits::LONG], ModifiersName::takes_1f3e9 as u16);
+    vop3_4f7ae = InstructionSignature::new(Vop3, SlotList::from_src0_cc2ee.span(), &[Traits::LONG], ModifiersName::takes_511b3 as u16);
+    vop3_51618 = InstructionSignature::new(Vop3, SlotList::from_vdst_d3252.span(), &[Traits::LONG], ModifiersName::takes_d688e as u16);
+    vop3_52666 = InstructionSignature::new(Vop3, SlotList::from_vdst_d930e.span(), &[], ModifiersName::takes_511b3 as u16);
+    vop3_542f8 = InstructionSignature::new(Vop3, SlotList::from_vdst_3090b.span(), &[Traits::LONG], ModifiersName::takes_1f3e9 as u16);
+    vop3_54413 = InstructionSignature::new(Vop3, SlotList::from_vdst_0a4aa.span(), &[Traits::LONG], ModifiersName::takes_d688e as u16);
+    vop3_54d16 = InstructionSignature::new(Vop3, SlotList::from_vdst_68b0f.span(), &[Traits::LONG], ModifiersName::takes_00ca8 as u16);
+    vop3_55500 = InstructionSignature::new(Vop3, SlotList::from_vdst_1707e.span(), &[Traits::LONG], ModifiersName::takes_d688e as u16);
+    vop3_57f4d = InstructionSignature::new(Vop3, SlotList::from_vdst_e7ab7.span(), &[Traits::LONG], ModifiersName::takes_d688e as u16);
+    vop3_58ee2 = InstructionSignature::new(Vop3, SlotList::from_src0_8e81b.span(), &[Traits::LONG], ModifiersName::takes_00ca8 as u16);
+    vop3_5ab33 = InstructionSignature::new(Vop3, SlotList::from_vdst_e7257.span(), &[Traits::LONG], ModifiersName::takes_511b3 as u16);
+    vop3_5cec3 = InstructionSignature::new(Vop3, SlotList::from_vdst_b9562.span(), &[Traits::LONG], ModifiersName::takes_29f28 as u16);
+    vop3_5dfc8 = InstructionSignature::new(Vop3, SlotList::from_vdst_2f69e.span(), &[Traits::LONG], ModifiersName::takes_e05fd as u16);
+    vop3_5fdb7 = InstructionSignature::new(Vop3, SlotList::from_vdst_9be89.span(), &[Traits::LONG], ModifiersName::takes_c35cd as u16);
+    vop3_60c68 = InstructionSignature::new(Vop3, SlotList::from_vdst_26b4a.span(), &[Traits::LONG], ModifiersName::takes_d688e as u16);
+    vop3_61930 = InstructionSignature::new(Vop3, SlotList::from_vdst_753ff.span(), &[Traits::LONG], ModifiersName::takes_511b3 as u16);
+    vop3_621b4 = InstructionSignature::new(Vop3, SlotList::from_vdst_edf64.span(), &[Traits::LONG], ModifiersName::takes_00ca8 as u16);
+    vop3_629b1 = InstructionSignature::new(Vop3, SlotList::from_src0_98606.span(), &[Traits::LONG], ModifiersName::takes_e05fd as u16);
+    vop3_63b82 = InstructionSignature::new(Vop3, SlotList::from_vdst_5e04d.span(), &[Traits::LONG], ModifiersName::takes_d688e as u16);
+    vop3_64083 = InstructionSignature::new(Vop3, SlotList::from_vdst_97316.span(), &[Traits::LONG], ModifiersName::takes_d688e as u16);
+    vop3_64173 = InstructionSignature::new(Vop3, SlotList::from_vdst_26b4a.span(), &[Traits::LONG], ModifiersName::takes_55eed as u16);
+    vop3_6531f = InstructionSignature::new(Vop3, SlotList::from_vdst_c746a.span(), &[Traits::LONG], ModifiersName::takes_511b3 as u16);
+    vop3_66bd8 = InstructionSignature::new(Vop3, SlotList::from_vdst_069a9.span(), &[Traits::LONG], ModifiersName::takes_29f28 as u16);
+    vop3_67e25 = InstructionSignature::new(Vop3, SlotList::from_vdst_07a42.span(), &[Traits::LONG], ModifiersName::takes_e05fd as u16);
+    vop3_68422 = InstructionSignature::new(Vop3, SlotList::from_vdst_97316.span(), &[Traits::MAC, Traits::LONG], ModifiersName::takes_29f28 as u16);
+    vop3_69f5f = InstructionSignature::new(Vop3, SlotList::from_vdst_e2cd3.span(), &[Traits::LONG], ModifiersName::takes_e05fd as u16);
+    vop3_6ab90 = InstructionSignature::new(Vop3, SlotList::from_vdst_d2c72.span(), &[Traits::LONG], ModifiersName::takes_29f28 as u16);
+    vop3_6cbe1 = InstructionSignature::new(Vop3, SlotList::from_vdst_34d00.span(), &[Traits::LONG], ModifiersName::takes_1e2db as u16);
+    vop3_6d43a = InstructionSignature::new(Vop3, SlotList::from_vdst_726b1.span(), &[Traits::FP8_CONVERT, Traits::LONG], ModifiersName::takes_d688e as u16);
+    vop3_6dd09 = InstructionSignature::new(Vop3, SlotList::from_vdst_4e5f8.span(), &[Traits::LONG], ModifiersName::takes_e05fd as u16);
+    vop3_6edba = InstructionSignature::new(Vop3, SlotList::from_vdst_c986f.span(), &[Traits::LONG], ModifiersName::takes_511b3 as u16);
+    vop3_70bba = InstructionSignature::new(Vop3, SlotList::from_vdst_56a1f.span(), &[Traits::LONG], ModifiersName::takes_29f28 as u16);
+    vop3_70e71 = InstructionSignature::new(Vop3, SlotList::from_vdst_12302.span(), &[Traits::LONG], ModifiersName::takes_29f28 as u16);
+    vop3_713fd = InstructionSignature::new(Vop3, SlotList::from_vdst_f03a5.span(), &[Traits::FP8_CONVERT, Traits::LONG], ModifiersName::takes_d688e as u16);
+    vop3_730b7 = InstructionSignature::new(Vop3, SlotList::from_vdst_a3f19.span(), &[Traits::LONG], ModifiersName::takes_d688e as u16);
+    vop3_76e79 = InstructionSignature::new(Vop3, SlotList::from_sdst_60fb8.span(), &[Traits::LONG], ModifiersName::takes_d688e as u16);
+    vop3_77dec = InstructionSignature::new(Vop3, SlotList::from_vdst_dd24b.span(), &[Traits::LONG], ModifiersName::takes_d688e as u16);
+    vop3_786b0 = InstructionSignature::new(Vop3, SlotList::from_vdst_77518.span(), &[Traits::LONG], ModifiersName::takes_511b3 as u16);
+    vop3_79e79 = InstructionSignature::new(Vop3, SlotList::from_vdst_1707e.span(), &[Traits::LONG], ModifiersName::takes_511b3 as u16);
+    vop3_7a33c = InstructionSignature::new(Vop3, SlotList::from_vdst_d10fd.span(), &[Traits::PERMLANE16, Traits::LONG], ModifiersName::takes_9d3ba as u16);
+    vop3_7b027 = InstructionSignature::new(Vop3, SlotList::from_vdst_a0fc2.span(), &[Traits::LONG], ModifiersName::takes_511b3 as u16);
+    vop3_7b216 = InstructionSignature::new(Vop3, SlotList::from_vdst_d7b2a.span(), &[Traits::LONG], ModifiersName::takes_511b3 as u16);
+    vop3_7ddd2 = InstructionSignature::new(Vop3, SlotList::from_sdst_e107e.span(), &[Traits::LONG], ModifiersName::takes_511b3 as u16);
+    vop3_7eeac = InstructionSignature::new(Vop3, SlotList::from_vdst_2f69e.span(), &[Traits::LONG], ModifiersName::takes_511b3 as u16);
+    vop3_8024c = InstructionSignature::new(Vop3, SlotList::from_vdst_27944.span(), &[Traits::LONG], ModifiersName::takes_d688e as u16);
+    vop3_80d4c = InstructionSignature::new(Vop3, SlotList::from_vdst_7b40b.span(), &[Traits::LONG], ModifiersName::takes_00ca8 as u16);
+    vop3_82699 = InstructionSignature::new(Vop3, SlotList::from_vdst_b0af2.span(), &[Traits::LONG], ModifiersName::takes_511b3 as u16);
+    vop3_8377c = InstructionSignature::new(Vop3, SlotList::from_sdst_b9325.span(), &[Traits::LONG], ModifiersName::takes_511b3 as u16);
+    vop3_83b24 = InstructionSignature::new(Vop3, SlotList::from_vdst_10411.span(), &[Traits::LONG], ModifiersName::takes_511b3 as u16);
+    vop3_84131 = InstructionSignature::new(Vop3, SlotList::from_vdst_08f07.span(), &[Traits::LONG], ModifiersName::takes_511b3 as u16);
+    vop3_8435a = InstructionSignature::new(Vop3, SlotList::from_src0_69e5e.span(), &[Traits::LONG], ModifiersName::takes_e05fd as u16);
+    vop3_84b3f = InstructionSignature::new(Vop3, SlotList::from_vdst_666aa.span(), &[Traits::LONG], ModifiersName::takes_00ca8 as u16);
+    vop3_85bc0 = InstructionSignature::new(Vop3, SlotList::from_vdst_4a1af.span(), &[Traits::LONG], ModifiersName::takes_511b3 as u16);
+    vop3_8e563 = InstructionSignature::new(Vop3, SlotList::from_vdst_e1777.span(), &[Traits::LONG], ModifiersName::takes_e05fd as u16);
+    vop3_90370 = InstructionSignature::new(Vop3, SlotList::from_vdst_edf64.span(), &[Traits::LONG], ModifiersName::takes_e05fd as u16);
+    vop3_907fa = InstructionSignature::new(Vop3, SlotList::from_vdst_06c7b.span(), &[Traits::LONG], ModifiersName::takes_d688e as u16);
+    vop3_92cb6 = InstructionSignature::new(Vop3, SlotList::from_vdst_07a42.span(), &[Traits::LONG], ModifiersName::takes_1e2db as u16);
+    vop3_956a4 = InstructionSignature::new(Vop3, SlotList::from_vdst_69263.span(), &[Traits::LONG], ModifiersName::takes_29f28 as u16);
+    vop3_958f8 = InstructionSignature::new(Vop3, SlotList::from_vdst_7b1da.span(), &[Traits::LONG], ModifiersName::takes_7c7b8 as u16);
+    vop3_969e6 = InstructionSignature::new(Vop3, SlotList::from_src0_1d126.span(), &[Traits::LONG], ModifiersName::takes_511b3 as u16);
+    vop3_9c32d = InstructionSignature::new(Vop3, SlotList::from_vdst_46669.span(), &[Traits::LONG], ModifiersName::takes_29f28 as u16);
+    vop3_9c623 = InstructionSignature::new(Vop3, SlotList::from_vdst_d4e7b.span(), &[Traits::LONG], ModifiersName::takes_511b3 as u16);
+    vop3_9e385 = InstructionSignature::new(Vop3, SlotList::from_sdst_13c37.span(), &[Traits::LONG], ModifiersName::takes_511b3 as u16);
+    vop3_a067c = InstructionSignature::new(Vop3, SlotList::from_vdst_416b7.span(), &[Traits::LONG], ModifiersName::takes_d688e as u16);
+    vop3_a2485 = InstructionSignature::new(Vop3, SlotList::from_vdst_9347f.span(), &[Traits::LONG], ModifiersName::takes_e05fd as u16);
+    vop3_a321b = InstructionSignature::new(Vop3, SlotList::from_vdst_666aa.span(), &[Traits::LONG], ModifiersName::takes_d688e as u16);
+    vop3_a3937 = InstructionSignature::new(Vop3, SlotList::from_vdst_c92f2.span(), &[Traits::LONG], ModifiersName::takes_511b3 as u16);
+    vop3_a618d = InstructionSignature::new(Vop3, SlotList::from_vdst_32703.span(), &[Traits::PERMLANE16, Traits::LONG], ModifiersName::takes_9d3ba as u16);
+    vop3_a6329 = InstructionSignature::new(Vop3, SlotList::from_vdst_2389b.span(), &[Traits::LONG], ModifiersName::takes_511b3 as u16);
+    vop3_a862e = InstructionSignature::new(Vop3, SlotList::from_none_2e818.span(), &[Traits::LONG], ModifiersName::takes_511b3 as u16);
+    vop3_a8cff = InstructionSignature::new(Vop3, SlotList::from_vdst_34d00.span(), &[Traits::LONG], ModifiersName::takes_29f28 as u16);
+    vop3_a9dba = InstructionSignature::new(Vop3, SlotList::from_vdst_a0443.span(), &[Traits::LONG], ModifiersName::takes_29f28 as u16);
+    vop3_aad4f = InstructionSignature::new(Vop3, SlotList::from_vdst_4a8ea.span(), &[Traits::MAC, Traits::LONG], ModifiersName::takes_e05fd as u16);
+    vop3_ab6b3 = InstructionSignature::new(Vop3, SlotList::from_vdst_666aa.span(), &[Traits::LONG], ModifiersName::takes_511b3 as u16);
+    vop3_ac05a = InstructionSignature::new(Vop3, SlotList::from_vdst_7b405.span(), &[Traits::LONG], ModifiersName::takes_511b3 as u16);
+    vop3_b135a = InstructionSignature::new(Vop3, SlotList::from_vdst_cf908.span(), &[Traits::LONG], ModifiersName::takes_00ca8 as u16);
+    vop3_b16c4 = InstructionSignature::new(Vop3, SlotList::from_vdst_33113.span(), &[Traits::LONG], ModifiersName::takes_29f28 as u16);
+    vop3_b1e91 = InstructionSignature::new(Vop3, SlotList::from_vdst_d2c72.span(), &[Traits::LONG], ModifiersName::takes_511b3 as u16);
+    vop3_b3d20 = InstructionSignature::new(Vop3, SlotList::from_vdst_457de.span(), &[Traits::LONG], ModifiersName::takes_29f28 as u16);
+    vop3_b528c = InstructionSignature::new(Vop3, SlotList::from_vdst_451a5.span(), &[Traits::LONG], ModifiersName::takes_1f3e9 as u16);
+    vop3_b8309 = InstructionSignature::new(Vop3, SlotList::from_vdst_07a42.span(), &[Traits::LONG], ModifiersName::takes_511b3 as u16);
+    vop3_b8efc = InstructionSignature::new(Vop3, SlotList::from_vdst_eda0e.span(), &[Traits::LONG], ModifiersName::takes_00ca8 as u16);
+    vop3_bb326 = InstructionSignature::new(Vop3, SlotList::from_vdst_e12bd.span(), &[Traits::LONG], ModifiersName::takes_511b3 as u16);
+    vop3_bc0e6 = InstructionSignature::new(Vop3, SlotList::from_vdst_edf64.span(), &[Traits::LONG], ModifiersName::takes_d3147 as u16);
+    vop3_bc299 = InstructionSignature::new(Vop3, SlotList::from_vdst_d3252.span(), &[Traits::LONG], ModifiersName::takes_00ca8 as u16);
+    vop3_bec63 = InstructionSignature::new(Vop3, SlotList::from_vdst_666aa.span(), &[Traits::LONG], ModifiersName::takes_e05fd as u16);
+    vop3_bf1e4 = InstructionSignature::new(Vop3, SlotList::from_vdst_b9562.span(), &[Traits::LONG], ModifiersName::takes_e05fd as u16);
+    vop3_c181d = InstructionSignature::new(Vop3, SlotList::from_vdst_2944d.span(), &[Traits::LONG], ModifiersName::takes_e05fd as u16);
+    vop3_c2192 = InstructionSignature::new(Vop3, SlotList::from_vdst_f2e12.span(), &[Traits::LONG], ModifiersName::takes_d688e as u16);
+    vop3_c3cad = InstructionSignature::new(Vop3, SlotList::from_vdst_7b40b.span(), &[Traits::LONG], ModifiersName::takes_d3147 as u16);
+    vop3_c3f40 = InstructionSignature::new(Vop3, SlotList::from_vdst_154c9.span(), &[Traits::LONG], ModifiersName::takes_511b3 as u16);
+    vop3_c6356 = InstructionSignature::new(Vop3, SlotList::from_vdst_1707e.span(), &[Traits::LONG], ModifiersName::takes_29f28 as u16);
+    vop3_c70cb = InstructionSignature::new(Vop3, SlotList::from_vdst_753ff.span(), &[Traits::LONG], ModifiersName::takes_e05fd as u16);
+    vop3_c76d2 = InstructionSignature::new(Vop3, SlotList::from_vdst_4f57e.span(), &[Traits::LONG], ModifiersName::takes_d688e as u16);
+    vop3_c7dee = InstructionSignature::new(Vop3, SlotList::from_vdst_92ced.span(), &[Traits::LONG], ModifiersName::takes_81729 as u16);
+    vop3_c9d8b = InstructionSignature::new(Vop3, SlotList::from_vdst_97316.span(), &[Traits::LONG], ModifiersName::takes_00ca8 as u16);
+    vop3_ca2e8 = InstructionSignature::new(Vop3, SlotList::from_vdst_e7ab7.span(), &[Traits::LONG], ModifiersName::takes_00ca8 as u16);
+    vop3_cbf5e = InstructionSignature::new(Vop3, SlotList::from_vdst_19fed.span(), &[Traits::LONG], ModifiersName::takes_511b3 as u16);
+    vop3_cc6f7 = InstructionSignature::new(Vop3, SlotList::from_vdst_2f69e.span(), &[Traits::LONG], ModifiersName::takes_00ca8 as u16);
+    vop3_d056c = InstructionSignature::new(Vop3, SlotList::from_vdst_07a42.span(), &[Traits::LONG], ModifiersName::takes_29f28 as u16);
+    vop3_d0fe9 = InstructionSignature::new(Vop3, SlotList::from_vdst_6b88c.span(), &[Traits::LONG], ModifiersName::takes_29f28 as u16);
+    vop3_d1c3d = InstructionSignature::new(Vop3, SlotList::from_vdst_c920e.span(), &[Traits::LONG], ModifiersName::takes_8f57b as u16);
+    vop3_d1ddb = InstructionSignature::new(Vop3, SlotList::from_vdst_5992c.span(), &[Traits::LONG], ModifiersName::takes_511b3 as u16);
+    vop3_d3172 = InstructionSignature::new(Vop3, SlotList::from_vdst_4f57e.span(), &[Traits::LONG], ModifiersName::takes_81729 as u16);
+    vop3_d4286 = InstructionSignature::new(Vop3, SlotList::from_vdst_49059.span(), &[Traits::LONG], ModifiersName::takes_81729 as u16);
+    vop3_d5897 = InstructionSignature::new(Vop3, SlotList::from_vdst_70e96.span(), &[Traits::READS_VCC, Traits::LONG], ModifiersName::takes_29f28 as u16);
+    vop3_d59f3 = InstructionSignature::new(Vop3, SlotList::from_vdst_8c3ab.span(), &[Traits::LONG], ModifiersName::takes_55eed as u16);
+    vop3_d5eb9 = InstructionSignature::new(Vop3, SlotList::from_src0_7dbf8.span(), &[Traits::LONG], ModifiersName::takes_511b3 as u16);
+    vop3_d7e88 = InstructionSignature::new(Vop3, SlotList::from_vdst_8c3ab.span(), &[Traits::LONG], ModifiersName::takes_7c7b8 as u16);
+    vop3_d8427 = InstructionSignature::new(Vop3, SlotList::from_vdst_77efb.span(), &[Traits::LONG], ModifiersName::takes_d688e as u16);
+    vop3_db22d = InstructionSignature::new(Vop3, SlotList::from_vdst_70315.span(), &[Traits::LONG], ModifiersName::takes_511b3 as u16);
+    vop3_db387 = InstructionSignature::new(Vop3, SlotList::from_vdst_4e6c4.span(), &[Traits::LONG], ModifiersName::takes_29f28 as u16);
+    vop3_dcc54 = InstructionSignature::new(Vop3, SlotList::from_sdst_a025f.span(), &[Traits::LONG], ModifiersName::takes_511b3 as u16);
+    vop3_ddcbd = InstructionSignature::new(Vop3, SlotList::from_vdst_b0af2.span(), &[Traits::LONG], ModifiersName::takes_e05fd as u16);
+    vop3_dfc0a = InstructionSignature::new(Vop3, SlotList::from_vdst_e181d.span(), &[Traits::LONG], ModifiersName::takes_c35cd as u16);
+    vop3_e0235 = InstructionSignature::new(Vop3, SlotList::from_vdst_7b9df.span(), &[Traits::LONG], ModifiersName::takes_511b3 as u16);
+    vop3_e1711 = InstructionSignature::new(Vop3, SlotList::from_vdst_bc27e.span(), &[Traits::LONG], ModifiersName::takes_d688e as u16);
+    vop3_e2094 = InstructionSignature::new(Vop3, SlotList::from_vdst_72d24.span(), &[Traits::MAC, Traits::LONG], ModifiersName::takes_29f28 as u16);
+    vop3_e2332 = InstructionSignature::new(Vop3, SlotList::from_vdst_17c51.span(), &[Traits::LONG], ModifiersName::takes_511b3 as u16);
+    vop3_e3120 = InstructionSignature::new(Vop3, SlotList::from_vdst_70e96.span(), &[Traits::LONG], ModifiersName::takes_29f28 as u16);
+    vop3_e34cf = InstructionSignature::new(Vop3, SlotList::from_vdst_89267.span(), &[Traits::LONG], ModifiersName::takes_29f28 as u16);
+    vop3_e3bb5 = InstructionSignature::new(Vop3, SlotList::from_vdst_3e857.span(), &[Traits::LONG], ModifiersName::takes_511b3 as u16);
+    vop3_e43ec = InstructionSignature::new(Vop3, SlotList::from_vdst_e2cd3.span(), &[Traits::LONG], ModifiersName::takes_511b3 as u16);
+    vop3_e74e0 = InstructionSignature::new(Vop3, SlotList::from_vdst_d2c72.span(), &[Traits::LONG], ModifiersName::takes_d688e as u16);
+    vop3_e900c = InstructionSignature::new(Vop3, SlotList::from_vdst_1f8ed.span(), &[Traits::LONG], ModifiersName::takes_e05fd as u16);
+    vop3_ea21a = InstructionSignature::new(Vop3, SlotList::from_vdst_4a1af.span(), &[Traits::LONG], ModifiersName::takes_e05fd as u16);
+    vop3_eabeb = InstructionSignature::new(Vop3, SlotList::from_vdst_86bf3.span(), &[Traits::LONG], ModifiersName::takes_00ca8 as u16);
+    vop3_ecb8d = InstructionSignature::new(Vop3, SlotList::from_vdst_3ef26.span(), &[Traits::LONG], ModifiersName::takes_81729 as u16);
+    vop3_ed1c4 = InstructionSignature::new(Vop3, SlotList::from_vdst_09ed5.span(), &[Traits::LONG], ModifiersName::takes_511b3 as u16);
+    vop3_f1ed8 = InstructionSignature::new(Vop3, SlotList::from_vdst_f5264.span(), &[Traits::LONG], ModifiersName::takes_511b3 as u16);
+    vop3_f4450 = InstructionSignature::new(Vop3, SlotList::from_vdst_b00ba.span(), &[Traits::MAC, Traits::LONG], ModifiersName::takes_29f28 as u16);
+    vop3_f4662 = InstructionSignature::new(Vop3, SlotList::from_sdst_2531a.span(), &[Traits::LONG], ModifiersName::takes_00ca8 as u16);
+    vop3_f6ab8 = InstructionSignature::new(Vop3, SlotList::from_vdst_47a2c.span(), &[Traits::LONG], ModifiersName::takes_511b3 as u16);
+    vop3_f6cbd = InstructionSignature::new(Vop3, SlotList::from_vdst_e7a47.span(), &[Traits::LONG], ModifiersName::takes_1f3e9 as u16);
+    vop3_f7144 = InstructionSignature::new(Vop3, SlotList::from_vdst_ad0e8.span(), &[Traits::LONG], ModifiersName::takes_511b3 as u16);
+    vop3_f7714 = InstructionSignature::new(Vop3, SlotList::from_vdst_b9562.span(), &[Traits::LONG], ModifiersName::takes_511b3 as u16);
+    vop3_f9559 = InstructionSignature::new(Vop3, SlotList::from_vdst_9c4d4.span(), &[Traits::LONG], ModifiersName::takes_1f3e9 as u16);
+    vop3_f9adf = InstructionSignature::new(Vop3, SlotList::from_vdst_c4857.span(), &[Traits::LONG], ModifiersName::takes_d688e as u16);
+    vop3_fa43b = InstructionSignature::new(Vop3, SlotList::from_vdst_899ba.span(), &[Traits::LONG], ModifiersName::takes_29f28 as u16);
+    vop3_fb743 = InstructionSignature::new(Vop3, SlotList::from_sdst_2531a.span(), &[Traits::LONG], ModifiersName::takes_d688e as u16);
+    vop3_fbe3c = InstructionSignature::new(Vop3, SlotList::from_vdst_a7954.span(), &[Traits::LONG], ModifiersName::takes_d688e as u16);
+    vop3_fc6d3 = InstructionSignature::new(Vop3, SlotList::from_vdst_983f8.span(), &[Traits::LONG], ModifiersName::takes_511b3 as u16);
+    vop3_fd369 = InstructionSignature::new(Vop3, SlotList::from_vdst_4e6c4.span(), &[Traits::LONG], ModifiersName::takes_00ca8 as u16);
+    vop3_fdcdd = InstructionSignature::new(Vop3, SlotList::from_vdst_26b4a.span(), &[Traits::LONG], ModifiersName::takes_8bb99 as u16);
+    vop3dpp8_00123 = InstructionSignature::new(Vop3Dpp8, SlotList::from_vdst_0a754.span(), &[], ModifiersName::takes_95892 as u16);
+    vop3dpp8_04cca = InstructionSignature::new(Vop3Dpp8, SlotList::from_vdst_5e8ec.span(), &[], ModifiersName::takes_a9a5c as u16);
+    vop3dpp8_06f0c = InstructionSignature::new(Vop3Dpp8, SlotList::from_vdst_388ad.span(), &[], ModifiersName::takes_7f6f6 as u16);
+    vop3dpp8_0a524 = InstructionSignature::new(Vop3Dpp8, SlotList::from_vdst_7669c.span(), &[], ModifiersName::takes_41aa7 as u16);
+    vop3dpp8_0b81d = InstructionSignature::new(Vop3Dpp8, SlotList::from_sdst_8d27d.span(), &[], ModifiersName::takes_a9a5c as u16);
+    vop3dpp8_0d516 = InstructionSignature::new(Vop3Dpp8, SlotList::from_sdst_8340b.span(), &[], ModifiersName::takes_a9a5c as u16);
+    vop3dpp8_0d530 = InstructionSignature::new(Vop3Dpp8, SlotList::from_src0_3902a.span(), &[], ModifiersName::takes_95892 as u16);
+    vop3dpp8_118e3 = InstructionSignature::new(Vop3Dpp8, SlotList::from_vdst_95203.span(), &[], ModifiersName::takes_41aa7 as u16);
+    vop3dpp8_12d60 = InstructionSignature::new(Vop3Dpp8, SlotList::from_vdst_615d8.span(), &[], ModifiersName::takes_58be0 as u16);
+    vop3dpp8_12ee3 = InstructionSignature::new(Vop3Dpp8, SlotList::from_src0_97027.span(), &[], ModifiersName::takes_28f14 as u16);
+    vop3dpp8_1438f = InstructionSignature::new(Vop3Dpp8, SlotList::from_vdst_1c694.span(), &[], ModifiersName::takes_95892 as u16);
+    vop3dpp8_17d04 = InstructionSignature::new(Vop3Dpp8, SlotList::from_vdst_ae511.span(), &[], ModifiersName::takes_1099a as u16);
+    vop3dpp8_1856e = InstructionSignature::new(Vop3Dpp8, SlotList::from_vdst_478be.span(), &[], ModifiersName::takes_a782c as u16);
+    vop3dpp8_21af5 = InstructionSignature::new(Vop3Dpp8, SlotList::from_vdst_5b8e6.span(), &[], ModifiersName::takes_95892 as u16);
+    vop3dpp8_2244d = InstructionSignature::new(Vop3Dpp8, SlotList::from_vdst_5cb92.span(), &[], ModifiersName::takes_41aa7 as u16);
+    vop3dpp8_257a5 = InstructionSignature::new(Vop3Dpp8, SlotList::from_vdst_95203.span(), &[], ModifiersName::takes_1099a as u16);
+    vop3dpp8_25bc2 = InstructionSignature::new(Vop3Dpp8, SlotList::from_vdst_5cb92.span(), &[], ModifiersName::takes_95892 as u16);
+    vop3dpp8_2e252 = InstructionSignature::new(Vop3Dpp8, SlotList::from_vdst_7226a.span(), &[], ModifiersName::takes_95892 as u16);
+    vop3dpp8_2e3e9 = InstructionSignature::new(Vop3Dpp8, SlotList::from_vdst_95203.span(), &[], ModifiersName::takes_28f14 as u16);
+    vop3dpp8_30c1a = InstructionSignature::new(Vop3Dpp8, SlotList::from_src0_f9ba4.span(), &[], ModifiersName::takes_28f14 as u16);
+    vop3dpp8_32ead = InstructionSignature::new(Vop3Dpp8, SlotList::from_vdst_b8768.span(), &[], ModifiersName::takes_a9a5c as u16);
+    vop3dpp8_36d49 = InstructionSignature::new(Vop3Dpp8, SlotList::from_src0_97027.span(), &[], ModifiersName::takes_a9a5c as u16);
+    vop3dpp8_395c1 = InstructionSignature::new(Vop3Dpp8, SlotList::from_vdst_ed61b.span(), &[], ModifiersName::takes_3b819 as u16);
+    vop3dpp8_3a23a = InstructionSignature::new(Vop3Dpp8, SlotList::from_sdst_d2f11.span(), &[], ModifiersName::takes_95892 as u16);
+    vop3dpp8_3b4a8 = InstructionSignature::new(Vop3Dpp8, SlotList::from_vdst_ae511.span(), &[], ModifiersName::takes_95892 as u16);
+    vop3dpp8_3ce99 = InstructionSignature::new(Vop3Dpp8, SlotList::from_src0_31103.span(), &[], ModifiersName::takes_a9a5c as u16);
+    vop3dpp8_3eca5 = InstructionSignature::new(Vop3Dpp8, SlotList::from_vdst_23479.span(), &[], ModifiersName::takes_41aa7 as u16);
+    vop3dpp8_3f858 = InstructionSignature::new(Vop3Dpp8, SlotList::from_vdst_ae511.span(), &[], ModifiersName::takes_41aa7 as u16);
+    vop3dpp8_46336 = InstructionSignature::new(Vop3Dpp8, SlotList::from_vdst_6d4b4.span(), &[], ModifiersName::takes_28f14 as u16);
+    vop3dpp8_470ca = InstructionSignature::new(Vop3Dpp8, SlotList::from_vdst_1c694.span(), &[], ModifiersName::takes_a9a5c as u16);
+    vop3dpp8_49f0b = InstructionSignature::new(Vop3Dpp8, SlotList::from_vdst_ee8c9.span(), &[], ModifiersName::takes_1099a as u16);
+    vop3dpp8_4dbd6 = InstructionSignature::new(Vop3Dpp8, SlotList::from_vdst_ddc33.span(), &[], ModifiersName::takes_58be0 as u16);
+    vop3dpp8_50f88 = InstructionSignature::new(Vop3Dpp8, SlotList::from_vdst_8434d.span(), &[], ModifiersName::takes_a9a5c as u16);
+    vop3dpp8_5206a = InstructionSignature::new(Vop3Dpp8, SlotList::from_vdst_9fbb6.span(), &[], ModifiersName::takes_a9a5c as u16);
+    vop3dpp8_524ad = InstructionSignature::new(Vop3Dpp8, SlotList::from_vdst_21f26.span(), &[], ModifiersName::takes_e8bd6 as u16);
+    vop3dpp8_52b7e = InstructionSignature::new(Vop3Dpp8, SlotList::from_vdst_eebb5.span(), &[], ModifiersName::takes_58be0 as u16);
+    vop3dpp8_5872c = InstructionSignature::new(Vop3Dpp8, SlotList::from_vdst_863a0.span(), &[], ModifiersName::takes_41aa7 as u16);
+    vop3dpp8_5954f = InstructionSignature::new(Vop3Dpp8, SlotList::from_vdst_ae511.span(), &[], ModifiersName::takes_28f14 as u16);
+    vop3dpp8_5d40a = InstructionSignature::new(Vop3Dpp8, SlotList::from_vdst_8434d.span(), &[Traits::FP8_CONVERT], ModifiersName::takes_365b0 as u16);
+    vop3dpp8_5ec06 = InstructionSignature::new(Vop3Dpp8, SlotList::from_vdst_c9833.span(), &[], ModifiersName::takes_41aa7 as u16);
+    vop3dpp8_5f25a = InstructionSignature::new(Vop3Dpp8, SlotList::from_vdst_ed61b.span(), &[], ModifiersName::takes_41aa7 as u16);
+    vop3dpp8_6777e = InstructionSignature::new(Vop3Dpp8, SlotList::from_vdst_615d8.span(), &[], ModifiersName::takes_95892 as u16);
+    vop3dpp8_687e6 = InstructionSignature::new(Vop3Dpp8, SlotList::from_sdst_b8003.span(), &[], ModifiersName::takes_a9a5c as u16);
+    vop3dpp8_6b719 = InstructionSignature::new(Vop3Dpp8, SlotList::from_vdst_0a754.span(), &[], ModifiersName::takes_58be0 as u16);
+    vop3dpp8_704ae = InstructionSignature::new(Vop3Dpp8, SlotList::from_vdst_95203.span(), &[], ModifiersName::takes_95892 as u16);
+    vop3dpp8_71f9e = InstructionSignature::new(Vop3Dpp8, SlotList::from_sdst_861b3.span(), &[], ModifiersName::takes_28f14 as u16);
+    vop3dpp8_78e50 = InstructionSignature::new(Vop3Dpp8, SlotList::from_vdst_5d0dd.span(), &[], ModifiersName::takes_e8bd6 as u16);
+    vop3dpp8_7be25 = InstructionSignature::new(Vop3Dpp8, SlotList::from_src0_b1970.span(), &[], ModifiersName::takes_a9a5c as u16);
+    vop3dpp8_7c5ee = InstructionSignature::new(Vop3Dpp8, SlotList::from_src0_6fe13.span(), &[], ModifiersName::takes_a9a5c as u16);
+    vop3dpp8_7c9cf = InstructionSignature::new(Vop3Dpp8, SlotList::from_src0_ffdec.span(), &[], ModifiersName::takes_41aa7 as u16);
+    vop3dpp8_7ca09 = InstructionSignature::new(Vop3Dpp8, SlotList::from_sdst_b8003.span(), &[], ModifiersName::takes_28f14 as u16);
+    vop3dpp8_7ff9f = InstructionSignature::new(Vop3Dpp8, SlotList::from_vdst_b4f4c.span(), &[], ModifiersName::takes_95892 as u16);
+    vop3dpp8_827fb = InstructionSignature::new(Vop3Dpp8, SlotList::from_vdst_f673c.span(), &[], ModifiersName::takes_28f14 as u16);
+    vop3dpp8_855ec = InstructionSignature::new(Vop3Dpp8, SlotList::from_vdst_4eb7b.span(), &[], ModifiersName::takes_13db2 as u16);
+    vop3dpp8_8645d = InstructionSignature::new(Vop3Dpp8, SlotList::from_vdst_8434d.span(), &[], ModifiersName::takes_dd260 as u16);
+    vop3dpp8_8c2ec = InstructionSignature::new(Vop3Dpp8, SlotList::from_vdst_545b7.span(), &[], ModifiersName::takes_41aa7 as u16);
+    vop3dpp8_8c397 = InstructionSignature::new(Vop3Dpp8, SlotList::from_vdst_a2400.span(), &[], ModifiersName::takes_e8bd6 as u16);
+    vop3dpp8_91163 = InstructionSignature::new(Vop3Dpp8, SlotList::from_vdst_9c890.span(), &[], ModifiersName::takes_7f6f6 as u16);
+    vop3dpp8_92a69 = InstructionSignature::new(Vop3Dpp8, SlotList::from_vdst_d3aa9.span(), &[], ModifiersName::takes_e8bd6 as u16);
+    vop3dpp8_94b2d = InstructionSignature::new(Vop3Dpp8, SlotList::from_vdst_f97fb.span(), &[], ModifiersName::takes_c91b2 as u16);
+    vop3dpp8_9c839 = InstructionSignature::new(Vop3Dpp8, SlotList::from_vdst_d8b09.span(), &[], ModifiersName::takes_41aa7 as u16);
+    vop3dpp8_9f7fc = InstructionSignature::new(Vop3Dpp8, SlotList::from_vdst_f97fb.span(), &[], ModifiersName::takes_365b0 as u16);
+    vop3dpp8_a1be0 = InstructionSignature::new(Vop3Dpp8, SlotList::from_vdst_d068e.span(), &[], ModifiersName::takes_a9a5c as u16);
+    vop3dpp8_a1d19 = InstructionSignature::new(Vop3Dpp8, SlotList::from_vdst_bd104.span(), &[], ModifiersName::takes_1099a as u16);
+    vop3dpp8_a4879 = InstructionSignature::new(Vop3Dpp8, SlotList::from_vdst_d8b09.span(), &[], ModifiersName::takes_58be0 as u16);
+    vop3dpp8_a863c = InstructionSignature::new(Vop3Dpp8, SlotList::from_vdst_8fb8e.span(), &[], ModifiersName::takes_c91b2 as u16);
+    vop3dpp8_a9c00 = InstructionSignature::new(Vop3Dpp8, SlotList::from_vdst_08ccc.span(), &[], ModifiersName::takes_c91b2 as u16);
+    vop3dpp8_b3058 = InstructionSignature::new(Vop3Dpp8, SlotList::from_vdst_f97fb.span(), &[], ModifiersName::takes_dd260 as u16);
+    vop3dpp8_b6383 = InstructionSignature::new(Vop3Dpp8, SlotList::from_vdst_95203.span(), &[], ModifiersName::takes_a9a5c as u16);
+    vop3dpp8_b6fa2 = InstructionSignature::new(Vop3Dpp8, SlotList::from_vdst_eaca3.span(), &[], ModifiersName::takes_28f14 as u16);
+    vop3dpp8_bd24a = InstructionSignature::new(Vop3Dpp8, SlotList::from_vdst_8434d.span(), &[], ModifiersName::takes_1099a as u16);
+    vop3dpp8_bdaaf = InstructionSignature::new(Vop3Dpp8, SlotList::from_vdst_1c694.span(), &[], ModifiersName::takes_28f14 as u16);
+    vop3dpp8_be701 = InstructionSignature::new(Vop3Dpp8, SlotList::from_vdst_e1d8a.span(), &[], ModifiersName::takes_41aa7 as u16);
+    vop3dpp8_c3041 = InstructionSignature::new(Vop3Dpp8, SlotList::from_sdst_d2f11.span(), &[], ModifiersName::takes_41aa7 as u16);
+    vop3dpp8_c6772 = InstructionSignature::new(Vop3Dpp8, SlotList::from_vdst_37b54.span(), &[], ModifiersName::takes_1099a as u16);
+    vop3dpp8_ce265 = InstructionSignature::new(Vop3Dpp8, SlotList::from_vdst_8434d.span(), &[], ModifiersName::takes_c91b2 as u16);
+    vop3dpp8_d9a41 = InstructionSignature::new(Vop3Dpp8, SlotList::from_vdst_3dd74.span(), &[], ModifiersName::takes_41aa7 as u16);
+    vop3dpp8_db5e6 = InstructionSignature::new(Vop3Dpp8, SlotList::from_vdst_48b93.span(), &[], ModifiersName::takes_13db2 as u16);
+    vop3dpp8_dcc26 = InstructionSignature::new(Vop3Dpp8, SlotList::from_vdst_6432f.span(), &[], ModifiersName::takes_58be0 as u16);
+    vop3dpp8_dd73d = InstructionSignature::new(Vop3Dpp8, SlotList::from_vdst_d068e.span(), &[], ModifiersName::takes_28f14 as u16);
+    vop3dpp8_def94 = InstructionSignature::new(Vop3Dpp8, SlotList::from_vdst_f97fb.span(), &[], ModifiersName::takes_1099a as u16);
+    vop3dpp8_e1196 = InstructionSignature::new(Vop3Dpp8, SlotList::from_vdst_5b8e6.span(), &[], ModifiersName::takes_41aa7 as u16);
+    vop3dpp8_e2638 = InstructionSignature::new(Vop3Dpp8, SlotList::from_sdst_c6a34.span(), &[], ModifiersName::takes_95892 as u16);
+    vop3dpp8_e37db = InstructionSignature::new(Vop3Dpp8, SlotList::from_sdst_813bc.span(), &[], ModifiersName::takes_a9a5c as u16);
+    vop3dpp8_e4159 = InstructionSignature::new(Vop3Dpp8, SlotList::from_vdst_b4f4c.span(), &[], ModifiersName::takes_58be0 as u16);
+    vop3dpp8_e6c4a = InstructionSignature::new(Vop3Dpp8, SlotList::from_vdst_23479.span(), &[], ModifiersName::takes_58be0 as u16);
+    vop3dpp8_eb140 = InstructionSignature::new(Vop3Dpp8, SlotList::from_vdst_20011.span(), &[], ModifiersName::takes_58be0 as u16);
+    vop3dpp8_eec51 = InstructionSignature::new(Vop3Dpp8, SlotList::from_vdst_1c694.span(), &[], ModifiersName::takes_46b41 as u16);
+    vop3dpp8_ef955 = InstructionSignature::new(Vop3Dpp8, SlotList::from_vdst_2a132.span(), &[], ModifiersName::takes_1099a as u16);
+    vop3dpp8_f2dd2 = InstructionSignature::new(Vop3Dpp8, SlotList::from_vdst_8434d.span(), &[], ModifiersName::takes_95892 as u16);
+    vop3dpp8_f7093 = InstructionSignature::new(Vop3Dpp8, SlotList::from_vdst_b84e4.span(), &[], ModifiersName::takes_81136 as u16);
+    vop3dpp8_f71f0 = InstructionSignature::new(Vop3Dpp8, SlotList::from_vdst_e1d8a.span(), &[], ModifiersName::takes_a9a5c as u16);
+    vop3dpp8_f88b1 = InstructionSignature::new(Vop3Dpp8, SlotList::from_vdst_8434d.span(), &[Traits::READS_M0], ModifiersName::takes_a9a5c as u16);
+    vop3dpp8_f89cf = InstructionSignature::new(Vop3Dpp8, SlotList::from_vdst_b6d26.span(), &[], ModifiersName::takes_1099a as u16);
+    vop3dpp8_f8d77 = InstructionSignature::new(Vop3Dpp8, SlotList::from_vdst_30d6d.span(), &[], ModifiersName::takes_3b819 as u16);
+    vop3dpp8_f92b4 = InstructionSignature::new(Vop3Dpp8, SlotList::from_vdst_30d6d.span(), &[], ModifiersName::takes_41aa7 as u16);
+    vop3dpp8_fd493 = InstructionSignature::new(Vop3Dpp8, SlotList::from_vdst_d8b09.span(), &[], ModifiersName::takes_1099a as u16);
+    vop3dpp8_fec9f = InstructionSignature::new(Vop3Dpp8, SlotList::from_vdst_8fb8e.span(), &[], ModifiersName::takes_95892 as u16);
+    vop3dpp8_ff228 = InstructionSignature::new(Vop3Dpp8, SlotList::from_src0_ffdec.span(), &[], ModifiersName::takes_95892 as u16);
+    vop3dpp_00352 = InstructionSignature::new(Vop3Dpp, SlotList::from_src0_ffdec.span(), &[], ModifiersName::takes_f0013 as u16);
+    vop3dpp_04717 = InstructionSignature::new(Vop3Dpp, SlotList::from_sdst_8340b.span(), &[], ModifiersName::takes_4cd16 as u16);
+    vop3dpp_06bf3 = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_73fac.span(), &[], ModifiersName::takes_b5e07 as u16);
+    vop3dpp_09040 = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_7669c.span(), &[], ModifiersName::takes_bde36 as u16);
+    vop3dpp_09389 = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_66dfa.span(), &[], ModifiersName::takes_b5e07 as u16);
+    vop3dpp_093fc = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_0a754.span(), &[], ModifiersName::takes_4111a as u16);
+    vop3dpp_0c494 = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_95203.span(), &[], ModifiersName::takes_bde36 as u16);
+    vop3dpp_0e072 = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_95203.span(), &[], ModifiersName::takes_f0013 as u16);
+    vop3dpp_0e6a5 = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_5d0dd.span(), &[], ModifiersName::takes_f1eba as u16);
+    vop3dpp_0eac2 = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_ae511.span(), &[], ModifiersName::takes_16f28 as u16);
+    vop3dpp_0eee0 = InstructionSignature::new(Vop3Dpp, SlotList::from_sdst_d2f11.span(), &[], ModifiersName::takes_f0013 as u16);
+    vop3dpp_13950 = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_23479.span(), &[], ModifiersName::takes_4111a as u16);
+    vop3dpp_14fd1 = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_5cb92.span(), &[], ModifiersName::takes_bde36 as u16);
+    vop3dpp_1557e = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_ae511.span(), &[], ModifiersName::takes_bde36 as u16);
+    vop3dpp_16759 = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_8fb8e.span(), &[], ModifiersName::takes_d2339 as u16);
+    vop3dpp_19e21 = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_6d4b4.span(), &[], ModifiersName::takes_37690 as u16);
+    vop3dpp_1ca24 = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_f97fb.span(), &[], ModifiersName::takes_d2339 as u16);
+    vop3dpp_1ebed = InstructionSignature::new(Vop3Dpp, SlotList::from_src0_31103.span(), &[], ModifiersName::takes_4cd16 as u16);
+    vop3dpp_1fe04 = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_21f26.span(), &[], ModifiersName::takes_f1eba as u16);
+    vop3dpp_21876 = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_f673c.span(), &[], ModifiersName::takes_37690 as u16);
+    vop3dpp_23177 = InstructionSignature::new(Vop3Dpp, SlotList::from_src0_97027.span(), &[], ModifiersName::takes_4cd16 as u16);
+    vop3dpp_28e5c = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_8434d.span(), &[], ModifiersName::takes_4cd16 as u16);
+    vop3dpp_2ae5e = InstructionSignature::new(Vop3Dpp, SlotList::from_sdst_813bc.span(), &[], ModifiersName::takes_4cd16 as u16);
+    vop3dpp_2c68c = InstructionSignature::new(Vop3Dpp, SlotList::from_sdst_d2f11.span(), &[], ModifiersName::takes_bde36 as u16);
+    vop3dpp_30dbf = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_ed61b.span(), &[], ModifiersName::takes_bde36 as u16);
+    vop3dpp_33baf = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_ddc33.span(), &[], ModifiersName::takes_4111a as u16);
+    vop3dpp_33be1 = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_c9833.span(), &[], ModifiersName::takes_bde36 as u16);
+    vop3dpp_35ed4 = InstructionSignature::new(Vop3Dpp, SlotList::from_src0_f9ba4.span(), &[], ModifiersName::takes_37690 as u16);
+    vop3dpp_36267 = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_d8b09.span(), &[], ModifiersName::takes_4111a as u16);
+    vop3dpp_39123 = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_1c694.span(), &[], ModifiersName::takes_b5e07 as u16);
+    vop3dpp_3da1f = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_eebb5.span(), &[], ModifiersName::takes_4111a as u16);
+    vop3dpp_3f09c = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_30d6d.span(), &[], ModifiersName::takes_bde36 as u16);
+    vop3dpp_409c1 = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_3dd74.span(), &[], ModifiersName::takes_bde36 as u16);
+    vop3dpp_42aaf = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_388ad.span(), &[], ModifiersName::takes_36390 as u16);
+    vop3dpp_42f04 = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_9c890.span(), &[], ModifiersName::takes_36390 as u16);
+    vop3dpp_434e4 = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_f97fb.span(), &[], ModifiersName::takes_34106 as u16);
+    vop3dpp_43d25 = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_3e98b.span(), &[], ModifiersName::takes_9f3bc as u16);
+    vop3dpp_46001 = InstructionSignature::new(Vop3Dpp, SlotList::from_sdst_861b3.span(), &[], ModifiersName::takes_37690 as u16);
+    vop3dpp_49011 = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_d068e.span(), &[], ModifiersName::takes_4cd16 as u16);
+    vop3dpp_4a487 = InstructionSignature::new(Vop3Dpp, SlotList::from_src0_ffdec.span(), &[], ModifiersName::takes_bde36 as u16);
+    vop3dpp_4ae6a = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_f97fb.span(), &[], ModifiersName::takes_bdc74 as u16);
+    vop3dpp_4b7cd = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_f97fb.span(), &[], ModifiersName::takes_16f28 as u16);
+    vop3dpp_4bc83 = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_ae511.span(), &[], ModifiersName::takes_37690 as u16);
+    vop3dpp_4dfb9 = InstructionSignature::new(Vop3Dpp, SlotList::from_src0_6fe13.span(), &[], ModifiersName::takes_4cd16 as u16);
+    vop3dpp_4f660 = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_e09f2.span(), &[], ModifiersName::takes_cf751 as u16);
+    vop3dpp_514e1 = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_37b54.span(), &[], ModifiersName::takes_16f28 as u16);
+    vop3dpp_53115 = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_ae511.span(), &[], ModifiersName::takes_f0013 as u16);
+    vop3dpp_55ebb = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_8434d.span(), &[], ModifiersName::takes_f0013 as u16);
+    vop3dpp_583ed = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_d8b09.span(), &[], ModifiersName::takes_16f28 as u16);
+    vop3dpp_59c96 = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_eaca3.span(), &[], ModifiersName::takes_37690 as u16);
+    vop3dpp_5a4b6 = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_478be.span(), &[], ModifiersName::takes_0e46b as u16);
+    vop3dpp_61d5f = InstructionSignature::new(Vop3Dpp, SlotList::from_sdst_c6a34.span(), &[], ModifiersName::takes_f0013 as u16);
+    vop3dpp_6340b = InstructionSignature::new(Vop3Dpp, SlotList::from_src0_3902a.span(), &[], ModifiersName::takes_f0013 as u16);
+    vop3dpp_636b6 = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_5cb92.span(), &[], ModifiersName::takes_f0013 as u16);
+    vop3dpp_63da6 = InstructionSignature::new(Vop3Dpp, SlotList::from_sdst_b8003.span(), &[], ModifiersName::takes_4cd16 as u16);
+    vop3dpp_64ca6 = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_48b93.span(), &[], ModifiersName::takes_b197a as u16);
+    vop3dpp_669f9 = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_95203.span(), &[], ModifiersName::takes_16f28 as u16);
+    vop3dpp_66c9c = InstructionSignature::new(Vop3Dpp, SlotList::from_src0_b1970.span(), &[], ModifiersName::takes_4cd16 as u16);
+    vop3dpp_69266 = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_5e8ec.span(), &[], ModifiersName::takes_4cd16 as u16);
+    vop3dpp_6abe1 = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_b4f4c.span(), &[], ModifiersName::takes_f0013 as u16);
+    vop3dpp_6b719 = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_e1d8a.span(), &[], ModifiersName::takes_4cd16 as u16);
+    vop3dpp_6c926 = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_a1b30.span(), &[], ModifiersName::takes_9f3bc as u16);
+    vop3dpp_6ea0c = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_dbf2c.span(), &[], ModifiersName::takes_b5e07 as u16);
+    vop3dpp_6ff78 = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_d068e.span(), &[], ModifiersName::takes_37690 as u16);
+    vop3dpp_70349 = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_8434d.span(), &[], ModifiersName::takes_d2339 as u16);
+    vop3dpp_7049d = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_5b8e6.span(), &[], ModifiersName::takes_bde36 as u16);
+    vop3dpp_70d05 = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_4708a.span(), &[], ModifiersName::takes_cf751 as u16);
+    vop3dpp_7366e = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_bb528.span(), &[], ModifiersName::takes_9f3bc as u16);
+    vop3dpp_736e5 = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_02a21.span(), &[], ModifiersName::takes_9f3bc as u16);
+    vop3dpp_7500d = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_08ccc.span(), &[], ModifiersName::takes_d2339 as u16);
+    vop3dpp_7526a = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_b84e4.span(), &[], ModifiersName::takes_3bc32 as u16);
+    vop3dpp_767fe = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_1c694.span(), &[], ModifiersName::takes_5ea0d as u16);
+    vop3dpp_77b10 = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_615d8.span(), &[], ModifiersName::takes_4111a as u16);
+    vop3dpp_77d15 = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_b4f4c.span(), &[], ModifiersName::takes_4111a as u16);
+    vop3dpp_77d18 = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_20011.span(), &[], ModifiersName::takes_4111a as u16);
+    vop3dpp_794db = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_170ec.span(), &[], ModifiersName::takes_cf751 as u16);
+    vop3dpp_7d603 = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_a1b30.span(), &[Traits::READS_VCC], ModifiersName::takes_9f3bc as u16);
+    vop3dpp_7e78c = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_d8b09.span(), &[], ModifiersName::takes_bde36 as u16);
+    vop3dpp_7ec6c = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_d3aa9.span(), &[], ModifiersName::takes_f1eba as u16);
+    vop3dpp_7f049 = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_5b8e6.span(), &[], ModifiersName::takes_f0013 as u16);
+    vop3dpp_7f15d = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_2f1ef.span(), &[], ModifiersName::takes_cf751 as u16);
+    vop3dpp_81cb1 = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_8434d.span(), &[], ModifiersName::takes_34106 as u16);
+    vop3dpp_87339 = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_6432f.span(), &[], ModifiersName::takes_4111a as u16);
+    vop3dpp_88adb = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_8fb8e.span(), &[], ModifiersName::takes_f0013 as u16);
+    vop3dpp_8f688 = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_4eb7b.span(), &[], ModifiersName::takes_b197a as u16);
+    vop3dpp_9147e = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_7226a.span(), &[], ModifiersName::takes_f0013 as u16);
+    vop3dpp_986c2 = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_1c694.span(), &[], ModifiersName::takes_f0013 as u16);
+    vop3dpp_989bf = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_b8768.span(), &[], ModifiersName::takes_4cd16 as u16);
+    vop3dpp_9aeb0 = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_8434d.span(), &[], ModifiersName::takes_16f28 as u16);
+    vop3dpp_9af19 = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_8434d.span(), &[Traits::READS_M0], ModifiersName::takes_4cd16 as u16);
+    vop3dpp_9cf5a = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_e1d8a.span(), &[], ModifiersName::takes_bde36 as u16);
+    vop3dpp_9e74f = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_a13b1.span(), &[], ModifiersName::takes_cf751 as u16);
+    vop3dpp_9f217 = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_4f5f6.span(), &[], ModifiersName::takes_b5e07 as u16);
+    vop3dpp_a2353 = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_a2400.span(), &[], ModifiersName::takes_f1eba as u16);
+    vop3dpp_a38d8 = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_30d6d.span(), &[], ModifiersName::takes_ae2a4 as u16);
+    vop3dpp_b455f = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_27d07.span(), &[], ModifiersName::takes_9f3bc as u16);
+    vop3dpp_b94bf = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_d068e.span(), &[], ModifiersName::takes_b5e07 as u16);
+    vop3dpp_b96d7 = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_545b7.span(), &[], ModifiersName::takes_bde36 as u16);
+    vop3dpp_b9ec9 = InstructionSignature::new(Vop3Dpp, SlotList::from_sdst_b8003.span(), &[], ModifiersName::takes_37690 as u16);
+    vop3dpp_bb88d = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_9fbb6.span(), &[], ModifiersName::takes_4cd16 as u16);
+    vop3dpp_c4826 = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_2a132.span(), &[], ModifiersName::takes_16f28 as u16);
+    vop3dpp_c57a3 = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_1c694.span(), &[], ModifiersName::takes_37690 as u16);
+    vop3dpp_c5dee = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_51bf3.span(), &[], ModifiersName::takes_9f3bc as u16);
+    vop3dpp_c63be = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_bd104.span(), &[], ModifiersName::takes_16f28 as u16);
+    vop3dpp_c945e = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_23479.span(), &[], ModifiersName::takes_bde36 as u16);
+    vop3dpp_cb2c3 = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_95203.span(), &[], ModifiersName::takes_37690 as u16);
+    vop3dpp_cfaf1 = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_615d8.span(), &[], ModifiersName::takes_f0013 as u16);
+    vop3dpp_d29fc = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_b6d26.span(), &[], ModifiersName::takes_16f28 as u16);
+    vop3dpp_d6954 = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_170ec.span(), &[], ModifiersName::takes_b5e07 as u16);
+    vop3dpp_d9f00 = InstructionSignature::new(Vop3Dpp, SlotList::from_src0_97027.span(), &[], ModifiersName::takes_37690 as u16);
+    vop3dpp_da7b7 = InstructionSignature::new(Vop3Dpp, SlotList::from_sdst_8d27d.span(), &[], ModifiersName::takes_4cd16 as u16);
+    vop3dpp_df57e = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_ee8c9.span(), &[], ModifiersName::takes_16f28 as u16);
+    vop3dpp_e5902 = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_caa72.span(), &[], ModifiersName::takes_9f3bc as u16);
+    vop3dpp_e7ac6 = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_1c694.span(), &[], ModifiersName::takes_4cd16 as u16);
+    vop3dpp_e8365 = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_90282.span(), &[], ModifiersName::takes_9f3bc as u16);
+    vop3dpp_f0e66 = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_8434d.span(), &[Traits::FP8_CONVERT], ModifiersName::takes_bdc74 as u16);
+    vop3dpp_fb49a = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_ed61b.span(), &[], ModifiersName::takes_ae2a4 as u16);
+    vop3dpp_fb633 = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_95203.span(), &[], ModifiersName::takes_4cd16 as u16);
+    vop3dpp_fc2f4 = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_0a754.span(), &[], ModifiersName::takes_f0013 as u16);
+    vop3dpp_fcf70 = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_c2da7.span(), &[], ModifiersName::takes_9f3bc as u16);
+    vop3dpp_fd0c7 = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_a7354.span(), &[], ModifiersName::takes_b5e07 as u16);
+    vop3dpp_fd316 = InstructionSignature::new(Vop3Dpp, SlotList::from_vdst_863a0.span(), &[], ModifiersName::takes_bde36 as u16);
+    vop3p_09950 = InstructionSignature::new(Vop3p, SlotList::from_vdst_37fe4.span(), &[Traits::LONG], ModifiersName::takes_51397 as u16);
+    vop3p_0e28f = InstructionSignature::new(Vop3p, SlotList::from_vdst_d7eb9.span(), &[Traits::LONG], ModifiersName::takes_51397 as u16);
+    vop3p_2a369 = InstructionSignature::new(Vop3p, SlotList::from_vdst_8b9b5.span(), &[Traits::LONG], ModifiersName::takes_badc8 as u16);
+    vop3p_2dcdb = InstructionSignature::new(Vop3p, SlotList::from_vdst_965d6.span(), &[Traits::LONG], ModifiersName::takes_51397 as u16);
+    vop3p_42dda = InstructionSignature::new(Vop3p, SlotList::from_vdst_847e3.span(), &[Traits::LONG], ModifiersName::takes_51397 as u16);
+    vop3p_4861a = InstructionSignature::new(Vop3p, SlotList::from_vdst_fab5d.span(), &[Traits::LONG], ModifiersName::takes_00484 as u16);
+    vop3p_5e5b0 = InstructionSignature::new(Vop3p, SlotList::from_src0_a60ca.span(), &[Traits::LONG], ModifiersName::takes_492d2 as u16);
+    vop3p_5e94c = InstructionSignature::new(Vop3p, SlotList::from_vdst_99711.span(), &[Traits::LONG], ModifiersName::takes_00484 as u16);
+    vop3p_62495 = InstructionSignature::new(Vop3p, SlotList::from_src0_7dbf8.span(), &[Traits::LONG], ModifiersName::takes_5fde0 as u16);
+    vop3p_7744b = InstructionSignature::new(Vop3p, SlotList::from_vdst_ed73c.span(), &[Traits::LONG], ModifiersName::takes_51397 as u16);
+    vop3p_7c4a3 = InstructionSignature::new(Vop3p, SlotList::from_vdst_61cfb.span(), &[Traits::LONG], ModifiersName::takes_51397 as u16);
+    vop3p_8c4b7 = InstructionSignature::new(Vop3p, SlotList::from_vdst_e0223.span(), &[Traits::LONG], ModifiersName::takes_00484 as u16);
+    vop3p_8d5ad = InstructionSignature::new(Vop3p, SlotList::from_vdst_3c482.span(), &[Traits::LONG], ModifiersName::takes_7c26a as u16);
+    vop3p_98d14 = InstructionSignature::new(Vop3p, SlotList::from_vdst_29528.span(), &[Traits::LONG], ModifiersName::takes_511b3 as u16);
+    vop3p_a1ece = InstructionSignature::new(Vop3p, SlotList::from_vdst_666aa.span(), &[Traits::LONG], ModifiersName::takes_089f1 as u16);
+    vop3p_a7568 = InstructionSignature::new(Vop3p, SlotList::from_vdst_66398.span(), &[Traits::LONG], ModifiersName::takes_51397 as u16);
+    vop3p_b36dc = InstructionSignature::new(Vop3p, SlotList::from_vdst_5d081.span(), &[Traits::LONG], ModifiersName::takes_00484 as u16);
+    vop3p_b6a15 = InstructionSignature::new(Vop3p, SlotList::from_src0_29913.span(), &[Traits::LONG], ModifiersName::takes_492d2 as u16);
+    vop3p_b7c1b = InstructionSignature::new(Vop3p, SlotList::from_vdst_47a15.span(), &[Traits::LONG], ModifiersName::takes_00484 as u16);
+    vop3p_be4a0 = InstructionSignature::new(Vop3p, SlotList::from_vdst_dd63d.span(), &[Traits::LONG], ModifiersName::takes_51397 as u16);
+    vop3p_c56b9 = InstructionSignature::new(Vop3p, SlotList::from_vdst_dc446.span(), &[Traits::LONG], ModifiersName::takes_511b3 as u16);
+    vop3p_c7a65 = InstructionSignature::new(Vop3p, SlotList::from_vdst_ab7a4.span(), &[Traits::LONG], ModifiersName::takes_51397 as u16);
+    vop3p_d22cc = InstructionSignature::new(Vop3p, SlotList::from_vdst_3c482.span(), &[Traits::LONG], ModifiersName::takes_51397 as u16);
+    vop3p_e45f4 = InstructionSignature::new(Vop3p, SlotList::from_vdst_dd63d.span(), &[Traits::LONG], ModifiersName::takes_7c26a as u16);
+    vop3p_e5c21 = InstructionSignature::new(Vop3p, SlotList::from_vdst_49059.span(), &[Traits::LONG], ModifiersName::takes_00484 as u16);
+    vop3p_e6498 = InstructionSignature::new(Vop3p, SlotList::from_vdst_99711.span(), &[Traits::LONG], ModifiersName::takes_51397 as u16);
+    vop3p_e70f7 = InstructionSignature::new(Vop3p, SlotList::from_vdst_afe00.span(), &[Traits::LONG], ModifiersName::takes_51397 as u16);
+    vop3p_e7516 = InstructionSignature::new(Vop3p, SlotList::from_vdst_ab7a4.span(), &[Traits::LONG], ModifiersName::takes_7c26a as u16);
+    vop3p_f9d3b = InstructionSignature::new(Vop3p, SlotList::from_vdst_a7568.span(), &[Traits::LONG], ModifiersName::takes_00484 as u16);
+    vopc_0e022 = InstructionSignature::new(Vopc, SlotList::from_src0_df1ea.span(), &[], ModifiersName::takes_511b3 as u16);
+    vopc_2da5a = InstructionSignature::new(Vopc, SlotList::from_src0_06e45.span(), &[], ModifiersName::takes_511b3 as u16);
+    vopc_2ef72 = InstructionSignature::new(Vopc, SlotList::from_src0_d760f.span(), &[], ModifiersName::takes_511b3 as u16);
+    vopc_36c45 = InstructionSignature::new(Vopc, SlotList::from_src0_931e1.span(), &[], ModifiersName::takes_511b3 as u16);
+    vopc_3e858 = InstructionSignature::new(Vopc, SlotList::from_src0_f7454.span(), &[], ModifiersName::takes_511b3 as u16);
+    vopc_50268 = InstructionSignature::new(Vopc, SlotList::from_src0_dcfaa.span(), &[], ModifiersName::takes_511b3 as u16);
+    vopc_5e5ca = InstructionSignature::new(Vopc, SlotList::from_src0_d6325.span(), &[], ModifiersName::takes_511b3 as u16);
+    vopc_69496 = InstructionSignature::new(Vopc, SlotList::from_sdst_ffe17.span(), &[], ModifiersName::takes_511b3 as u16);
+    vopc_69cfc = InstructionSignature::new(Vopc, SlotList::from_src0_21074.span(), &[], ModifiersName::takes_511b3 as u16);
+    vopc_789c8 = InstructionSignature::new(Vopc, SlotList::from_sdst_fc816.span(), &[], ModifiersName::takes_511b3 as u16);
+    vopc_899d3 = InstructionSignature::new(Vopc, SlotList::from_sdst_4dc2e.span(), &[], ModifiersName::takes_511b3 as u16);
+    vopc_9316b = InstructionSignature::new(Vopc, SlotList::from_sdst_cf0fa.span(), &[], ModifiersName::takes_511b3 as u16);
+    vopc_9a222 = InstructionSignature::new(Vopc, SlotList::from_sdst_4c4fd.span(), &[], ModifiersName::takes_511b3 as u16);
+    vopc_9e4c5 = InstructionSignature::new(Vopc, SlotList::from_src0_8a974.span(), &[], ModifiersName::takes_511b3 as u16);
+    vopc_a5c2e = InstructionSignature::new(Vopc, SlotList::from_sdst_59d3d.span(), &[], ModifiersName::takes_511b3 as u16);
+    vopc_b67e4 = InstructionSignature::new(Vopc, SlotList::from_sdst_c2e4b.span(), &[], ModifiersName::takes_511b3 as u16);
+    vopc_c17e5 = InstructionSignature::new(Vopc, SlotList::from_sdst_44ef2.span(), &[], ModifiersName::takes_511b3 as u16);
+    vopc_d85c2 = InstructionSignature::new(Vopc, SlotList::from_sdst_d05ee.span(), &[], ModifiersName::takes_511b3 as u16);
+    vopc_ddec7 = InstructionSignature::new(Vopc, SlotList::from_sdst_f5201.span(), &[], ModifiersName::takes_511b3 as u16);
+    vopc_e2582 = InstructionSignature::new(Vopc, SlotList::from_sdst_b651e.span(), &[], ModifiersName::takes_511b3 as u16);
+    vopc_e5b76 = InstructionSignature::new(Vopc, SlotList::from_sdst_e61c7.span(), &[], ModifiersName::takes_511b3 as u16);
+    vopc_f93f2 = InstructionSignature::new(Vopc, SlotList::from_src0_8800f.span(), &[], ModifiersName::takes_511b3 as u16);
+    vopc_fcdef = InstructionSignature::new(Vopc, SlotList::from_src0_c5c1e.span(), &[], ModifiersName::takes_511b3 as u16);
+    vopc_fd6e6 = InstructionSignature::new(Vopc, SlotList::from_src0_d242b.span(), &[], ModifiersName::takes_511b3 as u16);
+    vopd3_13455 = InstructionSignature::new(Vopd3, SlotList::from_vdst_65a1e.span(), &[Traits::DUAL_X], ModifiersName::takes_511b3 as u16);
+    vopd3_2289e = InstructionSignature::new(Vopd3, SlotList::from_vdst_82da9.span(), &[Traits::DUAL_Y], ModifiersName::takes_511b3 as u16);
+    vopd3_30f49 = InstructionSignature::new(Vopd3, SlotList::from_vdst_e2d56.span(), &[Traits::DUAL_Y], ModifiersName::takes_511b3 as u16);
+    vopd3_39439 = InstructionSignature::new(Vopd3, SlotList::from_vdst_9331d.span(), &[Traits::DUAL_Y], ModifiersName::takes_511b3 as u16);
+    vopd3_493b0 = InstructionSignature::new(Vopd3, SlotList::from_vdst_bb36d.span(), &[Traits::DUAL_X], ModifiersName::takes_511b3 as u16);
+    vopd3_49412 = InstructionSignature::new(Vopd3, SlotList::from_vdst_09cf2.span(), &[Traits::DUAL_X], ModifiersName::takes_511b3 as u16);
+    vopd3_5195a = InstructionSignature::new(Vopd3, SlotList::from_vdst_09cf2.span(), &[Traits::DUAL_Y], ModifiersName::takes_511b3 as u16);
+    vopd3_7c8d7 = InstructionSignature::new(Vopd3, SlotList::from_vdst_d0362.span(), &[Traits::DUAL_X], ModifiersName::takes_511b3 as u16);
+    vopd3_9e204 = InstructionSignature::new(Vopd3, SlotList::from_vdst_f090a.span(), &[Traits::DUAL_X], ModifiersName::takes_511b3 as u16);
+    vopd3_a271f = InstructionSignature::new(Vopd3, SlotList::from_vdst_e2d56.span(), &[Traits::DUAL_X], ModifiersName::takes_511b3 as u16);
+    vopd3_a2db3 = InstructionSignature::new(Vopd3, SlotList::from_vdst_d0362.span(), &[Traits::DUAL_Y], ModifiersName::takes_511b3 as u16);
+    vopd3_adf0e = InstructionSignature::new(Vopd3, SlotList::from_vdst_f090a.span(), &[Traits::DUAL_Y], ModifiersName::takes_511b3 as u16);
+    vopd3_b09bb = InstructionSignature::new(Vopd3, SlotList::from_vdst_bb36d.span(), &[Traits::DUAL_Y], ModifiersName::takes_511b3 as u16);
+    vopd3_b1aea = InstructionSignature::new(Vopd3, SlotList::from_vdst_2232a.span(), &[Traits::DUAL_Y], ModifiersName::takes_511b3 as u16);
+    vopd3_b7827 = InstructionSignature::new(Vopd3, SlotList::from_vdst_474e4.span(), &[Traits::DUAL_X], ModifiersName::takes_511b3 as u16);
+    vopd3_b874e = InstructionSignature::new(Vopd3, SlotList::from_vdst_bb36d.span(), &[Traits::DUAL_Y], ModifiersName::takes_129bb as u16);
+    vopd3_cc0bc = InstructionSignature::new(Vopd3, SlotList::from_vdst_2232a.span(), &[Traits::DUAL_X], ModifiersName::takes_511b3 as u16);
+    vopd3_d4908 = InstructionSignature::new(Vopd3, SlotList::from_vdst_82da9.span(), &[Traits::DUAL_X], ModifiersName::takes_511b3 as u16);
+    vopd3_f06ae = InstructionSignature::new(Vopd3, SlotList::from_vdst_9331d.span(), &[Traits::DUAL_X], ModifiersName::takes_511b3 as u16);
+    vopd_00c61 = InstructionSignature::new(Vopd, SlotList::from_vdst_5b093.span(), &[Traits::DUAL_Y], ModifiersName::takes_511b3 as u16);
+    vopd_06004 = InstructionSignature::new(Vopd, SlotList::from_vdst_8c3ab.span(), &[Traits::DUAL_X, Traits::WAVE32_ONLY], ModifiersName::takes_511b3 as u16);
+    vopd_0cd57 = InstructionSignature::new(Vopd, SlotList::from_vdst_5b093.span(), &[Traits::DUAL_X, Traits::WAVE32_ONLY], ModifiersName::takes_511b3 as u16);
+    vopd_14986 = InstructionSignature::new(Vopd, SlotList::from_vdst_5b093.span(), &[Traits::DUAL_Y, Traits::WAVE32_ONLY], ModifiersName::takes_511b3 as u16);
+    vopd_2b740 = InstructionSignature::new(Vopd, SlotList::from_vdst_8c3ab.span(), &[Traits::DUAL_X], ModifiersName::takes_511b3 as u16);
+    vopd_2d002 = InstructionSignature::new(Vopd, SlotList::from_vdst_f3609.span(), &[Traits::READS_VCC, Traits::DUAL_X], ModifiersName::takes_511b3 as u16);
+    vopd_3bfe3 = InstructionSignature::new(Vopd, SlotList::from_vdst_74a94.span(), &[Traits::DUAL_Y, Traits::WAVE32_ONLY], ModifiersName::takes_511b3 as u16);
+    vopd_416b8 = InstructionSignature::new(Vopd, SlotList::from_vdst_96804.span(), &[Traits::DUAL_Y, Traits::WAVE32_ONLY], ModifiersName::takes_511b3 as u16);
+    vopd_45796 = InstructionSignature::new(Vopd, SlotList::from_vdst_f3609.span(), &[Traits::READS_VCC, Traits::DUAL_Y, Traits::WAVE32_ONLY], ModifiersName::takes_511b3 as u16);
+    vopd_53e08 = InstructionSignature::new(Vopd, SlotList::from_vdst_74a941.span(), &[Traits::DUAL_Y, Traits::WAVE32_ONLY], ModifiersName::takes_511b3 as u16);
+    vopd_5c65b = InstructionSignature::new(Vopd, SlotList::from_vdst_74a941.span(), &[Traits::DUAL_Y], ModifiersName::takes_511b3 as u16);
+    vopd_6cc79 = InstructionSignature::new(Vopd, SlotList::from_vdst_96804.span(), &[Traits::DUAL_X], ModifiersName::takes_511b3 as u16);
+    vopd_6f3d8 = InstructionSignature::new(Vopd, SlotList::from_vdst_d846c.span(), &[Traits::DUAL_Y], ModifiersName::takes_511b3 as u16);
+    vopd_6fd9a = InstructionSignature::new(Vopd, SlotList::from_vdst_5b093.span(), &[Traits::DUAL_X], ModifiersName::takes_511b3 as u16);
+    vopd_74a88 = InstructionSignature::new(Vopd, SlotList::from_vdst_f3609.span(), &[Traits::DUAL_Y], ModifiersName::takes_511b3 as u16);
+    vopd_7aaab = InstructionSignature::new(Vopd, SlotList::from_vdst_8c3ab.span(), &[Traits::DUAL_Y], ModifiersName::takes_511b3 as u16);
+    vopd_8135b = InstructionSignature::new(Vopd, SlotList::from_vdst_f3609.span(), &[Traits::READS_VCC, Traits::DUAL_Y], ModifiersName::takes_511b3 as u16);
+    vopd_8b1b5 = InstructionSignature::new(Vopd, SlotList::from_vdst_d846c.span(), &[Traits::DUAL_Y, Traits::WAVE32_ONLY], ModifiersName::takes_511b3 as u16);
+    vopd_8dfd3 = InstructionSignature::new(Vopd, SlotList::from_vdst_74a941.span(), &[Traits::DUAL_X, Traits::WAVE32_ONLY], ModifiersName::takes_511b3 as u16);
+    vopd_9c415 = InstructionSignature::new(Vopd, SlotList::from_vdst_d846c.span(), &[Traits::DUAL_X], ModifiersName::takes_511b3 as u16);
+    vopd_a0a40 = InstructionSignature::new(Vopd, SlotList::from_vdst_d846c.span(), &[Traits::DUAL_X, Traits::WAVE32_ONLY], ModifiersName::takes_511b3 as u16);
+    vopd_a3c5a = InstructionSignature::new(Vopd, SlotList::from_vdst_4046a.span(), &[Traits::DUAL_Y, Traits::WAVE32_ONLY], ModifiersName::takes_511b3 as u16);
+    vopd_a508f = InstructionSignature::new(Vopd, SlotList::from_vdst_96804.span(), &[Traits::DUAL_X, Traits::WAVE32_ONLY], ModifiersName::takes_511b3 as u16);
+    vopd_a9b90 = InstructionSignature::new(Vopd, SlotList::from_vdst_f3609.span(), &[Traits::DUAL_Y, Traits::WAVE32_ONLY], ModifiersName::takes_511b3 as u16);
+    vopd_ae2bc = InstructionSignature::new(Vopd, SlotList::from_vdst_74a94.span(), &[Traits::DUAL_X, Traits::WAVE32_ONLY], ModifiersName::takes_511b3 as u16);
+    vopd_bdf2e = InstructionSignature::new(Vopd, SlotList::from_vdst_f3609.span(), &[Traits::READS_VCC, Traits::DUAL_X, Traits::WAVE32_ONLY], ModifiersName::takes_511b3 as u16);
+    vopd_c6e4b = InstructionSignature::new(Vopd, SlotList::from_vdst_74a94.span(), &[Traits::DUAL_X], ModifiersName::takes_511b3 as u16);
+    vopd_c7918 = InstructionSignature::new(Vopd, SlotList::from_vdst_96804.span(), &[Traits::DUAL_Y], ModifiersName::takes_511b3 as u16);
+    vopd_ccc49 = InstructionSignature::new(Vopd, SlotList::from_vdst_4046a.span(), &[Traits::DUAL_X, Traits::WAVE32_ONLY], ModifiersName::takes_511b3 as u16);
+    vopd_d1df1 = InstructionSignature::new(Vopd, SlotList::from_vdst_8c3ab.span(), &[Traits::DUAL_Y, Traits::WAVE32_ONLY], ModifiersName::takes_511b3 as u16);
+    vopd_d2c5e = InstructionSignature::new(Vopd, SlotList::from_vdst_74a94.span(), &[Traits::DUAL_Y], ModifiersName::takes_511b3 as u16);
+    vopd_d7829 = InstructionSignature::new(Vopd, SlotList::from_vdst_4046a.span(), &[Traits::DUAL_X], ModifiersName::takes_511b3 as u16);
+    vopd_f0068 = InstructionSignature::new(Vopd, SlotList::from_vdst_74a941.span(), &[Traits::DUAL_X], ModifiersName::takes_511b3 as u16);
+    vopd_fa9b5 = InstructionSignature::new(Vopd, SlotList::from_vdst_4046a.span(), &[Traits::DUAL_Y], ModifiersName::takes_511b3 as u16);
+    wmma_0168e = InstructionSignature::new(Wmma, SlotList::from_vdst_4f0a7.span(), &[Traits::LONG], ModifiersName::takes_de4ae as u16);
+    wmma_03382 = InstructionSignature::new(Wmma, SlotList::from_vdst_7ca32.span(), &[Traits::LONG], ModifiersName::takes_badc8 as u16);
+    wmma_0b0f8 = InstructionSignature::new(Wmma, SlotList::from_vdst_4e675.span(), &[Traits::WAVE32_ONLY, Traits::LONG], ModifiersName::takes_c8227 as u16);
+    wmma_0d62b = InstructionSignature::new(Wmma, SlotList::from_vdst_70405.span(), &[Traits::LONG], ModifiersName::takes_c13fd as u16);
+    wmma_10229 = InstructionSignature::new(Wmma, SlotList::from_vdst_3a340.span(), &[Traits::WAVE64_ONLY, Traits::LONG], ModifiersName::takes_90e02 as u16);
+    wmma_14b1b = InstructionSignature::new(Wmma, SlotList::from_vdst_36715.span(), &[Traits::LONG], ModifiersName::takes_c13fd as u16);
+    wmma_155fb = InstructionSignature::new(Wmma, SlotList::from_vdst_8857e.span(), &[Traits::WAVE64_ONLY, Traits::LONG], ModifiersName::takes_089f1 as u16);
+    wmma_16864 = InstructionSignature::new(Wmma, SlotList::from_vdst_bb1a1.span(), &[Traits::LONG], ModifiersName::takes_de4ae as u16);
+    wmma_19c99 = InstructionSignature::new(Wmma, SlotList::from_vdst_8c7b2.span(), &[Traits::LONG], ModifiersName::takes_71dab as u16);
+    wmma_1ba80 = InstructionSignature::new(Wmma, SlotList::from_vdst_10a61.span(), &[Traits::WAVE64_ONLY, Traits::LONG], ModifiersName::takes_104b8 as u16);
+    wmma_1bfff = InstructionSignature::new(Wmma, SlotList::from_vdst_43a77.span(), &[Traits::LONG], ModifiersName::takes_d176a as u16);
+    wmma_1d054 = InstructionSignature::new(Wmma, SlotList::from_vdst_43a77.span(), &[Traits::WAVE32_ONLY, Traits::LONG], ModifiersName::takes_d176a as u16);
+    wmma_1d28f = InstructionSignature::new(Wmma, SlotList::from_vdst_5b982.span(), &[Traits::LONG], ModifiersName::takes_badc8 as u16);
+    wmma_1d37a = InstructionSignature::new(Wmma, SlotList::from_vdst_8a016.span(), &[Traits::LONG], ModifiersName::takes_de4ae as u16);
+    wmma_1fc7f = InstructionSignature::new(Wmma, SlotList::from_vdst_cd10a.span(), &[Traits::LONG], ModifiersName::takes_2a09b as u16);
+    wmma_21207 = InstructionSignature::new(Wmma, SlotList::from_vdst_06458.span(), &[Traits::WAVE32_ONLY, Traits::LONG], ModifiersName::takes_d176a as u16);
+    wmma_21394 = InstructionSignature::new(Wmma, SlotList::from_vdst_203c0.span(), &[Traits::WAVE32_ONLY, Traits::LONG], ModifiersName::takes_089f1 as u16);
+    wmma_220e7 = InstructionSignature::new(Wmma, SlotList::from_vdst_7ba16.span(), &[Traits::WAVE64_ONLY, Traits::LONG], ModifiersName::takes_12e96 as u16);
+    wmma_26c6f = InstructionSignature::new(Wmma, SlotList::from_vdst_bc518.span(), &[Traits::LONG], ModifiersName::takes_de4ae as u16);
+    wmma_28aa3 = InstructionSignature::new(Wmma, SlotList::from_vdst_10a61.span(), &[Traits::WAVE64_ONLY, Traits::LONG], ModifiersName::takes_c8227 as u16);
+    wmma_2ef3b = InstructionSignature::new(Wmma, SlotList::from_vdst_47d57.span(), &[Traits::LONG], ModifiersName::takes_2a09b as u16);
+    wmma_2f6ba = InstructionSignature::new(Wmma, SlotList::from_vdst_58448.span(), &[Traits::LONG], ModifiersName::takes_de4ae as u16);
+    wmma_2f764 = InstructionSignature::new(Wmma, SlotList::from_vdst_9506f.span(), &[Traits::LONG], ModifiersName::takes_de4ae as u16);
+    wmma_2fcd7 = InstructionSignature::new(Wmma, SlotList::from_vdst_c6e30.span(), &[Traits::WAVE64_ONLY, Traits::LONG], ModifiersName::takes_badc8 as u16);
+    wmma_30533 = InstructionSignature::new(Wmma, SlotList::from_vdst_b5c24.span(), &[Traits::LONG], ModifiersName::takes_c13fd as u16);
+    wmma_47f77 = InstructionSignature::new(Wmma, SlotList::from_vdst_58aaf.span(), &[Traits::LONG], ModifiersName::takes_8a215 as u16);
+    wmma_4b3e1 = InstructionSignature::new(Wmma, SlotList::from_vdst_17d8d.span(), &[Traits::LONG], ModifiersName::takes_c8227 as u16);
+    wmma_4ce1f = InstructionSignature::new(Wmma, SlotList::from_vdst_f02e7.span(), &[Traits::LONG], ModifiersName::takes_26252 as u16);
+    wmma_4ce49 = InstructionSignature::new(Wmma, SlotList::from_vdst_7ba16.span(), &[Traits::WAVE64_ONLY, Traits::LONG], ModifiersName::takes_733d6 as u16);
+    wmma_52079 = InstructionSignature::new(Wmma, SlotList::from_vdst_261af.span(), &[Traits::WAVE32_ONLY, Traits::LONG], ModifiersName::takes_12e96 as u16);
+    wmma_572ff = InstructionSignature::new(Wmma, SlotList::from_vdst_5133a.span(), &[Traits::WAVE32_ONLY, Traits::LONG], ModifiersName::takes_db62c as u16);
+    wmma_57c50 = InstructionSignature::new(Wmma, SlotList::from_vdst_320dd.span(), &[Traits::LONG], ModifiersName::takes_92910 as u16);
+    wmma_5832a = InstructionSignature::new(Wmma, SlotList::from_vdst_3e607.span(), &[Traits::WAVE64_ONLY, Traits::LONG], ModifiersName::takes_90e02 as u16);
+    wmma_5c055 = InstructionSignature::new(Wmma, SlotList::from_vdst_3a6ef.span(), &[Traits::LONG], ModifiersName::takes_de4ae as u16);
+    wmma_5c20d = InstructionSignature::new(Wmma, SlotList::from_vdst_29d7e.span(), &[Traits::LONG], ModifiersName::takes_de4ae as u16);
+    wmma_5fc62 = InstructionSignature::new(Wmma, SlotList::from_vdst_cd10a.span(), &[Traits::WAVE32_ONLY, Traits::LONG], ModifiersName::takes_2a09b as u16);
+    wmma_6cc9b = InstructionSignature::new(Wmma, SlotList::from_vdst_ef125.span(), &[Traits::LONG], ModifiersName::takes_3ea97 as u16);
+    wmma_6f973 = InstructionSignature::new(Wmma, SlotList::from_vdst_261af.span(), &[Traits::LONG], ModifiersName::takes_12e96 as u16);
+    wmma_751f5 = InstructionSignature::new(Wmma, SlotList::from_vdst_e8519.span(), &[Traits::LONG], ModifiersName::takes_de4ae as u16);
+    wmma_769e6 = InstructionSignature::new(Wmma, SlotList::from_vdst_651a8.span(), &[Traits::WAVE64_ONLY, Traits::LONG], ModifiersName::takes_12e96 as u16);
+    wmma_770f0 = InstructionSignature::new(Wmma, SlotList::from_vdst_eeffb.span(), &[Traits::LONG], ModifiersName::takes_c13fd as u16);
+    wmma_7793b = InstructionSignature::new(Wmma, SlotList::from_vdst_b5c24.span(), &[Traits::LONG], ModifiersName::takes_26252 as u16);
+    wmma_78118 = InstructionSignature::new(Wmma, SlotList::from_vdst_97e12.span(), &[Traits::WAVE32_ONLY, Traits::LONG], ModifiersName::takes_089f1 as u16);
+    wmma_815bb = InstructionSignature::new(Wmma, SlotList::from_vdst_7ca32.span(), &[Traits::WAVE32_ONLY, Traits::LONG], ModifiersName::takes_badc8 as u16);
+    wmma_84ed6 = InstructionSignature::new(Wmma, SlotList::from_vdst_d13ee.span(), &[Traits::WAVE64_ONLY, Traits::LONG], ModifiersName::takes_2a09b as u16);
+    wmma_889e1 = InstructionSignature::new(Wmma, SlotList::from_vdst_4e675.span(), &[Traits::LONG], ModifiersName::takes_c8227 as u16);
+    wmma_8d4c6 = InstructionSignature::new(Wmma, SlotList::from_vdst_9d04d.span(), &[Traits::LONG], ModifiersName::takes_de4ae as u16);
+    wmma_932ff = InstructionSignature::new(Wmma, SlotList::from_vdst_0fbf5.span(), &[Traits::LONG], ModifiersName::takes_e0e3c as u16);
+    wmma_95bba = InstructionSignature::new(Wmma, SlotList::from_vdst_d0bba.span(), &[Traits::LONG], ModifiersName::takes_de4ae as u16);
+    wmma_9b008 = InstructionSignature::new(Wmma, SlotList::from_vdst_5133a.span(), &[Traits::WAVE32_ONLY, Traits::LONG], ModifiersName::takes_2a09b as u16);
+    wmma_9b7cc = InstructionSignature::new(Wmma, SlotList::from_vdst_f280d.span(), &[Traits::LONG], ModifiersName::takes_c13fd as u16);
+    wmma_9ccab = InstructionSignature::new(Wmma, SlotList::from_vdst_5ea9b.span(), &[Traits::WAVE64_ONLY, Traits::LONG], ModifiersName::takes_089f1 as u16);
+    wmma_9fd2d = InstructionSignature::new(Wmma, SlotList::from_vdst_cdec4.span(), &[Traits::LONG], ModifiersName::takes_c8227 as u16);
+    wmma_a39b6 = InstructionSignature::new(Wmma, SlotList::from_vdst_2014a.span(), &[Traits::LONG], ModifiersName::takes_de4ae as u16);
+    wmma_a464b = InstructionSignature::new(Wmma, SlotList::from_vdst_7ba16.span(), &[Traits::WAVE64_ONLY, Traits::LONG], ModifiersName::takes_ef1c8 as u16);
+    wmma_a489d = InstructionSignature::new(Wmma, SlotList::from_vdst_5133a.span(), &[Traits::LONG], ModifiersName::takes_12e96 as u16);
+    wmma_a65a5 = InstructionSignature::new(Wmma, SlotList::from_vdst_7ca32.span(), &[Traits::LONG], ModifiersName::takes_44107 as u16);
+    wmma_a9399 = InstructionSignature::new(Wmma, SlotList::from_vdst_5133a.span(), &[Traits::LONG], ModifiersName::takes_db62c as u16);
+    wmma_adc32 = InstructionSignature::new(Wmma, SlotList::from_vdst_c59c5.span(), &[Traits::LONG], ModifiersName::takes_c13fd as u16);
+    wmma_b13a4 = InstructionSignature::new(Wmma, SlotList::from_vdst_c59c5.span(), &[Traits::LONG], ModifiersName::takes_44107 as u16);
+    wmma_b1cb3 = InstructionSignature::new(Wmma, SlotList::from_vdst_775d2.span(), &[Traits::LONG], ModifiersName::takes_26252 as u16);
+    wmma_b2849 = InstructionSignature::new(Wmma, SlotList::from_vdst_17d8d.span(), &[Traits::WAVE32_ONLY, Traits::LONG], ModifiersName::takes_c8227 as u16);
+    wmma_b7ecc = InstructionSignature::new(Wmma, SlotList::from_vdst_5133a.span(), &[Traits::WAVE32_ONLY, Traits::LONG], ModifiersName::takes_12e96 as u16);
+    wmma_b8305 = InstructionSignature::new(Wmma, SlotList::from_vdst_6f24f.span(), &[Traits::LONG], ModifiersName::takes_c13fd as u16);
+    wmma_ba4e9 = InstructionSignature::new(Wmma, SlotList::from_vdst_28046.span(), &[Traits::WAVE64_ONLY, Traits::LONG], ModifiersName::takes_c8227 as u16);
+    wmma_bcd6b = InstructionSignature::new(Wmma, SlotList::from_vdst_0fbf5.span(), &[Traits::LONG], ModifiersName::takes_8a215 as u16);
+    wmma_bf2ad = InstructionSignature::new(Wmma, SlotList::from_vdst_f02e7.span(), &[Traits::LONG], ModifiersName::takes_44107 as u16);
+    wmma_cba91 = InstructionSignature::new(Wmma, SlotList::from_vdst_4497b.span(), &[Traits::WAVE32_ONLY, Traits::LONG], ModifiersName::takes_104b8 as u16);
+    wmma_cc2bc = InstructionSignature::new(Wmma, SlotList::from_vdst_cdec4.span(), &[Traits::WAVE32_ONLY, Traits::LONG], ModifiersName::takes_c8227 as u16);
+    wmma_d0ece = InstructionSignature::new(Wmma, SlotList::from_vdst_06458.span(), &[Traits::LONG], ModifiersName::takes_d176a as u16);
+    wmma_d1e1d = InstructionSignature::new(Wmma, SlotList::from_vdst_83eca.span(), &[Traits::WAVE64_ONLY, Traits::LONG], ModifiersName::takes_c8227 as u16);
+    wmma_d4a5a = InstructionSignature::new(Wmma, SlotList::from_vdst_bbe61.span(), &[Traits::LONG], ModifiersName::takes_de4ae as u16);
+    wmma_d973e = InstructionSignature::new(Wmma, SlotList::from_vdst_47d57.span(), &[Traits::WAVE32_ONLY, Traits::LONG], ModifiersName::takes_2a09b as u16);
+    wmma_db7cd = InstructionSignature::new(Wmma, SlotList::from_vdst_c59c5.span(), &[Traits::LONG], ModifiersName::takes_26252 as u16);
+    wmma_df4b5 = InstructionSignature::new(Wmma, SlotList::from_vdst_5133a.span(), &[Traits::LONG], ModifiersName::takes_2a09b as u16);
+    wmma_e371a = InstructionSignature::new(Wmma, SlotList::from_vdst_6d3c9.span(), &[Traits::LONG], ModifiersName::takes_44107 as u16);
+    wmma_e5497 = InstructionSignature::new(Wmma, SlotList::from_vdst_5779e.span(), &[Traits::LONG], ModifiersName::takes_92910 as u16);
+    wmma_e8a41 = InstructionSignature::new(Wmma, SlotList::from_vdst_85b26.span(), &[Traits::LONG], ModifiersName::takes_c13fd as u16);
+    wmma_ea6b8 = InstructionSignature::new(Wmma, SlotList::from_vdst_0c281.span(), &[Traits::LONG], ModifiersName::takes_de4ae as u16);
+    wmma_eb5a4 = InstructionSignature::new(Wmma, SlotList::from_vdst_8ddb2.span(), &[Traits::LONG], ModifiersName::takes_c13fd as u16);
+    wmma_eb851 = InstructionSignature::new(Wmma, SlotList::from_vdst_5ea9b.span(), &[Traits::WAVE64_ONLY, Traits::LONG], ModifiersName::takes_c8227 as u16);
+    wmma_eccfa = InstructionSignature::new(Wmma, SlotList::from_vdst_33cb4.span(), &[Traits::LONG], ModifiersName::takes_de4ae as u16);
+    wmma_ee211 = InstructionSignature::new(Wmma, SlotList::from_vdst_4497b.span(), &[Traits::WAVE32_ONLY, Traits::LONG], ModifiersName::takes_c8227 as u16);
+    wmma_f040f = InstructionSignature::new(Wmma, SlotList::from_vdst_b4721.span(), &[Traits::LONG], ModifiersName::takes_71dab as u16);
+    wmma_fb757 = InstructionSignature::new(Wmma, SlotList::from_vdst_33b34.span(), &[Traits::LONG], ModifiersName::takes_de4ae as u16);
+    wmma_fb848 = InstructionSignature::new(Wmma, SlotList::from_vdst_25db7.span(), &[Traits::LONG], ModifiersName::takes_de4ae as u16);
+    wmma_fcc69 = InstructionSignature::new(Wmma, SlotList::from_vdst_1dcf4.span(), &[Traits::LONG], ModifiersName::takes_44107 as u16);
+    wmma_fcf29 = InstructionSignature::new(Wmma, SlotList::from_vdst_5323c.span(), &[Traits::LONG], ModifiersName::takes_de4ae as u16);
+}

@@ -1,25 +1,35 @@
-//! The shape of the generated table of mnemonics. It holds no pointers, so loading it costs nothing.
+//! The shape of the generated table of mnemonics.
 
 use core::ops::Range;
 
 use amdgpu_targets::Processor;
 
-use crate::table::generated::instructions::FORMS;
+use crate::table::generated::instructions::DISTANCES;
+use crate::table::generated::opcodes::OPCODES;
 use crate::table::generated::processors::PROCESSOR_SETS;
+use crate::table::rows::{Span, slice};
 
 /// No mnemonic is longer, with its suffix.
 pub(crate) const LONGEST_SPELLING: usize = 64;
 
-/// Where a list starts in an array of many, and its length.
-pub(crate) type Span = (u16, u8);
+/// A mnemonic's opcodes on one set of processors: the set's number, the first opcode of the mnemonic
+/// or of the one that an alias stands for, and a span of `DISTANCES` from that opcode.
+pub(crate) struct Forms(pub u16, pub u16, pub Span);
 
-#[inline]
-pub(crate) fn slice<T>(all: &'static [T], (start, len): Span) -> &'static [T] {
-    &all[usize::from(start)..][..usize::from(len)]
+/// Turns the second number of each from a mnemonic's into its first opcode's.
+pub(crate) const fn located<const N: usize>(mut forms: [Forms; N]) -> [Forms; N] {
+    // There are fewer mnemonics than forms.
+    let (mut firsts, mut opcode, mut next) = ([0; N], OPCODES.len(), 0);
+    while opcode > 0 {
+        opcode -= 1;
+        firsts[OPCODES[opcode].1 as usize] = opcode as u16;
+    }
+    while next < N {
+        forms[next].1 = firsts[forms[next].1 as usize];
+        next += 1;
+    }
+    forms
 }
-
-/// A mnemonic's opcodes on one set of processors: the set's number, and their span of `FORMS`.
-pub(crate) struct Forms(pub u16, pub u16, pub u8);
 
 /// Another name for an instruction, on one set of processors.
 pub(crate) struct Alias {
@@ -61,15 +71,16 @@ pub(crate) const fn starts<const N: usize>(lengths: [[usize; 2]; N]) -> [[u32; 2
     starts
 }
 
-/// Makes a [`Mnemonics`] from lines of `"name" (processors, start, length) ...;`.
+/// Makes a [`Mnemonics`] from lines of `name (processors mnemonic order) ...;`.
 macro_rules! mnemonics {
-    ($($name:literal $(($processors:literal, $start:literal, $len:literal))*;)+) => {
-        Mnemonics {
+    ($table:ident; $($name:ident $(($set:ident $owner:ident $order:ident))*;)+) => {
+        crate::table::rows::indices!(MnemonicName: $($name)+);
+        pub(crate) static $table: Mnemonics = Mnemonics {
             // The blanks let `padded` read as much after the last name as after any other.
-            names: concat!($($name,)+ "                                                                "),
-            rows: &[$($(Forms($processors, $start, $len),)*)+],
-            starts: &starts([[0, 0], $([$name.len(), <[u8]>::len(&[$($len),*])]),+]),
-        }
+            names: concat!($(stringify!($name),)+ "                                                                "),
+            rows: &located([$($(Forms(SetName::$set as u16, MnemonicName::$owner as u16, Order::$order.span()),)*)+]),
+            starts: &starts([[0, 0], $([stringify!($name).len(), <[&str]>::len(&[$(stringify!($set)),*])]),+]),
+        };
     };
 }
 pub(crate) use mnemonics;
@@ -115,17 +126,23 @@ impl Mnemonics {
 
     /// The numbers of its opcodes on `processor`, in the order to try them.
     #[inline]
-    pub fn forms(&self, number: u16, processor: Processor) -> &'static [u16] {
+    pub fn forms(
+        &self,
+        number: u16,
+        processor: Processor,
+    ) -> impl ExactSizeIterator<Item = u16> + Clone + use<> {
         let mut rows = self.rows[self.range(number, 1)].iter();
         let row = rows.find(|row| PROCESSOR_SETS[usize::from(row.0)].contains(processor));
-        row.map_or(&[], |row| slice(&FORMS, (row.1, row.2)))
+        let (first, span) = row.map_or((0, (0, 0)), |row| (row.1, row.2));
+        slice(&DISTANCES, span)
+            .iter()
+            .map(move |&distance| first + u16::from(distance))
     }
 
     /// One of its opcodes on some processor, unless assembly cannot name any.
     #[inline]
     pub fn any_form(&self, number: u16) -> Option<u16> {
-        self.rows[self.range(number, 1)]
-            .first()
-            .map(|row| FORMS[usize::from(row.1)])
+        let row = self.rows[self.range(number, 1)].first()?;
+        Some(row.1 + u16::from(slice(&DISTANCES, row.2)[0]))
     }
 }

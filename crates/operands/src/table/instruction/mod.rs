@@ -146,7 +146,7 @@ impl Instruction {
     /// Whether `processor` has the mnemonic, as its own or as an alias, in any encoding.
     #[inline]
     pub fn exists_on(self, processor: Processor) -> bool {
-        !MNEMONICS.forms(self.number, processor).is_empty()
+        MNEMONICS.forms(self.number, processor).len() != 0
     }
 
     /// What `processor` calls this instruction: itself, unless it is an alias there. `None` if the
@@ -212,10 +212,7 @@ impl Instruction {
     /// The opcodes in every encoding and wave size.
     #[inline]
     pub(crate) fn all_opcodes(self, processor: Processor) -> impl Iterator<Item = Opcode> + Clone {
-        MNEMONICS
-            .forms(self.number, processor)
-            .iter()
-            .map(|&number| Opcode(number))
+        MNEMONICS.forms(self.number, processor).map(Opcode)
     }
 
     #[inline]

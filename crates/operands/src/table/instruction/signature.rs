@@ -5,10 +5,10 @@ use core::fmt;
 use amdgpu_regs::RegClass;
 use amdgpu_targets::{Features, Generation, Target, WaveSize};
 
-use super::mnemonics::{Span, slice};
 use super::{Holds, InstructionEncoding, OperandRole, OperandSlot};
 use crate::ModifierKind;
 use crate::table::generated::signatures::{MODIFIERS, SLOTS};
+use crate::table::rows::{Span, slice};
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]

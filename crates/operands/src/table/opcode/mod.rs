@@ -17,9 +17,10 @@ use crate::table::generated::layouts::{LAYOUTS, MODIFIER_FIELDS, OPERAND_FIELDS}
 use crate::table::generated::opcodes::OPCODES;
 use crate::table::generated::processors::PROCESSOR_SETS;
 use crate::table::generated::signatures::SIGNATURES;
+use crate::table::instruction::LONGEST_SPELLING;
 use crate::table::instruction::Suffix;
-use crate::table::instruction::mnemonics::{LONGEST_SPELLING, Span, slice};
 use crate::table::layout::{Bytes, ModifierField, OperandField};
+use crate::table::rows::{Span, slice};
 use crate::{Instruction, InstructionEncoding, InstructionSignature, Operation};
 
 /// The low 64 bits of the instruction; the numbers of its mnemonic, signature, layout, behaviour
@@ -33,6 +34,22 @@ pub(crate) struct Row(
     pub u16,
     pub bool,
 );
+
+/// The table of [`Row`]s, from lines that name what a row numbers. `short` marks a shorter spelling.
+macro_rules! opcodes {
+    ($table:ident: [Row; $len:literal]; $($mnemonic:ident $bits:literal $signature:ident $layout:ident $behaviour:ident $processors:ident $($short:ident)?;)+) => {
+        pub(crate) static $table: [Row; $len] = [$(Row(
+            $bits,
+            MnemonicName::$mnemonic as u16,
+            SignatureName::$signature as u16,
+            LayoutName::$layout as u16,
+            BehaviourName::$behaviour as u16,
+            SetName::$processors as u16,
+            false $(| !stringify!($short).is_empty())?,
+        ),)+];
+    };
+}
+pub(crate) use opcodes;
 
 /// The low and high 64 bits of the mask, the high bits of the instruction, its size in bytes, the
 /// suffix that LLVM prints, and the fields of its operands and modifiers.

@@ -100,7 +100,7 @@ impl Behaviours {
         })
     }
 
-    pub fn number(&mut self, form: &Form) -> usize {
+    pub fn name(&mut self, form: &Form) -> String {
         let operation = self.operations.get(&form.mnemonic).map(String::as_str);
         let image: Vec<_> = form
             .value("image")
@@ -152,15 +152,16 @@ impl Behaviours {
                 .map(|passes| format!(".with_passes({passes})")),
         );
         text.extend(operation.map(|name| format!(".doing(Operation::{name})")));
-        self.pool.number(text)
+        let property = PROPERTIES.into_iter().find(|name| form.has(name));
+        self.pool.name(
+            operation.or(property).unwrap_or(flow(form, operation)),
+            text,
+        )
     }
 
-    pub fn source(&self) -> Result<String> {
-        let imports = "use super::operations::Operation;\nuse crate::table::opcode::{Behaviour, Flow, Implicit, Properties, Quirks};\n\n";
-        Ok(format!(
-            "{imports}{}",
-            self.pool.table("BEHAVIOURS", "Behaviour")
-        ))
+    pub fn source(&self) -> String {
+        let imports = "use super::operations::Operation;\nuse crate::table::opcode::{Behaviour, Flow, Implicit, Properties, Quirks};\nuse crate::table::rows::named_rows;\n\n";
+        imports.to_owned() + &self.pool.table("BEHAVIOURS", "Behaviour", "BehaviourName")
     }
 
     pub fn operations(&self) -> String {

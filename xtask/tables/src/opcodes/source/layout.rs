@@ -17,7 +17,8 @@ fn runs(part: &Part) -> Result<String> {
     Ok(format!("&{runs:?}"))
 }
 
-fn operand(part: &Part) -> Result<String> {
+/// The stem of its name, and its text.
+fn operand(part: &Part) -> Result<(String, String)> {
     let mut text = format!("OperandField::new({})", runs(part)?);
     if part.has("flip") {
         text += ".flipped()";
@@ -39,10 +40,15 @@ fn operand(part: &Part) -> Result<String> {
             }
         )?;
     }
-    Ok(text)
+    let lowest = part
+        .field()
+        .runs()
+        .first()
+        .map(|run| format!("bit{}", run[1]));
+    Ok((lowest.unwrap_or("no_bits".to_owned()), text))
 }
 
-fn modifier(part: &Part) -> Result<String> {
+fn modifier(part: &Part) -> Result<(String, String)> {
     let mut text = format!("ModifierField::new(Kind::{}, {})", part.name, runs(part)?);
     for (detail, method) in [
         ("default", "by_default"),
@@ -54,7 +60,7 @@ fn modifier(part: &Part) -> Result<String> {
             write!(text, ".{method}({value})")?;
         }
     }
-    Ok(text)
+    Ok((part.name.clone(), text))
 }
 
 #[derive(Default)]
@@ -65,21 +71,21 @@ pub struct Layouts {
 }
 
 impl Layouts {
-    pub fn number(&mut self, form: &Form) -> Result<usize> {
+    pub fn name(&mut self, form: &Form) -> Result<String> {
         let operands = self
             .operands
-            .range(form.operands.iter().map(operand).collect::<Result<_>>()?);
+            .name(form.operands.iter().map(operand).collect::<Result<_>>()?);
         let encoded = form
             .modifiers
             .iter()
             .filter(|part| part.has("at") || part.has("set"));
         let modifiers = self
             .modifiers
-            .range(encoded.map(modifier).collect::<Result<_>>()?);
+            .name(encoded.map(modifier).collect::<Result<_>>()?);
         let suffix = camel_case(form.value("prints").unwrap_or("none"));
         let (mask, high_mask, high_bits) = (form.mask as u64, form.mask >> 64, form.bits >> 64);
-        Ok(self.layouts.number(format!(
-            "Layout({mask:#x}, {high_mask:#x}, {high_bits:#x}, {}, Suffix::{suffix}, {operands}, {modifiers})",
+        Ok(self.layouts.name(&form.encoding, format!(
+            "Layout({mask:#x}, {high_mask:#x}, {high_bits:#x}, {}, Suffix::{suffix}, OperandList::{operands}.span(), ModifierList::{modifiers}.span())",
             form.size
         )))
     }
@@ -88,13 +94,15 @@ impl Layouts {
         let imports = "use crate::ModifierKind as Kind;
             use crate::table::instruction::Suffix;
             use crate::table::layout::{Flag, ModifierField, OperandField, Style};
-            use crate::table::opcode::Layout;\n\n";
+            use crate::table::opcode::Layout;
+            use crate::table::rows::{named_items, named_lists, named_rows};\n\n";
         [
             imports.to_owned(),
-            self.operands.source('O', "OPERAND_FIELDS", "OperandField"),
+            self.operands
+                .source("OPERAND_FIELDS", "OperandField", "OperandList"),
             self.modifiers
-                .source('M', "MODIFIER_FIELDS", "ModifierField"),
-            self.layouts.table("LAYOUTS", "Layout"),
+                .source("MODIFIER_FIELDS", "ModifierField", "ModifierList"),
+            self.layouts.table("LAYOUTS", "Layout", "LayoutName"),
         ]
         .concat()
     }

@@ -1,11 +1,11 @@
 //! Each mnemonic and alias, with its rows on each set of processors in the order to try them.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use anyhow::Result;
 
-use super::pool::{numbers, table};
+use super::pool::{Lists, call, table};
 use super::{Entry, Sets};
 use crate::opcodes::row::{Form, words};
 use crate::{data, files};
@@ -38,88 +38,69 @@ fn rank(form: &Form) -> impl Ord + use<> {
     )
 }
 
-pub struct Mnemonics {
-    /// In alphabetical order, which gives their numbers.
-    names: Vec<String>,
-    /// Each is an alias, what it stands for, and where.
-    aliases: Vec<(String, String, Vec<String>)>,
+/// The mnemonic whose rows they are, and how far each is from its first.
+type Group<'a> = (&'a str, Vec<usize>);
+
+/// For each mnemonic, its rows on each family.
+fn own_rows(entries: &[Entry]) -> BTreeMap<&str, BTreeMap<&str, Group<'_>>> {
+    let mut all = BTreeMap::new();
+    for rows in entries.chunk_by(|a, b| a.form.mnemonic == b.form.mnemonic) {
+        let (name, mut groups) = (rows[0].form.mnemonic.as_str(), BTreeMap::<_, Group>::new());
+        let mut order = Vec::from_iter(0..rows.len());
+        order.retain(|&row| !rows[row].form.has("not-assembled"));
+        order.sort_by_cached_key(|&row| rank(&rows[row].form));
+        for row in order {
+            for family in &rows[row].families {
+                groups
+                    .entry(family.as_str())
+                    .or_insert((name, Vec::new()))
+                    .1
+                    .push(row);
+            }
+        }
+        all.insert(name, groups);
+    }
+    all
 }
 
-impl Mnemonics {
-    pub fn new(entries: &[Entry]) -> Result<Self> {
-        let alias = |row: Vec<&str>| {
-            (
-                row[0].to_owned(),
-                row[1].to_owned(),
-                words(row[2]).map(str::to_owned).collect(),
-            )
-        };
-        let aliases: Vec<_> = files::rows(&data("opcode-aliases.tsv")?)
-            .map(alias)
-            .collect();
-        let own = entries.iter().map(|entry| &entry.form.mnemonic);
-        let names: BTreeSet<_> = own.chain(aliases.iter().map(|it| &it.0)).cloned().collect();
-        Ok(Self {
-            names: Vec::from_iter(names),
-            aliases,
-        })
+pub fn source(entries: &[Entry], sets: &mut Sets) -> Result<String> {
+    let (text, mut aliases) = (data("opcode-aliases.tsv")?, Vec::new());
+    let mut rows = own_rows(entries);
+    for row in files::rows(&text) {
+        let (alias, name, families) = (row[0], row[1], Vec::from_iter(words(row[2])));
+        let set = sets.name(&families)?;
+        aliases.push(format!("alias({alias:?}, SetName::{set} as u16, {name:?})"));
+        // An alias repeats the rows of what it stands for, so that finding either costs the same.
+        for family in families {
+            let own = rows[name][family].clone();
+            rows.entry(alias).or_default().insert(family, own);
+        }
     }
 
-    pub fn number(&self, name: &str) -> usize {
-        self.names.partition_point(|other| other.as_str() < name)
+    let (mut lines, mut orders) = (Vec::new(), Lists::default());
+    for (name, by_family) in rows {
+        let mut groups: BTreeMap<Group, Vec<&str>> = BTreeMap::new();
+        for (family, group) in by_family {
+            groups.entry(group).or_default().push(family);
+        }
+        let mut line = name.to_owned();
+        for ((owner, distances), families) in groups {
+            let distances = Vec::from_iter(distances.iter().map(usize::to_string));
+            let order = orders.name_as_written("order", &distances);
+            write!(line, " ({} {owner} {order})", sets.name(&families)?)?;
+        }
+        lines.push(line);
     }
+    let imports = "use super::processors::SetName;
+        use crate::table::instruction::mnemonics::{Alias, Forms, Mnemonics, alias, located, mnemonics, starts};
+        use crate::table::rows::named_lists;
 
-    pub fn source(&self, entries: &[Entry], sets: &mut Sets) -> Result<String> {
-        let mut rows: BTreeMap<&str, BTreeMap<&str, Vec<usize>>> = BTreeMap::new();
-        for (number, entry) in entries
-            .iter()
-            .enumerate()
-            .filter(|(_, it)| !it.form.has("not-assembled"))
-        {
-            for family in &entry.families {
-                rows.entry(&entry.form.mnemonic)
-                    .or_default()
-                    .entry(family)
-                    .or_default()
-                    .push(number);
-            }
-        }
-        let mut aliases = Vec::new();
-        for (alias, name, families) in &self.aliases {
-            aliases.push(format!(
-                "alias({alias:?}, {}, {name:?})",
-                sets.number(families)?
-            ));
-            // An alias repeats the rows of what it stands for, so that finding either costs the same.
-            for family in families {
-                let own = rows[name.as_str()][family.as_str()].clone();
-                rows.entry(alias).or_default().insert(family, own);
-            }
-        }
-
-        let (mut lines, mut forms, mut starts) = (String::new(), Vec::new(), BTreeMap::new());
-        for name in &self.names {
-            let mut groups: BTreeMap<Vec<usize>, Vec<&str>> = BTreeMap::new();
-            for (family, mut list) in rows.remove(name.as_str()).unwrap_or_default() {
-                list.sort_by_cached_key(|&number| rank(&entries[number].form));
-                groups.entry(list).or_default().push(family);
-            }
-            write!(lines, "    {name:?}")?;
-            for (list, families) in groups {
-                let len = list.len();
-                let start = *starts.entry(list).or_insert_with_key(|list: &Vec<usize>| {
-                    forms.extend(list);
-                    forms.len() - len
-                });
-                write!(lines, " ({}, {start}, {len})", sets.number(&families)?)?;
-            }
-            lines += ";\n";
-        }
-        Ok(format!(
-            "use crate::table::instruction::mnemonics::{{Alias, Forms, Mnemonics, alias, mnemonics, starts}};\n\n\
-            #[rustfmt::skip]\npub(crate) static MNEMONICS: Mnemonics = mnemonics! {{\n{lines}}};\n\n{}{}",
-            table("ALIASES", "Alias", &aliases),
-            numbers("FORMS", "u16", &forms),
-        ))
-    }
+        // On each set of processors: whose opcodes it has, and which of them, in the order to try them.\n";
+    Ok([
+        imports.to_owned(),
+        call("mnemonics", "MNEMONICS", lines),
+        orders.source("DISTANCES", "u8", "Order"),
+        table("ALIASES", "Alias", &aliases),
+    ]
+    .concat())
 }

@@ -1,4 +1,4 @@
-//! From `xtask/data` to Rust. What several rows have in common is written once, and numbered.
+//! From `xtask/data` to Rust. What several rows have in common is written once, and named.
 
 mod behaviour;
 mod index;
@@ -7,14 +7,12 @@ mod mnemonics;
 mod pool;
 mod signature;
 
-use std::collections::BTreeMap;
-
-use anyhow::{Context, Result};
+use anyhow::{Result, ensure};
 
 use super::row::{Form, Row, words};
 use crate::names::processor_variant;
 use crate::{Emitter, data, files};
-use pool::{Pool, table};
+use pool::{Pool, call};
 
 const FOLDER: &str = "crates/operands/src/table/generated";
 
@@ -42,12 +40,17 @@ fn entries() -> Result<Vec<Entry>> {
         });
         entries.extend(short);
     }
+    ensure!(
+        entries.is_sorted_by_key(|entry| &entry.form.mnemonic),
+        "the opcodes must be in order of mnemonic"
+    );
     Ok(entries)
 }
 
 /// The sets of processors that rows name by their families.
 struct Sets {
-    members: BTreeMap<String, Vec<String>>,
+    /// Each family and its processors, the oldest first.
+    families: Vec<(String, Vec<String>)>,
     pool: Pool,
 }
 
@@ -61,71 +64,89 @@ impl Sets {
             )
         };
         Ok(Self {
-            members: files::rows(&text).map(family).collect(),
+            families: files::rows(&text).map(family).collect(),
             pool: Pool::default(),
         })
     }
 
-    fn number(&mut self, families: &[impl AsRef<str>]) -> Result<usize> {
-        let mut processors: Vec<&str> = Vec::new();
-        for family in families.iter().map(AsRef::as_ref) {
-            let members = self
-                .members
-                .get(family)
-                .with_context(|| format!("no family is called {family}"))?;
-            processors.extend(members.iter().map(String::as_str));
-        }
-        processors.sort_unstable();
-        Ok(self
-            .pool
-            .number(format!("ProcessorSet::of(&[{}])", processors.join(", "))))
+    /// A set lists families, so that a new processor of one changes a single line.
+    fn name(&mut self, families: &[impl AsRef<str>]) -> Result<String> {
+        let all = self.families.iter().map(|family| family.0.as_str());
+        let known =
+            Vec::from_iter(all.filter(|name| families.iter().any(|it| it.as_ref() == *name)));
+        let asked = || Vec::from_iter(families.iter().map(AsRef::as_ref));
+        ensure!(
+            known.len() == families.len(),
+            "one of {:?} is no family",
+            asked()
+        );
+        let stem = match known.iter().rfind(|name| !name.ends_with("generic")) {
+            Some(last) if *last != known[0] => format!("{}_{last}", known[0]),
+            _ => known[0].to_owned(),
+        };
+        let text = format!("union(&[{}])", known.join(", ").replace('-', "_"));
+        Ok(self.pool.name(&stem, text))
+    }
+
+    fn source(&self) -> String {
+        let imports = "use amdgpu_targets::Processor::{self, *};
+            use amdgpu_targets::ProcessorSet;
+
+            use crate::table::rows::{named_items, named_rows, union};\n\n";
+        let family = |(name, members): &(String, Vec<String>)| {
+            format!("{} = &[{}]", name.replace('-', "_"), members.join(", "))
+        };
+        [
+            imports.to_owned(),
+            call(
+                "named_items",
+                "&[Processor]",
+                self.families.iter().map(family),
+            ),
+            self.pool.table("PROCESSOR_SETS", "ProcessorSet", "SetName"),
+        ]
+        .concat()
     }
 }
 
 pub fn generate(emitter: &mut Emitter) -> Result<()> {
     let (entries, mut sets) = (entries()?, Sets::new()?);
-    let mnemonics = mnemonics::Mnemonics::new(&entries)?;
     let mut signatures = signature::Signatures::default();
     let mut layouts = layout::Layouts::default();
     let mut behaviours = behaviour::Behaviours::new(&entries)?;
     let mut rows = Vec::new();
-    for Entry {
-        form,
-        families,
-        is_short,
-    } in &entries
-    {
+    for entry in &entries {
+        let form = &entry.form;
         rows.push(format!(
-            "Row({:#x}, {}, {}, {}, {}, {}, {is_short})",
+            "{} {:#x} {} {} {} {}{}",
+            form.mnemonic,
             form.bits as u64,
-            mnemonics.number(&form.mnemonic),
-            signatures.number(form)?,
-            layouts.number(form)?,
-            behaviours.number(form),
-            sets.number(families)?,
+            signatures.name(form)?,
+            layouts.name(form)?,
+            behaviours.name(form),
+            sets.name(&entry.families)?,
+            if entry.is_short { " short" } else { "" },
         ));
     }
+    let imports = "use super::behaviours::BehaviourName;
+        use super::instructions::MnemonicName;
+        use super::layouts::LayoutName;
+        use super::processors::SetName;
+        use super::signatures::SignatureName;
+        use crate::table::opcode::{Row, opcodes};
+
+        // mnemonic, bits, signature, layout, behaviour, processors\n";
     let mut emit =
         |name: &str, source: String| emitter.rust(&format!("{FOLDER}/{name}.rs"), &source);
     emit(
         "opcodes",
-        format!(
-            "use crate::table::opcode::Row;\n\n{}",
-            table("OPCODES", "Row", &rows)
-        ),
+        imports.to_owned() + &call("opcodes", &format!("OPCODES: [Row; {}]", rows.len()), rows),
     )?;
     emit("signatures", signatures.source())?;
     emit("layouts", layouts.source())?;
     emit("operations", behaviours.operations())?;
-    emit("behaviours", behaviours.source()?)?;
+    emit("behaviours", behaviours.source())?;
     emit("index", index::source(&entries))?;
-    emit("instructions", mnemonics.source(&entries, &mut sets)?)?;
-    let imports = "use amdgpu_targets::Processor::*;\nuse amdgpu_targets::ProcessorSet;\n\n";
-    emit(
-        "processors",
-        format!(
-            "{imports}{}",
-            sets.pool.table("PROCESSOR_SETS", "ProcessorSet")
-        ),
-    )
+    emit("instructions", mnemonics::source(&entries, &mut sets)?)?;
+    emit("processors", sets.source())
 }

@@ -81,7 +81,8 @@ fn holds(part: &Part) -> Result<String> {
     })
 }
 
-fn slot(part: &Part) -> Result<String> {
+/// The stem of its name, and its text.
+fn slot(part: &Part) -> Result<(String, String)> {
     let mut text = format!(
         "OperandSlot::new(OperandRole::{}, {})",
         camel_case(&part.name),
@@ -103,7 +104,7 @@ fn slot(part: &Part) -> Result<String> {
             ".tied(Tie::Read)"
         };
     }
-    Ok(text)
+    Ok((part.name.clone(), text))
 }
 
 fn modifiers(form: &Form) -> Result<String> {
@@ -149,10 +150,10 @@ pub struct Signatures {
 }
 
 impl Signatures {
-    pub fn number(&mut self, form: &Form) -> Result<usize> {
+    pub fn name(&mut self, form: &Form) -> Result<String> {
         let slots = self
             .slots
-            .range(form.operands.iter().map(slot).collect::<Result<_>>()?);
+            .name(form.operands.iter().map(slot).collect::<Result<_>>()?);
         let reads = ["VCC", "M0"]
             .into_iter()
             .filter(|reg| form.reads.iter().any(|it| it == reg));
@@ -166,10 +167,10 @@ impl Signatures {
             .map(|name| format!("Traits::{name}"));
         let (traits, modifiers) = (
             Vec::from_iter(traits).join(", "),
-            self.modifiers.number(modifiers(form)?),
+            self.modifiers.name("takes", modifiers(form)?),
         );
-        Ok(self.signatures.number(format!(
-            "InstructionSignature::new({}, {slots}, &[{traits}], {modifiers})",
+        Ok(self.signatures.name(&form.encoding, format!(
+            "InstructionSignature::new({}, SlotList::{slots}.span(), &[{traits}], ModifiersName::{modifiers} as u16)",
             form.encoding
         )))
     }
@@ -178,12 +179,15 @@ impl Signatures {
         let imports = "use amdgpu_regs::{RegClass, Special};
 
             use crate::table::instruction::{Holds::*, InstructionEncoding::*, InstructionSignature, Modifiers, OperandSlot, OperandRole, Tie, Traits};
+            use crate::table::rows::{named_items, named_lists, named_rows};
             use crate::{Control, ModifierKind as Kind, OperandKind::*, SourceModifiers as Source, ValueType::*};\n\n";
         [
             imports.to_owned(),
-            self.slots.source('S', "SLOTS", "OperandSlot"),
-            self.modifiers.table("MODIFIERS", "Modifiers"),
-            self.signatures.table("SIGNATURES", "InstructionSignature"),
+            self.slots.source("SLOTS", "OperandSlot", "SlotList"),
+            self.modifiers
+                .table("MODIFIERS", "Modifiers", "ModifiersName"),
+            self.signatures
+                .table("SIGNATURES", "InstructionSignature", "SignatureName"),
         ]
         .concat()
     }
