@@ -81,11 +81,8 @@ pub use table::effects::{Access, Effects, Uncertainty};
 #[cfg(feature = "instructions")]
 pub use table::generated::operations::Operation;
 #[cfg(feature = "instructions")]
-#[doc(hidden)]
-pub use table::instruction::Holds;
-#[cfg(feature = "instructions")]
 pub use table::instruction::{
-    GenericAtomic, Instruction, InstructionEncoding, InstructionSignature, OperandRole,
+    GenericAtomic, Holds, Instruction, InstructionEncoding, InstructionSignature, OperandRole,
     OperandSlot, UnknownMnemonic, VopdFamily,
 };
 #[cfg(feature = "instructions")]

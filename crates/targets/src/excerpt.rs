@@ -11,7 +11,6 @@ const CAPACITY: usize = 30;
 ///
 /// assert_eq!(Escaped("é\t\u{202e}").to_string(), r"é\t\u{202e}");
 /// ```
-#[doc(hidden)]
 #[derive(Clone, Copy, Debug)]
 pub struct Escaped<'a>(pub &'a str);
 

@@ -60,7 +60,6 @@ pub use modes::{WaveSize, WorkgroupMode};
 pub use serde_text::deserialize_text;
 pub use set::ProcessorSet;
 pub use severity::Severity;
-#[doc(hidden)]
 pub use suggest::edit_distance;
 pub use target::Target;
 pub use target_id::{Setting, TargetFeature, TargetId};

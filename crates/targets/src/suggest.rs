@@ -42,8 +42,14 @@ fn fewest_edits(typed: &str) -> Option<&'static str> {
 /// How many letters must be added, dropped, changed or swapped to make `name` of `typed`, if no more
 /// than `limit`. Letter case does not count, and a name of over 64 bytes is near nothing.
 ///
-/// This is the workspace's one edit distance. It is written here because the libraries for it, such
-/// as `strsim`, all allocate, and these crates must work without an allocator.
+/// Unlike `strsim` and the other libraries for this, it needs no allocator.
+///
+/// ```
+/// use amdgpu_targets::edit_distance;
+///
+/// assert_eq!(edit_distance("GFX924", "gfx942", 2), Some(1));
+/// assert_eq!(edit_distance("gfx1100", "gfx942", 2), None);
+/// ```
 pub fn edit_distance(typed: &str, name: &str, limit: usize) -> Option<usize> {
     let (typed, name) = (typed.as_bytes(), name.as_bytes());
     if name.len() > LONGEST_NAME || typed.len().abs_diff(name.len()) > limit {

@@ -11,7 +11,6 @@ use super::{DescriptorError, DescriptorField as Field, KernelDescriptor};
 
 impl Field {
     /// The field that `.amdhsa_NAME` sets, unless that directive counts registers.
-    #[doc(hidden)]
     pub fn from_directive(name: &str) -> Option<Self> {
         let is_named = |field: &Self| matches!(field.source(), Source::Directive(it) if it == name);
         Self::ALL.iter().copied().find(is_named)

@@ -86,8 +86,8 @@ impl Operand {
         }
     }
 
-    /// A control with these bits.
-    #[doc(hidden)]
+    /// A control with these bits, laid out as on `processor`. It prints by its fields, and the
+    /// checker holds it to that processor's layout.
     #[inline]
     pub const fn with_fields(control: Control, bits: u16, processor: Processor) -> Self {
         Self {

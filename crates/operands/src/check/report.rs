@@ -69,7 +69,6 @@ impl<'a> Report<'a> {
     }
 
     /// The length of the encoding, with any literal. `None` unless it is legal.
-    #[doc(hidden)]
     #[inline]
     pub fn size_bytes(&self) -> Option<usize> {
         let is_legal = matches!(self.verdict, Verdict::Ok | Verdict::Warning);

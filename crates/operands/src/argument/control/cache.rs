@@ -149,8 +149,8 @@ impl CachePolicy {
         set.map(move |(kind, value)| Self::hinted(kind, value, self.bits >> 3 & 3))
     }
 
-    /// The modifier for a field's value, which for a hint depends on the scope.
-    #[doc(hidden)]
+    /// The modifier that assembly writes for a field's `value`. A temporal hint's name depends on
+    /// the `scope` field: a last use at system scope is `BYPASS`.
     #[inline]
     pub fn hinted(kind: ModifierKind, value: u16, scope: u16) -> Modifier {
         let is_bypass =

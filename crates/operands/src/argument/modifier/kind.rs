@@ -318,8 +318,8 @@ impl ModifierKind {
         Self::Glc as u8 <= self as u8 && self as u8 <= Self::Scope as u8
     }
 
-    /// The first of the kinds that set the same field as this one.
-    #[doc(hidden)]
+    /// The first of the kinds that set the same field as this one. An instruction takes at most one
+    /// of them: `mul` or `div`, or one DPP control.
     #[inline]
     pub const fn field(self) -> Self {
         match self {

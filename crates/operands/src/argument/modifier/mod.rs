@@ -53,8 +53,7 @@ impl Modifier {
         self.value
     }
 
-    /// The value, but for a quirk of assembly: before gfx11, `bound_ctrl:0` sets its bit too.
-    #[doc(hidden)]
+    /// What is encoded. That is its [value](Self::value), but before gfx11 `bound_ctrl:0` sets its bit too.
     #[inline]
     pub fn field_value(self, target: Target) -> i64 {
         let is_set_anyway =

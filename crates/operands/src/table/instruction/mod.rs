@@ -177,8 +177,7 @@ impl Instruction {
         })
     }
 
-    /// The opcodes on `target` that the suffix allows, in the order to try them.
-    #[doc(hidden)]
+    /// The opcodes on `target` that the suffix allows, in the order that the checker tries them.
     #[inline]
     pub fn opcodes(self, target: Target) -> impl Iterator<Item = Opcode> + Clone {
         self.all_opcodes(target.processor())

@@ -107,8 +107,7 @@ impl InstructionSignature {
         self.slots().iter()
     }
 
-    /// The same as a slice.
-    #[doc(hidden)]
+    /// The [operands](Self::operands) as a slice.
     #[inline]
     pub fn slots(&self) -> &'static [OperandSlot] {
         slice(&SLOTS, self.slots)

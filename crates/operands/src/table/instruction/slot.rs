@@ -8,12 +8,12 @@ use crate::{Control, OperandKind, OperandType, SourceModifiers, ValueType};
 
 /// What stands in an operand, besides the constants of its type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[allow(missing_docs, reason = "hidden; only `amdgpu-codec` reads it")]
 pub enum Holds {
+    /// A register of this class.
     Class(RegClass),
     /// An image's data or address: the narrowest class, and a bit for each width, from one dword.
     Tuples(RegClass, u16),
-    /// An export's source.
+    /// An export's source: a register of this class, or `off`.
     ClassOrOff(RegClass),
     /// Scalar registers with a bit for each lane.
     LaneMask,
@@ -21,13 +21,17 @@ pub enum Holds {
     Vcc,
     /// This register and no other.
     Only(Special),
+    /// `off`: an address that this signature does without.
     Off,
     /// No register.
     Constant,
     /// An integer in a field of the instruction.
     Field {
+        /// The width of the field.
         bits: u8,
+        /// Whether a negative number may stand for its low bits.
         may_be_negative: bool,
+        /// The named fields that assembly may write in place of the number.
         control: Option<Control>,
     },
     /// A signed count of dwords from the next instruction.
@@ -136,7 +140,13 @@ impl OperandSlot {
     }
 
     /// What stands in it.
-    #[doc(hidden)]
+    ///
+    /// ```
+    /// use amdgpu_operands::{Holds, Processor, instruction};
+    ///
+    /// let signature = instruction!(s_branch).signatures(Processor::Gfx942.target()).next().unwrap();
+    /// assert_eq!(signature.slots()[0].holds(), Holds::Branch);
+    /// ```
     #[inline]
     pub const fn holds(&self) -> Holds {
         self.holds
@@ -150,7 +160,6 @@ impl OperandSlot {
     }
 
     /// Whether it is an image's data or address, and has the bank and width of `reg`.
-    #[doc(hidden)]
     #[inline]
     pub fn takes_tuple(&self, reg: Reg) -> bool {
         matches!(self.holds, Holds::Tuples(class, widths)

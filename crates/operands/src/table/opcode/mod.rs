@@ -237,7 +237,6 @@ impl Opcode {
     }
 
     /// Whether its result may be a tuple at an odd register, even where tuples are even.
-    #[doc(hidden)]
     #[inline]
     pub fn result_may_be_odd(self) -> bool {
         self.has(Quirks::MAY_BE_ODD)

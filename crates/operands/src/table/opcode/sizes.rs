@@ -1,10 +1,4 @@
 //! The sizes that no field gives: those of a literal and an offset, and the widths of an image's operands.
-//!
-//! An image instruction has no field for the widths of its data and address; its modifiers imply them.
-//!
-//! The data has a dword for each bit of `dmask`, or four in a gather; `d16` packs two in one, and
-//! `tfe` adds one. From gfx10 the address has what `dim` needs, which `a16` packs likewise. Before
-//! that the resource decides, so any width that the opcode has will do.
 
 use amdgpu_targets::{Features, Generation, Target};
 
@@ -26,7 +20,24 @@ const DIMENSIONS: [(u32, u32); 8] = [
 
 impl Opcode {
     /// The dwords of an image's data, given the value of each modifier that it has.
-    #[doc(hidden)]
+    ///
+    /// No field holds this width. The data has a dword for each bit of `dmask`, or four in a gather;
+    /// `d16` packs two in one, and `tfe` adds one.
+    ///
+    /// ```
+    /// use amdgpu_operands::{ModifierKind, Processor, instruction};
+    ///
+    /// let target = Processor::Gfx1100.target();
+    /// let load = instruction!(image_load).opcodes(target).next().unwrap();
+    /// // `dmask:0x7 dim:SQ_RSRC_IMG_2D`
+    /// let modifier = |kind| match kind {
+    ///     ModifierKind::Dmask => Some(0b111),
+    ///     ModifierKind::Dim => Some(1),
+    ///     _ => None,
+    /// };
+    /// assert_eq!(load.image_data_dwords(modifier, target), 3);
+    /// assert_eq!(load.image_address_dwords(modifier, target), Some(2));
+    /// ```
     pub fn image_data_dwords(
         self,
         modifier: impl Fn(ModifierKind) -> Option<i64>,
@@ -42,7 +53,9 @@ impl Opcode {
     }
 
     /// The dwords of an image's whole address, or `None` where the instruction does not say.
-    #[doc(hidden)]
+    ///
+    /// From gfx10 the address has what `dim` needs, and `a16` packs two coordinates in a dword.
+    /// Before that the resource decides, so any width that the opcode has will do.
     pub fn image_address_dwords(
         self,
         modifier: impl Fn(ModifierKind) -> Option<i64>,
@@ -94,8 +107,8 @@ impl Opcode {
             + gradients
     }
 
-    /// The widest literal that may follow the instruction.
-    #[doc(hidden)]
+    /// The widest literal that may follow the instruction, if any may. Whether `target` has
+    /// 64-bit literals at all is for [`Number::encode`](crate::Number::encode) to say.
     #[inline]
     pub fn literal_room(self, target: Target) -> Option<LiteralWidth> {
         use crate::InstructionEncoding::*;
@@ -108,7 +121,7 @@ impl Opcode {
     }
 
     /// The kind of the offset that a modifier of this kind, or a scalar load's last operand, holds.
-    #[doc(hidden)]
+    /// It means something only for a memory instruction.
     #[inline]
     pub fn offset_kind(self, field: ModifierKind) -> OffsetKind {
         use crate::InstructionEncoding::{Ds, Flat, Global, Scratch, Smem};
@@ -130,7 +143,6 @@ impl Opcode {
     }
 
     /// How many of an image's operands are addresses.
-    #[doc(hidden)]
     pub fn image_address_operands(self) -> u32 {
         let slots = self.signature().operands();
         slots.filter(|slot| slot.role().is_vector_address()).count() as u32
