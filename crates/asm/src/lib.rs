@@ -33,6 +33,6 @@ mod text;
 pub use amdgpu_operands::Verdict;
 pub use amdgpu_targets::{CodeObjectVersion, Processor, TargetId, WaveSize, WorkgroupMode};
 pub use text::{
-    Assembler, Assembly, AssemblyError, CheckedStatement, Diagnostic, InputError, SourcePlace, Via,
-    limits,
+    Assembler, Assembly, AssemblyError, CheckedStatement, Diagnostic, Fix, InputError, SourcePlace,
+    Via, limits,
 };

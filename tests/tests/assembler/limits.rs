@@ -5,6 +5,7 @@ use crate::support::{assembler, dwords, refusal};
 #[test]
 fn a_small_file_that_asks_for_too_much_is_refused_at_once() {
     let doubling = ".macro m x\nm \\x\\x\\x\\x\\x\\x\\x\\x\n.endm\nm abcdefgh";
+    let long_names = format!(".rept 5000\n.globl {}\\+\n.endr", "n".repeat(100_000));
     for (text, message) in [
         (".rept 1000000000\ns_nop 0\n.endr", "8388608 lines"),
         (".rept 9223372036854775807\n\n.endr", "8388608 lines"),
@@ -27,6 +28,12 @@ fn a_small_file_that_asks_for_too_much_is_refused_at_once() {
         (".byte 1\n.p2align 31", "256 MiB"),
         (".org 1 << 40", "256 MiB"),
         (".bss\n.zero 1 << 40", "2 GiB"),
+        (
+            ".p2align 27\n.data\n.p2align 27\n.rodata\n.p2align 27",
+            "256 MiB",
+        ),
+        (".zero n\n.data\n.zero n\nn = 200 << 20", "256 MiB"),
+        (&long_names, "bytes of names"),
         (".rept 1000000\nv_bad\n.endr", "1000 errors"),
         (".rept 1000000\n.bad\n.endr", "1000 errors"),
     ] {
@@ -67,4 +74,11 @@ fn a_line_of_data_may_be_long() {
         dwords(&assembler("gfx900"), &text),
         vec![0x6463_6261; limits::LINE_BYTES]
     );
+}
+
+#[test]
+fn a_line_of_many_faults_gives_a_few_findings() {
+    let items = Vec::from_iter((0..30_000).map(|index| format!(".Lnone{index}")));
+    let errors = refusal(&assembler("gfx900"), &format!(".long {}", items.join(",")));
+    assert_eq!(errors.len(), limits::FINDINGS_A_LINE);
 }

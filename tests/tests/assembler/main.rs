@@ -2,7 +2,9 @@
 
 mod diagnostics;
 mod files;
+mod fixes;
 mod fragments;
 mod language;
 mod limits;
+mod results;
 mod support;

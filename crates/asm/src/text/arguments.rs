@@ -70,7 +70,8 @@ pub(super) fn call(
         let index = keyword.unwrap_or(count);
         // An empty string is an argument, and so is not replaced by the default.
         let is_given = line.peek().is_some_and(|next| next != b',');
-        let argument = if parameters[index].is_variadic {
+        let is_computed = evaluate.is_some() && matches!(line.peek(), Some(b'%' | b'<'));
+        let argument = if parameters[index].is_variadic && !is_computed {
             line.remainder().to_owned()
         } else {
             any(line, &mut evaluate)?

@@ -9,11 +9,14 @@ use amdgpu_targets::{CodeObjectVersion, Processor, Target, TargetId, WaveSize, W
 use super::assembly::Assembly;
 use super::diagnostic::CheckedStatement;
 use super::error::{AssemblyError, InputError};
+use super::finish::Finish;
 use super::input::Input;
+use super::log::Log;
 use super::options::{Goal, Options};
 use super::place::Buffer;
 use super::reader::Reader;
 use super::session::Session;
+use super::waves::Waves;
 
 /// Assembles or checks text in the language of `llvm-mc`.
 ///
@@ -44,8 +47,8 @@ impl Assembler {
         self
     }
 
-    /// The wave size. Without one, it is what `.amdhsa_wavefront_size32` first says, or else the
-    /// processor's own.
+    /// The wave size of all the code. Without one, each kernel's is what its
+    /// `.amdhsa_wavefront_size32` says, or else the processor's own.
     pub fn with_wave_size(mut self, wave_size: WaveSize) -> Self {
         self.options.wave_size = Some(wave_size);
         self
@@ -88,6 +91,25 @@ impl Assembler {
         self
     }
 
+    /// Inserts every wait and hazard remedy that the code lacks, and lets a branch reach any
+    /// distance. Labels, sizes and distances follow the code. [`Assembly::fixes`] says what was done.
+    ///
+    /// ```
+    /// use amdgpu_asm::Assembler;
+    ///
+    /// let text = "s_load_dword s2, s[0:1], 0\nv_mov_b32 v0, s2\ns_endpgm";
+    /// let assembler = Assembler::new().with_target("gfx942".parse()?).with_fixes();
+    /// let assembly = assembler.assemble("load.s", text.as_bytes())?;
+    /// let fix = &assembly.fixes()[0];
+    /// assert_eq!(fix.to_string(), "inserted `s_waitcnt lgkmcnt(0)` before this");
+    /// assert_eq!(fix.place().line(), 2);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn with_fixes(mut self) -> Self {
+        self.options.wants_fixes = true;
+        self
+    }
+
     /// Makes a linked code object. `path` names the text in diagnostics, and `.include` looks
     /// beside it.
     ///
@@ -114,10 +136,10 @@ impl Assembler {
         text: impl Read,
         mut visit: impl FnMut(CheckedStatement<'_>) -> Result<(), E>,
     ) -> Result<(), E> {
-        let mut deliver = |it: &mut Session<'_>| it.log.deliver(it.signs.is_whole, &mut visit);
-        let mut session = self.run(Goal::Check, path, text, &mut deliver)?;
-        deliver(&mut session)?;
-        session.unclosed.map_or(Ok(()), |error| Err(error.into()))
+        let mut deliver = |log: &mut Log| log.deliver(false, &mut visit);
+        let mut finish = self.run(Goal::Check, path, text, &mut deliver)?;
+        finish.log.deliver(finish.signs.is_whole, &mut visit)?;
+        finish.unclosed().map_or(Ok(()), |error| Err(error.into()))
     }
 
     /// Reads the file, and again if it turns out to state another wave size. `deliver` is called
@@ -127,8 +149,8 @@ impl Assembler {
         goal: Goal,
         path: &str,
         text: impl Read + 'a,
-        deliver: &mut dyn FnMut(&mut Session<'_>) -> Result<(), E>,
-    ) -> Result<Session<'a>, E> {
+        deliver: &mut dyn FnMut(&mut Log) -> Result<(), E>,
+    ) -> Result<Finish<'a>, E> {
         // The target or the wave size may be stated after any number of instructions.
         let may_state = |id: TargetId| {
             self.options.wave_size.is_none() && id.processor().wave_sizes().len() > 1
@@ -145,34 +167,38 @@ impl Assembler {
         }
         let has_choice = may_state(id);
         let mut may_rerun = has_choice && input.has_ended();
-        let guess = (has_choice && seems_wave64(&first.text)).then_some(WaveSize::Wave64);
-        let mut wave_size = self.options.wave_size.or(guess);
+        let target = self.target(id)?;
+        let mut waves = match has_choice {
+            true => Waves::guess(&first.text, target.wave_size()),
+            false => Waves::Same(target.wave_size()),
+        };
         loop {
-            let target = self.target(id, wave_size)?;
             let reader = Reader::new(first.clone(), input);
-            let mut session = Session::new(&self.options, goal, target, reader);
+            let mut session = Session::new(&self.options, goal, (target, &waves), reader);
             let mut open_comment = session.read_part()?;
-            while !session.has_stopped && session.reader.refill()? {
-                if session.fixups.is_empty() && !session.signs.is_whole {
-                    deliver(&mut session)?;
+            while !session.flow.has_stopped && session.flow.reader.refill()? {
+                if goal == Goal::Check && session.unit.is_settled() && !session.signs.is_whole {
+                    deliver(&mut session.log)?;
                 }
                 open_comment = session.read_part()?;
             }
             session.end_text(open_comment);
-            let stated = session.settle().unwrap_or(processor.default_wave_size());
-            if !may_rerun || stated == target.wave_size() {
-                return Ok(session);
-            }
-            (may_rerun, wave_size, input) = (false, Some(stated), Input::ended());
+            let mut finish = Finish::new(session);
+            let stated = may_rerun.then(|| finish.waves());
+            let Some(stated) = stated.filter(|it| *it != waves) else {
+                finish.settle();
+                return Ok(finish);
+            };
+            (may_rerun, waves, input) = (false, stated, Input::ended());
         }
     }
 
-    fn target(&self, id: TargetId, wave_size: Option<WaveSize>) -> Result<Target, InputError> {
+    fn target(&self, id: TargetId) -> Result<Target, InputError> {
         let mut target = Target::new(id);
         if let Some(mode) = self.options.workgroup_mode {
             target = target.with_workgroup_mode(mode)?;
         }
-        Ok(wave_size.map_or(Ok(target), |size| target.with_wave_size(size))?)
+        Ok((self.options.wave_size).map_or(Ok(target), |size| target.with_wave_size(size))?)
     }
 
     fn stated_target(&self, first: &Arc<Buffer>) -> Result<TargetId, InputError> {
@@ -181,18 +207,9 @@ impl Assembler {
             Processor::Gfx900.target(),
             Reader::new(first.clone(), Input::ended()),
         );
-        let mut session = Session::new(&self.options, Goal::FindTarget, target, reader);
+        let waves = Waves::Same(target.wave_size());
+        let mut session = Session::new(&self.options, Goal::FindTarget, (target, &waves), reader);
         session.read_part()?;
         Ok(session.signs.target.ok_or(InputError::NoTarget)??)
     }
-}
-
-/// A guess that saves a second pass over most files for wave64.
-fn seems_wave64(text: &str) -> bool {
-    const SETTING: &str = ".amdhsa_wavefront_size32";
-    memchr::memmem::find(text.as_bytes(), SETTING.as_bytes()).is_some_and(|start| {
-        text[start + SETTING.len()..]
-            .trim_ascii_start()
-            .starts_with('0')
-    })
 }

@@ -7,6 +7,8 @@ use std::path::{Path, PathBuf};
 use amdgpu_targets::Target;
 
 use super::diagnostic::Diagnostic;
+use super::error::AssemblyError;
+use super::fix::Fix;
 use super::place::SourcePlace;
 
 /// A linked code object, and where its parts were written.
@@ -17,6 +19,9 @@ pub struct Assembly {
     pub(super) code: Range<usize>,
     pub(super) target: Target,
     pub(super) warnings: Vec<Diagnostic>,
+    pub(super) fixes: Vec<Fix>,
+    /// The first field of `.text` that is left to the loader.
+    pub(super) unfilled: Option<Diagnostic>,
     pub(super) included: BTreeSet<PathBuf>,
     /// By address.
     pub(super) source_map: Vec<(Range<u64>, SourcePlace)>,
@@ -34,12 +39,27 @@ impl Assembly {
         self.object
     }
 
-    /// The bytes of its `.text` section.
+    /// The bytes of its `.text` section. An address that the loader fills in is 0 there.
     pub fn code(&self) -> &[u8] {
         &self.object[self.code.clone()]
     }
 
-    /// The target that it was assembled for, with whatever the file stated of it.
+    /// The same, for use without the rest of the object.
+    ///
+    /// # Errors
+    ///
+    /// The code holds an address that only a loader can fill in.
+    pub fn standalone_code(&self) -> Result<&[u8], AssemblyError> {
+        let refusal = |it: &Diagnostic| Err(AssemblyError::Refused(vec![it.clone()]));
+        self.unfilled.as_ref().map_or(Ok(self.code()), refusal)
+    }
+
+    /// What [`with_fixes`](crate::Assembler::with_fixes) changed, in the order of the code.
+    pub fn fixes(&self) -> &[Fix] {
+        &self.fixes
+    }
+
+    /// The target that it was assembled for, with the wave size of its first kernel.
     pub fn target(&self) -> Target {
         self.target
     }

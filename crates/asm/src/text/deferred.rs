@@ -1,13 +1,16 @@
 //! What a statement leaves for later lines, or for the end of the file.
 
+use std::ops::Range;
+
 use amdgpu_abi::DescriptorField;
 use amdgpu_codec::Inst;
 use amdgpu_object::RelocationKind;
 use amdgpu_operands::asm::assembler::Term;
 
+use super::fault::{Fault, Outcome};
 use super::log::Turn;
+use super::pieces::Location;
 use super::place::SourcePlace;
-use super::sections::Location;
 use super::symbols::SymbolId;
 use super::template::{Counters, Template};
 
@@ -37,14 +40,23 @@ pub(super) enum Slot {
     },
 }
 
-/// A field that the linker fills in.
-pub(super) struct Link {
-    pub location: Location,
+/// The bytes of `number`, if it fits in so many as signed or as unsigned.
+pub(super) fn fitted(number: i64, bytes: usize, span: Range<usize>) -> Outcome<[u8; 8]> {
+    let bits = 8 * bytes;
+    if !(-(1_i128 << (bits - 1))..1 << bits).contains(&number.into()) {
+        let message = format!("{number} does not fit in {bits} bits");
+        return Err(Fault::new("constant", span, message));
+    }
+    Ok(number.to_le_bytes())
+}
+
+/// A `.reloc`.
+pub(super) struct Relocation {
+    /// A label, or an offset of `section`.
+    pub offset: Term,
+    pub section: usize,
     pub kind: RelocationKind,
-    pub symbol: SymbolId,
-    pub addend: i64,
-    pub place: SourcePlace,
-    pub turn: Turn,
+    pub value: Deferred,
 }
 
 /// What a line of an `.amdhsa_kernel` block sets.

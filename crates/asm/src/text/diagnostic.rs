@@ -4,6 +4,7 @@ use std::fmt::{self, Display};
 
 use amdgpu_operands::{Operand, Verdict};
 
+use super::fault::Fault;
 use super::place::SourcePlace;
 
 /// One thing that is wrong, or that cannot be checked. It prints its message.
@@ -17,6 +18,16 @@ pub struct Diagnostic {
 }
 
 impl Diagnostic {
+    pub(super) fn error(place: SourcePlace, fault: Fault) -> Self {
+        Self {
+            rule: fault.rule,
+            verdict: Verdict::Error,
+            message: fault.message,
+            place,
+            neighbour: fault.neighbour,
+        }
+    }
+
     /// The name of the rule, such as `alignment`, `syntax` or `symbol`.
     pub fn rule(&self) -> &'static str {
         self.rule

@@ -7,7 +7,8 @@ use amdgpu_object::RelocationKind;
 use amdgpu_operands::asm::assembler::{Operator, Pending, Term};
 use amdgpu_targets::Target;
 
-use super::sections::Location;
+use super::pieces::Location;
+use super::sections::Sections;
 use super::symbols::{Definition, SymbolId, SymbolTable};
 
 #[derive(Clone, Copy, Default)]
@@ -16,11 +17,21 @@ pub(super) struct Value {
     pub plus: Option<SymbolId>,
     pub minus: Option<SymbolId>,
     pub relocation: Option<RelocationKind>,
+    /// The variable through which `plus` was named, and how far past `plus` it stands.
+    pub alias: Option<(SymbolId, i64)>,
     /// `llvm-mc` gives such a number a literal even if it could be inline.
     pub is_from_labels: bool,
 }
 
 impl Value {
+    fn named(self, variable: SymbolId) -> Self {
+        let is_place = self.plus.is_some() && self.minus.is_none() && self.relocation.is_none();
+        Self {
+            alias: is_place.then_some((variable, self.number)).or(self.alias),
+            ..self
+        }
+    }
+
     pub fn as_number(self) -> Option<i64> {
         (self.plus.or(self.minus).is_none()).then_some(self.number)
     }
@@ -39,8 +50,6 @@ const NO_ADDRESS: Failure = Failure::Invalid(
 #[derive(Clone, Copy)]
 pub(super) enum Node {
     Symbol(SymbolId),
-    /// A variable's first value, for the uses that came before it.
-    Earlier(Term),
     Operation(Operator, Term, Term),
     Relocated(Term, RelocationKind),
 }
@@ -81,6 +90,11 @@ impl Expressions {
 
     pub fn end(&mut self) {
         self.has_ended = true;
+        self.forget();
+    }
+
+    /// Forgets every value that was worked out, as labels have moved.
+    pub fn forget(&mut self) {
         (self.nodes.iter_mut()).for_each(|(_, state)| *state = State::Fresh);
     }
 
@@ -102,19 +116,38 @@ impl Expressions {
         if let Definition::Variable(first) = std::mem::replace(&mut symbol.definition, definition)
             && let Some(node) = symbol.node.take()
         {
-            self.nodes[node.0 as usize].0 = Node::Earlier(first);
+            // The uses so far keep the value that it had.
+            let earlier = self.symbols.unlisted("", Definition::Constant(first));
+            self.nodes[node.0 as usize] = (Node::Symbol(earlier), State::Fresh);
+        }
+    }
+
+    /// The two ends of `a - b`, `(a - b) & 0xffffffff` or `(a - b) >> 32`, and whether it is the last.
+    pub fn as_difference(&self, term: Term) -> Option<([Term; 2], bool)> {
+        let node = |term| match term {
+            Term::Pending(Pending(index)) => Some(self.nodes[index as usize].0),
+            Term::Known(_) => None,
+        };
+        let (whole, is_high) = match node(term)? {
+            Node::Operation(Operator::And, whole, Term::Known(0xffff_ffff)) => (whole, false),
+            Node::Operation(Operator::ShiftRight, whole, Term::Known(32)) => (whole, true),
+            _ => (term, false),
+        };
+        match node(whole)? {
+            Node::Operation(Operator::Subtract, to, from) => Some(([to, from], is_high)),
+            _ => None,
         }
     }
 
     /// It keeps a stack of its own, since a loop can make a chain of any length.
-    pub fn evaluate(&mut self, term: Term) -> Result<Value, Failure> {
+    pub fn evaluate(&mut self, term: Term, sections: &Sections) -> Result<Value, Failure> {
         let mut stack = Vec::new();
         loop {
             let top = *stack.last().unwrap_or(&term);
             match (self.known(top), top) {
                 (Some(result), _) if stack.pop().is_none() => return result,
                 (None, Term::Pending(Pending(index))) => {
-                    let (state, input) = self.step(self.nodes[index as usize].0);
+                    let (state, input) = self.step(self.nodes[index as usize].0, sections);
                     self.nodes[index as usize].1 = state;
                     stack.extend(input);
                 }
@@ -145,7 +178,7 @@ impl Expressions {
     }
 
     /// The node's result, or else an input that must be worked out first.
-    fn step(&self, node: Node) -> (State, Option<Term>) {
+    fn step(&self, node: Node, sections: &Sections) -> (State, Option<Term>) {
         let zero = Term::Known(0);
         let (operator, inputs) = match node {
             Node::Symbol(id) => match self.symbols[id].definition {
@@ -154,15 +187,18 @@ impl Expressions {
                 }
                 _ => return (State::Done(self.address(id)), None),
             },
-            Node::Earlier(term) | Node::Relocated(term, _) => (Operator::Add, [term, zero]),
+            Node::Relocated(term, _) => (Operator::Add, [term, zero]),
             Node::Operation(operator, left, right) => (operator, [left, right]),
         };
         let unknown = match inputs.map(|input| self.known(input)) {
             [Some(Ok(left)), Some(Ok(right))] => {
-                let result = self.apply(operator, left, right);
+                let result = self.apply(operator, left, right, sections);
                 return match node {
                     Node::Relocated(_, kind) => {
                         (State::Done(result.and_then(relocate(kind))), None)
+                    }
+                    Node::Symbol(id) if !self.symbols[id].is_weak_reference => {
+                        (State::Done(result.map(|it| it.named(id))), None)
                     }
                     _ => (State::Done(result), None),
                 };
@@ -186,6 +222,10 @@ impl Expressions {
         match self.symbols[id].definition {
             Definition::None if !self.has_ended => Err(Failure::Undefined(id)),
             Definition::Doubtful => Err(Failure::Undefined(id)),
+            Definition::Lds { .. } => Err(Failure::Invalid(
+                "nothing gives a variable of `.amdgpu_lds` an address in a code object; \
+                 set the symbol to its offset in LDS",
+            )),
             _ => Ok(Value {
                 plus: Some(id),
                 is_from_labels: true,
@@ -194,7 +234,13 @@ impl Expressions {
         }
     }
 
-    fn apply(&self, operator: Operator, a: Value, b: Value) -> Result<Value, Failure> {
+    fn apply(
+        &self,
+        operator: Operator,
+        a: Value,
+        b: Value,
+        sections: &Sections,
+    ) -> Result<Value, Failure> {
         let undefined = self.undefined_in(a).or(self.undefined_in(b));
         let failure = undefined.map_or(NO_ADDRESS, Failure::Undefined);
         let (mut plus, mut minus) = match operator {
@@ -210,7 +256,7 @@ impl Expressions {
             let ends = plus[later]
                 .zip(minus[earlier])
                 .filter(|_| relocation.is_none());
-            if let Some(distance) = ends.and_then(|(to, from)| self.distance(from, to)) {
+            if let Some(distance) = ends.and_then(|(to, from)| self.distance(from, to, sections)) {
                 (number, plus[later], minus[earlier]) = (number.wrapping_add(distance), None, None);
             }
         }
@@ -218,8 +264,14 @@ impl Expressions {
             [Some(_), Some(_)] => Err(failure),
             [first, second] => Ok(first.or(second)),
         };
+        let alias = match (operator, plus) {
+            (_, [Some(_), None]) => a.alias,
+            (Operator::Add, [None, Some(_)]) => b.alias,
+            _ => None,
+        };
         Ok(Value {
             number,
+            alias,
             plus: only(plus)?,
             minus: only(minus)?,
             relocation,
@@ -236,17 +288,17 @@ impl Expressions {
     pub fn location(&self, value: Value) -> Option<Location> {
         match self.symbols[value.plus?].definition {
             Definition::Label(label) if value.minus.is_none() && value.relocation.is_none() => {
-                let offset = label.offset.wrapping_add(value.number as u64);
-                Some(Location { offset, ..label })
+                Some(label.plus(value.number as u64))
             }
             _ => None,
         }
     }
 
-    fn distance(&self, from: SymbolId, to: SymbolId) -> Option<i64> {
+    fn distance(&self, from: SymbolId, to: SymbolId, sections: &Sections) -> Option<i64> {
         match (self.symbols[from].definition, self.symbols[to].definition) {
-            (Definition::Label(from), Definition::Label(to)) if from.section == to.section => {
-                Some(to.offset.wrapping_sub(from.offset) as i64)
+            (Definition::Label(from), Definition::Label(to)) => {
+                let (from, to) = (sections.position(from), sections.position(to));
+                (from.section == to.section).then_some(to.offset.wrapping_sub(from.offset) as i64)
             }
             _ => None,
         }

@@ -32,6 +32,17 @@ pub(super) struct Fault {
 
 pub(super) type Outcome<T = ()> = Result<T, Fault>;
 
+pub(super) const NOT_UTF8: &str = "this is not UTF-8; save the file as UTF-8";
+
+pub(super) fn over_limit(span: Range<usize>, what: impl Display) -> Fault {
+    Fault::new("limit", span, what)
+}
+
+/// A fault in what a directive asks for, as against how it is written.
+pub(super) fn refusal<T>(span: Range<usize>, message: impl Display) -> Outcome<T> {
+    Err(Fault::new("directive", span, message))
+}
+
 impl Fault {
     #[cold]
     pub fn new(rule: &'static str, span: Range<usize>, message: impl Display) -> Self {
@@ -46,6 +57,10 @@ impl Fault {
 
     pub fn weighing(self, weight: Weight) -> Self {
         Self { weight, ..self }
+    }
+
+    pub fn at(self, span: Range<usize>) -> Self {
+        Self { span, ..self }
     }
 
     pub fn not_modelled(span: Range<usize>, message: impl Display) -> Self {

@@ -3,36 +3,103 @@
 use std::ops::Range;
 
 use amdgpu_codec::Inst;
-use amdgpu_operands::asm::assembler::{Field, PlainReader, Reference, Term};
+use amdgpu_operands::asm::assembler::{Field, PlainReader, Reference, StatementParser, Term};
 use amdgpu_operands::{LiteralWidth, Report, Verdict};
+use amdgpu_targets::{Target, WaveSize};
+use foldhash::HashMap;
 
 use super::deferred::{Deferred, Fixup, Slot};
 use super::fault::{Fault, Weight};
 use super::limits;
 use super::listing::Listing;
 use super::options::Goal;
+use super::pieces::Content;
 use super::reader::line_end;
 use super::scanner::Scanner;
-use super::scope::Scope;
 use super::session::Session;
+use super::waves::Waves;
+
+/// How instructions are read at this point of the file.
+pub(super) struct Code {
+    parser: StatementParser,
+    /// The wave size of each kernel by its label, if they are not all of one size.
+    mixed: Option<HashMap<Box<str>, WaveSize>>,
+    /// This is no kernel's code, so the first instruction that needs a wave size chooses it.
+    is_wave_open: bool,
+    /// Every instruction is a piece of its own, as any may change.
+    gathers: bool,
+}
+
+impl Code {
+    pub fn new(target: Target, waves: &Waves, gathers: bool) -> Self {
+        let (wave_size, mixed) = match waves {
+            Waves::Same(wave_size) => (*wave_size, None),
+            Waves::Mixed(kernels) => (target.wave_size(), Some(kernels.clone())),
+        };
+        Self {
+            parser: StatementParser::new(target.with_wave_size(wave_size).unwrap_or(target)),
+            is_wave_open: mixed.is_some(),
+            mixed,
+            gathers,
+        }
+    }
+
+    /// Takes note of a label, which may start a kernel or a function.
+    #[inline]
+    pub fn pass_label(&mut self, name: &str, is_function: bool) {
+        match self.mixed.as_ref().map(|kernels| kernels.get(name)) {
+            Some(Some(&wave_size)) => self.set_wave_size(wave_size),
+            Some(None) => self.is_wave_open |= is_function,
+            None => {}
+        }
+    }
+
+    fn set_wave_size(&mut self, wave_size: WaveSize) {
+        let target = self.parser.target();
+        (self.parser).set_target(target.with_wave_size(wave_size).unwrap_or(target));
+        self.is_wave_open = false;
+    }
+
+    /// A wave size in which the line that was parsed is legal.
+    fn legal_wave_size(&self) -> Option<WaveSize> {
+        let target = self.parser.target();
+        let is_legal = |size| {
+            target
+                .with_wave_size(size)
+                .is_ok_and(|it| self.parser.is_legal_on(it))
+        };
+        (target.processor().wave_sizes().iter().copied()).find(|&size| is_legal(size))
+    }
+
+    /// In a function of either wave size, takes the one that the line that was parsed needs.
+    #[cold]
+    fn choose_wave_size(&mut self) {
+        if !self.parser.is_legal_on(self.parser.target())
+            && let Some(wave_size) = self.legal_wave_size()
+        {
+            self.set_wave_size(wave_size);
+        }
+    }
+}
 
 impl Session<'_> {
     /// Takes lines of `text`, the top buffer, for as long as they are plain and legal instructions.
     /// Most of a compiler's output comes this way, which neither allocates nor copies text.
     pub fn plain_lines(&mut self, text: &str) {
-        let needs_more_care = self.block.is_some()
-            || self.conditions.is_skipping()
-            || self.macros.hide_instructions
+        let needs_more_care = self.flow.block.is_some()
+            || self.flow.conditions.is_skipping()
+            || self.flow.macros.hide_instructions
             || self.signs.listing == Listing::Table
             || self.options.wants_source_map
-            || self.sections.current().is_zeroed
+            || self.code.gathers
+            || self.unit.sections.current().nature.is_zeroed
             || self.goal == Goal::FindTarget;
         if needs_more_care {
             return;
         }
         let mut reader = PlainReader::default();
-        while let Some(rest) = text.get(self.reader.position()..)
-            && let Some(line) = reader.read(rest, self.target)
+        while let Some(rest) = text.get(self.flow.reader.position()..)
+            && let Some(line) = reader.read(rest, self.code.parser.target())
         {
             let len = match rest.as_bytes().get(line.len) {
                 Some(b'\n') => line.len,
@@ -41,14 +108,21 @@ impl Session<'_> {
             if len > limits::LINE_BYTES {
                 return;
             } else if self.goal == Goal::Check {
-                self.sections.current().size_bytes += line.report.size_bytes().unwrap_or(0) as u64;
+                self.unit.sections.current().size_bytes +=
+                    line.report.size_bytes().unwrap_or(0) as u64;
             } else if let Ok(inst) = Inst::from_report(&line.report) {
-                self.sections.append(inst.bytes());
+                self.unit.sections.append(inst.bytes());
             } else {
                 return;
             }
-            self.expressions.symbols.raise_next_free(line.next_free);
-            let line = self.reader.pass_line(self.reader.position() + len);
+            self.unit
+                .expressions
+                .symbols
+                .raise_next_free(line.next_free);
+            let line = self
+                .flow
+                .reader
+                .pass_line(self.flow.reader.position() + len);
             self.log
                 .count_instruction((self.goal == Goal::Check).then_some(line));
         }
@@ -57,12 +131,12 @@ impl Session<'_> {
     /// Takes any other instruction.
     #[inline]
     pub fn instruction(&mut self, text: &str, mnemonic: Range<usize>) {
-        let mut scope = Scope {
-            expressions: &mut self.expressions,
-            sections: &self.sections,
-        };
-        let reference = self.parser.parse(text, mnemonic.clone(), &mut scope);
-        let report = self.parser.report();
+        let reference = (self.code.parser).parse(text, mnemonic.clone(), &mut self.unit);
+        self.hold_distances(mnemonic.clone());
+        if self.code.is_wave_open {
+            self.code.choose_wave_size();
+        }
+        let report = self.code.parser.report();
         let verdict = report.as_ref().map_or(Verdict::Error, Report::verdict);
         let size_bytes = report.as_ref().and_then(Report::size_bytes);
         // To check an instruction, its size is enough.
@@ -76,11 +150,11 @@ impl Session<'_> {
             return;
         }
         if let Some(size_bytes) = size_bytes {
-            for operands in self.parser.operands() {
-                self.expressions.symbols.count_registers(operands);
+            for operands in self.code.parser.operands() {
+                self.unit.expressions.symbols.count_registers(operands);
             }
             match &encoded {
-                _ if self.sections.current().is_zeroed => {
+                _ if self.unit.sections.current().nature.is_zeroed => {
                     let fault = Fault::new(
                         "directive",
                         mnemonic.clone(),
@@ -88,7 +162,7 @@ impl Session<'_> {
                     );
                     self.report_in(self.log.instruction_turn(), fault);
                 }
-                None => self.sections.current().size_bytes += size_bytes as u64,
+                None => self.unit.sections.current().size_bytes += size_bytes as u64,
                 Some(Ok(inst)) => {
                     debug_assert_eq!(inst.size_bytes(), size_bytes);
                     self.emit(inst, reference, text, mnemonic.start);
@@ -100,21 +174,34 @@ impl Session<'_> {
             }
         }
         let line =
-            (self.goal == Goal::Check).then(|| self.reader.outermost_line_at(mnemonic.start));
+            (self.goal == Goal::Check).then(|| self.flow.reader.outermost_line_at(mnemonic.start));
         self.log.count_instruction(line);
     }
 
     #[inline]
     fn emit(&mut self, inst: &Inst, reference: Option<Reference>, text: &str, position: usize) {
-        self.map_source(|| position..position + Scanner { text, position }.remainder().len());
-        let location = self.sections.here();
-        self.sections.append(inst.bytes());
+        let span = || position..position + Scanner { text, position }.remainder().len();
+        // Where a branch may need padding, the code is cut after it.
+        let may_be_padded = reference
+            .as_ref()
+            .is_some_and(|it| it.field == Field::Branch)
+            && self.unit.target.processor().is_gfx10_before_1030();
+        let mut location = self.unit.sections.here();
+        if self.code.gathers || may_be_padded {
+            let gathered = ((*inst).into(), self.flow.reader.place(span()));
+            let (content, size_bytes) =
+                (Content::Instruction(Box::new(gathered)), inst.size_bytes());
+            location = (self.unit.sections).add_piece(content, inst.bytes(), size_bytes as u64);
+        } else {
+            self.unit.sections.append(inst.bytes());
+        }
+        self.map_source(location, span);
         // The labels of a disassembly are headings, which are passed over.
         if let Some(reference) = reference.filter(|_| self.signs.listing == Listing::No) {
             let mut fixup = Fixup {
                 value: Deferred {
                     term: Term::Pending(reference.pending),
-                    place: self.reader.place(reference.span),
+                    place: self.flow.reader.place(reference.span),
                     turn: self.log.instruction_turn(),
                 },
                 location,
@@ -124,9 +211,9 @@ impl Session<'_> {
                 let bytes = if width == LiteralWidth::Bits64 { 8 } else { 4 };
                 fixup.location.offset += (inst.bytes().len() - bytes) as u64;
                 fixup.slot = Slot::Literal { bytes };
-                self.sections.patch(fixup.location, &[0; 8][..bytes]);
+                self.unit.sections.patch(fixup.location, &[0; 8][..bytes]);
             }
-            self.fixups.push(fixup);
+            self.unit.awaited.fixups.push(fixup);
         }
     }
 
@@ -137,14 +224,10 @@ impl Session<'_> {
         if self.goal == Goal::Check && self.signs.listing.reads_heading(text) {
             return false;
         }
-        let findings = self.parser.explain(text).findings();
+        let findings = self.code.parser.explain(text).findings();
         let mut faults: Vec<_> = findings.map(|it| self.excused(it.into(), text)).collect();
         if let Some(error) = faults.iter_mut().find(|it| it.weight == Weight::Error) {
-            let mut sizes = self.target.processor().wave_sizes().iter();
-            let legal = sizes.find(|&&size| {
-                (self.target.with_wave_size(size)).is_ok_and(|it| self.parser.is_legal_on(it))
-            });
-            if let Some(size) = legal {
+            if let Some(size) = self.code.legal_wave_size() {
                 error.message += &format!("; the line is legal in {size}");
             }
             if self.is_doubtful() {

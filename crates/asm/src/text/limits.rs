@@ -18,10 +18,16 @@ pub const SUBSTITUTED_BYTES: usize = 1 << 24;
 /// The symbols, fix-ups, findings and parts of unsettled expressions that expansions may make.
 pub const KEPT_ITEMS: usize = 1 << 21;
 
+/// The bytes that the names of symbols and sections may take before expansions stop.
+pub const NAME_BYTES: usize = 1 << 25;
+
+/// The findings that are given for the items of one line.
+pub const FINDINGS_A_LINE: usize = 16;
+
 /// The errors that expansions may give before the run stops.
 pub const EXPANDED_ERRORS: usize = 1000;
 
-/// The bytes that data, fills and alignment may put in a code object.
+/// The bytes that data, fills and alignment may put in a code object, in all its sections.
 pub const OUTPUT_BYTES: u64 = 1 << 28;
 
 /// The bytes of a section of zeros, which take no room in the file.

@@ -1,6 +1,10 @@
-//! What `llvm-objdump` prints around instructions, which `check` passes over.
+//! What disassemblers print around instructions, which `check` passes over.
+
+use std::sync::Arc;
 
 use amdgpu_operands::asm::assembler::is_disassembler_heading;
+
+use super::place::{Buffer, SourcePlace};
 
 /// How the tables of `-t`, `-T`, `-h`, `-p`, `-r`, `-R`, `-s` and `-x` start. A blank line ends each.
 const TABLES: [&str; 12] = [
@@ -45,6 +49,26 @@ impl Listing {
             *self = Self::Instructions;
         }
     }
+}
+
+/// An instruction near the top that has its address and bytes in a comment, as `gfxq disasm` and
+/// `llvm-objdump -d` print them.
+pub(super) fn listed_instruction(buffer: &Arc<Buffer>) -> Option<SourcePlace> {
+    const LINES: usize = 12;
+    let is_hex = |text: &str| text.len() >= 6 && text.bytes().all(|it| it.is_ascii_hexdigit());
+    let mut start = 0;
+    (buffer.text.split('\n').take(LINES).zip(1..)).find_map(|(text, line)| {
+        let bytes = start..start + text.len();
+        start = bytes.end + 1;
+        let (code, comment) = text.split_once("; ").or(text.split_once("// "))?;
+        let (address, dwords) = comment.split_once(": ")?;
+        let is_listed = is_hex(address) && is_hex(dwords.split(' ').next()?);
+        (is_listed && !code.trim_ascii().is_empty()).then(|| SourcePlace {
+            buffer: buffer.clone(),
+            line,
+            bytes: bytes.start + code.len()..bytes.end,
+        })
+    })
 }
 
 /// `-d` prints a variable that lies among the code as addresses and bytes.

@@ -5,10 +5,11 @@ use amdgpu_operands::Verdict;
 
 use super::diagnostic::{CheckedStatement, Diagnostic};
 use super::fault::{Fault, Weight};
+use super::limits;
 use super::place::SourcePlace;
 
 /// Where a finding belongs: before the instruction with this number, or on it.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Turn {
     instruction: usize,
     pub is_on_instruction: bool,
@@ -49,14 +50,13 @@ impl Log {
     }
 
     pub fn add(&mut self, turn: Turn, place: SourcePlace, fault: Fault) {
-        let diagnostic = Diagnostic {
-            rule: fault.rule,
-            verdict: Verdict::Error,
-            message: fault.message,
-            place,
-            neighbour: fault.neighbour,
+        let is_alike = |(when, weight, it): &(Turn, Weight, Diagnostic)| {
+            (*when, *weight) == (turn, fault.weight) && it.place.is_before_on_line(&place)
         };
-        self.findings.push((turn, fault.weight, diagnostic));
+        let latest = self.findings.last_chunk::<{ limits::FINDINGS_A_LINE }>();
+        if !latest.is_some_and(|latest| latest.iter().all(is_alike)) {
+            (self.findings).push((turn, fault.weight, Diagnostic::error(place, fault)));
+        }
     }
 
     pub fn len(&self) -> usize {

@@ -14,6 +14,7 @@ pub(super) struct Options {
     pub symbols: Vec<(String, i64)>,
     pub forbids_files: bool,
     pub wants_source_map: bool,
+    pub wants_fixes: bool,
 }
 
 /// What a pass over the text is for.

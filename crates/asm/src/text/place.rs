@@ -82,6 +82,12 @@ impl SourcePlace {
         self.buffer.outermost_cause().unwrap_or(self)
     }
 
+    /// Whether `other` is a later part of the same line, in the same expansion.
+    pub(super) fn is_before_on_line(&self, other: &Self) -> bool {
+        let is_same_line = Arc::ptr_eq(&self.buffer, &other.buffer) && self.line == other.line;
+        is_same_line && self.bytes.start < other.bytes.start
+    }
+
     fn line_bytes(&self) -> Range<usize> {
         let (before, after) = self.buffer.text.as_bytes().split_at(self.bytes.start);
         let start = memchr::memrchr(b'\n', before).map_or(0, |end| end + 1);

@@ -6,7 +6,7 @@ use std::ops::Range;
 use amdgpu_targets::Excerpt;
 
 use super::escapes::unescape;
-use super::fault::{Fault, Outcome};
+use super::fault::{Fault, NOT_UTF8, Outcome};
 
 const IS_WORD: [bool; 256] = {
     let mut table = [false; 256];
@@ -138,7 +138,10 @@ impl<'a> Scanner<'a> {
     /// Takes the name of a symbol, which may be in quotes.
     pub fn name(&mut self) -> Outcome<&'a str> {
         let name = match self.peek() {
-            Some(b'"') => self.quoted()?,
+            Some(b'"') => {
+                let (start, name) = (self.position, self.quoted()?);
+                self.require_utf8(start).map(|()| name)?
+            }
             Some(b'0'..=b'9') => "",
             _ => self.word(),
         };
@@ -146,6 +149,14 @@ impl<'a> Scanner<'a> {
             return Err(self.expected("a name"));
         }
         Ok(name)
+    }
+
+    /// Refuses the text from `start` to here if bytes of it were lost in reading it as UTF-8.
+    pub fn require_utf8(&self, start: usize) -> Outcome {
+        match self.text[start..self.position].contains(char::REPLACEMENT_CHARACTER) {
+            true => Err(self.fault_from(start, NOT_UTF8)),
+            false => Ok(()),
+        }
     }
 
     /// Takes all that is left before any comment.

@@ -1,30 +1,26 @@
-//! Everything that one pass over a file knows.
+//! One pass over a file: the flow of its lines, and the unit that they add to.
 
 use std::collections::BTreeSet;
-use std::fmt::Display;
 use std::ops::Range;
 use std::path::PathBuf;
-use std::sync::Arc;
 
-use amdgpu_operands::asm::assembler::{self, StatementParser, Term};
-use amdgpu_targets::{CodeObjectVersion, Excerpt, Target, TargetError, TargetId};
-use foldhash::HashMap;
+use amdgpu_operands::asm::assembler::{self, Symbols, Term};
+use amdgpu_targets::{Target, TargetError, TargetId};
 
-use super::conditions::Conditions;
-use super::deferred::{Block, Deferred, Fixup, KernelBlock, Link};
+use super::deferred::Deferred;
 use super::error::InputError;
-use super::expressions::{Expressions, Failure};
 use super::fault::{Fault, Outcome, Weight};
-use super::listing::Listing;
+use super::flow::Flow;
+use super::instruction::Code;
+use super::listing::{Listing, listed_instruction};
 use super::log::{Log, Turn};
 use super::options::{Goal, Options};
+use super::pieces::Location;
 use super::place::SourcePlace;
 use super::reader::Reader;
 use super::scanner::Scanner;
-use super::scope::Scope;
-use super::sections::{Location, Sections};
-use super::symbols::{Definition, SymbolId, SymbolTable};
-use super::template::Template;
+use super::unit::Unit;
+use super::waves::Waves;
 
 /// What the file has shown of itself.
 #[derive(Default)]
@@ -38,97 +34,49 @@ pub(super) struct Signs {
     pub may_lack_macros: bool,
     pub needs_preprocessor: bool,
     pub listing: Listing,
-}
-
-/// What expansions have cost so far.
-#[derive(Default)]
-pub(super) struct Spent {
-    pub lines: u64,
-    pub bytes: u64,
-    pub errors: usize,
-    /// The assignments and conditions, by which one round of a repeat can differ from the next.
-    pub choices: u64,
-}
-
-#[derive(Default)]
-pub(super) struct Macros {
-    /// Each with the number of its calls.
-    pub defined: HashMap<String, (Arc<Template>, u64)>,
-    pub calls: u64,
-    pub is_alternate: bool,
-    /// One has had the name of an instruction.
-    pub hide_instructions: bool,
+    /// A block of the file that was given, which hid the rest of it.
+    pub unclosed: Option<InputError>,
+    pub included: BTreeSet<PathBuf>,
+    /// Its first instruction, if that has its address and bytes in a comment as in a disassembly.
+    pub listed_instruction: Option<SourcePlace>,
 }
 
 pub(super) struct Session<'a> {
     pub options: &'a Options,
     pub goal: Goal,
-    pub target: Target,
-    pub version: CodeObjectVersion,
-    pub reader: Reader<'a>,
-    pub parser: StatementParser,
-    pub expressions: Expressions,
-    pub sections: Sections,
-    pub conditions: Conditions,
-    pub macros: Macros,
-    pub block: Option<Block>,
+    pub flow: Flow<'a>,
+    pub code: Code,
+    pub unit: Unit,
     pub signs: Signs,
-    pub spent: Spent,
     pub log: Log,
-    pub has_stopped: bool,
-    /// A block of the file that was given, which hid the rest of it.
-    pub unclosed: Option<InputError>,
-
-    pub fixups: Vec<Fixup>,
-    pub kernels: Vec<KernelBlock>,
-    pub sizes: Vec<(SymbolId, Deferred)>,
-    /// The variables whose last value was not known where it was set.
-    pub assignments: HashMap<SymbolId, Deferred>,
-    pub links: Vec<Link>,
-    pub included: BTreeSet<PathBuf>,
-    /// Where each run of bytes was written.
-    pub source_map: Vec<(Location, SourcePlace)>,
 }
 
 impl<'a> Session<'a> {
-    pub fn new(options: &'a Options, goal: Goal, target: Target, reader: Reader<'a>) -> Self {
-        let mut symbols = SymbolTable::new((goal != Goal::FindTarget).then_some(target));
-        for (name, value) in &options.symbols {
-            let id = symbols.id(name);
-            symbols[id].definition = Definition::Variable(Term::Known(*value));
-        }
+    pub fn new(
+        options: &'a Options,
+        goal: Goal,
+        (target, waves): (Target, &Waves),
+        reader: Reader<'a>,
+    ) -> Self {
         Self {
             options,
             goal,
-            target,
-            version: options.version.unwrap_or(CodeObjectVersion::V6),
-            reader,
-            parser: StatementParser::new(target),
-            expressions: Expressions::new(symbols, target),
-            sections: Sections::new(goal == Goal::Assemble),
-            conditions: Conditions::default(),
-            macros: Macros::default(),
-            block: None,
-            signs: Signs::default(),
-            spent: Spent::default(),
+            code: Code::new(target, waves, options.wants_fixes && goal == Goal::Assemble),
+            unit: Unit::new(options, goal, target),
+            signs: Signs {
+                listed_instruction: listed_instruction(&reader.top.buffer),
+                ..Signs::default()
+            },
+            flow: Flow::new(reader),
             log: Log::default(),
-            has_stopped: false,
-            unclosed: None,
-            fixups: Vec::new(),
-            kernels: Vec::new(),
-            sizes: Vec::new(),
-            assignments: HashMap::default(),
-            links: Vec::new(),
-            included: BTreeSet::new(),
-            source_map: Vec::new(),
         }
     }
 
     /// Whether the statement that is being read may not count at all.
     #[inline]
     pub fn is_doubtful(&self) -> bool {
-        self.conditions.is_doubtful()
-            || self.signs.may_lack_symbols && self.reader.frames().any(|it| it.is_doubtful)
+        self.flow.conditions.is_doubtful()
+            || self.signs.may_lack_symbols && self.flow.reader.frames().any(|it| it.is_doubtful)
     }
 
     /// Reports a fault in the directive that is being read.
@@ -137,7 +85,7 @@ impl<'a> Session<'a> {
     }
 
     pub fn report_in(&mut self, turn: Turn, fault: Fault) {
-        self.report_at(turn, self.reader.place(fault.span.clone()), fault);
+        self.report_at(turn, self.flow.reader.place(fault.span.clone()), fault);
     }
 
     /// Reports a fault at `place`, whatever its own span.
@@ -157,7 +105,7 @@ impl<'a> Session<'a> {
             weight => weight == Weight::Error,
         };
         if is_error && place.trail().next().is_some() {
-            self.spent.errors += 1;
+            self.flow.spent.errors += 1;
         }
         self.log.add(turn, place, fault);
     }
@@ -165,11 +113,8 @@ impl<'a> Session<'a> {
     /// Takes an expression.
     #[inline]
     pub fn term(&mut self, line: &mut Scanner<'_>) -> Outcome<Term> {
-        let mut scope = Scope {
-            expressions: &mut self.expressions,
-            sections: &self.sections,
-        };
-        let (term, end) = assembler::expression(line.text, line.position, self.target, &mut scope)?;
+        let (target, unit) = (self.unit.target, &mut self.unit);
+        let (term, end) = assembler::expression(line.text, line.position, target, unit)?;
         line.position = end;
         Ok(term)
     }
@@ -183,7 +128,7 @@ impl<'a> Session<'a> {
     pub fn defer(&self, term: Term, span: Range<usize>) -> Deferred {
         Deferred {
             term,
-            place: self.reader.place(span),
+            place: self.flow.reader.place(span),
             turn: self.log.turn(),
         }
     }
@@ -193,7 +138,20 @@ impl<'a> Session<'a> {
     pub fn number(&mut self, line: &mut Scanner<'_>) -> Outcome<i64> {
         match (line.token_start(), self.term(line)?) {
             (_, Term::Known(number)) => Ok(number),
-            (start, term) => self.as_number(term, line.span_from(start)),
+            (start, term @ Term::Pending(pending)) => {
+                let (number, span) = (self.unit.value(pending), line.span_from(start));
+                self.hold_distances(span.clone());
+                number.map_or_else(|| self.unit.as_number(term, span), Ok)
+            }
+        }
+    }
+
+    /// Has the end of the file make sure of the distances between labels that `span` has used.
+    #[inline]
+    pub fn hold_distances(&mut self, span: Range<usize>) {
+        while let Some((term, number)) = self.unit.used_distances.pop() {
+            let distance = self.defer(term, span.clone());
+            self.unit.awaited.distances.push((distance, number));
         }
     }
 
@@ -211,46 +169,11 @@ impl<'a> Session<'a> {
         })
     }
 
-    pub fn as_number(&mut self, term: Term, span: Range<usize>) -> Outcome<i64> {
-        let value = self.expressions.evaluate(term);
-        let address = Failure::Invalid("this is an address, and a number is needed");
-        let number = value.and_then(|value| {
-            let undefined = self.expressions.undefined_in(value);
-            (value.as_number()).ok_or(undefined.map_or(address, Failure::Undefined))
-        });
-        number.map_err(|failure| self.explain(failure, span))
-    }
-
-    #[cold]
-    pub fn explain(&self, failure: Failure, span: Range<usize>) -> Fault {
-        match failure {
-            Failure::Invalid(message) => Fault::new("expression", span, message),
-            Failure::Undefined(id) => {
-                let symbol = &self.expressions.symbols[id];
-                let (problem, weight) = match symbol.definition {
-                    Definition::Doubtful => ("depends on what is not known", Weight::Unchecked),
-                    _ if self.expressions.has_ended() => ("is not defined", Weight::Unresolved),
-                    _ => (
-                        "is not defined above this line, which needs it",
-                        Weight::Unresolved,
-                    ),
-                };
-                let message = format!("`{}` {problem}", Excerpt::new(&symbol.name));
-                Fault::new("symbol", span, message).weighing(weight)
-            }
-        }
-    }
-
-    /// Notes that the next bytes come from `span` of this statement.
+    /// Notes that the bytes at `location` come from `span` of this statement.
     #[inline]
-    pub fn map_source(&mut self, span: impl FnOnce() -> Range<usize>) {
+    pub fn map_source(&mut self, location: Location, span: impl FnOnce() -> Range<usize>) {
         if self.options.wants_source_map {
-            (self.source_map).push((self.sections.here(), self.reader.place(span())));
+            (self.unit.source_map).push((location, self.flow.reader.place(span())));
         }
     }
-}
-
-/// A fault in what a directive asks for, as against how it is written.
-pub(super) fn refusal<T>(span: Range<usize>, message: impl Display) -> Outcome<T> {
-    Err(Fault::new("directive", span, message))
 }

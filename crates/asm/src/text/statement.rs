@@ -16,20 +16,20 @@ impl Session<'_> {
     /// Reads as much of the file that was given as is in memory, with all that it expands to.
     /// The answer is where a comment opens that runs past the end of that.
     pub fn read_part(&mut self) -> Result<Option<usize>, InputError> {
-        'buffers: while !self.has_stopped {
-            let buffer = self.reader.top.buffer.clone();
+        'buffers: while !self.flow.has_stopped {
+            let buffer = self.flow.reader.top.buffer.clone();
             let open_comment = loop {
                 self.plain_lines(&buffer.text);
-                match self.reader.next(self.signs.listing != Listing::Table) {
+                match self.flow.reader.next(self.signs.listing != Listing::Table) {
                     Next::Statement(range) => self.statement(&buffer.text[range])?,
                     Next::OpenComment(start) => break Some(start),
                     Next::End => break None,
                 }
-                if self.has_stopped || !Arc::ptr_eq(&buffer, &self.reader.top.buffer) {
+                if self.flow.has_stopped || !Arc::ptr_eq(&buffer, &self.flow.reader.top.buffer) {
                     continue 'buffers;
                 }
             };
-            if self.reader.below.is_empty() {
+            if self.flow.reader.below.is_empty() {
                 return Ok(open_comment);
             }
             self.close_comment(open_comment);
@@ -42,15 +42,20 @@ impl Session<'_> {
     pub fn end_text(&mut self, open_comment: Option<usize>) {
         self.close_comment(open_comment);
         self.close_block();
-        if let Some(condition) = self.conditions.outermost().filter(|_| !self.has_stopped) {
+        if let Some(condition) = self
+            .flow
+            .conditions
+            .outermost()
+            .filter(|_| !self.flow.has_stopped)
+        {
             self.report_unclosed(".if", ".endif", condition.place.clone());
         }
-        self.conditions = Conditions::default();
+        self.flow.conditions = Conditions::default();
     }
 
     fn close_comment(&mut self, start: Option<usize>) {
         if let Some(start) = start {
-            self.report_unclosed("/*", "*/", self.reader.place(start..start + 2));
+            self.report_unclosed("/*", "*/", self.flow.reader.place(start..start + 2));
         }
     }
 
@@ -60,7 +65,7 @@ impl Session<'_> {
             self.check_long_line(text)?;
         }
         let mut line = Scanner::new(text);
-        let outcome = if self.block.is_some() {
+        let outcome = if self.flow.block.is_some() {
             self.gather(&mut line)
         } else if self.signs.listing == Listing::Table {
             self.signs.listing.read_row(text);
@@ -82,10 +87,10 @@ impl Session<'_> {
         if line.eat(b':') {
             word = line.next_word();
         }
-        if word.starts_with('.') || text.contains('\n') || !self.reader.below.is_empty() {
+        if word.starts_with('.') || text.contains('\n') || !self.flow.reader.below.is_empty() {
             return Ok(());
         }
-        let line = self.reader.outermost_line_at(0);
+        let line = self.flow.reader.outermost_line_at(0);
         Err(InputError::LongLine { line })
     }
 
@@ -108,13 +113,13 @@ impl Session<'_> {
 
     #[inline]
     fn read_line(&mut self, line: &mut Scanner<'_>) -> Outcome {
-        let is_skipping = self.conditions.is_skipping();
+        let is_skipping = self.flow.conditions.is_skipping();
         loop {
             let (Some(first), start) = (line.peek(), line.position) else {
                 return Ok(());
             };
             let word = match first {
-                b'"' if !is_skipping => line.quoted()?,
+                b'"' if !is_skipping => line.name()?,
                 b'#' => return self.hash_line(line),
                 _ => line.word(),
             };
@@ -129,7 +134,9 @@ impl Session<'_> {
                     continue;
                 } else if line.eat_equals() {
                     return self.assign(word, span, true, line);
-                } else if !self.macros.defined.is_empty() && self.call(word, span.clone(), line)? {
+                } else if !self.flow.macros.defined.is_empty()
+                    && self.call(word, span.clone(), line)?
+                {
                     return Ok(());
                 }
             }
@@ -149,11 +156,12 @@ impl Session<'_> {
         line.position += 1;
         let (is_close, word) = (line.token_start() == start + 1, line.word());
         let span = line.span_from(start);
+        let is_close = is_close || is_for_preprocessor(word, line.clone().remainder());
         let is_include = word == "include" && matches!(line.peek(), Some(b'"' | b'<'));
         let is_condition = is_close && matches!(word, "if" | "ifdef" | "ifndef");
         let defines = is_include || is_close && word == "define";
         if self.goal == Goal::Check {
-            let open = &mut self.conditions.for_preprocessor;
+            let open = &mut self.flow.conditions.for_preprocessor;
             *open = (*open + usize::from(is_condition)).saturating_sub((word == "endif").into());
             self.signs.may_lack_macros |= defines;
             self.signs.may_lack_symbols |= defines;
@@ -169,5 +177,22 @@ impl Session<'_> {
             _ => Weight::Warning,
         };
         Err(Fault::new("preprocessor", span, message).weighing(weight))
+    }
+}
+
+/// Tells `# if 0` and `# define ROWS 4` from a comment such as `# if the row is odd`.
+fn is_for_preprocessor(word: &str, rest: &str) -> bool {
+    let mut tokens = Scanner::new(rest);
+    let first = tokens.token();
+    let is_name = !first.is_empty() && tokens.peek().is_none();
+    let is_capitals = first.len() > 1 && !first.contains(|it: char| it.is_ascii_lowercase());
+    let mut words = rest.split(|it: char| !it.is_ascii_alphanumeric() && it != '_');
+    let is_prose = |word: &str| {
+        word != "defined" && !word.is_empty() && word.bytes().all(|it| it.is_ascii_lowercase())
+    };
+    match word {
+        "if" => !rest.is_empty() && !words.any(is_prose),
+        "define" => is_capitals,
+        _ => is_name,
     }
 }

@@ -8,7 +8,7 @@ use amdgpu_regs::Bank;
 use amdgpu_targets::Target;
 use foldhash::HashMap;
 
-use super::sections::Location;
+use super::pieces::Location;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct SymbolId(pub usize);
@@ -42,6 +42,10 @@ pub(super) enum Definition {
     Variable(Term),
     /// A variable that may not be set again.
     Constant(Term),
+    /// A variable of `.amdgpu_lds`, which has no address.
+    Lds {
+        align_bytes: u32,
+    },
     /// It may have been set, under a condition that could not be worked out.
     Doubtful,
 }
@@ -53,6 +57,10 @@ pub(super) struct Symbol {
     pub node: Option<Pending>,
     /// Whether it goes in the symbol table.
     pub is_listed: bool,
+    /// It is the first name of a `.weakref`, which stands for the second in every way.
+    pub is_weak_reference: bool,
+    /// It is the second name of a `.weakref`.
+    pub has_weak_reference: bool,
     pub binding: Option<Binding>,
     pub visibility: Visibility,
     pub kind: SymbolKind,
@@ -62,6 +70,7 @@ pub(super) struct Symbol {
 #[derive(Default)]
 pub(super) struct SymbolTable {
     pub all: Vec<Symbol>,
+    pub name_bytes: usize,
     ids: HashMap<Box<str>, SymbolId>,
     /// The last `1:`, and the next if `1f` has been used.
     numbered: HashMap<u64, [Option<SymbolId>; 2]>,
@@ -123,11 +132,14 @@ impl SymbolTable {
 
     /// A symbol that no name leads to. `name` is for messages.
     pub fn unlisted(&mut self, name: &str, definition: Definition) -> SymbolId {
+        self.name_bytes += name.len();
         self.all.push(Symbol {
             name: name.into(),
             definition,
             node: None,
             is_listed: false,
+            is_weak_reference: false,
+            has_weak_reference: false,
             binding: None,
             visibility: Visibility::Default,
             kind: SymbolKind::Untyped,

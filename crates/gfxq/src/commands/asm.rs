@@ -2,11 +2,12 @@
 
 use std::path::PathBuf;
 
+use amdgpu_asm::AssemblyError;
 use amdgpu_object::CodeObject;
 use amdgpu_targets::TargetId;
 
 use crate::destination::{ReadFiles, is_standard_stream};
-use crate::output::{Output, warn};
+use crate::output::{Output, Status, warn};
 use crate::source::{self, Source, SourceOptions};
 
 #[derive(clap::Args)]
@@ -44,15 +45,18 @@ pub fn run(args: &Args, output: &mut Output) -> anyhow::Result<()> {
                 other.name()
             ));
         }
-        assembly.code()
+        assembly.standalone_code()
     } else {
-        assembly.object()
+        Ok(assembly.object())
     };
+    if let Err(AssemblyError::Refused(errors)) = &bytes {
+        output.raise_status(Status::Illegal);
+        return Ok(print(&Source::new(&args.file), errors, output)?);
+    }
     let read = ReadFiles::new(assembly.included_files().chain([&*args.file]));
-    read.write(&args.output, bytes, output)?;
-    Ok(print(
-        &Source::new(&args.file),
-        assembly.warnings(),
-        output,
-    )?)
+    read.write(&args.output, bytes?, output)?;
+    // Bare code is all that a listing has, and all that `--raw` asks for.
+    let mut warnings = assembly.warnings().to_vec();
+    warnings.retain(|it| !args.raw || it.rule() != "listing");
+    Ok(print(&Source::new(&args.file), &warnings, output)?)
 }

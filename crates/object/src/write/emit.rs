@@ -93,7 +93,7 @@ pub(super) fn file(
         }
     }
     linked.plan.patch(input, &linked.layout, &mut file)?;
-    Ok((file, linked.layout.placement()))
+    Ok((file, linked.layout.placement(input)))
 }
 
 impl Linked<'_> {

@@ -8,7 +8,7 @@ use std::collections::HashMap;
 use object::elf;
 use object::write::elf::{Class, ProgramHeader};
 
-use super::input::{Input, Section, SectionId, SectionKind};
+use super::input::{Input, Place, Section, SectionId, SectionKind, SymbolId};
 
 pub(super) const CLASS: Class = Class { is_64: true };
 const PAGE_BYTES: u64 = 0x1000;
@@ -88,13 +88,21 @@ impl Role {
 
 /// Where the sections that were added to a writer have gone.
 #[derive(Clone, Debug)]
-pub struct Placement(Vec<(u64, std::ops::Range<usize>)>);
+pub struct Placement {
+    sections: Vec<(u64, std::ops::Range<usize>)>,
+    is_defined: Vec<bool>,
+}
 
 impl Placement {
     /// The address of `section`, and the bytes of the file that hold it and all that it was
     /// joined with.
     pub fn of(&self, section: SectionId) -> Option<(u64, std::ops::Range<usize>)> {
-        self.0.get(section.0).cloned()
+        self.sections.get(section.0).cloned()
+    }
+
+    /// Whether the file defines `symbol`, as it does the bounds of sections that were left undefined.
+    pub fn defines(&self, symbol: SymbolId) -> bool {
+        self.is_defined.get(symbol.0) == Some(&true)
     }
 }
 
@@ -221,7 +229,7 @@ impl<'a> Layout<'a> {
         self.outputs[output].offset + offset
     }
 
-    pub fn placement(&self) -> Placement {
+    pub fn placement(&self, input: &Input) -> Placement {
         let places = self.places.iter().map(|&(output, offset)| {
             let it = &self.outputs[output];
             (
@@ -229,7 +237,10 @@ impl<'a> Layout<'a> {
                 it.offset as usize..(it.offset + it.size) as usize,
             )
         });
-        Placement(places.collect())
+        Placement {
+            sections: places.collect(),
+            is_defined: (input.symbols.iter().map(|it| it.place != Place::Undefined)).collect(),
+        }
     }
 
     /// `ld.lld` drops the header of a segment whose sections are all empty, but keeps its room.
@@ -305,7 +316,7 @@ fn span(segment: &mut ProgramHeader, start: u64, size: u64) {
     (segment.p_filesz, segment.p_memsz) = (size, size);
 }
 
-fn joined_name(name: &str) -> &str {
+pub(super) fn joined_name(name: &str) -> &str {
     let joins = |joined: &&str| {
         let rest = name.strip_prefix(joined);
         rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
@@ -314,7 +325,7 @@ fn joined_name(name: &str) -> &str {
 }
 
 /// `.init_array.101` comes before `.init_array.200`, and both before `.init_array`.
-fn priority(name: &str) -> u32 {
+pub(super) fn priority(name: &str) -> u32 {
     let rest = name
         .strip_prefix(INIT_ARRAY)
         .or(name.strip_prefix(FINI_ARRAY));

@@ -23,6 +23,7 @@
 //! The writer is a small linker. It takes sections, symbols and references to symbols, lays them
 //! out as `ld.lld -shared` does, and patches each reference or leaves it to the loader.
 
+mod bounds;
 mod dynamic;
 mod emit;
 mod error;
@@ -41,7 +42,6 @@ use crate::metadata::MetadataNote;
 pub use error::{ReferenceId, WriteError};
 pub use input::{Binding, Section, SectionId, SectionKind, Symbol, SymbolId, Visibility};
 use input::{Input, Reference};
-#[doc(hidden)]
 pub use layout::Placement;
 
 const NOTE_ALIGN_BYTES: usize = 4;
@@ -158,15 +158,14 @@ impl ObjectWriter {
     /// # Errors
     ///
     /// As for [`finish`](Self::finish).
-    #[doc(hidden)]
-    pub fn finish_with_placement(self) -> Result<(Vec<u8>, Placement), WriteError> {
+    pub fn finish_with_placement(mut self) -> Result<(Vec<u8>, Placement), WriteError> {
         self.input.check()?;
+        bounds::define(&mut self.input);
         emit::file(&self.input, self.target_id, self.version)
     }
 }
 
 /// The note with its ELF header and padding, as it stands in `.note`.
-#[doc(hidden)]
 pub fn elf_note(note: &MetadataNote<'_>) -> Vec<u8> {
     let header = NoteHeader64 {
         n_namesz: U32::new(LE, NOTE_OWNER.len() as u32 + 1),

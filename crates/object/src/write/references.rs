@@ -9,7 +9,7 @@ use std::collections::HashMap;
 use super::error::{ReferenceId, WriteError};
 use super::input::{Binding, Input, Place, Reference, SectionKind, SymbolId, Visibility};
 use super::layout::{Layout, Role};
-use crate::elf::RelocationKind as Kind;
+use crate::elf::{RelocationKind as Kind, SymbolKind};
 
 pub(super) const GOT_ENTRY_BYTES: u64 = 8;
 
@@ -118,7 +118,11 @@ impl Plan {
 
     fn relocate(&mut self, input: &Input, site: Site, kind: Kind, id: SymbolId) {
         let symbol = &input.symbols[id.0];
-        let is_by_name = symbol.is_dynamic() && symbol.visibility == Visibility::Default;
+        // ROCm's loader takes an untyped symbol for one of another file, and would not find it.
+        let is_untyped_here =
+            symbol.kind == SymbolKind::Untyped && symbol.place != Place::Undefined;
+        let is_by_name =
+            symbol.is_dynamic() && symbol.visibility == Visibility::Default && !is_untyped_here;
         let half_base = match symbol.place {
             Place::Undefined => Base::Symbol(id),
             _ => Base::DynamicSection,

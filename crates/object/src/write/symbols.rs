@@ -185,6 +185,8 @@ impl<'a> Entry<'a> {
             _ => elf::STB_GLOBAL,
         };
         let kind = match symbol.kind {
+            // ROCm's loader takes a typed symbol for one of this file, and would give it address 0.
+            _ if symbol.place == Place::Undefined => elf::STT_NOTYPE,
             SymbolKind::Function => elf::STT_FUNC,
             SymbolKind::Data => elf::STT_OBJECT,
             _ => elf::STT_NOTYPE,

@@ -81,6 +81,17 @@ impl StatementParser {
         }
     }
 
+    /// What instructions are checked for.
+    #[inline]
+    pub const fn target(&self) -> Target {
+        self.parsed.target
+    }
+
+    /// Checks the instruction that was parsed, and later ones, for another wave size or mode.
+    pub const fn set_target(&mut self, target: Target) {
+        self.parsed.target = target;
+    }
+
     /// Parses the instruction or VOPD pair that runs from `mnemonic` to the end of `text`.
     #[inline]
     pub fn parse(

@@ -137,7 +137,13 @@ impl Cursor<'_> {
         };
         let is_function = matches!(
             name,
-            "max" | "or" | "alignto" | "totalnumvgprs" | "extrasgprs" | "occupancy"
+            "max"
+                | "or"
+                | "instprefsize"
+                | "alignto"
+                | "totalnumvgprs"
+                | "extrasgprs"
+                | "occupancy"
         );
         if is_function && self.eat(b'(') {
             return self.function(name, start, depth);
@@ -181,6 +187,10 @@ impl Cursor<'_> {
         let depth = self.deeper(depth)?;
         let mut result = self.term(depth)?;
         let operator = match name {
+            "instprefsize" => {
+                self.expect(b')')?;
+                return self.combine(Operator::PrefetchBlocks, result, Term::Known(0), start);
+            }
             "max" => Operator::Max,
             "or" => Operator::Or,
             "alignto" => Operator::AlignTo,

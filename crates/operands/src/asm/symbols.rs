@@ -4,7 +4,7 @@
 //! assembler can keep a tree for later while the parser allocates nothing.
 
 use amdgpu_regs::budget::{Budget, ExtraSgprs};
-use amdgpu_targets::{Features, Target};
+use amdgpu_targets::{Features, Generation, Target};
 
 /// An expression that has no value yet, by the number that [`Symbols`] gave it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -66,6 +66,8 @@ pub enum Operator {
     TotalVgprs,
     /// `extrasgprs(vcc, flat_scratch, xnack)`, with the first two as bits 0 and 1 of the left side.
     ExtraSgprs,
+    /// `instprefsize(code_bytes)`, with nothing on the right side.
+    PrefetchBlocks,
 }
 
 impl Operator {
@@ -98,6 +100,15 @@ impl Operator {
                 align(b, 4)?.wrapping_add(a)
             }
             Self::TotalVgprs => (a as u64).max(b as u64) as i64,
+            Self::PrefetchBlocks => {
+                // Blocks of 128 bytes, as many as the descriptor's field holds.
+                let most = if target.generation() >= Generation::Gfx12 {
+                    255
+                } else {
+                    63
+                };
+                (a as u64).div_ceil(128).min(most) as i64
+            }
             Self::ExtraSgprs => {
                 let mut used = ExtraSgprs::empty();
                 used.set(ExtraSgprs::VCC, a & 1 != 0);

@@ -1,6 +1,7 @@
 //! Whole files, assembled by us and by `llvm-mc` and `ld.lld -shared`. Either both refuse a file,
 //! or the two code objects are the same to a loader.
 
+mod branches;
 mod case;
 mod folder;
 mod kernels;
@@ -17,6 +18,7 @@ use case::Case;
 
 /// In CI, and with `--full`.
 const KERNELS_A_TARGET: [u64; 2] = [2, 20];
+const BRANCH_FILES: [u64; 2] = [24, 400];
 
 const FIXTURES: [(&str, &str); 6] = [
     ("calls.s", "gfx942"),
@@ -27,13 +29,19 @@ const FIXTURES: [(&str, &str); 6] = [
     ("lint-gfx1200.s", "gfx1200"),
 ];
 
-const EXCEPTIONS: [&str; 7] = [
+const EXCEPTIONS: [&str; 13] = [
     "branch-to-expression",
     "branch-to-odd-byte",
     "later-number-is-relative",
     "label-distance-in-field",
     "later-data-truncated",
-    "size-from-later-line",
+    "entry-of-local-alias",
+    "untyped-symbol-by-name",
+    "typed-undefined-symbol",
+    "thread-local-section",
+    "address-in-lds",
+    "relocation-of-nothing",
+    "descriptor-exported-later",
     "older-version-symbols",
 ];
 
@@ -66,6 +74,12 @@ pub fn compare(args: &Args) -> Result<Report> {
         )?,
         compare_all("files from clang -S", compiled.collect::<Result<_>>()?)?,
         compare_all("kernel blocks", kernels.collect())?,
+        compare_all(
+            "files of gfx101x branches near the faulty offset",
+            (0..BRANCH_FILES[usize::from(args.full)])
+                .map(branches::random)
+                .collect(),
+        )?,
     ];
     Ok(parts.into_iter().collect())
 }

@@ -7,9 +7,9 @@ use amdgpu_operands::asm::assembler::Term;
 use super::directive::lower_case;
 use crate::text::conditions::{Branch, Condition};
 use crate::text::expressions::Failure;
-use crate::text::fault::{Fault, Outcome, Weight};
+use crate::text::fault::{Fault, Outcome, Weight, refusal};
 use crate::text::scanner::Scanner;
-use crate::text::session::{Session, refusal};
+use crate::text::session::Session;
 use crate::text::symbols::Definition;
 
 #[derive(Clone, Copy)]
@@ -52,13 +52,13 @@ impl Session<'_> {
         }
         let name = &*lower_case(word);
         if let Some(test) = test_of(name) {
-            let branch = if self.conditions.is_skipping() {
+            let branch = if self.flow.conditions.is_skipping() {
                 Branch::Passed
             } else {
                 self.branch(test, line)
             };
-            self.conditions.push(Condition {
-                place: self.reader.place(span),
+            self.flow.conditions.push(Condition {
+                place: self.flow.reader.place(span),
                 branch,
                 has_else: false,
             });
@@ -71,7 +71,7 @@ impl Session<'_> {
     }
 
     fn next_branch(&mut self, name: &str, span: Range<usize>, line: &mut Scanner<'_>) -> Outcome {
-        let Some(mut condition) = self.conditions.pop() else {
+        let Some(mut condition) = self.flow.conditions.pop() else {
             return refusal(span, format_args!("this `{name}` has no `.if`"));
         };
         if name == ".endif" {
@@ -84,7 +84,7 @@ impl Session<'_> {
             Branch::Taken | Branch::Passed => Branch::Passed,
             Branch::Doubtful => Branch::Doubtful,
         };
-        self.conditions.push(condition);
+        self.flow.conditions.push(condition);
         match name {
             _ if is_late => refusal(span, format_args!("this `{name}` comes after an `.else`")),
             ".else" => line.end(),
@@ -93,8 +93,15 @@ impl Session<'_> {
     }
 
     fn branch(&mut self, test: Test, line: &mut Scanner<'_>) -> Branch {
-        self.spent.choices += 1;
-        match (self.holds(test, line)).and_then(|holds| line.end().map(|()| holds)) {
+        self.flow.spent.choices += 1;
+        let start = line.position;
+        let holds = self.holds(test, line).and_then(|holds| {
+            if matches!(test, Test::SameText(_) | Test::SameString(_)) {
+                line.require_utf8(start)?;
+            }
+            line.end().map(|()| holds)
+        });
+        match holds {
             Ok(true) => Branch::Taken,
             Ok(false) => Branch::Waiting,
             Err(fault) => {
@@ -129,7 +136,7 @@ impl Session<'_> {
     /// A variable that stands for an undefined symbol is not defined either.
     fn is_defined(&mut self, line: &mut Scanner<'_>) -> Outcome<bool> {
         let (start, name) = (line.token_start(), line.name()?);
-        Ok(match self.expressions.symbols.definition(name) {
+        Ok(match self.unit.expressions.symbols.definition(name) {
             Definition::None => false,
             Definition::Doubtful => {
                 let message = "whether this is defined depends on something that is not known";
@@ -137,7 +144,7 @@ impl Session<'_> {
                 return Err(fault.weighing(Weight::Unchecked));
             }
             Definition::Variable(term @ Term::Pending(_)) | Definition::Constant(term) => {
-                !matches!(self.expressions.evaluate(term), Err(Failure::Undefined(_)))
+                !matches!(self.unit.evaluate(term), Err(Failure::Undefined(_)))
             }
             _ => true,
         })

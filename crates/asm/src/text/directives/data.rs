@@ -1,14 +1,12 @@
 //! Integers, floats and strings.
 
-use std::ops::Range;
-
 use amdgpu_operands::Number;
 use amdgpu_operands::asm::assembler::Term;
 
 use super::directive::{Directive, Tried};
-use crate::text::deferred::{Fixup, Slot};
-use crate::text::fault::Outcome;
-use crate::text::fixups::fitted;
+use crate::text::deferred::{Fixup, Slot, fitted};
+use crate::text::fault::{Outcome, refusal};
+use crate::text::pieces::{Extent, Fill, leb128};
 use crate::text::scanner::Scanner;
 use crate::text::session::Session;
 
@@ -26,11 +24,11 @@ impl<'s> Session<'s> {
             ".double" | ".dc.d" => (Self::float, 8),
             ".ascii" => (Self::string, 0),
             ".asciz" | ".string" => (Self::string, 1),
-            ".uleb128" => (Self::unsigned_leb128, 0),
-            ".sleb128" => (Self::signed_leb128, 0),
+            ".uleb128" => (Self::leb128, 0),
+            ".sleb128" => (Self::leb128, 1),
             _ => return None,
         };
-        if self.sections.current().is_debug() {
+        if self.unit.sections.current().is_debug() {
             line.position = line.text.len();
             return Some(Ok(()));
         }
@@ -39,12 +37,15 @@ impl<'s> Session<'s> {
 
     fn integer(&mut self, line: &mut Scanner<'_>, bytes: usize) -> Outcome {
         let (start, term) = (line.token_start(), self.term(line)?);
-        let (span, location) = (line.span_from(start), self.sections.here());
+        let (span, location) = (line.span_from(start), self.unit.sections.here());
         if let Term::Known(number) = term {
             return self.put(&fitted(number, bytes, span.clone())?[..bytes], span);
         }
+        if self.unit.sections.current().nature.is_zeroed {
+            return refusal(span, "this section holds only zeros");
+        }
         self.put(&[0; 8][..bytes], span.clone())?;
-        self.fixups.push(Fixup {
+        self.unit.awaited.fixups.push(Fixup {
             value: self.defer(term, span),
             location,
             slot: Slot::Data { bytes },
@@ -73,14 +74,17 @@ impl<'s> Session<'s> {
             line.word();
         }
         let text = &line.text[digits..line.position];
-        let hexadecimal = match text.parse() {
+        let hexadecimal = |text: &str| match text.parse() {
             Ok(Number::Float(value)) => Some(value),
             _ => None,
         };
         // Reading the text as each format avoids rounding twice.
-        let single = text.parse::<f32>().ok().or(hexadecimal.map(|it| it as f32));
-        let (Some(single), Some(double)) = (single, text.parse::<f64>().ok().or(hexadecimal))
-        else {
+        let single = || Some(hexadecimal(&shortened(text))? as f32);
+        let single = text.parse::<f32>().ok().or_else(single);
+        let (Some(single), Some(double)) = (
+            single,
+            text.parse::<f64>().ok().or_else(|| hexadecimal(text)),
+        ) else {
             return Err(line.fault_from(start, "this is no float, `inf` or `nan`"));
         };
         let sign = 1 << (8 * bytes - 1);
@@ -103,22 +107,28 @@ impl<'s> Session<'s> {
         self.put(&bytes, line.span_from(start))
     }
 
-    fn unsigned_leb128(&mut self, line: &mut Scanner<'_>, _: usize) -> Outcome {
-        let (start, number) = (line.token_start(), self.number(line)? as u64);
-        let bits = u64::BITS - number.leading_zeros();
-        self.leb128(number.into(), bits, line.span_from(start))
+    fn leb128(&mut self, line: &mut Scanner<'_>, sign_bits: usize) -> Outcome {
+        let (start, term, is_signed) = (line.token_start(), self.term(line)?, sign_bits == 1);
+        let span = line.span_from(start);
+        match term {
+            Term::Known(number) => self.put(&leb128(number, is_signed, 0), span),
+            _ => self.stretch(Extent::Leb128 { term, is_signed }, Fill::byte(-1), span),
+        }
     }
+}
 
-    fn signed_leb128(&mut self, line: &mut Scanner<'_>, _: usize) -> Outcome {
-        let (start, number) = (line.token_start(), self.number(line)?);
-        let bits = i64::BITS + 1 - number.leading_zeros().max(number.leading_ones());
-        self.leb128(number.into(), bits, line.span_from(start))
+/// A hexadecimal float cut to digits that an `f64` holds exactly. The last is 1 if any that were cut
+/// is not 0, so that it rounds to an `f32` as the whole would.
+fn shortened(text: &str) -> String {
+    const KEPT_DIGITS: usize = 11;
+    let end = text.find(['p', 'P']).unwrap_or(text.len());
+    let digits = text[..end]
+        .char_indices()
+        .filter(|it| it.1.is_ascii_hexdigit());
+    let cut = Vec::from_iter(digits.skip_while(|it| it.1 == '0').skip(KEPT_DIGITS));
+    let (mut bytes, is_inexact) = (Vec::from(text), cut.iter().any(|it| it.1 != '0'));
+    for (nth, &(index, _)) in cut.iter().enumerate() {
+        bytes[index] = b'0' + u8::from(nth == 0 && is_inexact);
     }
-
-    /// Seven bits a byte, with the top bit set in all but the last.
-    fn leb128(&mut self, number: i128, bits: u32, span: Range<usize>) -> Outcome {
-        let len = bits.max(1).div_ceil(7);
-        let byte = |index| (number >> (7 * index)) as u8 & 0x7f | u8::from(index + 1 < len) << 7;
-        self.put(&Vec::from_iter((0..len).map(byte)), span)
-    }
+    bytes.into_iter().map(char::from).collect()
 }

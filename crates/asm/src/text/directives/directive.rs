@@ -32,10 +32,10 @@ impl Session<'_> {
         ends: (&'static str, &'static str),
         contents: Contents,
     ) {
-        self.block = Some(Block {
+        self.flow.block = Some(Block {
             opener: ends.0,
             closer: ends.1,
-            place: self.reader.place(it.span.clone()),
+            place: self.flow.reader.place(it.span.clone()),
             contents,
         });
     }

@@ -8,8 +8,7 @@ use amdgpu_targets::Escaped;
 use bstr::ByteVec;
 
 use super::directive::{Directive, Tried};
-use crate::text::expansion::over_limit;
-use crate::text::fault::{Fault, Outcome, Weight};
+use crate::text::fault::{Fault, Outcome, Weight, over_limit};
 use crate::text::input::{count_lines, to_text, without_byte_order_mark};
 use crate::text::limits;
 use crate::text::place::{Buffer, Via};
@@ -57,7 +56,7 @@ impl Session<'_> {
             text: without_byte_order_mark(text),
             path: path.to_string_lossy().into(),
             first_line: 1,
-            parent: Some((Via::Include, self.reader.place(span.clone()))),
+            parent: Some((Via::Include, self.flow.reader.place(span.clone()))),
         };
         (self.enter(buffer, lines)).map_err(|fault| Fault { span, ..fault })
     }
@@ -87,7 +86,7 @@ impl Session<'_> {
         if self.options.forbids_files {
             return Err(fault(&"this assembler reads no files"));
         }
-        let own = Path::new(&*self.reader.top.buffer.path).parent();
+        let own = Path::new(&*self.flow.reader.top.buffer.path).parent();
         let given = self.options.folders.iter().map(PathBuf::as_path);
         let folders = [Path::new("")].into_iter().chain(given).chain(own);
         // A device or a pipe might never end.
@@ -103,7 +102,7 @@ impl Session<'_> {
             ));
         }
         let bytes = fs::read(&path).map_err(|error| fault(&error))?;
-        self.included.insert(path.clone());
+        self.signs.included.insert(path.clone());
         Ok((path, bytes))
     }
 }

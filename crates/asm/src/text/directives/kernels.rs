@@ -1,30 +1,30 @@
 //! The directives that are AMDGPU's own: the target, descriptors and metadata.
 
 use amdgpu_abi::{DescriptorField, KernelDescriptor};
-use amdgpu_object::write::{SectionKind, Visibility, elf_note};
+use amdgpu_object::write::{Binding, SectionKind, Visibility, elf_note};
 use amdgpu_object::{MetadataNote, SymbolKind};
 use amdgpu_targets::{CodeObjectVersion, Excerpt, Features, Generation, Target, TargetId};
 
 use super::directive::{Directive, Tried};
 use crate::text::deferred::{Block, Contents, KernelBlock, Key};
-use crate::text::fault::{Fault, Outcome, Weight};
+use crate::text::fault::{Fault, Outcome, Weight, refusal};
 use crate::text::options::Goal;
 use crate::text::place::SourcePlace;
 use crate::text::scanner::Scanner;
-use crate::text::session::{Session, refusal};
+use crate::text::sections::Nature;
+use crate::text::session::Session;
 use crate::text::symbols::Definition;
 
 const NOTE_ALIGN_BYTES: u64 = 4;
 
 /// The directives of Mesa, PAL and code object version 2, each with the one that closes it, if any.
-const FOREIGN: [(&str, &str); 9] = [
+const FOREIGN: [(&str, &str); 8] = [
     (".amd_kernel_code_t", ".end_amd_kernel_code_t"),
     (".amdgpu_pal_metadata", ".end_amdgpu_pal_metadata"),
     (".amd_amdgpu_hsa_metadata", ".end_amd_amdgpu_hsa_metadata"),
     (".amd_amdgpu_pal_metadata", ""),
     (".amd_amdgpu_isa", ""),
     (".amdgpu_hsa_kernel", ""),
-    (".amdgpu_lds", ""),
     (".hsa_code_object_version", ""),
     (".hsa_code_object_isa", ""),
 ];
@@ -35,6 +35,7 @@ impl Session<'_> {
             ".amdgcn_target" => self.state_target(line),
             ".amdhsa_code_object_version" => self.state_version(line),
             ".amdhsa_kernel" => self.open_kernel(it, line),
+            ".amdgpu_lds" => return Some(self.lds_variable(line)),
             ".amdgpu_metadata" => {
                 let contents = Contents::Metadata(String::new(), Vec::new());
                 self.open(it, (".amdgpu_metadata", ".end_amdgpu_metadata"), contents);
@@ -73,13 +74,13 @@ impl Session<'_> {
         let (start, text) = (line.token_start(), line.string()?);
         let (span, stated) = (line.span_from(start), text.parse::<TargetId>());
         self.signs.target.get_or_insert(stated);
-        self.has_stopped |= self.goal == Goal::FindTarget;
-        let wanted = format!("amdgcn-amd-amdhsa--{}", self.target.id());
+        self.flow.has_stopped |= self.goal == Goal::FindTarget;
+        let wanted = format!("amdgcn-amd-amdhsa--{}", self.unit.target.id());
         match stated {
             // A target that is given to `check` stands, whatever the file says.
             _ if self.goal == Goal::Check && self.options.target.is_some() => Ok(()),
             Err(error) => Err(Fault::new("target", span, error)),
-            Ok(id) if id == self.target.id() && text.contains("-amd-amdhsa-") => Ok(()),
+            Ok(id) if id == self.unit.target.id() && text.contains("-amd-amdhsa-") => Ok(()),
             Ok(_) => {
                 let origin = match self.options.target {
                     Some(_) => "was asked for",
@@ -95,8 +96,25 @@ impl Session<'_> {
     fn state_version(&mut self, line: &mut Scanner<'_>) -> Outcome {
         let start = line.token_start();
         let number = self.number_up_to(line, "a version", u32::MAX.into())?;
-        self.version = CodeObjectVersion::new(number as u32)
+        self.unit.version = CodeObjectVersion::new(number as u32)
             .map_err(|error| Fault::new("target", line.span_from(start), error))?;
+        Ok(())
+    }
+
+    /// `.amdgpu_lds name, size, alignment`, which only declares a symbol.
+    fn lds_variable(&mut self, line: &mut Scanner<'_>) -> Outcome {
+        let (start, name) = (line.token_start(), line.name()?);
+        let span = line.span_from(start);
+        line.comma()?;
+        let most_bytes = self.unit.target.max_lds_bytes().into();
+        let size_bytes = self.number_up_to(line, "a size in LDS", most_bytes)?;
+        let align_bytes = match line.eat(b',') {
+            true => self.alignment(line)? as u32,
+            false => 4,
+        };
+        let id = self.define(name, span, Definition::Lds { align_bytes })?;
+        let symbol = &mut self.unit.expressions.symbols[id];
+        (symbol.kind, symbol.size_bytes) = (SymbolKind::Data, size_bytes);
         Ok(())
     }
 
@@ -104,7 +122,10 @@ impl Session<'_> {
         const ENDS: (&str, &str) = (".amdhsa_kernel", ".end_amdhsa_kernel");
         self.open(it, ENDS, Contents::Ignored);
         let (start, name) = (line.token_start(), line.name()?);
-        let (span, location) = (line.span_from(start), self.sections.here());
+        let (span, location) = (line.span_from(start), self.unit.sections.mark());
+        if self.unit.sections.current().nature.is_zeroed {
+            return refusal(span, "this section holds only zeros");
+        }
         let descriptor = self.define(
             &format!("{name}.kd"),
             span.clone(),
@@ -112,28 +133,33 @@ impl Session<'_> {
         )?;
         self.put(&[0; KernelDescriptor::SIZE_BYTES], span.clone())?;
 
-        // The descriptor is exported as its code is by now, and code that is exported stays here.
-        let symbols = &mut self.expressions.symbols;
+        // The descriptor is exported as its code is by now, where code that is still to come counts
+        // as global. Code that is exported stays here.
+        let symbols = &mut self.unit.expressions.symbols;
         let entry = symbols.id(name);
         let (binding, visibility) = (symbols[entry].binding, symbols[entry].visibility);
+        let is_to_come = symbols[entry].definition == Definition::None;
         let symbol = &mut symbols[descriptor];
-        (symbol.binding, symbol.visibility) = (binding, visibility);
+        symbol.binding = (binding.or(symbol.binding)).or(is_to_come.then_some(Binding::Global));
+        symbol.visibility = visibility;
         (symbol.kind, symbol.size_bytes) = (SymbolKind::Data, KernelDescriptor::SIZE_BYTES as u64);
         if visibility == Visibility::Default {
             symbols[entry].visibility = Visibility::Protected;
         }
+        self.unit.awaited.descriptors.push((descriptor, entry));
         // Under an unknown condition, or for another processor, the settings cannot be judged.
         let stated = self
             .signs
             .target
             .and_then(Result::ok)
             .filter(|_| self.goal == Goal::Check);
-        if !self.is_doubtful() && stated.is_none_or(|it| it.processor() == self.target.processor())
+        if !self.is_doubtful()
+            && stated.is_none_or(|it| it.processor() == self.unit.target.processor())
         {
             let kernel = KernelBlock {
                 entry,
                 location,
-                place: self.reader.place(span),
+                place: self.flow.reader.place(span),
                 turn: self.log.turn(),
                 settings: Vec::new(),
                 is_damaged: false,
@@ -149,13 +175,13 @@ impl Session<'_> {
         }
         let (start, word) = (line.position, line.token());
         let span = line.span_from(start);
-        let setting = key(word, self.target)
+        let setting = key(word, self.unit.target)
             .map_err(|message| Fault::new("descriptor", span.clone(), message))
             .and_then(|key| Ok((key, self.deferred(line)?)));
         let Some(Block {
             contents: Contents::Kernel(kernel),
             ..
-        }) = &mut self.block
+        }) = &mut self.flow.block
         else {
             return Ok(());
         };
@@ -179,7 +205,10 @@ impl Session<'_> {
     ) {
         match MetadataNote::from_yaml(yaml) {
             Ok(note) => {
-                let (section, bytes) = ((".note", SectionKind::Note), elf_note(&note));
+                let (section, bytes) = (
+                    (".note", Nature::stored(SectionKind::Note)),
+                    elf_note(&note),
+                );
                 if let Err(fault) = self.put_aside(section, NOTE_ALIGN_BYTES, (&bytes, 1), 0..0) {
                     self.report_at(self.log.turn(), opener, fault);
                 }
@@ -242,8 +271,8 @@ fn key(word: &str, target: Target) -> Result<Key, String> {
 }
 
 /// Adds a line to `yaml`. The assembler's comments go, except inside YAML's quotes.
-pub(super) fn push_without_comments(line: &mut Scanner<'_>, yaml: &mut String) {
-    let mut is_first = true;
+pub(super) fn push_without_comments(line: &mut Scanner<'_>, yaml: &mut String) -> Outcome {
+    let (mut is_first, mut is_comment, mut outcome) = (true, false, Ok(()));
     loop {
         let end = line.position;
         let Some(next) = line.peek().filter(|&next| next != b'#' || !is_first) else {
@@ -261,7 +290,12 @@ pub(super) fn push_without_comments(line: &mut Scanner<'_>, yaml: &mut String) {
             None => _ = line.token(),
         }
         yaml.push_str(line.text[start..line.position].trim_end_matches('\n'));
+        is_comment |= next == b'#' && !gap.is_empty();
+        if !is_comment {
+            outcome = outcome.and_then(|()| line.require_utf8(start));
+        }
         is_first = false;
     }
     yaml.push('\n');
+    outcome
 }

@@ -9,14 +9,14 @@ use amdgpu_targets::Excerpt;
 use super::directive::{Directive, Tried};
 use crate::text::arguments::{self, Evaluate};
 use crate::text::deferred::{Contents, Purpose};
-use crate::text::expansion::{expand, over_limit};
-use crate::text::fault::{Fault, Outcome, Weight};
+use crate::text::expansion::expand;
+use crate::text::fault::{Fault, Outcome, Weight, over_limit, refusal};
 use crate::text::input::count_lines;
 use crate::text::limits;
 use crate::text::place::{SourcePlace, Via};
 use crate::text::reader::Rounds;
 use crate::text::scanner::Scanner;
-use crate::text::session::{Session, refusal};
+use crate::text::session::Session;
 use crate::text::template::{Counters, Parameter, Template};
 
 /// The first line of a block: what its body takes, and what it is for.
@@ -30,7 +30,7 @@ impl Session<'_> {
             ".irp" => ((".irp", ".endr"), self.irp_header(line, false)),
             ".irpc" => ((".irpc", ".endr"), self.irp_header(line, true)),
             ".altmacro" | ".noaltmacro" => {
-                self.macros.is_alternate = it.name == ".altmacro";
+                self.flow.macros.is_alternate = it.name == ".altmacro";
                 return Some(Ok(()));
             }
             ".purgem" => return Some(self.purge(line)),
@@ -50,8 +50,8 @@ impl Session<'_> {
             parameters,
             body: String::new(),
             lines: 0,
-            path: self.reader.top.buffer.path.clone(),
-            first_line: self.reader.next_line(),
+            path: self.flow.reader.top.buffer.path.clone(),
+            first_line: self.flow.reader.next_line(),
         };
         let contents = Contents::Body {
             template,
@@ -64,7 +64,7 @@ impl Session<'_> {
 
     fn macro_header(&mut self, line: &mut Scanner<'_>) -> Outcome<Header> {
         let (start, name) = (line.token_start(), line.name()?);
-        if self.macros.defined.contains_key(name) {
+        if self.flow.macros.defined.contains_key(name) {
             let message = format!("the macro `{}` is already defined", Excerpt::new(name));
             return Err(Fault::new("macro", line.span_from(start), message));
         }
@@ -106,7 +106,7 @@ impl Session<'_> {
         let purpose = Purpose::Repeat {
             count: values.len() as u64,
             values,
-            counters: self.counters(Some(self.macros.calls), 0),
+            counters: self.counters(Some(self.flow.macros.calls), 0),
         };
         Ok((vec![parameter], purpose))
     }
@@ -115,12 +115,12 @@ impl Session<'_> {
         Counters {
             calls,
             own,
-            is_alternate: self.macros.is_alternate,
+            is_alternate: self.flow.macros.is_alternate,
         }
     }
 
     fn with_evaluator<T>(&mut self, read: impl FnOnce(Evaluate<'_>) -> T) -> T {
-        if self.macros.is_alternate {
+        if self.flow.macros.is_alternate {
             read(Some(&mut |line| self.number(line)))
         } else {
             read(None)
@@ -132,8 +132,11 @@ impl Session<'_> {
         let is_doubtful = matches!(purpose, Purpose::Doubtful);
         let (count, values, counters) = match purpose {
             Purpose::Macro(name) => {
-                self.macros.hide_instructions |= is_mnemonic(&name);
-                self.macros.defined.insert(name, (Arc::new(template), 0));
+                self.flow.macros.hide_instructions |= is_mnemonic(&name);
+                self.flow
+                    .macros
+                    .defined
+                    .insert(name, (Arc::new(template), 0));
                 return;
             }
             Purpose::Repeat {
@@ -146,18 +149,18 @@ impl Session<'_> {
         };
         let rounds = Rounds {
             is_constant: template.is_constant(),
-            began_at: (self.spent.lines, self.spent.choices),
+            began_at: (self.flow.spent.lines, self.flow.spent.choices),
             template,
             values,
             count,
             counters,
         };
-        let depth = self.reader.below.len();
+        let depth = self.flow.reader.below.len();
         if let Err(fault) = self.begin_rounds(rounds, at.clone()) {
             self.report_at(self.log.turn(), at, fault);
             self.unwind();
-        } else if is_doubtful && self.reader.below.len() > depth {
-            self.reader.top.is_doubtful = true;
+        } else if is_doubtful && self.flow.reader.below.len() > depth {
+            self.flow.reader.top.is_doubtful = true;
         }
     }
 
@@ -168,7 +171,7 @@ impl Session<'_> {
         span: Range<usize>,
         line: &mut Scanner<'_>,
     ) -> Outcome<bool> {
-        let Some((template, calls)) = self.macros.defined.get_mut(name) else {
+        let Some((template, calls)) = self.flow.macros.defined.get_mut(name) else {
             return Ok(false);
         };
         let (template, own) = (template.clone(), *calls);
@@ -179,18 +182,18 @@ impl Session<'_> {
             let message = "this macro is not expanded, as a condition around it is not known";
             return Err(Fault::new("macro", span, message).weighing(Weight::Unchecked));
         }
-        let frames = self.reader.frames();
+        let frames = self.flow.reader.frames();
         let expansions = frames.filter(|it| matches!(it.via(), Some(Via::Macro | Via::Repeat)));
         if expansions.count() == limits::MACRO_DEPTH {
             let message = format!("macros nest more than {} deep", limits::MACRO_DEPTH);
             return Err(over_limit(span, message));
         }
-        let cause = (Via::Macro, self.reader.place(span.clone()));
+        let cause = (Via::Macro, self.flow.reader.place(span.clone()));
         let parameters = &template.parameters;
         let arguments = self.with_evaluator(|it| arguments::call(line, span, parameters, it));
         let arguments = arguments.inspect_err(|_| self.signs.may_lack_symbols = true)?;
-        let counters = self.counters(Some(self.macros.calls), own);
-        self.macros.calls += 1;
+        let counters = self.counters(Some(self.flow.macros.calls), own);
+        self.flow.macros.calls += 1;
         self.enter(
             expand(&template, &arguments, counters, cause)?,
             template.lines,
@@ -200,22 +203,32 @@ impl Session<'_> {
 
     fn purge(&mut self, line: &mut Scanner<'_>) -> Outcome {
         let (start, name) = (line.token_start(), line.name()?);
-        self.macros.defined.remove(name).map(drop).ok_or_else(|| {
-            let message = format!("there is no macro `{}`", Excerpt::new(name));
-            Fault::new("macro", line.span_from(start), message).weighing(Weight::Unresolved)
-        })
+        self.flow
+            .macros
+            .defined
+            .remove(name)
+            .map(drop)
+            .ok_or_else(|| {
+                let message = format!("there is no macro `{}`", Excerpt::new(name));
+                Fault::new("macro", line.span_from(start), message).weighing(Weight::Unresolved)
+            })
     }
 
     /// Leaves the innermost macro, or all rounds of the innermost repeat.
     fn exit(&mut self, it: &Directive<'_>) -> Outcome {
         let is_expansion = |via| matches!(via, Some(Via::Macro | Via::Repeat));
-        if !self.reader.frames().any(|frame| is_expansion(frame.via())) {
+        if !self
+            .flow
+            .reader
+            .frames()
+            .any(|frame| is_expansion(frame.via()))
+        {
             return refusal(it.span.clone(), "this `.exitm` is outside any macro");
         }
         while !self.is_doubtful()
-            && let Some(frame) = self.reader.pop()
+            && let Some(frame) = self.flow.reader.pop()
         {
-            self.conditions.truncate(frame.conditions);
+            self.flow.conditions.truncate(frame.conditions);
             if is_expansion(frame.via()) {
                 break;
             }

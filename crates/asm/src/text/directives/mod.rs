@@ -15,9 +15,9 @@ use std::ops::Range;
 use amdgpu_targets::{Escaped, Excerpt};
 
 use super::deferred::{Block, Contents};
-use super::fault::{Fault, Outcome, Weight};
+use super::fault::{Fault, Outcome, Weight, refusal};
 use super::scanner::Scanner;
-use super::session::{Session, refusal};
+use super::session::Session;
 use directive::{Directive, Tried, lower_case};
 
 /// Debug information, and hints for a linker of many files.
@@ -33,15 +33,14 @@ fn is_passed_over(name: &str) -> bool {
                 | ".addrsig"
                 | ".addrsig_sym"
                 | ".cg_profile"
+                | ".no_dead_strip"
                 | ".extern"
         )
 }
 
 /// What `llvm-mc` takes for any ELF target, and a code object has no use for.
-const NOT_MODELLED: [&str; 8] = [
-    ".weakref",
+const NOT_MODELLED: [&str; 6] = [
     ".symver",
-    ".reloc",
     ".tdata",
     ".tbss",
     ".version",
@@ -83,7 +82,7 @@ impl Session<'_> {
             ".end" => return Some(self.end(it)),
             _ => return None,
         };
-        self.has_stopped |= it.name == ".abort" && !self.is_doubtful();
+        self.flow.has_stopped |= it.name == ".abort" && !self.is_doubtful();
         let message = match line.peek() {
             Some(b'"') => line.quoted().map(|text| Escaped(text).to_string()),
             _ => Ok(format!("the file asks for this with `{}`", it.name)),
@@ -92,9 +91,12 @@ impl Session<'_> {
     }
 
     fn end(&mut self, it: &Directive<'_>) -> Outcome {
-        self.has_stopped |= !self.is_doubtful();
+        self.flow.has_stopped |= !self.is_doubtful();
         // Files use this to stop after an `.error`, which has then said why.
-        if self.has_stopped && self.conditions.len() > 0 && !self.log.has(&[Weight::Error]) {
+        if self.flow.has_stopped
+            && self.flow.conditions.len() > 0
+            && !self.log.has(&[Weight::Error])
+        {
             return refusal(it.span.clone(), "the file ends here, inside an `.if`");
         }
         Ok(())
@@ -102,7 +104,7 @@ impl Session<'_> {
 
     /// Takes a line of the block that is open.
     pub fn gather(&mut self, line: &mut Scanner<'_>) -> Outcome {
-        let Some(block) = &mut self.block else {
+        let Some(block) = &mut self.flow.block else {
             return Ok(());
         };
         let word = line.clone().next_word();
@@ -131,9 +133,8 @@ impl Session<'_> {
             }
             Contents::Kernel(_) => self.kernel_line(line),
             Contents::Metadata(yaml, places) => {
-                kernels::push_without_comments(line, yaml);
-                places.push(self.reader.place(0..0));
-                Ok(())
+                places.push(self.flow.reader.place(0..0));
+                kernels::push_without_comments(line, yaml)
             }
             _ => Ok(()),
         }
@@ -142,7 +143,7 @@ impl Session<'_> {
     fn close_gathered(&mut self) {
         let Some(Block {
             place, contents, ..
-        }) = self.block.take()
+        }) = self.flow.block.take()
         else {
             return;
         };
@@ -150,7 +151,7 @@ impl Session<'_> {
             Contents::Body {
                 template, purpose, ..
             } => self.close_body(template, purpose, place),
-            Contents::Kernel(kernel) => self.kernels.push(kernel),
+            Contents::Kernel(kernel) => self.unit.awaited.kernels.push(kernel),
             Contents::Metadata(yaml, places) => self.close_metadata(&yaml, &places, place),
             Contents::Ignored => {}
         }

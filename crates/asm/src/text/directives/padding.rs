@@ -1,18 +1,20 @@
 //! Alignment and fills.
 
+use std::fmt::Display;
 use std::ops::Range;
 
-use amdgpu_codec::Inst;
+use amdgpu_body::Alignment;
 use amdgpu_object::write::SectionKind;
-use amdgpu_operands::{Operand, Statement, instruction};
+use amdgpu_operands::asm::assembler::Term;
 
 use super::directive::{Directive, Tried};
-use crate::text::expansion::over_limit;
-use crate::text::fault::{Fault, Outcome, Weight};
+use crate::text::deferred::fitted;
+use crate::text::fault::{Fault, Outcome, Weight, over_limit, refusal};
 use crate::text::limits;
+use crate::text::pieces::{Content, Extent, Fill, Location, Stretch};
 use crate::text::scanner::Scanner;
-use crate::text::sections::Location;
-use crate::text::session::{Session, refusal};
+use crate::text::sections::Nature;
+use crate::text::session::Session;
 
 const MAX_ALIGN_POWER: u64 = 31;
 
@@ -44,54 +46,86 @@ impl Session<'_> {
 
     fn put_repeated(&mut self, pattern: &[u8], count: u64, span: Range<usize>) -> Outcome {
         let (section, bytes) = (
-            self.sections.current(),
+            self.unit.sections.current(),
             count.saturating_mul(pattern.len() as u64),
         );
-        let (used, limit, shown) = match section.is_zeroed {
-            _ if bytes == 0 || section.is_debug() => return Ok(()),
-            true if pattern.iter().any(|&byte| byte != 0) => {
-                return refusal(span, "this section holds only zeros");
-            }
-            true => (section.size_bytes, limits::ZEROED_BYTES, "2 GiB of zeros"),
-            false => (
-                self.sections.data_bytes,
-                limits::OUTPUT_BYTES,
-                "256 MiB of data",
-            ),
-        };
-        if used.saturating_add(bytes) > limit {
-            let message = format!("{bytes} more bytes would pass the limit of {shown}");
-            return Err(over_limit(span, message));
+        if bytes == 0 || section.is_debug() {
+            return Ok(());
+        } else if section.nature.is_zeroed && pattern.iter().any(|&byte| byte != 0) {
+            return refusal(span, "this section holds only zeros");
         }
-        self.map_source(|| span);
-        self.sections.repeat(pattern, count);
+        let here = self.count_bytes(bytes, span.clone())?;
+        self.map_source(here, || span);
+        self.unit.sections.repeat(pattern, count);
         Ok(())
     }
 
-    /// Gives the section this alignment, and says how many bytes are missing to reach it.
-    fn gap_to(&mut self, align_bytes: u64) -> u64 {
-        let section = self.sections.current();
-        section.align_bytes = section.align_bytes.max(align_bytes);
-        section.size_bytes.next_multiple_of(align_bytes) - section.size_bytes
+    /// Counts so many more bytes of this section against the limits, and gives where they go.
+    fn count_bytes(&mut self, bytes: u64, span: Range<usize>) -> Outcome<Location> {
+        let sections = &mut self.unit.sections;
+        let (here, section) = (sections.here(), sections.position(sections.here()).section);
+        (sections.grow(section, 0, bytes)).map_err(|fault| fault.at(span))?;
+        Ok(here)
+    }
+
+    /// Adds bytes whose number is final only at the end of the file, which reports any fault in it.
+    pub(super) fn stretch(&mut self, extent: Extent, fill: Fill, span: Range<usize>) -> Outcome {
+        let section = self.unit.sections.current();
+        if section.is_debug() {
+            return Ok(());
+        } else if section.nature.is_zeroed && !fill.is_zero() {
+            return refusal(span, "this section holds only zeros");
+        }
+        let stretch = Stretch {
+            extent,
+            fill,
+            place: self.flow.reader.place(span.clone()),
+            turn: self.log.turn(),
+        };
+        let start = self.unit.sections.position(self.unit.sections.here());
+        let measured = self.unit.measure(&stretch, start, 0);
+        // Under a condition that is not known, its faults may not count.
+        let (content, size_bytes) = match self.is_doubtful() {
+            true => return measured.map(drop).map_err(|fault| fault.at(span)),
+            false => (Content::Stretch(Box::new(stretch)), measured.unwrap_or(0)),
+        };
+        self.count_bytes(size_bytes, span.clone())?;
+        let location = self.unit.sections.add_piece(content, &[], size_bytes);
+        self.map_source(location, || span);
+        Ok(())
+    }
+
+    /// Gives the section this alignment, and fills up to it.
+    fn align_to(&mut self, alignment: Alignment, fill: Fill, span: Range<usize>) -> Outcome {
+        let (align_bytes, section) = (1_u64 << alignment.log2_bytes, self.unit.sections.current());
+        // The linker may have to put as much before the section.
+        let more = align_bytes.saturating_sub(section.align_bytes);
+        if !section.is_debug() {
+            self.count_bytes(more, span.clone())?;
+        }
+        self.unit.sections.current().align_bytes += more;
+        self.stretch(Extent::Alignment(alignment), fill, span)
     }
 
     /// Adds `pattern` over and over to a section other than the present one, and gives its start.
     pub(super) fn put_aside(
         &mut self,
-        section: (&str, SectionKind),
+        (name, nature): (&str, Nature),
         align_bytes: u64,
         (pattern, count): (&[u8], u64),
         span: Range<usize>,
     ) -> Outcome<Location> {
-        self.sections.push();
-        self.sections
-            .switch(section.0, String::new(), section.1, section.0 == ".bss");
-        let gap = self.gap_to(align_bytes);
-        let start = self.put_repeated(&[0], gap, span.clone()).and_then(|()| {
-            let start = self.sections.here();
-            self.put_repeated(pattern, count, span).map(|()| start)
-        });
-        self.sections.pop();
+        let section = self.unit.sections.named(name, String::new(), nature);
+        self.unit.sections.push();
+        self.unit.sections.switch(section, 0);
+        let alignment = Alignment::new(align_bytes.ilog2() as u8);
+        let start = self
+            .align_to(alignment, Fill::byte(0), span.clone())
+            .and_then(|()| {
+                let start = self.unit.sections.mark();
+                self.put_repeated(pattern, count, span).map(|()| start)
+            });
+        self.unit.sections.pop();
         start
     }
 
@@ -104,7 +138,7 @@ impl Session<'_> {
     }
 
     /// Takes an alignment in bytes, where 0 is 1.
-    fn alignment(&mut self, line: &mut Scanner<'_>) -> Outcome<u64> {
+    pub(super) fn alignment(&mut self, line: &mut Scanner<'_>) -> Outcome<u64> {
         let start = line.token_start();
         match self
             .number_up_to(line, "an alignment", 1 << MAX_ALIGN_POWER)?
@@ -141,62 +175,83 @@ impl Session<'_> {
         } else if most.is_some_and(|most| most < 1) {
             return refusal(span, "the most bytes to add must be at least 1");
         }
-        let gap = self.gap_to(align_bytes);
-        if most.is_some_and(|most| gap > most as u64) {
-            return Ok(());
+        let alignment = Alignment {
+            most_bytes: most.and_then(|it| it.try_into().ok()).unwrap_or(u32::MAX),
+            ..Alignment::new(align_bytes.ilog2() as u8)
+        };
+        let nature = self.unit.sections.current().nature;
+        let fill = match fill {
+            None if nature == Nature::stored(SectionKind::Code) => Fill::Nops,
+            _ => self.pattern(fill.unwrap_or(0), width, span.clone()),
+        };
+        self.align_to(alignment, fill, span)
+    }
+
+    /// The low `width` bytes of `value`, with a warning if that is not all of it.
+    fn pattern(&mut self, value: i64, width: usize, span: Range<usize>) -> Fill {
+        if width != 0 && fitted(value, width, 0..0).is_err() {
+            self.warn(
+                span,
+                format_args!("{value} is cut to its low {} bits", 8 * width),
+            );
         }
-        if fill.is_none() && self.sections.current().kind == SectionKind::Code {
-            let operands = [Operand::from(0)];
-            let nop = Statement::new(instruction!(s_nop), &operands);
-            if let Ok(nop) = Inst::new(nop, self.target) {
-                let len = nop.bytes().len() as u64;
-                self.put_repeated(&[0], gap % len, span.clone())?;
-                return self.put_repeated(nop.bytes(), gap / len, span);
+        Fill::Pattern {
+            bits: value as u64,
+            width,
+        }
+    }
+
+    fn warn(&mut self, span: Range<usize>, message: impl Display) {
+        self.report(Fault::new("directive", span, message).weighing(Weight::Warning));
+    }
+
+    /// Adds `fill` so many times, which may be known only later.
+    fn repeat_fill(&mut self, term: Term, fill: Fill, span: Range<usize>) -> Outcome {
+        match (term, fill) {
+            (Term::Known(count @ 0..), Fill::Pattern { bits, width }) => {
+                self.put_repeated(&bits.to_le_bytes()[..width], count as u64, span)
             }
+            _ => self.stretch(Extent::Count(term), fill, span),
         }
-        if !gap.is_multiple_of(width as u64) {
-            let message = format!("a gap of {gap} bytes cannot be filled {width} at a time");
-            return refusal(span, message);
-        }
-        let pattern = fill.unwrap_or(0).to_le_bytes();
-        self.put_repeated(&pattern[..width], gap / width as u64, span)
     }
 
     /// A count of values, each `width` bytes wide, and perhaps the value.
     fn block_of(&mut self, width: usize, line: &mut Scanner<'_>) -> Outcome {
-        let start = line.token_start();
-        let count = self.number_up_to(line, "a size", i64::MAX as u64)?;
-        let fill = self.optional(line)?.unwrap_or(0);
-        self.put_repeated(&fill.to_le_bytes()[..width], count, line.span_from(start))
+        let (start, count) = (line.token_start(), self.term(line)?);
+        let value = self.optional(line)?.unwrap_or(0);
+        let fill = self.pattern(value, width, line.span_from(start));
+        self.repeat_fill(count, fill, line.span_from(start))
     }
 
     /// `.fill count, size, value`, where only the low four bytes of the value count.
     fn fill(&mut self, line: &mut Scanner<'_>) -> Outcome {
-        let (start, count) = (line.token_start(), self.number(line)?);
-        let size = self.optional(line)?.unwrap_or(1);
-        let pattern = u64::from(self.optional(line)?.unwrap_or(0) as u32).to_le_bytes();
+        let (start, count) = (line.token_start(), self.term(line)?);
+        let (size, mut value) = (
+            self.optional(line)?.unwrap_or(1),
+            self.optional(line)?.unwrap_or(0),
+        );
         let span = line.span_from(start);
-        let (Ok(count), Ok(size)) = (u64::try_from(count), usize::try_from(size)) else {
-            let message = "a fill with a negative count or size adds nothing";
-            return Err(Fault::new("directive", span, message).weighing(Weight::Warning));
-        };
-        self.put_repeated(&pattern[..size.min(8)], count, span)
+        if size < 0 || matches!(count, Term::Known(..0)) {
+            self.warn(span, "a fill with a negative count or size adds nothing");
+            return Ok(());
+        } else if size > 8 {
+            self.warn(span.clone(), format_args!("a size of {size} is cut to 8"));
+        }
+        if size > 4 && u32::try_from(value).is_err() {
+            let message = format!("{value} is cut to its low 32 bits, and the others are 0");
+            self.warn(span.clone(), message);
+            value &= i64::from(u32::MAX);
+        }
+        let fill = self.pattern(value, size.min(8) as usize, span.clone());
+        self.repeat_fill(count, fill, span)
     }
 
     /// Fills up to an offset of this section.
     pub(super) fn origin(&mut self, line: &mut Scanner<'_>) -> Outcome {
         let (start, term) = (line.token_start(), self.term(line)?);
-        let (span, here) = (line.span_from(start), self.sections.here());
-        let value = self.expressions.evaluate(term);
-        let value = value.map_err(|failure| self.explain(failure, span.clone()))?;
-        let fill = self.optional(line)?.unwrap_or(0);
-        let offset = match self.expressions.location(value) {
-            Some(there) if there.section == here.section => Some(there.offset as i64),
-            _ => value.as_number(),
-        };
-        match offset.and_then(|it| u64::try_from(it).ok()?.checked_sub(here.offset)) {
-            Some(gap) => self.put_repeated(&[fill as u8], gap, span),
-            None => refusal(span, "this is no later place in this section"),
-        }
+        let span = line.span_from(start);
+        let value = self.optional(line)?.unwrap_or(0);
+        let fill = self.pattern(value, 1, span.clone());
+        self.stretch(Extent::Origin(term), fill, span)
     }
 }

@@ -2,17 +2,20 @@
 
 use std::ops::Range;
 
-use amdgpu_object::SymbolKind;
 use amdgpu_object::write::{Binding, SectionKind, Visibility};
+use amdgpu_object::{RelocationKind, SymbolKind};
 use amdgpu_operands::Number;
 use amdgpu_operands::asm::assembler::Term;
 use amdgpu_targets::Excerpt;
 
 use super::directive::{Directive, Tried};
-use crate::text::fault::{Fault, Outcome};
+use crate::text::deferred::Relocation;
+use crate::text::expressions::Node;
+use crate::text::fault::{Fault, Outcome, refusal};
 use crate::text::limits;
 use crate::text::scanner::Scanner;
-use crate::text::session::{Session, refusal};
+use crate::text::sections::Nature;
+use crate::text::session::Session;
 use crate::text::symbols::{Definition, SymbolId};
 
 fn redefinition(name: &str, span: Range<usize>) -> Fault {
@@ -22,9 +25,13 @@ fn redefinition(name: &str, span: Range<usize>) -> Fault {
 
 impl Session<'_> {
     pub fn label(&mut self, name: &str, is_numbered: bool, span: Range<usize>) -> Outcome {
-        let here = self.sections.here();
+        let here = self.unit.sections.mark();
         if !is_numbered {
-            return self.define(name, span, Definition::Label(here)).map(drop);
+            let id = self.define(name, span, Definition::Label(here))?;
+            let symbol = &self.unit.expressions.symbols[id];
+            let is_function = symbol.kind == SymbolKind::Function || symbol.binding.is_some();
+            self.code.pass_label(name, is_function);
+            return Ok(());
         }
         let Ok(Number::Int(number)) = name.parse() else {
             return Err(Fault::new(
@@ -33,7 +40,7 @@ impl Session<'_> {
                 "a label is a name or an integer",
             ));
         };
-        (self.expressions.symbols).define_numbered_label(number as u64, here);
+        (self.unit.expressions.symbols).define_numbered_label(number as u64, here);
         Ok(())
     }
 
@@ -43,17 +50,17 @@ impl Session<'_> {
         span: Range<usize>,
         new: Definition,
     ) -> Outcome<SymbolId> {
-        let id = self.expressions.symbols.id(name);
-        match (self.expressions.symbols[id].definition, new) {
+        let id = self.unit.expressions.symbols.id(name);
+        match (self.unit.expressions.symbols[id].definition, new) {
             _ if name == "." => return Err(redefinition(name, span)),
             (Definition::None | Definition::Doubtful, _)
             | (Definition::Variable(_), Definition::Variable(_) | Definition::Label(_)) => {}
             _ => return Err(redefinition(name, span)),
         }
         // This makes a difference only to the symbols that the assembler itself defines.
-        self.expressions.symbols[id].is_listed |= !name.starts_with(".L");
+        self.unit.expressions.symbols[id].is_listed |= !name.starts_with(".L");
         let is_doubtful = self.is_doubtful() && !matches!(new, Definition::Label(_));
-        (self.expressions).define(
+        (self.unit.expressions).define(
             id,
             if is_doubtful {
                 Definition::Doubtful
@@ -76,7 +83,7 @@ impl Session<'_> {
             return self.origin(line).and_then(|()| line.end());
         }
         let (start, term) = (line.token_start(), self.term(line)?);
-        self.spent.choices += 1;
+        self.flow.spent.choices += 1;
         let value_span = line.span_from(start);
         line.end()?;
         let definition = if may_change {
@@ -86,7 +93,10 @@ impl Session<'_> {
         };
         let id = self.define(name, span, definition)?;
         if let Term::Pending(_) = term {
-            self.assignments.insert(id, self.defer(term, value_span));
+            self.unit
+                .awaited
+                .assignments
+                .insert(id, self.defer(term, value_span));
         }
         Ok(())
     }
@@ -101,6 +111,8 @@ impl Session<'_> {
             ".protected" => self.show(Visibility::Protected, line),
             ".hidden" => self.show(Visibility::Hidden, line),
             ".internal" => self.show(Visibility::Internal, line),
+            ".weakref" => self.weak_reference(line),
+            ".reloc" => self.relocation(line),
             ".type" => self.symbol_type(line),
             ".size" => self.symbol_size(line),
             ".comm" | ".common" => self.common(Binding::Global, line),
@@ -117,14 +129,14 @@ impl Session<'_> {
     }
 
     fn named_symbol(&mut self, line: &mut Scanner<'_>) -> Outcome<SymbolId> {
-        Ok(self.expressions.symbols.id(line.name()?))
+        Ok(self.unit.expressions.symbols.id(line.name()?))
     }
 
     fn bind(&mut self, binding: Binding, line: &mut Scanner<'_>) -> Outcome {
         self.signs.is_whole = true;
         line.list(|line| {
             let (start, id) = (line.token_start(), self.named_symbol(line)?);
-            let symbol = &mut self.expressions.symbols[id];
+            let symbol = &mut self.unit.expressions.symbols[id];
             let old = symbol.binding.replace(binding);
             symbol.is_listed |= binding != Binding::Local;
             if binding != Binding::Weak && old.is_some_and(|old| old != binding) {
@@ -140,9 +152,60 @@ impl Session<'_> {
     fn show(&mut self, visibility: Visibility, line: &mut Scanner<'_>) -> Outcome {
         line.list(|line| {
             let id = self.named_symbol(line)?;
-            self.expressions.symbols[id].visibility = visibility;
+            self.unit.expressions.symbols[id].visibility = visibility;
             Ok(())
         })
+    }
+
+    /// `.weakref name, other`: `name` stands for `other`, which is weak if nothing else uses it.
+    fn weak_reference(&mut self, line: &mut Scanner<'_>) -> Outcome {
+        let (start, name) = (line.token_start(), line.name()?);
+        let span = line.span_from(start);
+        line.comma()?;
+        let other = self.named_symbol(line)?;
+        // A node of its own leaves the symbol's as the sign of a direct use.
+        let term = Term::Pending(self.unit.expressions.add(Node::Symbol(other)));
+        let id = self.define(name, span, Definition::Constant(term))?;
+        let symbols = &mut self.unit.expressions.symbols;
+        (symbols[id].is_listed, symbols[id].is_weak_reference) = (false, true);
+        symbols[other].has_weak_reference = true;
+        Ok(())
+    }
+
+    /// `.reloc offset, name, value`.
+    fn relocation(&mut self, line: &mut Scanner<'_>) -> Outcome {
+        let offset = self.term(line)?;
+        line.comma()?;
+        let (start, name) = (line.token_start(), line.name()?);
+        let span = line.span_from(start);
+        let mut kinds = (0..=RelocationKind::Rel16 as u32).filter_map(RelocationKind::from_repr);
+        let kind = match name {
+            "BFD_RELOC_NONE" => Some(RelocationKind::None),
+            "BFD_RELOC_32" => Some(RelocationKind::Abs32),
+            "BFD_RELOC_64" => Some(RelocationKind::Abs64),
+            _ => kinds.find(|kind| kind.to_string() == name),
+        };
+        let Some(kind) = kind else {
+            return refusal(span, "this is no relocation, such as R_AMDGPU_REL32_LO");
+        };
+        // It only keeps a symbol from a linker that drops what is unused.
+        if kind == RelocationKind::None {
+            line.remainder();
+            return Ok(());
+        }
+        let value = match line.eat(b',') {
+            true => self.deferred(line)?,
+            false => self.defer(Term::Known(0), span),
+        };
+        if !self.unit.sections.current().is_debug() {
+            self.unit.awaited.relocations.push(Relocation {
+                offset,
+                section: self.unit.sections.current_number(),
+                kind,
+                value,
+            });
+        }
+        Ok(())
     }
 
     fn symbol_type(&mut self, line: &mut Scanner<'_>) -> Outcome {
@@ -150,7 +213,7 @@ impl Session<'_> {
         line.eat(b',');
         let start = line.token_start();
         let _ = line.eat(b'@') || line.eat(b'%') || line.eat(b'#');
-        self.expressions.symbols[id].kind = match line.name()? {
+        self.unit.expressions.symbols[id].kind = match line.name()? {
             "function" | "STT_FUNC" => SymbolKind::Function,
             "object" | "STT_OBJECT" | "common" | "STT_COMMON" => SymbolKind::Data,
             "notype" | "STT_NOTYPE" => SymbolKind::Untyped,
@@ -168,7 +231,7 @@ impl Session<'_> {
         let id = self.named_symbol(line)?;
         line.comma()?;
         let size = self.deferred(line)?;
-        self.sizes.push((id, size));
+        self.unit.awaited.sizes.push((id, size));
         Ok(())
     }
 
@@ -188,11 +251,12 @@ impl Session<'_> {
             }
             false => 1,
         };
-        let bss = (".bss", SectionKind::Data);
+        let (kind, is_zeroed) = (SectionKind::Data, true);
+        let bss = (".bss", Nature { kind, is_zeroed });
         let here = self.put_aside(bss, align_bytes, (&[0], size_bytes), span.clone())?;
 
         let id = self.define(name, span, Definition::Label(here))?;
-        let symbol = &mut self.expressions.symbols[id];
+        let symbol = &mut self.unit.expressions.symbols[id];
         (symbol.kind, symbol.size_bytes) = (SymbolKind::Data, size_bytes);
         symbol.binding.get_or_insert(binding);
         Ok(())

@@ -6,7 +6,7 @@ use amdgpu_abi::{DescriptorField as Field, KernelDescriptor};
 use amdgpu_regs::budget::{Budget, ExtraSgprs};
 use amdgpu_targets::{Features, Generation, Setting, Target, WaveSize};
 
-use super::deferred::Key;
+use crate::text::deferred::Key;
 
 /// The user SGPRs that each setting takes.
 const USER_SGPRS: [(Field, u32); 8] = [
@@ -55,7 +55,7 @@ impl Settings<'_> {
         self.get(Key::Field(field)).unwrap_or(0)
     }
 
-    pub fn wave_size(&self) -> Option<WaveSize> {
+    fn wave_size(&self) -> Option<WaveSize> {
         self.get(Key::Field(Field::Wave32))
             .map(|value| match value {
                 0 => WaveSize::Wave64,
