@@ -1,20 +1,23 @@
-//! Paths that may be binaries or assembly source, for the subcommands that read code.
+//! Paths that may be binaries, assembly source or raw code, for the subcommands that judge code.
 
-use std::io;
-use std::path::{Path, PathBuf};
+use std::io::{self, Read};
+use std::path::Path;
 
-use amdgpu_asm::Assembly;
-use amdgpu_object::CodeObject;
-use walkdir::WalkDir;
+use amdgpu_object::{CodeObject, Kernel, ObjectError};
+use amdgpu_survey::{Found, Survey};
+use anyhow::{Context, ensure};
 
 use crate::output::{self, Output, Status};
-use crate::scan::{Selection, Work, counted};
-use crate::source::{self, Source, SourceOptions};
+use crate::scan::{self, Refusal, Selection};
+use crate::source::{Source, SourceOptions};
 
 #[derive(clap::Args)]
 pub struct Inputs {
     #[command(flatten)]
     pub selection: Selection,
+    /// Each PATH holds only instructions, for the processor that -t names; - is standard input
+    #[arg(long, requires = "target", conflicts_with = "kernel")]
+    pub raw: bool,
     #[command(
         flatten,
         next_help_heading = "For assembly source (.s and .asm), where -t is the target to assemble for"
@@ -22,89 +25,50 @@ pub struct Inputs {
     source: SourceOptions,
 }
 
-fn is_source(path: &Path) -> bool {
-    let extension = path.extension().unwrap_or_default();
-    ["s", "asm"]
-        .iter()
-        .any(|it| extension.eq_ignore_ascii_case(it))
-        && !path.is_dir()
-}
-
-/// Source in a folder may be a part of another file, or need flags of its own, so it is only noted.
-fn note_sources_in(folder: &Path) {
-    let entries = WalkDir::new(folder).into_iter().flatten();
-    let count = entries.filter(|it| is_source(it.path())).count();
-    if count > 0 {
-        output::note(format_args!(
-            "{}: assembly is read only where it is named, so this passes over {}",
-            output::Printable(&folder.to_string_lossy()),
-            counted(count, "source file")
-        ));
-    }
-}
-
 impl Inputs {
-    /// As [`Selection::scan_objects`], and then the same for what each source file assembles to.
-    /// `take` also gets that assembly.
+    pub fn survey(&self) -> Survey {
+        let survey = self.selection.survey(Some(self.source.assembler(None)));
+        (self.source.modes.wave.into_iter()).fold(survey, Survey::with_wave_size)
+    }
+
+    /// As [`scan::run_all`], with `raw_work` for each file of raw code. Gives the reason if there was
+    /// no kernel and nothing else has been said.
     pub fn scan<T: Send>(
         &self,
         output: &mut Output,
-        work: impl Work<T>,
-        mut take: impl FnMut(&mut Output, T, Option<&Assembly>) -> io::Result<()>,
-    ) -> anyhow::Result<usize> {
-        let (sources, binaries): (Vec<PathBuf>, Vec<PathBuf>) = self
-            .selection
-            .paths()
-            .iter()
-            .cloned()
-            .partition(|it| is_source(it));
-        binaries.iter().for_each(|path| note_sources_in(path));
-        let mut count = 0;
-        if !binaries.is_empty() {
-            let binaries = self.selection.with_paths(binaries);
-            count += binaries
-                .scan_objects(output, &work, |output, result| take(output, result, None))?;
-        }
-        for path in sources {
-            let assembly = match source::assemble(
-                &self
-                    .source
-                    .assembler(self.selection.target())
-                    .with_source_map(),
-                &path,
-                Source::print,
-                output,
-            ) {
-                Ok(Some(assembly)) => assembly,
-                Ok(None) => continue,
+        work: impl Fn(Found<'_>) -> Result<T, ObjectError> + Sync,
+        raw_work: impl Fn(&str, &Kernel<'_>) -> Result<T, ObjectError>,
+        mut take: impl FnMut(&mut Output, Result<T, Refusal>) -> io::Result<()>,
+    ) -> anyhow::Result<Option<&'static str>> {
+        let Some(id) = self.selection.target().filter(|_| self.raw) else {
+            let coverage = scan::run_all(&self.survey(), output, work, take)?;
+            return Ok(scan::unexplained_silence(&coverage, output));
+        };
+        let target = self.source.modes.apply(id)?;
+        let judge = |path: &Path| {
+            let (source, mut code) = (Source::new(path), Vec::new());
+            let read = source.open().and_then(|mut it| it.read_to_end(&mut code));
+            read.with_context(|| format!("cannot read {}", source.name))?;
+            ensure!(!code.is_empty(), "{} is empty", source.name);
+            ensure!(
+                CodeObject::parse(&code).is_err(),
+                "{} is a code object; leave out --raw",
+                source.name
+            );
+            let kernel = Kernel::of_raw("", &code, target);
+            // Without a descriptor or metadata, code that cannot be read leaves nothing to judge.
+            kernel.program().with_context(|| source.name.clone())?;
+            Ok(raw_work(&source.name, &kernel)?)
+        };
+        for path in self.selection.paths() {
+            match judge(path) {
+                Ok(result) => take(output, Ok(result))?,
                 Err(error) => {
                     output.raise_status(Status::BadInput);
                     output::complain(format_args!("{error:#}"));
-                    continue;
                 }
-            };
-            let object = CodeObject::parse(assembly.object())?;
-            let mut kernels = object.kernels()?;
-            let has_kernels = !kernels.is_empty();
-            kernels.retain(|kernel| self.selection.selects_name(kernel.name()));
-            if kernels.is_empty() {
-                let cause = if has_kernels {
-                    "no kernel matches --kernel"
-                } else {
-                    "no kernel was found; each needs an .amdhsa_kernel block"
-                };
-                output::note(format_args!(
-                    "{}: {cause}",
-                    output::Printable(&path.to_string_lossy())
-                ));
             }
-            count += kernels.len();
-            take(
-                output,
-                work(&path.to_string_lossy(), &object, &kernels)?,
-                Some(&assembly),
-            )?;
         }
-        Ok(count)
+        Ok(None)
     }
 }

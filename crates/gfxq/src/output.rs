@@ -118,6 +118,11 @@ impl Output {
         self.json
     }
 
+    /// From here on, as if `--json` had been given.
+    pub fn use_json(&mut self) {
+        self.json = true;
+    }
+
     /// Whether output goes to a terminal and `NO_COLOR` is unset.
     pub fn is_coloured(&self) -> bool {
         self.coloured

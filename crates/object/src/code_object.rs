@@ -5,23 +5,45 @@
 
 use std::fmt;
 
-use amdgpu_targets::{CodeObjectVersion, TargetId};
+use amdgpu_targets::{CodeObjectVersion, Setting, TargetFeature, TargetId, WaveSize};
 use object::LittleEndian as LE;
 use object::elf::{ELFCLASS32, ELFMAG, ET_REL};
 use object::read::elf::FileHeader;
 
 use crate::elf::{Code, CodeMap, CodeSection, Image, Relocation, Segment, Symbol};
 use crate::error::{ErrorKind, ObjectError, Place, Result};
-use crate::{Kernel, MetadataNote, elf, pairing};
+use crate::{Kernel, MetadataNote, elf, pairing, shader};
 
 pub(crate) const ELFOSABI_AMDGPU_HSA: u8 = 64;
 
-/// An amdhsa ELF file of version 4 to 6, relocatable or linked.
+/// The runtime or driver that a code object is for. Prints as in a target triple.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display, strum::FromRepr)]
+#[repr(u8)]
+#[non_exhaustive]
+pub enum Os {
+    /// None is named. Such an object is laid out as Mesa's are.
+    #[strum(serialize = "unknown")]
+    None = 0,
+    /// ROCm, whose kernels have descriptors.
+    #[strum(serialize = "amdhsa")]
+    Hsa = ELFOSABI_AMDGPU_HSA,
+    /// AMD's graphics drivers.
+    #[strum(serialize = "amdpal")]
+    Pal = 65,
+    /// Mesa's drivers.
+    #[strum(serialize = "mesa3d")]
+    Mesa = 66,
+}
+
+/// An ELF file of amdgcn code, relocatable or linked: for amdhsa in version 4 to 6, or for a
+/// graphics driver.
 #[derive(Clone, Copy)]
 pub struct CodeObject<'a> {
     bytes: &'a [u8],
     target_id: TargetId,
     version: CodeObjectVersion,
+    os: Os,
+    pub(crate) assumed_wave_size: Option<WaveSize>,
     place: Place<'a>,
 }
 
@@ -30,7 +52,7 @@ impl<'a> CodeObject<'a> {
     ///
     /// # Errors
     ///
-    /// The bytes are not an amdhsa ELF file, or its processor or version is unknown.
+    /// The bytes are not an amdgcn ELF file, or its OS, processor or version is unknown.
     pub fn parse(bytes: &'a [u8]) -> Result<Self, ObjectError> {
         if !elf::is_amdgpu(bytes) {
             let found = "not a bare code object, though `bundles` may find some inside";
@@ -56,22 +78,31 @@ impl<'a> CodeObject<'a> {
         }
         let header = elf::header(bytes)?;
         let ident = header.e_ident();
-        if ident.os_abi != ELFOSABI_AMDGPU_HSA {
-            let supported = "amdhsa (64) is, but not amdpal (65) or mesa3d (66)";
-            return Err(ObjectError::unsupported(
-                "OS ABI",
-                ident.os_abi.into(),
-                supported,
-            ));
-        }
+        let os = Os::from_repr(ident.os_abi).ok_or_else(|| {
+            let supported = "none (0), amdhsa (64), amdpal (65) and mesa3d (66) are";
+            ObjectError::unsupported("OS ABI", ident.os_abi.into(), supported)
+        })?;
         // The version comes first: older ones lay out the flags differently.
-        let version = CodeObjectVersion::from_elf_abi_version(ident.abi_version)
-            .map_err(ErrorKind::Target)?;
-        let target_id = TargetId::from_elf_flags(header.e_flags(LE)).map_err(ErrorKind::Target)?;
+        let (version, target_id) = match (os, ident.abi_version) {
+            (Os::Hsa, number) => (
+                CodeObjectVersion::from_elf_abi_version(number).map_err(ErrorKind::Target)?,
+                TargetId::from_elf_flags(header.e_flags(LE)),
+            ),
+            (_, 0) => (CodeObjectVersion::V4, graphics_target(header.e_flags(LE))),
+            // Only amdhsa has versions, so this is one of its objects with a damaged byte.
+            (_, number) => {
+                let reason =
+                    format_args!("it is for the OS {os}, which has no ABI version {number}");
+                return Err(ObjectError::damaged("ELF file", reason));
+            }
+        };
+        let target_id = target_id.map_err(ErrorKind::Target)?;
         Ok(Self {
             bytes,
             target_id,
             version,
+            os,
+            assumed_wave_size: None,
             place,
         })
     }
@@ -91,12 +122,27 @@ impl<'a> CodeObject<'a> {
         self.target_id
     }
 
-    /// The code object version.
+    /// The runtime or driver that it is for.
+    pub fn os(&self) -> Os {
+        self.os
+    }
+
+    /// The same object, with the wave size of the shaders for which it states none. Otherwise that
+    /// is told from their code, with the feature `analysis`, and where the code does not show it,
+    /// it is the processor's own.
+    #[must_use]
+    pub fn with_wave_size(mut self, wave_size: WaveSize) -> Self {
+        self.assumed_wave_size = Some(wave_size);
+        self
+    }
+
+    /// The code object version. Only [amdhsa](Self::os) has versions, and the rest give the oldest.
     pub fn version(&self) -> CodeObjectVersion {
         self.version
     }
 
-    /// Every kernel: those of the metadata in its order, then any that have only a descriptor.
+    /// Every kernel: those of the metadata in its order, then any that have only a descriptor. In
+    /// an object for a graphics driver, each function counts as one.
     ///
     /// Only notes, symbols and descriptors are read, and names are borrowed from the file.
     ///
@@ -104,7 +150,11 @@ impl<'a> CodeObject<'a> {
     ///
     /// The ELF file or a metadata note is damaged, or passes one of the [`limits`](crate::limits).
     pub fn kernels(&self) -> Result<Vec<Kernel<'a>>, ObjectError> {
-        pairing::kernels(self).map_err(|error| error.at(self.place))
+        match self.os {
+            Os::Hsa => pairing::kernels(self),
+            _ => shader::functions(self),
+        }
+        .map_err(|error| error.at(self.place))
     }
 
     /// The kernel with this name, mangled if it is C++. To find several, search [`kernels`](Self::kernels).
@@ -190,6 +240,19 @@ impl<'a> CodeObject<'a> {
             .and_then(|image| part(&image))
             .map_err(|error| error.at(self.place))
     }
+}
+
+/// Outside amdhsa the flags have one bit a feature, which is set for both "on" and "any".
+fn graphics_target(flags: u32) -> Result<TargetId, amdgpu_targets::TargetError> {
+    let bits = [
+        (TargetFeature::Xnack, 0x100),
+        (TargetFeature::Sramecc, 0x200),
+    ];
+    let off = bits.into_iter().filter(|(_, bit)| flags & bit == 0);
+    Ok(off.fold(
+        TargetId::from_elf_flags(flags & 0xff)?,
+        |id, (feature, _)| id.with_setting(feature, Setting::Off).unwrap_or(id),
+    ))
 }
 
 impl fmt::Debug for CodeObject<'_> {

@@ -69,6 +69,7 @@ pub enum ErrorKind {
     #[error("the kernel has no descriptor")]
     MissingDescriptor,
     /// The kernel's instructions cannot be read.
+    #[cfg(feature = "analysis")]
     #[error(transparent)]
     NotModelled(amdgpu_analysis::NotModelled),
     /// The descriptor contradicts itself.

@@ -8,22 +8,40 @@ use amdgpu_regs::budget::{Budget, BudgetError};
 use amdgpu_regs::occupancy::{Occupancy, Usage};
 use amdgpu_targets::{CodeObjectVersion, Target, WaveSize};
 
-use crate::elf::{Code, CodeMap, DescriptorSymbol, Image, Location, Outlines};
+#[cfg(feature = "analysis")]
+use crate::elf::Outlines;
+use crate::elf::{Code, CodeMap, DescriptorSymbol, Image, Location};
 use crate::error::{ErrorKind, ObjectError};
-use crate::{CodeObject, Metadata, usage};
+use crate::{CodeObject, Metadata, shader, usage};
 
 /// One kernel of a code object. It has a descriptor, metadata, or as a rule both.
+///
+/// A [shader](Self::is_shader) counts as a kernel without a descriptor.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Kernel<'a> {
     name: &'a str,
-    target: Target,
+    pub(crate) target: Target,
     version: CodeObjectVersion,
     metadata: Option<Metadata<'a>>,
     descriptor: Option<KernelDescriptor>,
     /// An address once linked, and before that an offset in a section.
     pub(crate) symbol_value: u64,
     pub(crate) descriptor_location: Option<Location>,
+    pub(crate) is_exported: bool,
+    pub(crate) origin: Origin,
+    /// The VGPRs and AGPRs that a shader's code names.
+    pub(crate) named: [u32; 2],
     pub(crate) home: Home<'a>,
+}
+
+/// What says where a kernel's code is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Origin {
+    Descriptor,
+    /// A symbol of an object for a graphics driver.
+    Shader(Location),
+    /// Nothing: all the bytes are code.
+    Raw,
 }
 
 /// The code object that a kernel is in. Its kernels share one map of its code, made on first use.
@@ -33,6 +51,7 @@ pub(crate) struct Home<'a> {
     /// A note's `amdhsa.target`, if that is for another processor than the ELF header's.
     pub foreign_target: Option<&'a str>,
     code_map: Arc<OnceLock<Result<CodeMap, ObjectError>>>,
+    #[cfg(feature = "analysis")]
     outlines: Arc<OnceLock<Result<Outlines, ObjectError>>>,
 }
 
@@ -42,10 +61,12 @@ impl<'a> Home<'a> {
             bytes,
             foreign_target,
             code_map: Arc::default(),
+            #[cfg(feature = "analysis")]
             outlines: Arc::default(),
         }
     }
 
+    #[cfg(feature = "analysis")]
     pub fn outlines(&self) -> Result<&Outlines, ObjectError> {
         let make = || Outlines::new(&Image::parse(self.bytes)?, self.code_map()?);
         self.outlines
@@ -100,8 +121,53 @@ impl<'a> Kernel<'a> {
             descriptor,
             symbol_value,
             descriptor_location: symbol.map(|symbol| symbol.location),
+            is_exported: symbol.is_some_and(|symbol| symbol.is_exported),
+            origin: Origin::Descriptor,
+            named: [0; 2],
             home,
         }
+    }
+
+    /// Instructions that are in no object, as a driver or an emulator dumps a shader. A wave starts
+    /// at the first, whose address is 0.
+    pub fn of_raw(name: &'a str, code: &'a [u8], target: Target) -> Self {
+        let mut kernel = Self::bare(name, target, Origin::Raw, Home::new(code, None));
+        (kernel.named, _) = shader::signs_in_code(&kernel).unwrap_or_default();
+        kernel
+    }
+
+    pub(crate) fn bare(name: &'a str, target: Target, origin: Origin, home: Home<'a>) -> Self {
+        Self {
+            name,
+            target,
+            version: CodeObjectVersion::V4,
+            metadata: None,
+            descriptor: None,
+            symbol_value: 0,
+            descriptor_location: None,
+            is_exported: false,
+            origin,
+            named: [0; 2],
+            home,
+        }
+    }
+
+    pub(crate) fn with_figures(self, metadata: Metadata<'a>, named: [u32; 2]) -> Self {
+        Self {
+            target: stated_target(self.target, Some(&metadata)),
+            metadata: Some(metadata),
+            named,
+            ..self
+        }
+    }
+
+    /// Whether it is a function of an object for a graphics driver, or [raw](Self::of_raw) code.
+    ///
+    /// Nothing is known of such code's arguments or entry registers. Its [`metadata`](Self::metadata)
+    /// holds what PAL's note or Mesa's `.AMDGPU.config` states. Where they state no registers, its
+    /// [`usage`](Self::usage) has those that the code names, with the feature `analysis`.
+    pub fn is_shader(&self) -> bool {
+        self.origin != Origin::Descriptor
     }
 
     /// The name, mangled if it is C++.
@@ -174,10 +240,21 @@ impl<'a> Kernel<'a> {
     ///
     /// The descriptor is missing or does not point at code, or the ELF file is damaged.
     pub fn code(&self) -> Result<Code<'a>, ObjectError> {
-        let location = self
-            .descriptor_location
-            .ok_or(ErrorKind::MissingDescriptor)?;
-        self.home.code_map()?.kernel(self.home.bytes, location)
+        let file = self.home.bytes;
+        match self.origin {
+            Origin::Descriptor => {
+                let location = self
+                    .descriptor_location
+                    .ok_or(ErrorKind::MissingDescriptor)?;
+                self.home.code_map()?.kernel(file, location)
+            }
+            Origin::Shader(entry) => Ok(self
+                .home
+                .code_map()?
+                .code_at(file, entry)?
+                .ok_or(ErrorKind::NoCode)?),
+            Origin::Raw => Ok(Code::raw(file)),
+        }
     }
 
     /// What each register holds when a wave starts.

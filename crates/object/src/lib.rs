@@ -22,6 +22,12 @@
 //! The crate reads from a slice and opens no file. To list kernels it touches only headers, notes,
 //! symbols and descriptors, so a large library is best mapped. No input makes it panic, and what a file may
 //! declare is bounded by [`limits`].
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `analysis` (default) | reading instructions: `Kernel::program`, and `Policy`, which runs every rule |
+//! | `dwarf` | `CodeObject::source_lines` |
+//! | `write` | writing a code object, and metadata as YAML |
 
 #![forbid(unsafe_code)]
 
@@ -36,7 +42,11 @@ pub mod limits;
 mod lint;
 mod metadata;
 mod pairing;
+#[cfg(feature = "analysis")]
 mod program;
+#[cfg(feature = "analysis")]
+mod review;
+mod shader;
 mod usage;
 #[cfg(feature = "write")]
 pub mod write;
@@ -45,6 +55,7 @@ pub use amdgpu_abi::{
     ArgKind, ArgValue, DescriptorField, Dispatch, EntryLayout, HiddenArg, Input, KernelArg,
     KernelDescriptor, RuntimeValues, Violation,
 };
+#[cfg(feature = "analysis")]
 pub use amdgpu_analysis::Program;
 pub use amdgpu_regs::Bank;
 pub use amdgpu_regs::budget::{BudgetError, Resource};
@@ -53,14 +64,21 @@ pub use amdgpu_targets::{
     CodeObjectVersion, Processor, Severity, Target, TargetError, TargetId, WorkgroupMode,
 };
 pub use bundle::{Bundle, KpackReference, ReadOptions, bundles};
-pub use code_object::CodeObject;
+pub use code_object::{CodeObject, Os};
+#[cfg(feature = "dwarf")]
+pub use elf::SourceLine;
 pub use elf::{
     Code, CodeSection, Location, Relocation, RelocationKind, Segment, Symbol, SymbolKind,
 };
 pub use error::{ErrorKind, ObjectError};
 pub use kernel::Kernel;
 pub use launch::{KernelLaunch, KernelLaunchError};
-pub use lint::{Finding, ObjectFinding, lint_rules};
+pub use lint::{Finding, ObjectFinding, ObjectRule};
 #[cfg(feature = "write")]
 pub use metadata::YamlError;
 pub use metadata::{Metadata, MetadataNote, MetadataValue};
+#[cfg(feature = "analysis")]
+pub use review::{
+    Explanation, LintDetail, LintFinding, LintRule, Policy, PolicyConflict, Review, Topic,
+    UnknownTopic, lint_rules,
+};

@@ -7,7 +7,8 @@ use amdgpu_abi::KernelDescriptor;
 /// The most bytes that one compressed bundle may unpack to, unless
 /// [`ReadOptions`](crate::ReadOptions) sets another limit.
 pub const UNPACKED_BYTES: u64 = 2 << 30;
-/// The most bytes that a compressed bundle may unpack to, however small it is in its file.
+/// The most bytes that a compressed bundle may unpack to, however small it is. All the bundles of a
+/// file share this allowance, on top of what [`UNPACKED_RATIO`] gives them.
 pub const UNPACKED_BYTES_AT_ANY_RATIO: u64 = 256 << 20;
 /// How many times its size in the file a larger bundle may unpack to.
 pub const UNPACKED_RATIO: u64 = 1 << 10;

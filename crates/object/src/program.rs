@@ -1,9 +1,9 @@
 //! Handing a kernel's code to the analyses.
 
-use amdgpu_analysis::Program;
+use amdgpu_analysis::{Code, Program};
 
 use crate::error::{ErrorKind, ObjectError};
-use crate::kernel::Kernel;
+use crate::kernel::{Kernel, Origin};
 
 impl Kernel<'_> {
     /// The instructions that the kernel can reach, with those of the functions that it calls.
@@ -14,10 +14,14 @@ impl Kernel<'_> {
     ///
     /// The kernel has no [`code`](Self::code), or its processor's instructions are not modelled.
     pub fn program(&self) -> Result<Program, ObjectError> {
-        let descriptor = self.descriptor().ok_or(ErrorKind::MissingDescriptor)?;
-        let entry = self.code()?.location();
-        let code = self.home.outlines()?.code_at(self.home.bytes, entry)?;
-        Ok(Program::of_kernel(code, descriptor, self.target().id())
-            .map_err(ErrorKind::NotModelled)?)
+        let code = match self.origin {
+            Origin::Raw => Code::new(self.home.bytes, 0),
+            _ => (self.home.outlines()?).code_at(self.home.bytes, self.code()?.location())?,
+        };
+        let program = match self.descriptor() {
+            Some(descriptor) => Program::of_kernel(code, descriptor, self.target().id()),
+            None => Program::new(code, self.target()),
+        };
+        Ok(program.map_err(ErrorKind::NotModelled)?)
     }
 }

@@ -23,7 +23,7 @@ pub(crate) fn of(kernel: &Kernel<'_>) -> Usage {
         let base = with_sgprs(base, metadata.and_then(Metadata::sgprs));
         return metadata
             .and_then(|metadata| with_stated_vgprs(base, metadata, None, budget))
-            .unwrap_or(base);
+            .unwrap_or_else(|| base.with_vgprs(kernel.named[0]).with_agprs(kernel.named[1]));
     };
     let allocated = with_allocated(base, descriptor, metadata, budget);
     metadata.map_or(allocated, |metadata| {

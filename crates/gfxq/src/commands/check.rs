@@ -1,6 +1,6 @@
 //! `gfxq check`.
 
-use std::io::Write;
+use std::io::{self, BufRead, BufReader, Write};
 use std::path::PathBuf;
 
 use amdgpu_asm::{Assembler, CheckedStatement, InputError, Verdict};
@@ -63,7 +63,7 @@ pub fn run(args: &Args, output: &mut Output) -> anyhow::Result<()> {
                 } else {
                     Status::BadInput
                 });
-                failures.push((source.name, source::with_advice(error.into())));
+                failures.push((source.name, error));
             }
         }
     }
@@ -81,7 +81,10 @@ pub fn run(args: &Args, output: &mut Output) -> anyhow::Result<()> {
     }
     output.flush()?;
     for (name, error) in failures {
-        complain(format_args!("cannot check {name}: {error}"));
+        complain(format_args!(
+            "cannot check {name}: {error}{}",
+            source::advice(&error)
+        ));
     }
     Ok(())
 }
@@ -93,7 +96,11 @@ fn check(
     counts: &mut Counts,
     output: &mut Output,
 ) -> anyhow::Result<()> {
-    let text = source.open().map_err(InputError::from)?;
+    let mut text = BufReader::new(source.open().map_err(InputError::from)?);
+    // That is what a pipe holds after a command that failed, and it must not pass.
+    if text.fill_buf().map_err(InputError::from)?.is_empty() {
+        return Err(InputError::from(io::Error::other("it is empty")).into());
+    }
     assembler.check(&source.name, text, |checked: CheckedStatement<'_>| {
         let (verdict, diagnostics) = (checked.verdict(), checked.diagnostics());
         counts.add(verdict);

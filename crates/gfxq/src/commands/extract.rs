@@ -4,16 +4,17 @@
 //! is part of it, so none can lead out of the folder.
 
 use std::collections::HashMap;
-use std::fs::{self, File};
+use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use amdgpu_object::{CodeObject, TargetId};
-use anyhow::Context;
+use amdgpu_object::TargetId;
+use anyhow::{Context, bail};
 use serde::Serialize;
 
+use crate::destination::ReadFiles;
 use crate::output::{Output, Printable};
-use crate::scan::Selection;
+use crate::scan::{self, Selection};
 
 /// This leaves room for the rest of a name in the 255 bytes that file systems allow.
 const LONGEST_STEM: usize = 160;
@@ -45,11 +46,13 @@ pub fn run(args: &Args, output: &mut Output) -> anyhow::Result<()> {
     let folder = &args.output;
     fs::create_dir_all(folder)
         .with_context(|| format!("cannot make the folder {}", folder.display()))?;
+    let survey = args.selection.survey(None);
+    let read = ReadFiles::new(survey.files());
     let mut counts = HashMap::new();
     let take = |output: &mut Output, found: Found| {
         let path = folder.join(found.name(&mut counts));
         let shown = path.display().to_string();
-        replace(&path, &found.bytes)
+        read.replace(&path, &found.bytes)
             .map_err(|error| io::Error::other(format!("cannot write {shown}: {error}")))?;
         if output.wants_json() {
             output.json_line(&Json {
@@ -61,15 +64,20 @@ pub fn run(args: &Args, output: &mut Output) -> anyhow::Result<()> {
             writeln!(output, "{}", Printable(&shown))
         }
     };
-    let work = |file: &str, object: &CodeObject<'_>, _: &[amdgpu_object::Kernel<'_>]| {
+    let work = |found: amdgpu_survey::Found<'_>| {
+        let object = found.object();
         Ok(Found {
-            file: file.to_owned(),
+            file: found.file().to_owned(),
             target: object.target_id(),
             extension: if object.is_linked() { "co" } else { "o" },
             bytes: object.bytes().to_vec(),
         })
     };
-    args.selection.scan_objects(output, work, take).map(drop)
+    let coverage = scan::run(&survey, output, work, take)?;
+    match scan::unexplained_silence(&coverage, output) {
+        Some(reason) if coverage.objects() == 0 => bail!("nothing was written: {reason}"),
+        _ => Ok(()),
+    }
 }
 
 impl Found {
@@ -93,18 +101,4 @@ impl Found {
             .or_insert(0);
         format!("{start}.{count}.{}", self.extension)
     }
-}
-
-/// Puts a new file at `path`. A link that is there is replaced, and what it points to is left alone.
-fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    match fs::remove_file(path) {
-        Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error),
-        _ => {}
-    }
-    let written = File::create_new(path)?.write_all(bytes);
-    if written.is_err() {
-        // Half a code object is worse than none, and the error to report is the first.
-        let _ = fs::remove_file(path);
-    }
-    written
 }

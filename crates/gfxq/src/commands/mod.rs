@@ -3,7 +3,9 @@
 mod asm;
 mod check;
 mod completions;
+mod diff;
 mod disasm;
+mod explain;
 mod extract;
 mod function;
 mod imm;
@@ -40,6 +42,10 @@ pub enum Command {
     Inspect(inspect::Args),
     /// Find the faults in each kernel's descriptor, metadata and code
     Lint(lint::Args),
+    /// Say what a rule or hazard of lint is, with its evidence and an example
+    Explain(explain::Args),
+    /// Compare the registers, memory and occupancy of the kernels in two builds
+    Diff(diff::Args),
     /// Give the registers that each kernel is allocated, names and needs
     Pressure(pressure::Args),
     /// Print the instructions of code objects, and with --json what each reads and writes
@@ -54,7 +60,7 @@ impl Command {
     /// An `Err` is bad usage or unreadable input.
     pub fn run(&self, output: &mut Output) -> anyhow::Result<()> {
         output.when_unread(match self {
-            Self::Inspect(_) | Self::Disasm(_) => Unread::Stop,
+            Self::Inspect(_) | Self::Disasm(_) | Self::Explain(_) => Unread::Stop,
             Self::Check(_) | Self::Lint(_) | Self::Reg(_) | Self::Imm(_) => Unread::ReachVerdict,
             _ => Unread::Finish,
         });
@@ -69,6 +75,8 @@ impl Command {
             Self::Function(args) => function::run(args, output),
             Self::Inspect(args) => inspect::run(args, output),
             Self::Lint(args) => lint::run(args, output),
+            Self::Explain(args) => explain::run(args, output),
+            Self::Diff(args) => diff::run(args, output),
             Self::Pressure(args) => pressure::run(args, output),
             Self::Disasm(args) => disasm::run(args, output),
             Self::Extract(args) => extract::run(args, output),

@@ -5,12 +5,12 @@ use std::io::{self, Write};
 
 use amdgpu_analysis::{Bank, Pressure, Program};
 use amdgpu_object::{Kernel, ObjectError};
-use amdgpu_regs::budget::Budget;
-use serde::Serialize;
+use amdgpu_survey::Measure;
 
 use crate::inputs::Inputs;
 use crate::output::{self, Output, Printable, Status};
 use crate::scan::{counted, demangled};
+use crate::source::Source;
 
 const HEADING: [&str; 7] = [
     "target",
@@ -30,25 +30,8 @@ pub struct Args {
     inputs: Inputs,
 }
 
-#[derive(Serialize)]
 struct Row {
-    file: String,
-    target: String,
-    name: String,
-    allocated_vgprs: Option<u32>,
-    used_vgprs: u32,
-    peak_vgprs: u32,
-    allocated_agprs: Option<u32>,
-    used_agprs: u32,
-    peak_agprs: u32,
-    allocated_sgprs: Option<u32>,
-    used_sgprs: u32,
-    peak_sgprs: u32,
-    peak_address: Option<u64>,
-    occupancy: Option<u32>,
-    occupancy_at_peak: Option<u32>,
-    exact: bool,
-    #[serde(skip)]
+    measure: Measure,
     listing: String,
 }
 
@@ -59,14 +42,19 @@ pub fn run(args: &Args, output: &mut Output) -> anyhow::Result<()> {
             .map_err(|error| format!("{file}: {}: {error}", demangled(kernel.name())))
     };
     let (mut rows, mut has_estimate) = (0, false);
-    args.inputs.scan(
+    let silence = args.inputs.scan(
         output,
-        |file: &str, _: &_, kernels: &[_]| {
+        |found| {
             Ok(Vec::from_iter(
-                kernels.iter().map(|kernel| measure(file, kernel)),
+                found.kernels().iter().map(|it| measure(found.file(), it)),
             ))
         },
-        |output, results, _| {
+        |file, kernel| Ok(vec![measure(file, kernel)]),
+        |output, results| {
+            let results = match results {
+                Ok(results) => results,
+                Err((file, faults)) => return Source::new(file.as_ref()).print(&faults, output),
+            };
             let mut measured = Vec::new();
             for result in results {
                 match result {
@@ -78,10 +66,11 @@ pub fn run(args: &Args, output: &mut Output) -> anyhow::Result<()> {
                 }
             }
             rows += measured.len();
-            has_estimate |= measured.iter().any(|row| !row.exact);
+            has_estimate |= measured.iter().any(|row| !row.measure.exact);
             print(&measured, output)
         },
     )?;
+    silence.into_iter().for_each(output::note);
     if !output.wants_json() && rows > 0 {
         writeln!(
             output,
@@ -104,10 +93,12 @@ pub fn run(args: &Args, output: &mut Output) -> anyhow::Result<()> {
 
 fn print(rows: &[Row], output: &mut Output) -> io::Result<()> {
     if output.wants_json() {
-        return rows.iter().try_for_each(|row| output.json_line(row));
+        return rows
+            .iter()
+            .try_for_each(|row| output.json_line(&row.measure));
     }
     for rows in rows.chunk_by(|row, _| row.listing.is_empty()) {
-        writeln!(output, "{}", Printable(&rows[0].file))?;
+        writeln!(output, "{}", Printable(&rows[0].measure.file))?;
         output.table(&HEADING, &Vec::from_iter(rows.iter().map(Row::cells)))?;
         writeln!(output, "{}", rows[0].listing)?;
     }
@@ -117,32 +108,9 @@ fn print(rows: &[Row], output: &mut Output) -> io::Result<()> {
 impl Row {
     fn of(file: &str, kernel: &Kernel<'_>, wants_listing: bool) -> Result<Self, ObjectError> {
         let program = kernel.program()?;
-        let (pressure, usage) = (program.pressure(), kernel.usage());
-        let waves = |usage| {
-            Some(
-                Budget::new(kernel.target())
-                    .occupancy(usage)
-                    .ok()?
-                    .waves_per_simd(),
-            )
-        };
+        let pressure = program.pressure();
         Ok(Self {
-            file: file.to_owned(),
-            target: kernel.target().id().to_string(),
-            name: kernel.name().to_owned(),
-            allocated_vgprs: pressure.allocated(Bank::Vgpr),
-            used_vgprs: pressure.used(Bank::Vgpr),
-            peak_vgprs: pressure.peak(Bank::Vgpr),
-            allocated_agprs: pressure.allocated(Bank::Agpr),
-            used_agprs: pressure.used(Bank::Agpr),
-            peak_agprs: pressure.peak(Bank::Agpr),
-            allocated_sgprs: pressure.allocated(Bank::Sgpr),
-            used_sgprs: pressure.used(Bank::Sgpr),
-            peak_sgprs: pressure.peak(Bank::Sgpr),
-            peak_address: pressure.peak_address(),
-            occupancy: waves(usage),
-            occupancy_at_peak: waves(pressure.at_peak(usage)),
-            exact: pressure.is_exact(),
+            measure: Measure::new(file, kernel, &pressure),
             listing: if wants_listing {
                 listing(&program, &pressure)
             } else {
@@ -152,25 +120,26 @@ impl Row {
     }
 
     fn cells(&self) -> Vec<String> {
+        let row = &self.measure;
         let or_dash = |count: Option<u32>| count.map_or("-".to_owned(), |it| it.to_string());
-        let about = if self.exact { "" } else { "~" };
+        let about = if row.exact { "" } else { "~" };
         let counts = |allocated, used, peak| match (allocated, used) {
             (Some(0), 0) => "-".to_owned(),
             _ => format!("{}/{used}/{about}{peak}", or_dash(allocated)),
         };
         vec![
-            self.target.clone(),
-            counts(self.allocated_vgprs, self.used_vgprs, self.peak_vgprs),
-            counts(self.allocated_agprs, self.used_agprs, self.peak_agprs),
-            counts(self.allocated_sgprs, self.used_sgprs, self.peak_sgprs),
-            self.peak_address
+            row.target.clone(),
+            counts(row.allocated_vgprs, row.used_vgprs, row.peak_vgprs),
+            counts(row.allocated_agprs, row.used_agprs, row.peak_agprs),
+            counts(row.allocated_sgprs, row.used_sgprs, row.peak_sgprs),
+            row.peak_address
                 .map_or("-".to_owned(), |it| format!("{it:#x}")),
             format!(
                 "{} -> {}",
-                or_dash(self.occupancy),
-                or_dash(self.occupancy_at_peak)
+                or_dash(row.occupancy),
+                or_dash(row.occupancy_at_peak)
             ),
-            Printable(&demangled(&self.name)).to_string(),
+            Printable(&demangled(&row.name)).to_string(),
         ]
     }
 }

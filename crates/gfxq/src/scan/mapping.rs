@@ -5,22 +5,19 @@
     reason = "mapping is what lets a gigabyte library be read in part"
 )]
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io;
 use std::path::Path;
 
+use amdgpu_survey::Contents;
 use memmap2::Mmap;
 
-pub fn map(path: &Path) -> io::Result<Mmap> {
-    // Asked before opening, which would wait for ever on a pipe.
-    if !fs::metadata(path)?.is_file() {
-        return Err(io::Error::other("not a regular file or a folder"));
-    }
+pub fn map(path: &Path) -> io::Result<Contents> {
     #[cfg(unix)]
     report_lost_pages();
     // SAFETY: the map is private to this process and only read. Like a linker, we rely on no
     // other process changing the file meanwhile.
-    unsafe { Mmap::map(&File::open(path)?) }
+    unsafe { Mmap::map(&File::open(path)?) }.map(Contents::new)
 }
 
 /// Reading a page that the file no longer has raises SIGBUS. The read cannot go on, but the process

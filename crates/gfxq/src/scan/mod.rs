@@ -1,50 +1,40 @@
-//! Going through the kernels of files and folders, for each subcommand that takes paths.
-//!
-//! The code objects of one batch are read on all cores while the results of the batch before are
-//! printed. So output has the order of the files, and memory does not grow with their size.
+//! The flags that choose kernels, and a survey of them with what it says on standard error.
 
-mod batch;
-mod files;
 mod heap;
 mod mapping;
-mod names;
-mod pattern;
 mod progress;
-mod spelling;
-mod tally;
-mod units;
 
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use amdgpu_object::{CodeObject, Kernel, ObjectError, ReadOptions, TargetId};
-use rayon::prelude::*;
+use amdgpu_asm::{Assembler, AssemblyError};
+use amdgpu_object::{CodeObject, ErrorKind, Kernel, ObjectError, ReadOptions, TargetId};
+pub use amdgpu_survey::demangled;
+use amdgpu_survey::{Cause, Coverage, Found, Outcome, Silence, Survey, Unreadable};
 
-use crate::output::Output;
-use files::Source;
-pub use names::demangled;
+use crate::output::{self, Output, Status};
+use crate::source::{self, Source};
 use progress::Progress;
-use tally::{Outcome, Remark, Tally};
-use units::{Reader, Unit};
-
-/// How many files are mapped at a time.
-const OPEN_FILES: usize = 256;
-/// More threads would only wait for the one that prints, and each takes memory.
-const MOST_THREADS: usize = 8;
-const UNCOMPILED: &str = "not read: device code that is only LLVM bitcode or SPIR-V; if built with -fgpu-rdc, link it first";
 
 /// Which kernels to read.
-#[derive(Clone, clap::Args)]
+#[derive(clap::Args)]
 pub struct Selection {
     /// Code objects, offload bundles, host libraries, static or kpack archives, or folders of them
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
+    #[command(flatten)]
+    filter: Filter,
+}
+
+/// The same, without the paths.
+#[derive(clap::Args)]
+pub struct Filter {
     /// Only code that can run on this target, such as gfx1100 or gfx90a:xnack-
     #[arg(short, long, value_name = "ID")]
     target: Option<TargetId>,
     /// Only kernels whose mangled or demangled name contains this; ^ and $ mark its start and end
     #[arg(short, long, value_name = "PATTERN")]
-    kernel: Option<pattern::Pattern>,
+    kernel: Option<String>,
     /// Check each compressed bundle against its hash
     #[arg(long)]
     check_hashes: bool,
@@ -53,15 +43,20 @@ pub struct Selection {
     max_unpacked: Option<u32>,
 }
 
-/// What a subcommand makes of a file's name, a code object and its selected kernels.
-pub trait Work<T>:
-    Fn(&str, &CodeObject<'_>, &[Kernel<'_>]) -> Result<T, ObjectError> + Sync
-{
-}
-
-impl<T, F> Work<T> for F where
-    F: Fn(&str, &CodeObject<'_>, &[Kernel<'_>]) -> Result<T, ObjectError> + Sync
-{
+impl Filter {
+    /// Without an assembler, source is not read.
+    pub fn apply(&self, survey: Survey, assembler: Option<Assembler>) -> Survey {
+        let mut options = ReadOptions::new().with_hash_check(self.check_hashes);
+        if let Some(mib) = self.max_unpacked {
+            options = options.with_unpacked_limit(u64::from(mib) << 20);
+        }
+        let survey = self.target.into_iter().fold(survey, Survey::with_target);
+        (self.kernel.as_deref().into_iter())
+            .fold(survey, Survey::with_kernel)
+            .with_read_options(options)
+            .with_assembler(assembler)
+            .with_opener(mapping::map)
+    }
 }
 
 impl Selection {
@@ -70,181 +65,135 @@ impl Selection {
     }
 
     pub fn target(&self) -> Option<TargetId> {
-        self.target
-    }
-
-    /// The same choice among other files.
-    pub fn with_paths(&self, paths: Vec<PathBuf>) -> Self {
-        Self {
-            paths,
-            ..self.clone()
-        }
+        self.filter.target
     }
 
     pub fn names_kernel(&self) -> bool {
-        self.kernel.is_some()
+        self.filter.kernel.is_some()
     }
 
-    /// Whether `--kernel`, if it was given, selects this name.
-    pub fn selects_name(&self, name: &str) -> bool {
-        self.kernel
-            .as_ref()
-            .is_none_or(|pattern| pattern.matches(name))
+    pub fn survey(&self, assembler: Option<Assembler>) -> Survey {
+        self.filter.apply(Survey::new(&self.paths), assembler)
     }
 
-    /// As [`scan_objects`](Self::scan_objects), for work that needs only the kernels.
+    /// [`run`] on the binaries, for a listing of their kernels.
     pub fn scan<T: Send>(
         &self,
         output: &mut Output,
         work: impl Fn(&str, &[Kernel<'_>]) -> T + Sync,
         take: impl FnMut(&mut Output, T) -> io::Result<()>,
-    ) -> anyhow::Result<usize> {
-        self.scan_objects(output, |file, _, kernels| Ok(work(file, kernels)), take)
-    }
-
-    /// Gives `work` the file name, each selected code object and its selected kernels, on any
-    /// thread, and gives `take` the results in order. With `--kernel`, an object in which no kernel
-    /// matches is left out. What cannot be read is reported, and the scan goes on. Returns how many
-    /// kernels were selected.
-    pub fn scan_objects<T: Send>(
-        &self,
-        output: &mut Output,
-        work: impl Work<T>,
-        take: impl FnMut(&mut Output, T) -> io::Result<()>,
-    ) -> anyhow::Result<usize> {
-        let tally = self.walk(output, work, take)?;
-        if tally.kernels() == 0 {
-            tally.explain_silence(output.status());
-        }
-        Ok(tally.kernels())
+    ) -> anyhow::Result<()> {
+        let work = |found: Found<'_>| Ok(work(found.file(), found.kernels()));
+        note_silence(&run(&self.survey(None), output, work, take)?, output);
+        Ok(())
     }
 
     /// The same for work that has something to show of an object without kernels.
     pub fn scan_code<T: Send>(
         &self,
         output: &mut Output,
-        work: impl Work<T>,
+        work: impl Fn(&str, &CodeObject<'_>, &[Kernel<'_>]) -> Result<T, ObjectError> + Sync,
         take: impl FnMut(&mut Output, T) -> io::Result<()>,
     ) -> anyhow::Result<()> {
-        let tally = self.walk(output, work, take)?;
-        if !tally.has_objects() {
-            tally.explain_silence(output.status());
+        let work = |found: Found<'_>| work(found.file(), found.object(), found.kernels());
+        let coverage = run(&self.survey(None), output, work, take)?;
+        if coverage.objects() == 0 {
+            note_silence(&coverage, output);
         }
         Ok(())
     }
+}
 
-    fn walk<T: Send>(
-        &self,
-        output: &mut Output,
-        work: impl Work<T>,
-        mut take: impl FnMut(&mut Output, T) -> io::Result<()>,
-    ) -> anyhow::Result<Tally> {
-        heap::keep_freed_memory();
-        let threads = std::thread::available_parallelism()?
-            .get()
-            .min(MOST_THREADS);
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads);
-        // On one core, a second thread would only bring a second heap to fault in. A run has one scan.
-        let pool = if threads == 1 {
-            pool.use_current_thread()
-        } else {
-            pool
+/// Gives `take` what `work` makes of each code object, in order. What cannot be read is reported,
+/// and the survey goes on.
+pub fn run<T: Send>(
+    survey: &Survey,
+    output: &mut Output,
+    work: impl Fn(Found<'_>) -> Result<T, ObjectError> + Sync,
+    mut take: impl FnMut(&mut Output, T) -> io::Result<()>,
+) -> io::Result<Coverage> {
+    run_all(survey, output, work, |output, result| match result {
+        Ok(result) => take(output, result),
+        Err((file, diagnostics)) => Source::new(file.as_ref()).print(&diagnostics, output),
+    })
+}
+
+/// A source file that does not assemble, and why.
+pub type Refusal = (String, Vec<amdgpu_asm::Diagnostic>);
+
+/// As [`run`], for a caller that prints the assembler's findings itself.
+pub fn run_all<T: Send>(
+    survey: &Survey,
+    output: &mut Output,
+    work: impl Fn(Found<'_>) -> Result<T, ObjectError> + Sync,
+    mut take: impl FnMut(&mut Output, Result<T, Refusal>) -> io::Result<()>,
+) -> io::Result<Coverage> {
+    heap::keep_freed_memory();
+    // A library may give the same note for each of its bundles.
+    let (mut progress, mut last_note) = (Progress::new(), String::new());
+    let mut take_one = |output: &mut Output, outcome| match outcome {
+        Outcome::Read(result) => take(output, Ok(result)),
+        Outcome::Unreadable(Unreadable {
+            file,
+            cause: Cause::Assembly(AssemblyError::Refused(diagnostics)),
+            ..
+        }) => {
+            output.raise_status(Status::Illegal);
+            take(output, Err((file, diagnostics)))
         }
-        .build()?;
-        let sources = files::list(&self.paths);
-        let total_bytes =
-            |sources: &[Source]| sources.iter().map(|source| source.bytes).sum::<u64>();
-        let (mut progress, mut done_bytes) = (Progress::new(total_bytes(&sources)), 0);
-
-        let reader = Reader::new(&sources, self.read_options());
-        let mut tally = Tally::default();
-        let mut deliver = |outcomes: Vec<Outcome<T>>| {
-            for outcome in outcomes {
-                if let Some(result) = tally.take(outcome, output)? {
-                    take(output, result)?;
-                }
-            }
+        Outcome::Unreadable(error) => report(&error, output),
+        Outcome::PassedOver(note) if note == last_note => Ok(()),
+        Outcome::PassedOver(note) => {
+            output.flush()?;
+            output::note(&note);
+            last_note = note;
+            Ok(())
+        }
+    };
+    survey.run(work, |outcomes, reached| {
+        progress.reach(reached);
+        progress.aside(|| {
+            (outcomes.into_iter()).try_for_each(|outcome| take_one(output, outcome))?;
             output.flush()
-        };
-        let mut ready = Vec::new();
-        for sources in sources.chunks(OPEN_FILES) {
-            let opened: Vec<_> = sources.iter().map(|source| reader.open(source)).collect();
-            let units = opened.iter().flat_map(|opened| reader.units(opened));
-            let mut position = done_bytes;
-            for batch in batch::batches(units) {
-                position += batch.stored_bytes;
-                let earlier = std::mem::take(&mut ready);
-                pool.in_place_scope(|scope| {
-                    scope.spawn(|_| {
-                        ready = batch
-                            .units
-                            .into_par_iter()
-                            .flat_map_iter(|unit| self.read_unit(unit, &work))
-                            .collect()
-                    });
-                    progress.aside(|| deliver(earlier))
-                })?;
-                progress.reach(position);
+        })
+    })
+}
+
+fn report(error: &Unreadable, output: &mut Output) -> io::Result<()> {
+    let (status, advice) = match &error.cause {
+        Cause::Assembly(AssemblyError::Input(error)) => (Status::BadInput, source::advice(error)),
+        Cause::Assembly(_) => (Status::Illegal, ""),
+        Cause::Object(error) => match error.kind() {
+            ErrorKind::OverLimit { what, .. } if what.starts_with("unpacked") => {
+                (Status::BadInput, "; --max-unpacked sets another")
             }
-            done_bytes += total_bytes(sources);
-            progress.reach(done_bytes);
-        }
-        drop(progress);
-        deliver(ready)?;
-        Ok(tally)
-    }
+            _ => (Status::BadInput, ""),
+        },
+        _ => (Status::BadInput, ""),
+    };
+    output.raise_status(status);
+    output.flush()?;
+    output::complain(format_args!("{error}{advice}"));
+    Ok(())
+}
 
-    fn read_options(&self) -> ReadOptions {
-        let options = ReadOptions::new().with_hash_check(self.check_hashes);
-        self.max_unpacked.map_or(options, |mib| {
-            options.with_unpacked_limit(u64::from(mib) << 20)
-        })
-    }
-
-    fn read_unit<T: Send>(&self, unit: Unit<'_>, work: &impl Work<T>) -> Vec<Outcome<T>> {
-        let file = &unit.source.name;
-        let said = |remark: Remark| Outcome::Said(remark.about(unit.archive).about(Some(file)));
-        let bundle = match &unit.bundle {
-            Ok(bundle) => bundle,
-            Err(remark) => return vec![said(remark.clone())],
-        };
-        let objects: Vec<_> = match self.target {
-            Some(device) => bundle.code_objects_for(device).collect(),
-            None => bundle.code_objects().collect(),
-        };
-        if objects.is_empty() {
-            // An archive's entry for another target is left packed.
-            let is_passed_over = self.target.is_some() && bundle.kpack_key().is_some();
-            return if !is_passed_over && bundle.is_uncompiled() {
-                vec![said(Remark::Note(UNCOMPILED.to_owned()))]
-            } else {
-                Vec::from_iter(self.target.map(|_| Outcome::OtherTarget))
-            };
+/// Why there was no kernel, unless an error has said so.
+pub fn unexplained_silence(coverage: &Coverage, output: &Output) -> Option<&'static str> {
+    let silence = (coverage.silence()).filter(|_| output.status() == Status::Fine)?;
+    Some(match silence {
+        Silence::OtherNames => "no kernel matches --kernel",
+        Silence::OtherTargets => {
+            "no kernel matches --target; leave it out to see what the files hold"
         }
-        let read =
-            |object: Result<CodeObject<'_>, ObjectError>| self.read_object(file, &object?, work);
-        objects
-            .into_par_iter()
-            .map(|object| read(object).unwrap_or_else(|error| said(Remark::error(&error))))
-            .collect()
-    }
+        _ => "no kernel was found",
+    })
+}
 
-    fn read_object<T>(
-        &self,
-        file: &str,
-        object: &CodeObject<'_>,
-        work: &impl Work<T>,
-    ) -> Result<Outcome<T>, ObjectError> {
-        let mut selected = object.kernels()?;
-        selected.retain(|kernel| self.selects_name(kernel.name()));
-        if selected.is_empty() && self.names_kernel() {
-            return Ok(Outcome::OtherNames);
-        }
-        Ok(Outcome::Read {
-            selected: selected.len(),
-            result: work(file, object, &selected)?,
-        })
-    }
+/// An empty listing is an answer. For a check it is none.
+pub fn note_silence(coverage: &Coverage, output: &Output) {
+    unexplained_silence(coverage, output)
+        .into_iter()
+        .for_each(output::note);
 }
 
 /// `1 kernel`, `2 kernels`.

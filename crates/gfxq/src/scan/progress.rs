@@ -13,17 +13,17 @@ pub struct Progress {
 }
 
 impl Progress {
-    pub fn new(total_bytes: u64) -> Self {
+    pub fn new() -> Self {
         let style = ProgressStyle::with_template("{wide_bar} {bytes}/{total_bytes}")
             .expect("the template is fixed");
-        let bar = ProgressBar::with_draw_target(Some(total_bytes), ProgressDrawTarget::hidden());
+        let bar = ProgressBar::with_draw_target(None, ProgressDrawTarget::hidden());
         Self {
             bar: bar.with_style(style).with_finish(ProgressFinish::AndClear),
             start: Some(Instant::now()),
         }
     }
 
-    pub fn reach(&mut self, bytes: u64) {
+    pub fn reach(&mut self, reached: amdgpu_survey::Progress) {
         if self
             .start
             .take_if(|start| start.elapsed() > DELAY)
@@ -32,7 +32,8 @@ impl Progress {
             // This target draws nothing unless standard error is a terminal.
             self.bar.set_draw_target(ProgressDrawTarget::stderr());
         }
-        self.bar.set_position(bytes);
+        self.bar.set_length(reached.total_bytes);
+        self.bar.set_position(reached.done_bytes);
     }
 
     /// Takes the bar off the screen while `print` runs.

@@ -22,7 +22,7 @@ pub use render::underline;
 #[derive(clap::Args)]
 pub struct SourceOptions {
     #[command(flatten)]
-    modes: ModeOptions,
+    pub modes: ModeOptions,
     /// Code object version, unless the file states one [default: 6]
     #[arg(long, value_name = "4|5|6")]
     code_object: Option<CodeObjectVersion>,
@@ -103,11 +103,11 @@ impl Source {
     }
 }
 
-/// Adds the flag that would mend an error, which the library does not know of.
-pub fn with_advice(error: anyhow::Error) -> anyhow::Error {
-    match error.downcast_ref() {
-        Some(error @ InputError::NoTarget) => anyhow!("{error}; give one with -t, as in -t gfx942"),
-        _ => error,
+/// The flag that would mend an error, which the library does not know of.
+pub fn advice(error: &InputError) -> &'static str {
+    match error {
+        InputError::NoTarget => "; give one with -t, as in -t gfx942",
+        _ => "",
     }
 }
 
@@ -138,7 +138,9 @@ pub fn assemble(
             print(&source, &diagnostics, output)?;
             Ok(None)
         }
-        Err(AssemblyError::Input(error)) => Err(with_advice(error.into()).context(failure())),
+        Err(AssemblyError::Input(error)) => {
+            Err(anyhow!("{}: {error}{}", failure(), advice(&error)))
+        }
         Err(error) => {
             output.raise_status(Status::Illegal);
             complain(format_args!("{}: {error}", failure()));

@@ -8,7 +8,7 @@ use super::options::ReadOptions;
 use super::reference::KpackReference;
 use super::run::{Mode, Run};
 use super::table::Table;
-use super::{archive, foreign, kpack, magic};
+use super::{archive, damaged, foreign, kpack, magic};
 use crate::elf::{self, DeviceCode, DeviceSection};
 use crate::error::{ErrorKind, ObjectError, Place, Result, within};
 use crate::limits;
@@ -63,11 +63,22 @@ impl ReadOptions {
             };
             one.into_iter().chain(run.into_iter().flatten())
         });
-        (1..=limits::BUNDLES + 1)
-            .zip(bundles)
-            .map(|(count, bundle)| {
-                within("bundles in a file", count, limits::BUNDLES)?;
-                bundle
+        let (mut unpacked_bytes, mut stored_bytes) = (0, 0);
+        // Past a limit on the whole file, one error stands for all the rest.
+        bundles
+            .zip(1..)
+            .scan(false, move |is_over, (bundle, count)| {
+                if *is_over {
+                    return None;
+                }
+                if let Ok(bundle) = &bundle {
+                    unpacked_bytes = bundle.unpacked_bytes().saturating_add(unpacked_bytes);
+                    stored_bytes += bundle.stored_bytes();
+                }
+                let fits = within("bundles in a file", count, limits::BUNDLES)
+                    .and_then(|()| self.check_total(unpacked_bytes, stored_bytes));
+                *is_over = fits.is_err();
+                Some(fits.and(bundle))
             })
     }
 }
@@ -89,7 +100,10 @@ impl<'a> Finder<'a> {
         if elf::is_amdgpu(file) {
             self.add_bundle(Storage::Bare(file));
         } else if file.starts_with(&ELFMAG) {
-            self.add_host(file);
+            match damaged::machine(file) {
+                Some(error) => self.add_error(error),
+                None => self.add_host(file),
+            }
         } else if magic::starts_bundle(file) {
             self.parts
                 .push(Part::Run(self.run(file, 0..file.len(), Mode::BySize)));
@@ -100,7 +114,7 @@ impl<'a> Finder<'a> {
         } else if file.starts_with(&archive::MAGIC) {
             self.add_archive(file);
         } else {
-            self.add_error(foreign::unknown(file));
+            self.add_error(damaged::magic(file).unwrap_or_else(|| foreign::unknown(file)));
         }
     }
 

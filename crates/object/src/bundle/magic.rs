@@ -17,7 +17,7 @@ pub(super) fn starts_bundle(bytes: &[u8]) -> bool {
 }
 
 /// Four bytes alone also turn up by chance, so a known version must follow them.
-pub(super) fn is_likely_bundle(bytes: &[u8]) -> bool {
+pub(crate) fn is_likely_bundle(bytes: &[u8]) -> bool {
     bytes.starts_with(PLAIN)
         || matches!(
             bytes.strip_prefix(COMPRESSED),

@@ -6,6 +6,7 @@
 mod archive;
 mod compressed;
 mod contents;
+mod damaged;
 mod entry;
 mod file;
 mod foreign;
@@ -20,6 +21,10 @@ mod stream;
 mod table;
 
 pub use contents::Bundle;
+pub(crate) use damaged::after_misspelt;
 pub use file::bundles;
+pub(crate) use magic::is_likely_bundle;
 pub use options::ReadOptions;
 pub use reference::KpackReference;
+#[cfg(feature = "dwarf")]
+pub(crate) use stream::unpack_section;

@@ -36,7 +36,7 @@ impl ReadOptions {
     }
 
     /// The most bytes that one bundle may unpack to, in place of both [`limits::UNPACKED_BYTES`]
-    /// and [`limits::UNPACKED_RATIO`].
+    /// and [`limits::UNPACKED_RATIO`]. It also raises what a whole file may unpack to at any ratio.
     #[must_use]
     pub fn with_unpacked_limit(self, bytes: u64) -> Self {
         Self {
@@ -52,6 +52,18 @@ impl ReadOptions {
             .unwrap_or(limits::UNPACKED_BYTES)
             .min(isize::MAX as u64);
         within("unpacked bytes in a bundle", unpacked_bytes, limit)
+    }
+
+    /// Many small bundles must not each have what a small bundle may.
+    pub(super) fn check_total(self, unpacked_bytes: u64, stored_bytes: u64) -> Result<()> {
+        let at_any_ratio =
+            limits::UNPACKED_BYTES_AT_ANY_RATIO.max(self.unpacked_limit.unwrap_or(0));
+        let limit = at_any_ratio.saturating_add(stored_bytes * limits::UNPACKED_RATIO);
+        within(
+            "unpacked bytes for a file of its size",
+            unpacked_bytes,
+            limit,
+        )
     }
 
     pub(super) fn check_ratio(self, unpacked_bytes: u64, stored_bytes: usize) -> Result<()> {

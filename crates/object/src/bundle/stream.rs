@@ -108,6 +108,21 @@ impl Method {
     }
 }
 
+/// Unpacks a compressed section of an ELF file, within the limits of a bundle.
+#[cfg(feature = "dwarf")]
+pub(crate) fn unpack_section(bytes: &[u8], unpacked_bytes: u64, is_zstd: bool) -> Result<Vec<u8>> {
+    let options = super::ReadOptions::new();
+    options.check_size(unpacked_bytes)?;
+    options.check_ratio(unpacked_bytes, bytes.len())?;
+    let method = if is_zstd { Method::Zstd } else { Method::Zlib };
+    Stream {
+        method,
+        bytes,
+        unpacked_bytes,
+    }
+    .unpack()
+}
+
 fn bad_stream(error: io::Error) -> ObjectError {
     ObjectError::damaged(WHAT, error)
 }

@@ -29,6 +29,12 @@ pub struct Code<'a> {
 }
 
 impl<'a> Code<'a> {
+    /// Instructions that are in no object, and count from 0.
+    pub(crate) fn raw(bytes: &'a [u8]) -> Self {
+        let location = Location::new(true, 0, 0);
+        Self { bytes, location }
+    }
+
     /// The instructions.
     pub fn bytes(&self) -> &'a [u8] {
         self.bytes
@@ -206,6 +212,7 @@ impl CodeMap {
     }
 
     /// Each function, kernel and piece of data that starts in `range` and fits its section.
+    #[cfg(feature = "analysis")]
     pub(super) fn pieces<'a>(
         &self,
         file: &'a [u8],
@@ -216,7 +223,7 @@ impl CodeMap {
             .filter_map(move |(&start, _)| self.code_at(file, start).ok()?)
     }
 
-    fn code_at<'a>(&self, file: &'a [u8], start: Location) -> Result<Option<Code<'a>>> {
+    pub fn code_at<'a>(&self, file: &'a [u8], start: Location) -> Result<Option<Code<'a>>> {
         let section = self.sections.range(..=start).next_back();
         let rest = section
             .and_then(|(&base, extent)| file[extent.clone()].get(start.offset_from(base)?..));

@@ -8,6 +8,7 @@ use object::elf::{self, SectionHeader64};
 use object::read::elf::{FileHeader, SectionHeader};
 
 use super::header::{Sections, damaged, header, section_names, sections};
+use crate::bundle::{after_misspelt, is_likely_bundle};
 use crate::bytes::range;
 use crate::error::{ObjectError, Result};
 
@@ -167,8 +168,17 @@ impl<'a> Host<'a> {
                 .any(|name| self.name_onward(table).starts_with(name));
         let is_orphan =
             |name| memmem::find(self.names, name).is_some() && self.named(name).next().is_none();
+        let is_misnamed = |section: &SectionHeader64<LE>| {
+            let name = self.name_onward(section);
+            let is_near = |known| after_misspelt(known, name).is_some();
+            let holds_code = || section.data(LE, self.file).is_ok_and(is_likely_bundle);
+            is_near(KPACK_REFERENCE)
+                || is_near(BUNDLE_ENTRY)
+                || (is_near(FAT_BINARY) || is_near(OFFLOADING)) && holds_code()
+        };
         if !matches!(self.names, [0, .., 0])
             || !names_itself
+            || self.sections.iter().any(is_misnamed)
             || [FAT_BINARY, b".llvm.offloading\0", KPACK_REFERENCE]
                 .into_iter()
                 .any(is_orphan)

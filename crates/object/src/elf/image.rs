@@ -25,6 +25,8 @@ pub(crate) struct DescriptorSymbol<'a> {
     pub name: &'a [u8],
     pub location: Location,
     pub descriptor: KernelDescriptor,
+    /// Whether a loader sees it, or will once the object is linked.
+    pub is_exported: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -114,6 +116,8 @@ impl<'a> Image<'a> {
                     name,
                     location: self.location(symbol.st_shndx(LE).into(), symbol.st_value(LE)),
                     descriptor: self.descriptor(symbol)?,
+                    is_exported: symbol.st_bind() != elf::STB_LOCAL
+                        && !matches!(symbol.st_visibility(), elf::STV_HIDDEN | elf::STV_INTERNAL),
                 });
             }
         }
@@ -130,6 +134,26 @@ impl<'a> Image<'a> {
         (1..table.entries.len())
             .map(|index| table.symbol(index, self.is_linked, &mut budget))
             .collect()
+    }
+
+    /// The contents of the first section of this name.
+    pub fn section_named(&self, name: &str) -> Result<Option<&'a [u8]>> {
+        let found = self.find_section(name)?;
+        (found.map(|(_, it)| it.data(LE, self.bytes).map_err(damaged))).transpose()
+    }
+
+    pub(super) fn find_section(
+        &self,
+        name: &str,
+    ) -> Result<Option<(object::SectionIndex, &'a SectionHeader64<LE>)>> {
+        let Index::Sections(sections) = &self.index else {
+            return Ok(None);
+        };
+        let names = section_names(self.bytes, sections)?;
+        Ok(sections.enumerate().find(|(_, it)| {
+            let rest = names.get(it.sh_name(LE) as usize..).unwrap_or_default();
+            (rest.strip_prefix(name.as_bytes())).is_some_and(|rest| rest.starts_with(b"\0"))
+        }))
     }
 
     pub(super) fn location(&self, section: u32, address: u64) -> Location {

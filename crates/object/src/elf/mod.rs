@@ -4,7 +4,10 @@ mod code;
 mod header;
 mod host;
 mod image;
+#[cfg(feature = "dwarf")]
+mod lines;
 mod location;
+#[cfg(feature = "analysis")]
 mod outline;
 mod relocation;
 mod segments;
@@ -17,7 +20,10 @@ pub(crate) use host::{DeviceCode, DeviceSection, device_code};
 pub(crate) use image::{DESCRIPTOR_SUFFIX, DescriptorSymbol, Image, SymbolTable};
 #[cfg(feature = "write")]
 pub(crate) use image::{NOTE_OWNER, NT_AMDGPU_METADATA};
+#[cfg(feature = "dwarf")]
+pub use lines::SourceLine;
 pub use location::Location;
+#[cfg(feature = "analysis")]
 pub(crate) use outline::Outlines;
 pub(crate) use relocation::relocations;
 pub use relocation::{Relocation, RelocationKind};

@@ -1,7 +1,9 @@
 //! Relocations: the fields that a linker or a loader has yet to fill in.
 
+use std::borrow::Cow;
+
 use object::LittleEndian as LE;
-use object::elf::{self, Rela64};
+use object::elf::{self, Rel64, Rela64, SectionHeader64};
 use object::read::elf::{Rela, SectionHeader};
 
 use super::header::{Sections, damaged};
@@ -79,7 +81,8 @@ impl<'a> Relocation<'a> {
         self.symbol.as_ref()
     }
 
-    /// What is added to the symbol's address.
+    /// What is added to the symbol's address. In a linked object for a graphics driver this is 0,
+    /// and the field itself holds the addend.
     pub fn addend(&self) -> i64 {
         self.addend
     }
@@ -88,7 +91,9 @@ impl<'a> Relocation<'a> {
 /// The relocations of one section, and the symbols that they refer to.
 struct Table<'a> {
     patched_section: u32,
-    entries: &'a [Rela64<LE>],
+    entries: Cow<'a, [Rela64<LE>]>,
+    /// The section's contents, if it is there that the addends are.
+    addends: &'a [u8],
     symbols: Symbols<'a>,
 }
 
@@ -97,17 +102,14 @@ pub(crate) fn relocations<'a>(image: &Image<'a>) -> Result<Vec<Relocation<'a>>> 
         Index::Sections(sections) => tables_in(image, sections)?,
         Index::Segments(segments) => vec![Table {
             patched_section: 0,
-            entries: segments.relocations()?,
+            entries: segments.relocations()?.into(),
+            addends: &[],
             symbols: segments.symbols()?,
         }],
     };
-    let total_size: usize = tables.iter().map(|table| size_of_val(table.entries)).sum();
-    if total_size > image.bytes.len() {
-        return Err(ObjectError::damaged("ELF file", "its relocations overlap"));
-    }
     let (mut found, mut budget) = (Vec::new(), NameBudget::of(image.bytes));
     for table in tables {
-        for entry in table.entries {
+        for entry in table.entries.iter() {
             let index = entry.r_sym(LE, false) as usize;
             let symbol =
                 (index != 0).then(|| table.symbols.symbol(index, image.is_linked, &mut budget));
@@ -115,7 +117,7 @@ pub(crate) fn relocations<'a>(image: &Image<'a>) -> Result<Vec<Relocation<'a>>> 
                 location: image.location(table.patched_section, entry.r_offset(LE)),
                 number: entry.r_type(LE, false),
                 symbol: symbol.transpose()?,
-                addend: entry.r_addend(LE),
+                addend: addend_in_place(entry, table.addends).unwrap_or(entry.r_addend(LE)),
             });
         }
     }
@@ -124,7 +126,7 @@ pub(crate) fn relocations<'a>(image: &Image<'a>) -> Result<Vec<Relocation<'a>>> 
 }
 
 fn tables_in<'a>(image: &Image<'a>, sections: &Sections<'a>) -> Result<Vec<Table<'a>>> {
-    let mut tables = Vec::new();
+    let (mut tables, mut total_size) = (Vec::new(), 0);
     for section in sections.iter() {
         let kind = section.sh_type(LE);
         if !matches!(kind, elf::SHT_RELA | elf::SHT_REL | elf::SHT_CREL) {
@@ -139,19 +141,52 @@ fn tables_in<'a>(image: &Image<'a>, sections: &Sections<'a>) -> Result<Vec<Table
         if deciding.sh_flags(LE) & u64::from(elf::SHF_ALLOC) == 0 {
             continue;
         }
-        if kind != elf::SHT_RELA {
+        if kind == elf::SHT_CREL {
             return Err(ObjectError::unsupported(
                 "relocation section type",
                 kind,
-                "SHT_RELA (4) is",
+                "SHT_RELA (4) and SHT_REL (9) are",
             ));
         }
         let symbols = sections.section(section.link(LE)).map_err(damaged)?;
+        total_size = section.sh_size(LE).saturating_add(total_size);
+        if total_size > image.bytes.len() as u64 {
+            return Err(ObjectError::damaged("ELF file", "its relocations overlap"));
+        }
         tables.push(Table {
             patched_section: section.sh_info(LE),
-            entries: section.data_as_array(LE, image.bytes).map_err(damaged)?,
+            entries: entries(section, image.bytes)?,
+            addends: match (kind, image.is_linked) {
+                (elf::SHT_REL, false) => deciding.data(LE, image.bytes).map_err(damaged)?,
+                _ => &[],
+            },
             symbols: image.symbols_in(sections, symbols)?,
         });
     }
     Ok(tables)
+}
+
+/// Objects for graphics drivers have `SHT_REL`, whose entries are given an addend of 0.
+pub(super) fn entries<'a>(
+    section: &SectionHeader64<LE>,
+    file: &'a [u8],
+) -> Result<Cow<'a, [Rela64<LE>]>> {
+    if section.sh_type(LE) == elf::SHT_RELA {
+        return Ok(Cow::Borrowed(
+            section.data_as_array(LE, file).map_err(damaged)?,
+        ));
+    }
+    let entries: &[Rel64<LE>] = section.data_as_array(LE, file).map_err(damaged)?;
+    Ok(entries.iter().map(|&it| it.into()).collect())
+}
+
+fn addend_in_place(entry: &Rela64<LE>, section: &[u8]) -> Option<i64> {
+    use RelocationKind::*;
+    let field = section.get(usize::try_from(entry.r_offset(LE)).ok()?..)?;
+    Some(match RelocationKind::from_repr(entry.r_type(LE, false))? {
+        None => 0,
+        Abs64 | Rel64 | Relative64 => i64::from_le_bytes(*field.first_chunk()?),
+        Rel16 => i16::from_le_bytes(*field.first_chunk()?).into(),
+        _ => i32::from_le_bytes(*field.first_chunk()?).into(),
+    })
 }

@@ -9,6 +9,9 @@ use object::read::elf::Sym;
 use super::location::Location;
 use crate::error::{ObjectError, Result, within};
 use crate::limits;
+use crate::shader::CODE_HEADER_BYTES;
+
+const STT_AMDGPU_HSA_KERNEL: u8 = 10;
 
 /// A name for a place or a value in a code object, or for one that it expects from elsewhere.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -20,6 +23,8 @@ pub struct Symbol<'a> {
     location: Option<Location>,
     value: u64,
     size_bytes: u64,
+    /// It names the header before the code of one of Mesa's kernels.
+    pub(crate) is_code_header: bool,
 }
 
 /// What a [`Symbol`] names.
@@ -38,7 +43,15 @@ pub enum SymbolKind {
     Other,
 }
 
-impl Symbol<'_> {
+impl<'a> Symbol<'a> {
+    /// The name, unless it is not UTF-8.
+    pub(crate) fn borrowed_name(&self) -> Option<&'a str> {
+        match self.name {
+            Cow::Borrowed(name) => Some(name),
+            Cow::Owned(_) => None,
+        }
+    }
+
     /// The name, mangled if it is C++. Bytes that are not UTF-8 are given as U+FFFD.
     pub fn name(&self) -> &str {
         &self.name
@@ -106,11 +119,12 @@ impl<'a> Symbols<'a> {
             ));
         }
         let is_placed = matches!(section, 1..elf::SHN_LORESERVE | elf::SHN_XINDEX);
+        let is_code_header = entry.st_type() == STT_AMDGPU_HSA_KERNEL;
         Ok(Symbol {
             name: String::from_utf8_lossy(budget.read(self.names, entry.st_name(LE))?),
             kind: match entry.st_type() {
                 elf::STT_FUNC => SymbolKind::Function,
-                elf::STT_OBJECT | elf::STT_COMMON => SymbolKind::Data,
+                elf::STT_OBJECT | elf::STT_COMMON | STT_AMDGPU_HSA_KERNEL => SymbolKind::Data,
                 elf::STT_NOTYPE => SymbolKind::Untyped,
                 elf::STT_SECTION => SymbolKind::Section,
                 _ => SymbolKind::Other,
@@ -119,7 +133,12 @@ impl<'a> Symbols<'a> {
             is_undefined: section == elf::SHN_UNDEF,
             location: is_placed.then(|| Location::new(is_linked, section.into(), value)),
             value,
-            size_bytes: entry.st_size(LE),
+            size_bytes: if is_code_header {
+                CODE_HEADER_BYTES
+            } else {
+                entry.st_size(LE)
+            },
+            is_code_header,
         })
     }
 }

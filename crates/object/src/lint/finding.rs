@@ -5,6 +5,8 @@ use amdgpu_regs::Bank;
 use amdgpu_regs::budget::BudgetError;
 use amdgpu_targets::{CodeObjectVersion, Excerpt, Processor, Severity, WorkgroupMode};
 
+use super::rule::ObjectRule;
+
 /// One broken rule, with the values that break it. Arguments are numbered from 0.
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, thiserror::Error, strum::IntoStaticStr, strum::VariantNames,
@@ -212,6 +214,10 @@ pub enum Finding {
     )]
     #[non_exhaustive]
     CodeNotExecutable { address: u64 },
+    #[error(
+        "the descriptor's symbol is local or hidden, so no runtime finds the kernel; give the kernel `.globl`"
+    )]
+    DescriptorNotExported,
 }
 
 impl Finding {
@@ -222,22 +228,12 @@ impl Finding {
 
     /// How much it matters. All findings of one rule matter equally.
     pub fn severity(&self) -> Severity {
-        match self {
-            Self::Descriptor(violation) if violation.is_harmless() => Severity::Note,
-            Self::KernargSizeUnstated { .. }
-            | Self::SpareRegisters { .. }
-            | Self::EntrySgprs { .. }
-            | Self::ValueAlignment { .. }
-            | Self::KernargPadding { .. }
-            | Self::KernargTail { .. } => Severity::Note,
-            Self::MissingMetadata
-            | Self::MissingKey { .. }
-            | Self::WorkgroupMode { .. }
-            | Self::DynamicStack { .. }
-            | Self::WorkgroupFit(_)
-            | Self::ArgKind { .. }
-            | Self::PointerAlignment { .. } => Severity::Warning,
-            _ => Severity::Error,
-        }
+        ObjectRule::from(self).severity()
+    }
+}
+
+impl From<&Finding> for ObjectRule {
+    fn from(finding: &Finding) -> Self {
+        Self::named(finding.rule())
     }
 }

@@ -12,7 +12,7 @@ use object::read::elf::FileHeader;
 use super::finding::Finding;
 use crate::elf::{self, Segment};
 use crate::error::ObjectError;
-use crate::{CodeObject, Kernel};
+use crate::{CodeObject, Kernel, ObjectRule, Os};
 
 /// Where `e_flags` holds the version of a generic processor.
 const GENERIC_VERSION_SHIFT: u32 = 24;
@@ -51,7 +51,13 @@ impl ObjectFinding {
 
     /// How much it matters.
     pub fn severity(&self) -> Severity {
-        Severity::Error
+        ObjectRule::from(self).severity()
+    }
+}
+
+impl From<&ObjectFinding> for ObjectRule {
+    fn from(finding: &ObjectFinding) -> Self {
+        Self::named(finding.rule())
     }
 }
 
@@ -64,6 +70,10 @@ impl CodeObject<'_> {
     pub fn lint(&self) -> Result<Vec<ObjectFinding>, ObjectError> {
         let (header, processor) = (elf::header(self.bytes())?, self.target_id().processor());
         let mut findings = Vec::new();
+        // A graphics driver is its own linker, and supplies symbols.
+        if self.os() != Os::Hsa {
+            return Ok(findings);
+        }
         if processor.is_generic() && header.e_flags(LE) >> GENERIC_VERSION_SHIFT == 0 {
             findings.push(ObjectFinding::GenericVersion { processor });
         }

@@ -5,14 +5,15 @@ mod arguments;
 mod finding;
 mod loader;
 mod registers;
+mod rule;
 
 use amdgpu_abi::{KernelDescriptor, Violation};
 use amdgpu_targets::Target;
-use strum::VariantNames;
 
 use crate::{Kernel, Metadata};
 pub use finding::Finding;
 pub use loader::ObjectFinding;
+pub use rule::ObjectRule;
 
 /// A kernel's two accounts of itself.
 #[derive(Clone, Copy)]
@@ -24,25 +25,14 @@ struct Pair<'a> {
 
 type PairRule = fn(Pair<'_>) -> Option<Finding>;
 
-/// The name of every lint rule, in alphabetical order.
-pub fn lint_rules() -> Vec<&'static str> {
-    let lists = [
-        Finding::VARIANTS,
-        Violation::VARIANTS,
-        ObjectFinding::VARIANTS,
-    ];
-    // A descriptor's findings go by the name of the violation.
-    let mut rules = Vec::from_iter(lists.concat().into_iter().filter(|&it| it != "descriptor"));
-    rules.extend(amdgpu_analysis::Rule::iter().map(amdgpu_analysis::Rule::name));
-    rules.sort_unstable();
-    rules.dedup();
-    rules
-}
-
 impl Kernel<'_> {
     /// Everything that is wrong or odd about the kernel's descriptor and metadata, the most severe
-    /// first. [`CodeObject::lint`](crate::CodeObject::lint) judges the object as a whole.
+    /// first. [`CodeObject::lint`](crate::CodeObject::lint) judges the object as a whole. A
+    /// [shader](Self::is_shader) has neither.
     pub fn lint(&self) -> Vec<Finding> {
+        if self.is_shader() {
+            return Vec::new();
+        }
         let (mut findings, target) = (Vec::new(), self.target());
         match self.descriptor() {
             Some(descriptor) => {
@@ -50,6 +40,7 @@ impl Kernel<'_> {
                 findings.extend(descriptor_alignment(self.symbol_value));
                 findings.extend(entry_alignment(self, &findings));
                 findings.extend(loader::entry_point(self));
+                findings.extend((!self.is_exported).then_some(Finding::DescriptorNotExported));
             }
             None => findings.push(Finding::MissingDescriptor),
         }

@@ -54,7 +54,7 @@ macro_rules! metadata {
         }
 
         impl Metadata<'_> {
-            pub(super) fn empty() -> Self {
+            pub(crate) fn empty() -> Self {
                 Self {
                     name: None, symbol: None, args: Vec::new(), labels: Vec::new(), wgp_mode: None,
                     source: Source::default(), $($field: None,)+
@@ -194,6 +194,16 @@ impl<'a> Metadata<'a> {
                 WorkgroupMode::Cu
             }
         })
+    }
+
+    pub(crate) fn with_workgroup_mode(mut self, mode: WorkgroupMode) -> Self {
+        self.wgp_mode = Some(mode == WorkgroupMode::Wgp);
+        self
+    }
+
+    pub(crate) fn with_name(mut self, name: &'a str) -> Self {
+        self.name = Some(name);
+        self
     }
 
     /// The kernel's `.name`, or else its `.symbol` without the `.kd`.

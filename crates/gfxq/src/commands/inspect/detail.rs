@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use amdgpu_object::{EntryLayout, Kernel, KernelArg, Metadata};
 
-use super::resources::{Resources, or_dash};
+use super::resources::{Resources, limited_by, or_dash, scratch_text};
 use crate::map;
 use crate::output::{HEADING, Output, Printable};
 use crate::scan::demangled;
@@ -27,11 +27,14 @@ impl Detail {
             kernel.entry_layout(),
         );
         let mut facts = Vec::from_iter((title != kernel.name()).then(|| kernel.name().to_owned()));
+        let kind = match kernel.is_shader() {
+            true => "a shader".to_owned(),
+            false => format!("code object v{}", kernel.version()),
+        };
         facts.push(format!(
-            "{file}: {}, {}, code object v{}",
+            "{file}: {}, {}, {kind}",
             target.id(),
-            target.wave_size(),
-            kernel.version()
+            target.wave_size()
         ));
         facts.extend(resource_lines(kernel));
         facts.extend(
@@ -84,12 +87,12 @@ fn resource_lines(kernel: &Kernel<'_>) -> [String; 2] {
         usage.agprs(),
         or_dash(usage.sgprs()),
         usage.lds_bytes(),
-        resources.scratch_text(),
+        scratch_text(&resources),
         resources.spills()
     );
     let (slots, limits) = (
         kernel.target().max_waves_per_simd(),
-        resources.limited_by().join(" and "),
+        limited_by(&resources).join(" and "),
     );
     let occupancy = match kernel
         .occupancy()

@@ -8,7 +8,7 @@ use std::ops::Range;
 use amdgpu_object::{ArgKind, EntryLayout, Kernel, KernelArg, Metadata};
 use serde::Serialize;
 
-use super::resources::Resources;
+use super::resources::{Resources, limited_by};
 use crate::map;
 use crate::output::{append_json_text, write_json};
 
@@ -33,9 +33,9 @@ pub fn lines(file: &str, kernels: &[Kernel<'_>]) -> Box<[u8]> {
     let mut lines = Vec::with_capacity(kernels.iter().map(likely_bytes).sum());
     let (mut origin, mut entry) = (Repeated(None), Repeated(None));
     for kernel in kernels {
-        origin.append(&mut lines, (kernel.target().id(), kernel.version()), |line, (id, version)| {
+        origin.append(&mut lines, (kernel.target().id(), (!kernel.is_shader()).then(|| kernel.version())), |line, (id, version)| {
             line.push(b'{');
-            fields! { line, file: file, target: format_args!("{id}"), code_object_version: version.number(), }
+            fields! { line, file: file, target: format_args!("{id}"), code_object_version: version.map(|it| it.number()), }
         });
         append_figures(&mut lines, kernel);
         entry.append(&mut lines, kernel.entry_layout().ok(), |line, entry| {
@@ -88,7 +88,7 @@ fn append_figures(line: &mut Vec<u8>, kernel: &Kernel<'_>) {
         sgpr_spills: resources.sgpr_spills,
         workgroup: resources.usage.workgroup_size(),
         occupancy: resources.waves_per_simd(),
-        limited_by: resources.limited_by(),
+        limited_by: limited_by(&resources),
         user_sgpr_count: descriptor.map(|descriptor| descriptor.user_sgpr_count(target)),
     }
 }

@@ -16,6 +16,7 @@ use crate::scan::Selection;
 use detail::Detail;
 use resources::SortBy;
 use summary::{Item, Summary};
+pub use table::print_fitted;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -57,7 +58,7 @@ impl Args {
     fn print_json(&self, output: &mut Output) -> Result<()> {
         let print = |output: &mut Output, lines: Box<[u8]>| output.write_all(&lines);
         if self.sort.is_none() {
-            return self.selection.scan(output, json::lines, print).map(drop);
+            return self.selection.scan(output, json::lines, print);
         }
         let line =
             |file: &str, kernel: &Kernel<'_>| json::lines(file, std::slice::from_ref(kernel));

@@ -2,7 +2,8 @@
 
 use std::cmp::Reverse;
 
-use amdgpu_object::{Kernel, Metadata, Occupancy, Usage};
+use amdgpu_object::{Kernel, Occupancy};
+pub use amdgpu_survey::Resources;
 
 use crate::commands::occupancy::key;
 use crate::scan::demangled;
@@ -44,56 +45,15 @@ impl SortBy {
     }
 }
 
-pub struct Resources {
-    pub usage: Usage,
-    /// `None` if the usage does not fit the processor.
-    occupancy: Option<Occupancy>,
-    pub scratch_bytes: u32,
-    pub has_dynamic_stack: bool,
-    pub sgpr_spills: u32,
-    pub vgpr_spills: u32,
+pub fn limited_by(resources: &Resources) -> Vec<&'static str> {
+    let limits = resources.occupancy.iter().flat_map(Occupancy::limited_by);
+    limits.map(key).collect()
 }
 
-impl Resources {
-    pub fn of(kernel: &Kernel<'_>) -> Self {
-        let (metadata, occupancy) = (kernel.metadata(), kernel.occupancy().ok());
-        Self {
-            usage: occupancy.map_or_else(|| kernel.usage(), |occupancy| occupancy.usage()),
-            occupancy,
-            scratch_bytes: kernel.scratch_bytes().unwrap_or(0),
-            has_dynamic_stack: kernel
-                .descriptor()
-                .is_some_and(|descriptor| descriptor.uses_dynamic_stack())
-                || metadata.and_then(Metadata::uses_dynamic_stack) == Some(true),
-            sgpr_spills: metadata.and_then(Metadata::sgpr_spills).unwrap_or(0),
-            vgpr_spills: metadata.and_then(Metadata::vgpr_spills).unwrap_or(0),
-        }
-    }
-
-    pub fn waves_per_simd(&self) -> Option<u32> {
-        self.occupancy.as_ref().map(Occupancy::waves_per_simd)
-    }
-
-    pub fn limited_by(&self) -> Vec<&'static str> {
-        self.occupancy
-            .iter()
-            .flat_map(Occupancy::limited_by)
-            .map(key)
-            .collect()
-    }
-
-    pub fn spills(&self) -> u32 {
-        self.sgpr_spills.saturating_add(self.vgpr_spills)
-    }
-
-    /// The scratch size, with a `+` if the stack can grow past it.
-    pub fn scratch_text(&self) -> String {
-        format!(
-            "{}{}",
-            self.scratch_bytes,
-            if self.has_dynamic_stack { "+" } else { "" }
-        )
-    }
+/// The scratch size, with a `+` if the stack can grow past it.
+pub fn scratch_text(resources: &Resources) -> String {
+    let mark = if resources.has_dynamic_stack { "+" } else { "" };
+    format!("{}{mark}", resources.scratch_bytes)
 }
 
 /// A figure, or a dash where it is not known.

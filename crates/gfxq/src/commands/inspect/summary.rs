@@ -7,7 +7,7 @@ use std::io::{self, Write};
 use amdgpu_object::{Kernel, TargetId};
 use serde::Serialize;
 
-use super::resources::{Resources, or_dash};
+use super::resources::{Resources, or_dash, scratch_text};
 use super::table::print_fitted;
 use crate::output::{HEADING, Output, Printable};
 use crate::scan::{counted, demangled};
@@ -72,7 +72,7 @@ impl Item {
             dynamic_stack: resources.has_dynamic_stack,
             vgpr_spills: resources.vgpr_spills,
             sgpr_spills: resources.sgpr_spills,
-            scratch_text: resources.scratch_text(),
+            scratch_text: scratch_text(&resources),
         });
         Self {
             target: kernel.target().id(),

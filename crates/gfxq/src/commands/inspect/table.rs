@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use amdgpu_object::Kernel;
 
-use super::resources::{Resources, or_dash};
+use super::resources::{Resources, limited_by, or_dash, scratch_text};
 use crate::output::{Output, Printable};
 use crate::scan::{counted, demangled};
 
@@ -37,7 +37,7 @@ pub fn row(file: &str, kernel: &Kernel<'_>) -> Row {
     let occupancy = match resources.waves_per_simd() {
         None => "does not fit".to_owned(),
         Some(waves) if waves == slots => format!("{waves}/{slots}"),
-        Some(waves) => format!("{waves}/{slots} {}", resources.limited_by().join(",")),
+        Some(waves) => format!("{waves}/{slots} {}", limited_by(&resources).join(",")),
     };
     vec![
         Printable(file).to_string(),
@@ -47,7 +47,7 @@ pub fn row(file: &str, kernel: &Kernel<'_>) -> Row {
         resources.usage.agprs().to_string(),
         or_dash(resources.usage.sgprs()),
         resources.usage.lds_bytes().to_string(),
-        resources.scratch_text(),
+        scratch_text(&resources),
         resources.spills().to_string(),
         or_dash(kernel.kernarg_bytes()),
         occupancy,

@@ -1,13 +1,11 @@
-//! Matching kernel names against `--kernel`.
+//! Matching kernel names against a pattern.
 
-use std::convert::Infallible;
-use std::str::FromStr;
-
-use super::names::{demangled, demangled_in_full};
-use super::spelling;
+use super::{demangled, demangled_in_full, spelling};
 
 /// Text that a name must contain; `^` ties it to the start and `$` to the end.
-#[derive(Clone)]
+///
+/// It may be pasted from a profiler, `llvm-cxxfilt` or `c++filt`.
+#[derive(Clone, Debug)]
 pub struct Pattern {
     typed: Needle,
     /// The text in the common spelling, if it may be what another tool printed.
@@ -15,7 +13,7 @@ pub struct Pattern {
     has_inner_types: bool,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 struct Needle {
     text: String,
     is_start: bool,
@@ -33,9 +31,17 @@ impl Pattern {
             || self.pasted.as_ref().is_some_and(|pasted| {
                 pasted.is_in(name)
                     || pasted.is_in(&spelling::common(&shown))
-                    || (self.has_inner_types && pasted.names_instance(name))
+                    || ((self.has_inner_types || expands_pack(name)) && pasted.names_instance(name))
             })
     }
+}
+
+/// Whether a parameter may be a pack with qualifiers, which our demangler gives only to its last type.
+fn expands_pack(mangled: &str) -> bool {
+    let mut expansions = mangled.split("Dp").skip(1);
+    expansions.any(|pattern| {
+        pattern.starts_with(['P', 'R', 'O', 'K', 'N']) || pattern.starts_with(char::is_numeric)
+    })
 }
 
 impl Needle {
@@ -75,10 +81,8 @@ impl Needle {
     }
 }
 
-impl FromStr for Pattern {
-    type Err = Infallible;
-
-    fn from_str(pattern: &str) -> Result<Self, Infallible> {
+impl From<&str> for Pattern {
+    fn from(pattern: &str) -> Self {
         let from_start = pattern.strip_prefix('^');
         let rest = from_start.unwrap_or(pattern);
         let to_end = rest.strip_suffix('$');
@@ -91,11 +95,11 @@ impl FromStr for Pattern {
         let has_inner_types = pasted
             .as_ref()
             .is_some_and(|it| spelling::has_inner_types(&it.text));
-        Ok(Self {
+        Self {
             typed,
             pasted,
             has_inner_types,
-        })
+        }
     }
 }
 
@@ -107,7 +111,7 @@ mod tests {
     const NAMES: &str = include_str!("demangled.tsv");
 
     fn matches(pattern: &str, name: &str) -> bool {
-        pattern.parse::<Pattern>().unwrap().matches(name)
+        Pattern::from(pattern).matches(name)
     }
 
     #[test]
