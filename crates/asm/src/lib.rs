@@ -28,11 +28,16 @@
 #![forbid(unsafe_code)]
 
 pub mod builder;
+mod fix;
+pub mod lift;
 mod text;
 
 pub use amdgpu_operands::Verdict;
-pub use amdgpu_targets::{CodeObjectVersion, Processor, TargetId, WaveSize, WorkgroupMode};
+pub use amdgpu_targets::{
+    CodeObjectVersion, Processor, Severity, TargetId, WaveSize, WorkgroupMode,
+};
+pub use fix::{Fix, FixOptions, Fixed};
 pub use text::{
-    Assembler, Assembly, AssemblyError, CheckedStatement, Diagnostic, Fix, InputError, SourcePlace,
-    Via, limits,
+    Assembler, Assembly, AssemblyError, CheckedStatement, Diagnostic, InputError, SourcePlace, Via,
+    limits,
 };

@@ -4,6 +4,7 @@ use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
 
 use amdgpu_analysis::{Change, Edit, Program};
+use amdgpu_codec::Inst;
 
 use crate::body::Body;
 use crate::error::BodyError;
@@ -19,7 +20,9 @@ const MOST_ROUNDS: u32 = 16;
 pub struct Mend {
     /// What was done, and why. Its address is one of a layout that no longer holds.
     pub edit: Edit,
-    /// Where the instruction came from at which it was done.
+    /// The instruction at which it was done, unless that is written as data.
+    pub at: Option<Inst>,
+    /// Where the instruction came from.
     pub origin: Origin,
     /// The index of the [entry](Body::entries) whose code needed it.
     pub entry: usize,
@@ -64,6 +67,7 @@ impl Body {
                         edits.push((line, edit.change()));
                         mends.push(Mend {
                             edit,
+                            at: self.lines[line].op().map(|op| op.inst),
                             origin,
                             entry,
                         });

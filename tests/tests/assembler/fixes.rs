@@ -48,17 +48,18 @@ fn symbols_sizes_data_and_descriptors_follow_the_code() {
     let fixes = fixes.map(|it| {
         (
             it.function(),
-            it.place().line(),
-            it.place().outermost().line(),
+            it.place().unwrap().line(),
+            it.place().unwrap().outermost().line(),
         )
     });
     assert_eq!(
         Vec::from_iter(fixes),
         [(Some("k"), 3, 9), (Some("f"), 3, 19)]
     );
-    assert_eq!(
-        assembly.fixes()[0].to_string(),
-        format!("inserted `{WAIT}` before this")
+    let done = assembly.fixes()[0].to_string();
+    assert!(
+        done.starts_with(&format!("inserted `{WAIT}` before `")),
+        "{done}"
     );
 }
 

@@ -102,11 +102,17 @@ impl Assembler {
     /// let assembly = assembler.assemble("load.s", text.as_bytes())?;
     /// let fix = &assembly.fixes()[0];
     /// assert_eq!(fix.to_string(), "inserted `s_waitcnt lgkmcnt(0)` before this");
-    /// assert_eq!(fix.place().line(), 2);
+    /// assert_eq!(fix.place().unwrap().line(), 2);
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
-    pub fn with_fixes(mut self) -> Self {
-        self.options.wants_fixes = true;
+    pub fn with_fixes(self) -> Self {
+        self.with_fixes_for(crate::Severity::Note)
+    }
+
+    /// The same for only what lint finds with this severity or worse. [`with_fixes`](Self::with_fixes)
+    /// mends notes too, and so pads wherever LLVM would.
+    pub fn with_fixes_for(mut self, least: crate::Severity) -> Self {
+        self.options.fixes = Some(least);
         self
     }
 

@@ -8,8 +8,8 @@ use amdgpu_targets::Target;
 
 use super::diagnostic::Diagnostic;
 use super::error::AssemblyError;
-use super::fix::Fix;
 use super::place::SourcePlace;
+use crate::fix::Fix;
 
 /// A linked code object, and where its parts were written.
 #[derive(Clone, Debug)]

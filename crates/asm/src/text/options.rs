@@ -14,7 +14,8 @@ pub(super) struct Options {
     pub symbols: Vec<(String, i64)>,
     pub forbids_files: bool,
     pub wants_source_map: bool,
-    pub wants_fixes: bool,
+    /// The least severity that is mended.
+    pub fixes: Option<amdgpu_targets::Severity>,
 }
 
 /// What a pass over the text is for.

@@ -61,7 +61,11 @@ impl<'a> Session<'a> {
         Self {
             options,
             goal,
-            code: Code::new(target, waves, options.wants_fixes && goal == Goal::Assemble),
+            code: Code::new(
+                target,
+                waves,
+                options.fixes.is_some() && goal == Goal::Assemble,
+            ),
             unit: Unit::new(options, goal, target),
             signs: Signs {
                 listed_instruction: listed_instruction(&reader.top.buffer),

@@ -158,7 +158,7 @@ impl Layout {
                 match inst.literal_offset_bytes().filter(fits) {
                     Some(start) => {
                         let bits = self.resolve(value, offset + start as u64, origin)?;
-                        with_literal(inst, start, bits)
+                        inst.with_literal(bits).ok()
                     }
                     None => None,
                 }
@@ -272,13 +272,4 @@ impl Layout {
             None => Program::new(code, self.target)?,
         })
     }
-}
-
-fn with_literal(inst: Inst, start: usize, bits: u64) -> Option<Inst> {
-    let mut bytes = inst.bytes().to_vec();
-    bytes[start..].copy_from_slice(&bits.to_le_bytes()[..inst.size_bytes() - start]);
-    amdgpu_codec::Decoder::new(inst.target())
-        .ok()?
-        .decode(&bytes)
-        .ok()
 }

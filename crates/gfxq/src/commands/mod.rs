@@ -7,6 +7,7 @@ mod diff;
 mod disasm;
 mod explain;
 mod extract;
+mod fix;
 mod function;
 mod imm;
 mod inspect;
@@ -34,6 +35,8 @@ pub enum Command {
     Check(check::Args),
     /// Assemble a file into a linked code object
     Asm(asm::Args),
+    /// Insert the missing waits and hazard remedies into assembly or a code object
+    Fix(fix::Args),
     /// Lay out a kernel's entry registers and arguments from its signature
     Kernel(kernel::Args),
     /// Lay out a function's arguments and return value from its signature
@@ -71,6 +74,7 @@ impl Command {
             Self::Occupancy(args) => occupancy::run(args, output),
             Self::Check(args) => check::run(args, output),
             Self::Asm(args) => asm::run(args, output),
+            Self::Fix(args) => fix::run(args, output),
             Self::Kernel(args) => kernel::run(args, output),
             Self::Function(args) => function::run(args, output),
             Self::Inspect(args) => inspect::run(args, output),

@@ -130,20 +130,35 @@ pub fn assemble(
     output: &mut Output,
 ) -> anyhow::Result<Option<Assembly>> {
     let source = Source::new(path);
-    let failure = || format!("cannot assemble {}", Printable(&source.name));
-    match assembler.assemble(&source.name, source.open().with_context(failure)?) {
+    let text = source.open().with_context(|| failure(&source))?;
+    assemble_text(assembler, &source, text, print, output)
+}
+
+fn failure(source: &Source) -> String {
+    format!("cannot assemble {}", Printable(&source.name))
+}
+
+/// The same for a file that is open, or has been read.
+pub fn assemble_text(
+    assembler: &Assembler,
+    source: &Source,
+    text: impl Read,
+    print: fn(&Source, &[Diagnostic], &mut Output) -> io::Result<()>,
+    output: &mut Output,
+) -> anyhow::Result<Option<Assembly>> {
+    match assembler.assemble(&source.name, text) {
         Ok(assembly) => Ok(Some(assembly)),
         Err(AssemblyError::Refused(diagnostics)) => {
             output.raise_status(Status::Illegal);
-            print(&source, &diagnostics, output)?;
+            print(source, &diagnostics, output)?;
             Ok(None)
         }
         Err(AssemblyError::Input(error)) => {
-            Err(anyhow!("{}: {error}{}", failure(), advice(&error)))
+            Err(anyhow!("{}: {error}{}", failure(source), advice(&error)))
         }
         Err(error) => {
             output.raise_status(Status::Illegal);
-            complain(format_args!("{}: {error}", failure()));
+            complain(format_args!("{}: {error}", failure(source)));
             Ok(None)
         }
     }

@@ -75,6 +75,11 @@ impl<'a> MetadataNote<'a> {
         Self(bytes.into())
     }
 
+    /// The same note, with its own copy of the bytes.
+    pub fn into_owned(self) -> MetadataNote<'static> {
+        MetadataNote(self.0.into_owned().into())
+    }
+
     /// Its MessagePack.
     pub fn bytes(&self) -> &[u8] {
         &self.0

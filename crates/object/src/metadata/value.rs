@@ -44,6 +44,15 @@ impl<'a> MetadataValue<'a> {
             .map(|(_, value)| value)
     }
 
+    /// The same, to change.
+    pub fn get_mut(&mut self, key: &str) -> Option<&mut Self> {
+        let Self::Map(entries) = self else {
+            return None;
+        };
+        let entry = entries.iter_mut().rfind(|(it, _)| it.as_str() == Some(key));
+        entry.map(|(_, value)| value)
+    }
+
     /// The string, if this is one.
     pub fn as_str(&self) -> Option<&str> {
         match self {

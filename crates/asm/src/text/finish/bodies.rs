@@ -19,9 +19,9 @@ use super::Finish;
 use super::distances::Distances;
 use super::fixups::needs_padding;
 use super::layout::{MOST_ROUNDS, Restretched};
+use crate::fix::{Action, Fix, Site};
 use crate::text::deferred::Slot;
 use crate::text::fault::Fault;
-use crate::text::fix::Fix;
 use crate::text::pieces::{Content, Extent, Fill, Location};
 use crate::text::place::SourcePlace;
 use crate::text::symbols::SymbolId;
@@ -52,7 +52,7 @@ struct Index {
 impl Finish<'_> {
     /// Mends code if that was asked for, and pads the branches that the hardware would take wrongly.
     pub(super) fn change_code(&mut self) {
-        let mends = self.options.wants_fixes;
+        let mends = self.options.fixes.is_some();
         let sections = match mends {
             true => self.unit.sections_of_code(),
             false => self.unit.sections_with_faulty_branches(),
@@ -65,7 +65,7 @@ impl Finish<'_> {
         let mut all: Vec<_> = sections.iter().map(gather).collect();
         for round in 1.. {
             for gathered in &mut all {
-                self.lay_out_body(gathered, mends);
+                self.lay_out_body(gathered);
             }
             self.unit.expressions.forget();
             let mut outcome = Restretched::default();
@@ -85,10 +85,10 @@ impl Finish<'_> {
         (self.unit.awaited.fixups).retain(|_| is_resolved.next() == Some(false));
     }
 
-    fn lay_out_body(&mut self, gathered: &mut Gathered, mends: bool) {
-        let outcome = match mends {
-            true => gathered.body.mend(),
-            false => gathered.body.lay_out().map(|layout| (layout, Vec::new())),
+    fn lay_out_body(&mut self, gathered: &mut Gathered) {
+        let outcome = match self.options.fixes {
+            Some(_) => gathered.body.mend(),
+            None => gathered.body.lay_out().map(|layout| (layout, Vec::new())),
         };
         let (layout, mends) = match outcome {
             Ok(done) => done,
@@ -112,8 +112,8 @@ impl Finish<'_> {
             .unit
             .place_near(mend.origin.0 as usize)
             .map(|place| Fix {
-                edit: mend.edit,
-                place,
+                action: Action::Edit(mend.edit, mend.at),
+                site: Site::Source(place),
                 function: gathered.functions[mend.entry].map(name),
             });
         let location = Location::start_of(mend.origin.0 as usize);

@@ -14,7 +14,6 @@ use amdgpu_object::RelocationKind;
 use super::deferred::Deferred;
 use super::error::InputError;
 use super::fault::{Fault, Weight};
-use super::fix::Fix;
 use super::log::{Log, Turn};
 use super::options::{Goal, Options};
 use super::pieces::Location;
@@ -22,6 +21,7 @@ use super::place::SourcePlace;
 use super::session::{Session, Signs};
 use super::symbols::SymbolId;
 use super::unit::Unit;
+use crate::fix::Fix;
 
 /// A field that the linker fills in.
 struct Link {
