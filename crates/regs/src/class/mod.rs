@@ -70,6 +70,16 @@ impl RegClass {
         }
     }
 
+    /// The first and the last member in `bank`, if there is any.
+    #[inline]
+    pub const fn bounds(self, bank: Bank) -> Option<(Reg, Reg)> {
+        let span = self.span(bank.page());
+        match (span.first(), span.last()) {
+            (Some(first), Some(last)) => Some((first, last)),
+            _ => None,
+        }
+    }
+
     /// Whether `reg` is a member.
     #[inline]
     pub const fn contains(self, reg: Reg) -> bool {

@@ -1,0 +1,506 @@
+//! Giving each group of one file its registers.
+//!
+//! Groups are placed one after another, each at the lowest place that is free whenever its webs
+//! are live. The order decides how tight that is, so several are tried, until one needs no more
+//! registers than are live at once.
+
+use alloc::vec;
+use alloc::vec::Vec;
+use core::cmp::Reverse;
+
+use amdgpu_regs::RegSet;
+
+use crate::Rule;
+use crate::groups::{Bonds, Groups, Misfit};
+use crate::liveness::{Liveness, Span};
+use crate::program::{File, Link, Program};
+use crate::taken::Taken;
+
+const UNPLACED: i32 = i32::MIN;
+/// How often the groups that ended highest are moved to the front, for each first order.
+const PROMOTIONS: usize = 6;
+
+/// The numbers of the registers of `file` in `set`.
+pub fn numbers(set: &RegSet, file: File) -> impl Iterator<Item = u32> {
+    let is_inside = move |reg: &amdgpu_regs::Reg| File::of(reg.bank()) == Some(file);
+    set.iter().filter(is_inside).filter_map(|reg| reg.index())
+}
+
+/// One file, with all that is not for the allocator to choose.
+pub struct Floor<'a> {
+    program: &'a Program,
+    liveness: &'a Liveness,
+    bonds: &'a Bonds,
+    file: File,
+    webs: Vec<u32>,
+    /// For each point, a moment. Only the points at which the most webs are live need their own.
+    moments: Vec<u32>,
+    fixed: Taken,
+    named_count: u32,
+    /// The most webs that are live at once, and where.
+    pub peak: u32,
+    pub peak_point: u32,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Assignment {
+    /// Each web of the file, and its register.
+    pub places: Vec<(u32, u32)>,
+    pub count: u32,
+    /// The operands whose rules it breaks.
+    pub misfits: Vec<Misfit>,
+    copies: u32,
+}
+
+impl<'a> Floor<'a> {
+    pub fn new(
+        program: &'a Program,
+        liveness: &'a Liveness,
+        bonds: &'a Bonds,
+        file: File,
+    ) -> Option<Self> {
+        let webs = Vec::from_iter(liveness.webs_in(file));
+        if webs.is_empty() {
+            return None;
+        }
+        let calls = program.clobbers.iter().map(|(instruction, set)| {
+            let start = 2 * program.step_of[*instruction as usize] + 1;
+            (
+                Span {
+                    start,
+                    end: start + 1,
+                },
+                set,
+            )
+        });
+        // Each point first counts the spans that start there, and in its high half those that end.
+        let mut moments = vec![0_u64; 2 * program.steps.len() + 1];
+        let spans = webs.iter().flat_map(|&web| liveness.spans(web)).copied();
+        for span in spans.chain(calls.clone().map(|call| call.0)) {
+            moments[span.start as usize] += 1;
+            moments[span.end as usize] += 1 << 32;
+        }
+        let (mut moment, mut is_rising, mut live, mut peak) = (0, false, 0, (0, 0));
+        let mut call_points = calls.clone().map(|call| call.0.start).peekable();
+        let moments = Vec::from_iter((0..).zip(moments).map(|(point, changes)| {
+            let (starts, ends) = (changes as u32, (changes >> 32) as u32);
+            moment += u32::from(is_rising && ends != 0);
+            is_rising = starts != 0 || is_rising && ends == 0;
+            live = live + starts - ends;
+            let webs = live - u32::from(call_points.next_if_eq(&point).is_some());
+            peak = if webs > peak.0 { (webs, point) } else { peak };
+            moment
+        }));
+        let mut floor = Self {
+            program,
+            liveness,
+            bonds,
+            file,
+            webs: Vec::new(),
+            moments,
+            fixed: Taken::new(moment),
+            named_count: 0,
+            peak: peak.0,
+            peak_point: peak.1,
+        };
+        for &web in webs
+            .iter()
+            .filter(|&&web| liveness.webs[web as usize].is_named())
+        {
+            let register = liveness.webs[web as usize].offset.into();
+            floor.named_count = floor.named_count.max(register + 1);
+            for &span in liveness.spans(web) {
+                floor.fixed.add(register, floor.in_moments(span));
+            }
+        }
+        for (span, set) in calls {
+            let span = floor.in_moments(span);
+            numbers(set, file).for_each(|register| floor.fixed.add(register, span));
+        }
+        Some(Self { webs, ..floor })
+    }
+
+    pub fn reserve(&mut self, register: u32) {
+        self.fixed.reserve(register);
+    }
+
+    /// No assignment has fewer registers, unless it lets equal values share one.
+    pub fn least(&self) -> u32 {
+        self.peak.max(self.named_count)
+    }
+
+    #[inline]
+    fn in_moments(&self, span: Span) -> Span {
+        Span {
+            start: self.moments[span.start as usize],
+            end: self.moments[span.end as usize],
+        }
+    }
+
+    /// The best assignment found. The search stops at one of `enough` registers, and `limit` says
+    /// which groups are short of places.
+    pub fn assign(&self, choices: &[&Groups], enough: u32, limit: u32) -> Assignment {
+        let enough = enough.max(self.least());
+        let rank = |it: &Assignment| {
+            (
+                it.count > limit,
+                it.misfits.len(),
+                it.count.max(enough),
+                it.copies,
+            )
+        };
+        let mut best: Option<Assignment> = None;
+        for order in [Order::Width, Order::Start, Order::Area] {
+            for groups in choices {
+                let mut roots = self.sorted(groups, order, limit);
+                let mut placer = Placer::new(self, groups);
+                for _ in 0..=PROMOTIONS {
+                    let found = placer.run(&roots, enough);
+                    let is_done = found.count <= enough && found.misfits.is_empty();
+                    let best = match &mut best {
+                        Some(best) if rank(best) <= rank(&found) => best,
+                        best => best.insert(found),
+                    };
+                    if is_done {
+                        return core::mem::take(best);
+                    }
+                    let goal = enough.max(best.count.saturating_sub(1));
+                    roots
+                        .sort_by_key(|&root| placer.end_of(root) <= goal && !placer.is_stuck(root));
+                }
+            }
+        }
+        best.unwrap_or_default()
+    }
+
+    fn sorted(&self, groups: &Groups, order: Order, limit: u32) -> Vec<u32> {
+        let is_named = |web: u32| self.liveness.webs[web as usize].is_named();
+        let roots = self
+            .webs
+            .iter()
+            .filter(|&&web| groups.root(web) == web && !is_named(web));
+        let mut keyed = Vec::from_iter(roots.map(|&root| {
+            let (group, mut start, mut area, mut follows_named) =
+                (groups.of(root), u32::MAX, 0_u32, false);
+            for web in groups.webs(root) {
+                let spans = self.liveness.spans(web);
+                start = start.min(spans.first().map_or(u32::MAX, |span| span.start));
+                if order == Order::Area {
+                    area = area.saturating_add(spans.iter().map(|it| it.end - it.start).sum());
+                }
+                follows_named |= self
+                    .bonds
+                    .hints
+                    .of(web)
+                    .iter()
+                    .any(|&other| is_named(other));
+            }
+            let is_limited = i64::from(group.highest + group.high) + 1 < i64::from(limit);
+            let size = match order {
+                Order::Width => group.width() + u32::from(follows_named) * 1024,
+                Order::Start => 0,
+                Order::Area => area,
+            };
+            ((!is_limited, Reverse(size), start), root)
+        }));
+        keyed.sort_unstable();
+        Vec::from_iter(keyed.into_iter().map(|it| it.1))
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Order {
+    /// The widest first, and then the earliest.
+    Width,
+    Start,
+    /// Those that take the most room for the longest first.
+    Area,
+}
+
+struct Placer<'a> {
+    floor: &'a Floor<'a>,
+    groups: &'a Groups,
+    taken: Taken,
+    /// By root.
+    origins: Vec<i32>,
+    /// By root: what its origin can still be modulo 8, given the banks of the groups placed so far.
+    /// Empty if nothing has a rule about banks.
+    residues: Vec<u8>,
+    undo: Vec<(u32, u8)>,
+    /// A bit for each register at which the group being placed cannot start.
+    blocked: Vec<u64>,
+    links: Vec<&'a Link>,
+    stuck: Vec<u32>,
+}
+
+impl<'a> Placer<'a> {
+    fn new(floor: &'a Floor<'a>, groups: &'a Groups) -> Self {
+        Self {
+            floor,
+            groups,
+            taken: Taken::new(0),
+            origins: vec![UNPLACED; floor.liveness.webs.len()],
+            residues: Vec::new(),
+            undo: Vec::new(),
+            blocked: Vec::new(),
+            links: Vec::new(),
+            stuck: Vec::new(),
+        }
+    }
+
+    fn end_of(&self, root: u32) -> u32 {
+        (self.origins[root as usize] + self.groups.of(root).high + 1) as u32
+    }
+
+    fn is_stuck(&self, root: u32) -> bool {
+        self.stuck.binary_search(&root).is_ok()
+    }
+
+    #[inline]
+    fn place_of(&self, web: u32) -> Option<i32> {
+        let origin = self.origins[self.groups.root(web) as usize];
+        (origin != UNPLACED).then(|| origin + self.groups.shift(web))
+    }
+
+    fn run(&mut self, roots: &[u32], enough: u32) -> Assignment {
+        let (floor, groups) = (self.floor, self.groups);
+        self.taken = floor.fixed.clone();
+        self.stuck.clear();
+        if floor
+            .program
+            .links
+            .iter()
+            .any(|it| matches!(it.rule, Rule::OtherBank { .. }))
+        {
+            let webs = 0..floor.liveness.webs.len() as u32;
+            self.residues = Vec::from_iter(webs.map(|web| groups.of(web).starts));
+        }
+        roots
+            .iter()
+            .for_each(|&root| self.origins[root as usize] = UNPLACED);
+        for &web in &floor.webs {
+            let named = &floor.liveness.webs[web as usize];
+            if named.is_named() {
+                self.origins[web as usize] = named.offset.into();
+                self.settle(web, named.offset.into());
+            }
+        }
+        let mut found = Assignment {
+            count: floor.named_count,
+            ..Assignment::default()
+        };
+        for &root in roots {
+            self.block(root);
+            let origin = match self.choose(root, enough.max(found.count)) {
+                Some(origin) => origin,
+                None => self.force(root, &mut found.misfits),
+            };
+            self.origins[root as usize] = origin;
+            found.count = found.count.max(self.end_of(root));
+            for web in groups.webs(root) {
+                for &span in floor.liveness.spans(web) {
+                    self.taken
+                        .add((origin + groups.shift(web)) as u32, floor.in_moments(span));
+                }
+            }
+        }
+        self.stuck.sort_unstable();
+        let place = |web| self.place_of(web).unwrap_or_default() as u32;
+        found.places = Vec::from_iter(floor.webs.iter().map(|&web| (web, place(web))));
+        let pairs = floor
+            .bonds
+            .pairs
+            .iter()
+            .filter(|it| floor.liveness.webs[it[0] as usize].file == floor.file);
+        found.copies = pairs.filter(|&&[a, b]| place(a) != place(b)).count() as u32;
+        found
+    }
+
+    /// Finds the starts that are taken, and the links of the group.
+    fn block(&mut self, root: u32) {
+        let (floor, low) = (self.floor, self.groups.of(root).low);
+        self.blocked.clear();
+        self.blocked.resize(self.taken.layer_count(), 0);
+        self.links.clear();
+        for web in self.groups.webs(root) {
+            let shift = (self.groups.shift(web) - low) as usize;
+            let (words, bits) = (shift / 64, shift % 64);
+            for layer in words..self.blocked.len() {
+                let mut taken = self.taken.reserved(layer);
+                for &span in floor.liveness.spans(web) {
+                    taken |= self.taken.during(layer, floor.in_moments(span));
+                }
+                self.blocked[layer - words] |= taken >> bits;
+                if bits != 0 && layer > words {
+                    self.blocked[layer - words - 1] |= taken << (64 - bits);
+                }
+            }
+            let links = floor.bonds.links.of(web).iter();
+            self.links
+                .extend(links.map(|&link| &floor.program.links[link as usize]));
+        }
+    }
+
+    /// The least origin from `origin` on that is free, and is one of `residues` modulo 8.
+    #[inline]
+    fn next_free(&self, root: u32, origin: i32, residues: u8) -> i32 {
+        let low = self.groups.of(root).low;
+        let allowed = u64::from_ne_bytes([residues.rotate_left(low.rem_euclid(8) as u32); 8]);
+        let mut start = (origin + low).max(0) as usize;
+        loop {
+            let blocked = self.blocked.get(start / 64).unwrap_or(&0);
+            let free = (allowed & !blocked) >> (start % 64);
+            if free != 0 {
+                return (start as u32 + free.trailing_zeros()) as i32 - low;
+            }
+            start = (start | 63) + 1;
+        }
+    }
+
+    /// The links to placed groups that `origin` would break.
+    fn broken(&self, root: u32, origin: i32) -> impl Iterator<Item = &'a Link> {
+        let place = move |web| match self.groups.root(web) == root {
+            true => Some(origin + self.groups.shift(web)),
+            false => self.place_of(web),
+        };
+        let (program, liveness) = (self.floor.program, self.floor.liveness);
+        self.links.iter().copied().filter(move |link| {
+            match link.webs(program, liveness).map(place) {
+                [Some(a), Some(b)] => !link.holds(program, [a, b]),
+                _ => false,
+            }
+        })
+    }
+
+    /// An origin that breaks no rule: one that spares a copy and ends within `room`, or else the lowest.
+    fn choose(&mut self, root: u32, room: u32) -> Option<i32> {
+        let (groups, floor) = (self.groups, self.floor);
+        let group = groups.of(root);
+        for web in groups.webs(root).filter(|_| !floor.bonds.pairs.is_empty()) {
+            for &other in floor.bonds.hints.of(web) {
+                let Some(origin) = self.place_of(other).map(|it| it - groups.shift(web)) else {
+                    continue;
+                };
+                if (group.lowest..=group.highest).contains(&origin)
+                    && origin + group.high < room as i32
+                    && self.next_free(root, origin, group.starts) == origin
+                    && self.broken(root, origin).next().is_none()
+                    && self.settle(root, origin)
+                {
+                    return Some(origin);
+                }
+            }
+        }
+        if self.links.is_empty() {
+            let origin = self.next_free(root, group.lowest, group.starts);
+            return (origin <= group.highest).then_some(origin);
+        }
+        // Past all that is taken, one more page holds every kind of place.
+        let last = group
+            .highest
+            .min(64 * self.blocked.len() as i32 + 256 - group.low);
+        let open = self
+            .residues
+            .get(root as usize)
+            .copied()
+            .unwrap_or(group.starts);
+        for (mut residues, looks_ahead) in [(open, true), (group.starts, false)] {
+            let mut origin = group.lowest;
+            while residues != 0 {
+                origin = self.next_free(root, origin, residues);
+                if origin > last {
+                    break;
+                }
+                let worst = self
+                    .broken(root, origin)
+                    .map(|it| matches!(it.rule, Rule::OtherBank { .. }))
+                    .max();
+                match worst {
+                    None if self.settle(root, origin) || !looks_ahead => return Some(origin),
+                    None | Some(true) => residues &= !(1 << origin.rem_euclid(8)),
+                    Some(false) => origin += 1,
+                }
+            }
+        }
+        None
+    }
+
+    /// A free origin that breaks few rules. The operands of those will have to be copied.
+    fn force(&mut self, root: u32, misfits: &mut Vec<Misfit>) -> i32 {
+        let (group, floor) = (self.groups.of(root), self.floor);
+        let residues = (0..8)
+            .map(|residue| group.starts & 1 << residue)
+            .filter(|&it| it != 0);
+        let origins = residues.map(|residue| self.next_free(root, group.lowest, residue));
+        let origin = origins.min_by_key(|&origin| (self.broken(root, origin).count(), origin));
+        let origin = origin.unwrap_or_default();
+        misfits.extend(
+            self.broken(root, origin)
+                .filter_map(|link| link.misfit(floor.program)),
+        );
+        for web in self.groups.webs(root) {
+            let offset = floor.liveness.webs[web as usize].offset;
+            misfits.extend(floor.liveness.touches(web).iter().filter_map(|touch| {
+                let op = &floor.program.ops[touch.op as usize];
+                let is_too_high = origin + self.groups.shift(web) > op.highest.into();
+                (op.offset == offset && is_too_high).then_some(Misfit {
+                    step: touch.step,
+                    op: touch.op,
+                })
+            }));
+        }
+        self.stuck.push(root);
+        origin
+    }
+
+    /// Takes from the groups yet to be placed the banks that `origin` rules out for them, and for
+    /// their own partners in turn. If that would leave one with none, it changes nothing, and says so.
+    fn settle(&mut self, root: u32, origin: i32) -> bool {
+        if self.residues.is_empty() {
+            return true;
+        }
+        let (floor, groups) = (self.floor, self.groups);
+        self.undo.clear();
+        self.undo.push((root, self.residues[root as usize]));
+        self.residues[root as usize] = 1 << origin.rem_euclid(8);
+        let mut done = 0;
+        while let Some(&(changed, _)) = self.undo.get(done) {
+            done += 1;
+            for &link in groups
+                .webs(changed)
+                .flat_map(|web| floor.bonds.links.of(web))
+            {
+                let link = &floor.program.links[link as usize];
+                let webs = link.webs(floor.program, floor.liveness);
+                let own = usize::from(groups.root(webs[1]) == changed);
+                let other = groups.root(webs[1 - own]);
+                let is_open =
+                    other != changed && other != root && self.origins[other as usize] == UNPLACED;
+                if !is_open || !matches!(link.rule, Rule::OtherBank { .. }) {
+                    continue;
+                }
+                let mut allowed = 0;
+                // The distance keeps the two from being the same registers.
+                for gap in 0..8 {
+                    let mut places = webs.map(|web| groups.shift(web));
+                    places[1 - own] += gap + 4096;
+                    if link.holds(floor.program, places) {
+                        allowed |= self.residues[changed as usize].rotate_left(gap as u32);
+                    }
+                }
+                let before = self.residues[other as usize];
+                if before & !allowed != 0 {
+                    self.undo.push((other, before));
+                    self.residues[other as usize] &= allowed;
+                }
+                if before & allowed == 0 {
+                    while let Some((root, residues)) = self.undo.pop() {
+                        self.residues[root as usize] = residues;
+                    }
+                    return false;
+                }
+            }
+        }
+        true
+    }
+}

@@ -1,0 +1,472 @@
+//! The order in which things are tried: plain assignment, then copies, then spills.
+
+use alloc::borrow::Cow;
+use alloc::vec;
+use alloc::vec::Vec;
+
+use amdgpu_regs::budget::Budget;
+use amdgpu_regs::{Reg, Target};
+
+use crate::allocation::{Allocation, Placement};
+use crate::assign::{Assignment, Floor, numbers};
+use crate::groups::{Bonds, Groups, Misfit};
+use crate::import::import;
+use crate::liveness::{Liveness, Paths};
+use crate::program::{FIRST_VIRTUAL, File, Program};
+use crate::spill::{Loops, Rooms, Spiller};
+use crate::split::Splits;
+use crate::{AllocationError, Flaw, Function, Limits, Options, Tuple, Value};
+
+/// How often lives are split further before anything is spilled, and after.
+const SPLITS: u32 = 4;
+const SPLITS_WITH_SPILLS: u32 = 1;
+/// How often operands are given copies because their rules could not be met otherwise.
+const REPAIRS: u32 = 6;
+/// Where a unified file's AGPRs can start.
+const ACCUM_GRANULE: u32 = 4;
+
+/// Chooses registers for `function`, as few as it can, and the edits that make them do.
+///
+/// Waits and hazard remedies depend on the registers, so insert them afterwards.
+///
+/// # Errors
+///
+/// The description of the code is flawed, or the limits cannot be met with the spills allowed.
+pub fn allocate(
+    function: &impl Function,
+    options: &Options,
+) -> Result<Allocation, AllocationError> {
+    let mut program = import(function)?;
+    let options = &options.with_limits(options.limits.min(Limits::of(program.target)));
+    check_named(&program, options.limits)?;
+    let mut search = Search {
+        options,
+        paths: Paths::new(&program),
+    };
+    let mut misses = match search.fit(Cow::Borrowed(&program), options.limits, SPLITS) {
+        Ok(allocation) => return Ok(allocation),
+        Err(misses) => misses,
+    };
+    let keeps_holds = program.ops.iter().all(|op| op.held_until == 0);
+    if !keeps_holds {
+        program.ops.iter_mut().for_each(|op| op.held_until = 0);
+        match search.fit(Cow::Borrowed(&program), options.limits, SPLITS) {
+            Ok(allocation) => return Ok(allocation.without_holds()),
+            Err(again) => misses = again,
+        }
+    }
+    let allocation = search.spill(&program, &misses)?;
+    Ok(if keeps_holds {
+        allocation
+    } else {
+        allocation.without_holds()
+    })
+}
+
+fn check_named(program: &Program, limits: Limits) -> Result<(), AllocationError> {
+    let limits = [limits.sgprs, limits.vgprs, limits.agprs];
+    if (0..3).all(|file| u32::from(program.variables[file].dwords) <= limits[file]) {
+        return Ok(());
+    }
+    for step in &program.steps {
+        for op in program.ops[step.ops()].iter().filter(|op| op.is_named()) {
+            let limit = limits[op.variable as usize];
+            if let Ok(reg) = Reg::new(
+                program.file_of(op).bank(),
+                op.offset.into(),
+                op.dwords.into(),
+            ) && u32::from(op.offset + op.dwords) > limit
+            {
+                return Err(AllocationError::NamedPastLimit {
+                    instruction: step.instruction as usize,
+                    reg,
+                    limit,
+                    processor: program.target.processor(),
+                });
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Why an attempt failed.
+struct Misses {
+    /// For each file of registers: how many it took, and how many too many. A broken rule counts as one.
+    counts: [u32; 3],
+    excess: [u32; 3],
+    error: AllocationError,
+}
+
+struct Search<'a> {
+    options: &'a Options,
+    paths: Paths,
+}
+
+/// One file's part of an attempt.
+#[derive(Default)]
+struct Outcome {
+    found: Assignment,
+    limit: u32,
+    peak: u32,
+    peak_point: u32,
+    /// Which of the registers below the limit may be used, if the limit was passed.
+    is_open: Vec<bool>,
+}
+
+impl Search<'_> {
+    /// Finds registers without spilling any more.
+    fn fit(
+        &mut self,
+        mut program: Cow<Program>,
+        limits: Limits,
+        mut splits: u32,
+    ) -> Result<Allocation, Misses> {
+        let mut repairs = REPAIRS;
+        loop {
+            let liveness = Liveness::new(&program, &mut self.paths);
+            let mut groups = Groups::of_tuples(&program, &liveness, false);
+            let mut changes = Splits::default();
+            changes.misfits = groups.constrain(&program, &liveness);
+            let mut outcomes = <[Outcome; File::COUNT]>::default();
+            if changes.misfits.is_empty() {
+                let lane_vgprs = self.assign(&program, &liveness, &groups, limits, &mut outcomes);
+                changes
+                    .misfits
+                    .extend(outcomes.iter().flat_map(|it| &it.found.misfits));
+                if changes.is_empty() && outcomes.iter().all(|it| it.found.count <= it.limit) {
+                    let mut places = vec![0; liveness.webs.len()];
+                    for &(web, place) in outcomes.iter().flat_map(|it| &it.found.places) {
+                        places[web as usize] = place;
+                    }
+                    let counts = outcomes.map(|it| it.found.count);
+                    return Ok(Placement {
+                        program: &program,
+                        liveness: &liveness,
+                        places,
+                        lane_vgprs,
+                    }
+                    .finish(counts));
+                }
+            }
+            let is_crowded = outcomes
+                .iter()
+                .any(|it| it.found.count > it.limit && it.peak > it.limit);
+            let tries = if changes.is_empty() {
+                &mut splits
+            } else {
+                &mut repairs
+            };
+            if changes.is_empty() && !is_crowded && *tries > 0 {
+                for it in outcomes.iter().filter(|it| it.found.count > it.limit) {
+                    changes.add(&program, &liveness, &groups, &it.found, &it.is_open);
+                }
+            }
+            if is_crowded || *tries == 0 || changes.is_empty() {
+                return Err(misses(
+                    &program,
+                    &liveness,
+                    &outcomes,
+                    changes.misfits.first(),
+                ));
+            }
+            *tries -= 1;
+            changes.apply(program.to_mut(), &liveness);
+        }
+    }
+
+    /// Assigns every file, and gives the VGPRs whose lanes hold SGPRs.
+    fn assign(
+        &self,
+        program: &Program,
+        liveness: &Liveness,
+        groups: &Groups,
+        limits: Limits,
+        outcomes: &mut [Outcome; File::COUNT],
+    ) -> Vec<u32> {
+        let bonds = Bonds::new(program, liveness);
+        let merged = groups.merged(program, liveness, &bonds);
+        let choices = Vec::from_iter(merged.iter().chain([groups]));
+        let (target, mut lane_vgprs) = (program.target, Vec::new());
+        let is_unified = Budget::new(target).has_unified_vgpr_file();
+        for file in [
+            File::Lane,
+            File::Scratch,
+            File::Sgpr,
+            File::Agpr,
+            File::Vgpr,
+        ] {
+            let agprs = outcomes[File::Agpr as usize].found.count;
+            let limit = match file {
+                File::Sgpr => limits.sgprs,
+                File::Agpr if is_unified => limits
+                    .agprs
+                    .min(limits.combined_vgprs.saturating_sub(ACCUM_GRANULE)),
+                File::Agpr => limits.agprs,
+                File::Vgpr if is_unified && agprs > 0 => {
+                    limits.vgprs.min(vgprs_beside(agprs, limits))
+                }
+                File::Vgpr => limits.vgprs,
+                File::Lane | File::Scratch => u32::MAX,
+            };
+            if file == File::Vgpr {
+                lane_vgprs =
+                    self.lane_vgprs(program, liveness, outcomes[File::Lane as usize].found.count);
+            }
+            let own = if file == File::Vgpr {
+                &lane_vgprs[..]
+            } else {
+                &[]
+            };
+            let outcome = &mut outcomes[file as usize];
+            let closed = || {
+                numbers(&self.options.reserved, file)
+                    .chain(own.iter().copied())
+                    .filter(|&it| it < limit)
+            };
+            if let Some(mut floor) = Floor::new(program, liveness, &bonds, file) {
+                closed().for_each(|register| floor.reserve(register));
+                let enough = match file {
+                    // Nothing fits, or little is gained by packing.
+                    _ if floor.least() > limit || limit == u32::MAX => u32::MAX / 4,
+                    File::Sgpr => enough_sgprs(floor.least(), target).min(limit),
+                    _ => floor.least(),
+                };
+                outcome.found = floor.assign(&choices, enough, limit);
+                (outcome.peak, outcome.peak_point) = (floor.peak, floor.peak_point);
+            }
+            outcome.limit = limit;
+            outcome.found.count = outcome
+                .found
+                .count
+                .max(own.last().map_or(0, |last| last + 1));
+            if outcome.found.count > limit {
+                outcome.is_open = vec![true; limit as usize];
+                closed().for_each(|register| outcome.is_open[register as usize] = false);
+            }
+        }
+        lane_vgprs
+    }
+
+    /// The lowest VGPRs that nothing else has a claim on, with so many lanes in all.
+    fn lane_vgprs(&self, program: &Program, liveness: &Liveness, lanes: u32) -> Vec<u32> {
+        if lanes == 0 {
+            return Vec::new();
+        }
+        let mut closed = program
+            .clobbers
+            .iter()
+            .fold(self.options.reserved, |all, it| all | it.1);
+        for web in liveness
+            .webs
+            .iter()
+            .filter(|web| web.variable == File::Vgpr as u32)
+        {
+            closed.extend(Reg::vgpr(web.offset.into()));
+        }
+        let open = (0..).filter(|&number| !Reg::vgpr(number).is_ok_and(|reg| closed.overlaps(reg)));
+        Vec::from_iter(open.take(lanes.div_ceil(program.target.wave_size().lanes()) as usize))
+    }
+
+    /// Spills more and more until the rest fits.
+    fn spill(&mut self, program: &Program, first: &Misses) -> Result<Allocation, AllocationError> {
+        let liveness = Liveness::new(program, &mut self.paths);
+        let spiller = Spiller {
+            program,
+            liveness: &liveness,
+            options: self.options,
+            loops: Loops::new(program),
+        };
+        let mut error = None;
+        for limits in shares(program, self.options.limits, first.counts) {
+            let mut rooms = Rooms {
+                limits: [limits.sgprs, limits.vgprs, limits.agprs],
+                slack: [0; 3],
+            };
+            let mut has_far_scratch = false;
+            loop {
+                let (spilled, counts) = spiller.spill(rooms, has_far_scratch);
+                let is_last = |file: usize| rooms.slack[file] >= rooms.limits[file];
+                let misses = match self.fit(Cow::Owned(spilled), limits, SPLITS_WITH_SPILLS) {
+                    Ok(it)
+                        if it.scratch_dwords > self.options.near_scratch_dwords
+                            && !has_far_scratch =>
+                    {
+                        has_far_scratch = true;
+                        continue;
+                    }
+                    Ok(allocation) => return Ok(allocation.with_spills(counts)),
+                    Err(misses) => misses,
+                };
+                if (0..3).all(|file| misses.excess[file] == 0 || is_last(file)) {
+                    error.get_or_insert(misses.error);
+                    break;
+                }
+                for (slack, excess) in rooms
+                    .slack
+                    .iter_mut()
+                    .zip(misses.excess)
+                    .filter(|it| it.1 != 0)
+                {
+                    *slack += excess.min(2 + *slack).max(*slack / 2);
+                }
+            }
+        }
+        Err(error.unwrap_or_else(|| first.error.clone()))
+    }
+}
+
+const fn vgprs_beside(agprs: u32, limits: Limits) -> u32 {
+    limits.combined_vgprs.saturating_sub(agprs) / ACCUM_GRANULE * ACCUM_GRANULE
+}
+
+/// The most SGPRs that allow as many waves as `least` do.
+fn enough_sgprs(least: u32, target: Target) -> u32 {
+    if Budget::new(target).sgprs_per_simd().is_none() {
+        return u32::MAX;
+    }
+    let limits = (1..=target.max_waves_per_simd())
+        .rev()
+        .filter_map(|waves| Limits::for_waves(target, waves).ok());
+    limits
+        .map(|it| it.sgprs)
+        .find(|&sgprs| sgprs >= least)
+        .unwrap_or(least)
+}
+
+/// The ways to share out a unified file, the best first. The code's own AGPRs keep their registers
+/// while that leaves the VGPRs a fair part, and VGPRs spill to what neither needs.
+fn shares(program: &Program, limits: Limits, [_, vgprs, agprs]: [u32; 3]) -> Vec<Limits> {
+    if !Budget::new(program.target).has_unified_vgpr_file() {
+        return vec![limits];
+    }
+    let least = |file: File| {
+        let steps = program.steps.iter().map(|step| {
+            let ops = program.ops[step.ops()]
+                .iter()
+                .filter(|op| program.file_of(op) == file);
+            ops.map(|op| u32::from(op.dwords).next_multiple_of(2))
+                .sum::<u32>()
+        });
+        steps
+            .max()
+            .unwrap_or(0)
+            .max(program.variables[file as usize].dwords.into())
+    };
+    let with_vgprs = |vgprs: u32| {
+        let vgprs = vgprs.min(limits.vgprs);
+        let rest = limits
+            .combined_vgprs
+            .saturating_sub(vgprs.max(1).next_multiple_of(ACCUM_GRANULE));
+        limits.with_vgprs(vgprs).with_agprs(rest)
+    };
+    if least(File::Agpr) == 0 {
+        return vec![with_vgprs(limits.vgprs)];
+    }
+    let fair = vgprs.min(limits.combined_vgprs / 4).max(least(File::Vgpr));
+    let most = vgprs_beside(least(File::Agpr), limits);
+    let best = vgprs_beside(agprs, limits)
+        .max(fair.next_multiple_of(ACCUM_GRANULE))
+        .min(most);
+    let fewest = least(File::Vgpr).next_multiple_of(ACCUM_GRANULE);
+    let mut shares = Vec::from([best, most, fewest].map(with_vgprs));
+    shares.dedup();
+    shares
+}
+
+fn misses(
+    program: &Program,
+    liveness: &Liveness,
+    outcomes: &[Outcome; File::COUNT],
+    misfit: Option<&Misfit>,
+) -> Misses {
+    let processor = program.target.processor();
+    let mut excess = [0, 1, 2].map(|file| {
+        outcomes[file]
+            .found
+            .count
+            .saturating_sub(outcomes[file].limit)
+    });
+    let over = File::REGISTERS
+        .into_iter()
+        .rev()
+        .find(|&file| excess[file as usize] != 0);
+    let error = match (over, misfit) {
+        (None, Some(&Misfit { step, op })) => {
+            let op = &program.ops[op as usize];
+            excess[program.file_of(op) as usize % 3] = 1;
+            let value = value_of(program, op.variable, op.offset, op.dwords);
+            AllocationError::Flawed {
+                instruction: program.steps[step as usize].instruction as usize,
+                flaw: value.map_or(Flaw::WrongOperand, Flaw::Unsatisfiable),
+                processor,
+            }
+        }
+        _ => {
+            let file = over.unwrap_or(File::Vgpr);
+            let outcome = &outcomes[file as usize];
+            AllocationError::OutOfRegisters {
+                instruction: program.steps[outcome.peak_point as usize / 2].instruction as usize,
+                bank: file.bank(),
+                needed: if outcome.peak > outcome.limit {
+                    outcome.peak
+                } else {
+                    outcome.found.count
+                },
+                limit: outcome.limit,
+                live: live_at(program, liveness, file, outcome.peak_point),
+                processor,
+            }
+        }
+    };
+    Misses {
+        counts: [0, 1, 2].map(|file| outcomes[file].found.count),
+        excess,
+        error,
+    }
+}
+
+/// What the caller knows these dwords as.
+fn value_of(program: &Program, variable: u32, offset: u16, dwords: u16) -> Option<Value> {
+    let (variable, first) = program.variables[variable as usize].stands_for?;
+    let (bank, first) = (
+        program.variables[variable as usize].file.bank(),
+        first + offset,
+    );
+    match variable.checked_sub(FIRST_VIRTUAL) {
+        Some(register) => Some(
+            Tuple {
+                register,
+                bank,
+                first,
+                dwords,
+            }
+            .into(),
+        ),
+        None => Reg::new(bank, first.into(), dwords.into())
+            .ok()
+            .map(Value::from),
+    }
+}
+
+fn live_at(program: &Program, liveness: &Liveness, file: File, point: u32) -> Vec<Value> {
+    let webs = liveness
+        .webs_in(file)
+        .filter(|&web| liveness.is_live(web, point));
+    let webs = webs.map(|web| &liveness.webs[web as usize]);
+    let mut live =
+        Vec::from_iter(webs.filter_map(|web| value_of(program, web.variable, web.offset, 1)));
+    live.sort_unstable();
+    live.dedup_by(|next, run| match (*next, run) {
+        (Value::Virtual(next), Value::Virtual(run)) => {
+            let follows = next.register == run.register && next.first <= run.first + run.dwords;
+            run.dwords = if follows {
+                next.first + 1 - run.first
+            } else {
+                run.dwords
+            };
+            follows
+        }
+        _ => false,
+    });
+    live
+}
