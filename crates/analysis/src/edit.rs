@@ -4,8 +4,9 @@ use alloc::vec::Vec;
 
 use amdgpu_codec::Inst;
 
+use crate::hazards::{self, Hazard};
 use crate::program::Program;
-use crate::rule::Rule;
+use crate::rule::{Rule, Severity};
 
 /// What is done at an instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,12 +21,23 @@ pub enum Change {
     Remove,
 }
 
+impl Change {
+    /// The instruction that it adds, if any.
+    pub const fn inst(&self) -> Option<&Inst> {
+        match self {
+            Self::InsertBefore(inst) | Self::InsertAfter(inst) | Self::Replace(inst) => Some(inst),
+            Self::Remove => None,
+        }
+    }
+}
+
 /// One change to the code, and the rule that asks for it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Edit {
     address: u64,
     change: Change,
     rule: Rule,
+    hazard: Option<Hazard>,
 }
 
 impl Edit {
@@ -35,7 +47,12 @@ impl Edit {
             address,
             change,
             rule,
+            hazard: None,
         }
+    }
+
+    pub(crate) const fn for_hazard(self, hazard: Option<Hazard>) -> Self {
+        Self { hazard, ..self }
     }
 
     /// Where the instruction starts, before any edit is made.
@@ -52,20 +69,35 @@ impl Edit {
     pub const fn rule(&self) -> Rule {
         self.rule
     }
+
+    /// The hazard that it mends, if it is for one. Where remedies have merged, that is the first.
+    pub const fn hazard(&self) -> Option<Hazard> {
+        self.hazard
+    }
 }
 
 impl Program {
     /// One round of the edits that mend the code, in order of address. Insertions at one place are
-    /// in the order in which they are to stand. Make them, and ask again until there are none.
+    /// in the order in which they are to stand. Make them, and ask again until there are none; most
+    /// code needs one round.
+    ///
+    /// The result lacks no wait and meets no [`Hazard`], whichever source asks for it, apart from
+    /// those that only other registers can mend. It leaves nothing open for a function or caller that
+    /// cannot be seen. A clause is cut where something goes into it, and `s_delay_alu` keeps pointing
+    /// at the same instructions.
     pub fn edits(&self) -> Vec<Edit> {
-        let edit = |insertion: crate::Insertion| {
-            let rule = match insertion.inst().opcode().operation() {
-                Some(amdgpu_operands::Operation::Nop) => Rule::MissingWaitStates,
-                _ => Rule::MissingWait,
-            };
-            let change = Change::InsertBefore(*insertion.inst());
-            Edit::new(insertion.address(), change, rule)
-        };
-        self.insertions().into_iter().map(edit).collect()
+        self.edits_for(Severity::Note)
+    }
+
+    /// As [`edits`](Self::edits), for the findings of severity `least` and worse. Working code that
+    /// has only notes stays as it is under [`Severity::Warning`].
+    pub fn edits_for(&self, least: Severity) -> Vec<Edit> {
+        hazards::edits(self, least)
+    }
+
+    /// The edits that follow every [`Rule::NeedlessNop`] note. They can all be made together, but not
+    /// in one round with those of [`edits`](Self::edits).
+    pub fn trimming_edits(&self) -> Vec<Edit> {
+        hazards::trimming_edits(self)
     }
 }

@@ -50,29 +50,44 @@ pub(crate) const NEEDLESS_NOP: Explanation = Explanation {
 };
 
 pub(crate) const WAIT_STATES_UNCHECKED: Explanation = Explanation {
-    summary: "wait states were not checked",
-    details: "The processor's hazards are not modelled, or the code has too many paths.",
+    summary: "a tree of branches has too many paths to look for hazards on them all",
+    details: "Over 1,024 blocks lie within a few wait states of one instruction. Mending has no such limit.",
     evidence: "This is a limit of the analysis, and no fault of the code.",
-    example: Example::new(Processor::Gfx1100, "s_endpgm"),
+    example: Example::new(
+        Processor::Gfx942,
+        "{}; .set node, 1; .rept 1023; s_cbranch_execz 2*node-1; s_branch 2*node; .set node, node+1; .endr; \
+         .rept 1024; v_mov_b32 v1, v0; s_endpgm; .endr",
+    )
+    .with_twins("v_mfma_f32_32x32x2_f32 v[16:31], v0, v0, 0", ""),
 };
 
 pub(crate) const HAZARD: Explanation = Explanation {
-    summary: "the code meets a hazard that wait states do not mend",
+    summary: "the code meets a hazard that is no matter of wait states",
     details: "The finding names the hazard, whose own explanation has its trigger and its remedy.",
     evidence: "Each hazard gives its own.",
     example: Example::new(
-        Processor::Gfx1030,
-        "v_cmpx_eq_u32 0, v0; {}; v_permlane16_b32 v1, v0, 0, 0; s_endpgm",
+        Processor::Gfx1100,
+        "v_exp_f32 v1, v0; {}; v_add_f32 v2, v1, v1; s_endpgm",
     )
-    .with_twins("", "v_mov_b32 v0, v0"),
+    .with_twins("", "s_waitcnt_depctr depctr_va_vdst(0)"),
 };
 
 pub(crate) const DISPUTED_HAZARD: Explanation = Explanation {
-    summary: "the same, where the sources disagree or working kernels have it too",
+    summary: "the code meets such a hazard, where the sources disagree or working kernels have it too",
+    example: Example::new(
+        Processor::Gfx1030,
+        "v_cmpx_eq_u32 0, v0; {}; v_permlane16_b32 v0, v0, 0, 0; s_endpgm",
+    )
+    .with_twins("", "v_mov_b32 v0, v0"),
     ..HAZARD
 };
 
 pub(crate) const CUSTOMARY_HAZARD: Explanation = Explanation {
-    summary: "the same, where LLVM takes care though the processor seems not to need it",
+    summary: "the code meets such a hazard, where only some source takes care and the processor seems not to need it",
+    example: Example::new(
+        Processor::Gfx900,
+        "global_load_dword v1, v0, s[0:1]; {}; global_store_dword v0, v0, s[0:1]; s_endpgm",
+    )
+    .with_twins("", "s_nop 0"),
     ..HAZARD
 };

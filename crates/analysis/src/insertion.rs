@@ -4,8 +4,9 @@ use alloc::vec::Vec;
 
 use amdgpu_codec::Inst;
 
+use crate::edit::{Change, Edit};
+use crate::hazards;
 use crate::program::Program;
-use crate::wait_states;
 
 /// An instruction that the code lacks.
 #[derive(Clone, Copy, Debug)]
@@ -21,38 +22,30 @@ impl Insertion {
         self.address
     }
 
-    /// The wait or `s_nop`.
+    /// The wait, `s_nop` or other remedy.
     pub fn inst(&self) -> &Inst {
         &self.inst
     }
 }
 
 impl Program {
-    /// The waits and `s_nop`s that the code lacks, in the order in which they are to stand.
+    /// The instructions that the code lacks, in the order in which they are to stand.
     ///
     /// With all of them in place, no wait and no wait state is missing, whichever source asks for
-    /// it. A wait counts as a wait state. From gfx10 on there are only waits, because the hazards
-    /// of those processors are not modelled.
+    /// it. They also mend each [`Hazard`](crate::Hazard) whose remedy is an instruction that goes
+    /// before another. Code with `s_clause` needs [`edits`](Self::edits), which can cut a clause and
+    /// has the other remedies too.
     pub fn insertions(&self) -> Vec<Insertion> {
-        let mut insertions = Vec::new();
-        for finding in self.missing_waits() {
-            let address = finding.address();
-            insertions.extend(
-                finding
-                    .fix()
-                    .iter()
-                    .map(|&inst| Insertion { address, inst }),
-            );
-        }
-        let preceded = insertions
-            .iter()
-            .filter_map(|wait| self.index_at(wait.address));
-        let nops = wait_states::padding(self, preceded).into_iter();
-        insertions.extend(nops.map(|(step, inst)| Insertion {
-            address: self.steps[step].address(),
-            inst,
-        }));
-        insertions.sort_by_key(Insertion::address);
-        insertions
+        let insertion = |edit: Edit| match edit.change() {
+            Change::InsertBefore(inst) => Some(Insertion {
+                address: edit.address(),
+                inst,
+            }),
+            _ => None,
+        };
+        hazards::insertions(self)
+            .into_iter()
+            .filter_map(insertion)
+            .collect()
     }
 }

@@ -51,7 +51,6 @@ mod rule;
 mod solver;
 mod step;
 mod unset;
-mod wait_states;
 mod waits;
 mod written;
 
@@ -64,11 +63,11 @@ pub use coverage::Coverage;
 pub use edit::{Change, Edit};
 pub use explanation::{Example, Explanation};
 pub use finding::Finding;
+#[doc(hidden)]
+pub use hazards::audit as wait_state_audit;
 pub use hazards::{Hazard, HazardExample, UnknownHazard};
 pub use insertion::Insertion;
 pub use pressure::{LiveCounts, Pressure};
 pub use program::Program;
 pub use rule::{Rule, Severity};
 pub use step::Step;
-#[doc(hidden)]
-pub use wait_states::audit as wait_state_audit;

@@ -4,7 +4,7 @@ use alloc::vec::Vec;
 
 use crate::finding::Finding;
 use crate::program::Program;
-use crate::{allocation, flow, unset, wait_states, waits};
+use crate::{allocation, flow, hazards, unset, waits};
 
 type Check = fn(&Program, &mut Vec<Finding>);
 
@@ -13,7 +13,7 @@ const CHECKS: &[Check] = &[
     allocation::check,
     unset::check,
     waits::check,
-    wait_states::check,
+    hazards::check,
 ];
 
 impl Program {

@@ -13,14 +13,7 @@ fn lint(source: &str) -> Vec<Finding> {
 
 #[test]
 fn each_faulty_example_is_found_and_its_twin_is_clean() {
-    // No hazard of these rules is modelled, and no short kernel has too many paths to check.
-    let unshown = [
-        Rule::Hazard,
-        Rule::DisputedHazard,
-        Rule::CustomaryHazard,
-        Rule::WaitStatesUnchecked,
-    ];
-    for rule in Rule::iter().filter(|rule| !unshown.contains(rule)) {
+    for rule in Rule::iter() {
         let example = rule.explanation().example();
         let rules = |code: String| {
             let findings = lint(&example.source(&code)).into_iter();

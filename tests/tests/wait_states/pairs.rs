@@ -154,7 +154,7 @@ fn a_later_product_replaces_an_earlier_result() {
     assert_eq!(errors("gfx90a", &[slow, part, READ]), [(2, 5)]);
     assert_eq!(
         errors("gfx90a", &[slow, part, "v_mov_b32 v50, v4"]),
-        [(2, 18)]
+        [(2, 3)]
     );
 }
 
@@ -230,17 +230,35 @@ fn what_only_the_manuals_ask_for_is_found() {
 }
 
 #[test]
-fn later_processors_get_a_note() {
-    let listing = Listing::new("gfx1030", &[TO_SGPR, LOAD, "s_nop 3"]);
-    assert!(listing.is_clean() && listing.findings(Rule::NeedlessNop).is_empty());
+fn later_processors_hold_instructions_back_themselves() {
+    let listing = Listing::new("gfx1030", &[TO_SGPR, "s_nop 3", LOAD]);
+    let rules = Vec::from_iter(listing.program.lint().iter().map(|it| it.rule()));
+    assert_eq!(rules, [Rule::NeedlessNop]);
+}
+
+#[test]
+fn a_product_between_holds_the_matrix_unit_for_its_passes() {
+    let product = |result: &str| format!("v_mfma_f32_16x16x16_f16 {result}, v[8:9], v[8:9], 0");
+    let [first, second, third] = ["v[0:3]", "v[12:15]", "v[16:19]"].map(product);
+    assert_eq!(errors("gfx942", &[&first, READ]), [(1, 7)]);
+    assert_eq!(errors("gfx942", &[&first, &second, READ]), [(2, 3)]);
+    let listing = Listing::new("gfx942", &[&first, &second, &third, READ]);
+    assert_eq!(listing.missing(Rule::MissingWaitStates), []);
+    assert_eq!(listing.missing(Rule::CustomaryWaitStates), [(3, 5)]);
+}
+
+#[test]
+fn an_sgpr_is_excused_only_if_all_of_it_is_rewritten_on_every_path() {
+    let [to_pair, load] = [
+        "v_cmp_eq_u32 s[4:5], 0, v0",
+        "global_load_dword v1, v0, s[4:5]",
+    ];
+    let [low, high] = ["s_mov_b32 s4, 0", "s_mov_b32 s5, 0"];
+    assert_eq!(errors("gfx900", &[to_pair, low, high, load]), []);
+    assert_eq!(errors("gfx900", &[to_pair, low, load]), [(2, 4)]);
     assert_eq!(
-        listing.messages(Rule::WaitStatesUnchecked),
-        ["wait states were not checked: the hazards of gfx1030 are not modelled"]
-    );
-    assert!(
-        Listing::new("gfx950", &[READ])
-            .findings(Rule::WaitStatesUnchecked)
-            .is_empty()
+        errors("gfx900", &[to_pair, low, "s_cbranch_scc0 @4", high, load]),
+        [(4, 3)]
     );
 }
 

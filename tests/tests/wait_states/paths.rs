@@ -57,6 +57,18 @@ fn a_hazard_reaches_into_a_known_callee() {
 }
 
 #[test]
+fn a_hazard_reaches_back_into_the_caller() {
+    let lines = [
+        "s_call_b64 s[30:31], @3",
+        LOAD,
+        "s_endpgm",
+        TO_SGPR,
+        "s_setpc_b64 s[30:31]",
+    ];
+    assert_eq!(errors("gfx900", &lines), [(1, 4)]);
+}
+
+#[test]
 fn nothing_is_claimed_past_an_unknown_callee_or_index() {
     assert_eq!(
         errors("gfx900", &[TO_SGPR, "s_swappc_b64 s[30:31], s[8:9]", LOAD]),
@@ -84,6 +96,6 @@ fn a_tree_of_branches_is_given_up_with_a_note() {
     let notes = Listing::new("gfx950", &lines).messages(Rule::WaitStatesUnchecked);
     assert_eq!(
         notes,
-        ["wait states were not checked on every path from here: there are too many"]
+        ["hazards were not looked for on every path from here: there are too many"]
     );
 }

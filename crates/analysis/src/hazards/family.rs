@@ -19,11 +19,20 @@ bitflags::bitflags! {
         const GFX110X = 1 << 10;
         const GFX115X = 1 << 11;
         const GFX120X = 1 << 12;
-        const GFX125X = 1 << 13;
+        const GFX1250 = 1 << 13;
+        const GFX1251 = 1 << 14;
     }
 }
 
 impl Families {
+    pub const COUNT: usize = Self::all().bits().count_ones() as usize;
+    pub const GFX94X: Self = Self::GFX942.to(Self::GFX950);
+    pub const CDNA: Self = Self::GFX908.to(Self::GFX950);
+    pub const GFX10: Self = Self::GFX101X.to(Self::GFX103X);
+    pub const GFX11: Self = Self::GFX110X.to(Self::GFX115X);
+    pub const GFX125X: Self = Self::GFX1250.to(Self::GFX1251);
+    pub const GFX12: Self = Self::GFX120X.to(Self::GFX1251);
+
     /// This family, `last`, and those between them.
     pub const fn to(self, last: Self) -> Self {
         Self::from_bits_retain(2 * last.bits() - self.bits())
@@ -51,8 +60,9 @@ impl Families {
             Generation::Gfx10 => Self::GFX103X,
             Generation::Gfx11 if processor.isa_version().minor() == 0 => Self::GFX110X,
             Generation::Gfx11 => Self::GFX115X,
-            _ if processor.has(Features::GFX1250_INSTS) => Self::GFX125X,
-            _ => Self::GFX120X,
+            _ if !processor.has(Features::GFX1250_INSTS) => Self::GFX120X,
+            _ if processor == Processor::Gfx1250 => Self::GFX1250,
+            _ => Self::GFX1251,
         }
     }
 }

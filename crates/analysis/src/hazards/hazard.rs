@@ -14,7 +14,7 @@ use super::family::Families;
 /// A way in which legal instructions go wrong together, because the hardware does not hold one back
 /// for another. Prints as its name.
 ///
-/// The texts are Markdown.
+/// Its texts are Markdown, and have no final full stop.
 ///
 /// ```
 /// use amdgpu_analysis::{Hazard, Processor, Severity};
@@ -29,7 +29,7 @@ use super::family::Families;
 pub struct Hazard(pub(super) &'static Entry);
 
 impl Hazard {
-    /// Every hazard, with those of older processors first.
+    /// Every hazard, with those that are alike together.
     pub fn iter() -> impl Iterator<Item = Self> + Clone {
         catalogue::entries().map(Self)
     }

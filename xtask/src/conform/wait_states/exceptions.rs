@@ -10,23 +10,23 @@ const USES_M0: &[&str] = &[" lds", " gds", "addtid", "exp "];
 /// These read the old value of their result, which LLVM does not tie.
 const READS_RESULT: &[&str] = &["UNUSED_PRESERVE", "v_pk_fmac_f16", "v_cvt_pkaccum_u8_f32"];
 
-/// A row, words of which the last two lines hold one, and the exception.
-const EXCEPTIONS: [(&str, &[&str], &str); 15] = [
-    ("vskip-getreg", ANY, "vskip-wait-states"),
-    ("vskip-vector", ANY, "vskip-wait-states"),
-    ("vcc-vccz", ANY, "zero-flag-wait-states"),
-    ("exec-execz", ANY, "zero-flag-wait-states"),
-    ("dot-matrix", ANY, "dot-into-matrix"),
-    ("sgemm-xdl-addend", ANY, "sgemm-into-xdl"),
-    ("xdl-mixed-chain", ANY, "mixed-accumulator-chain"),
-    ("xdl-gemm-mixed-chain", ANY, "mixed-accumulator-chain"),
-    ("sgemm-mixed-chain", ANY, "mixed-accumulator-chain"),
-    ("agpr-read-memory", USES_M0, "form-left-unpadded"),
-    ("across-agpr-move", USES_M0, "form-left-unpadded"),
-    ("transcendental", READS_RESULT, "form-left-unpadded"),
-    ("dgemm-read", READS_RESULT, "form-left-unpadded"),
-    ("exec-permlane", &["v_cmpx_class"], "form-left-unpadded"),
-    ("m0-index", &["_f16", "_f32_e64"], "form-left-unpadded"),
+/// A hazard, words of which the last two lines hold one, and the exception.
+const EXCEPTIONS: [(&str, &[&str], &str); 11] = [
+    ("vskip", ANY, "vskip-wait-states"),
+    ("valu-then-zero-flag", ANY, "zero-flag-wait-states"),
+    ("dot-then-matrix", ANY, "dot-into-matrix"),
+    ("sgemm-then-xdl-addend", ANY, "sgemm-into-xdl"),
+    ("matrix-mixed-chain", ANY, "mixed-accumulator-chain"),
+    ("wide-store-sgpr-offset", ANY, "wide-store-sgpr-offset"),
+    ("agpr-move-then-memory", USES_M0, "form-left-unpadded"),
+    ("trans-forwarding", READS_RESULT, "form-left-unpadded"),
+    ("matrix-result-use", READS_RESULT, "form-left-unpadded"),
+    (
+        "valu-exec-then-lane",
+        &["v_cmpx_class"],
+        "form-left-unpadded",
+    ),
+    ("m0-then-index", &["_f16", "_f32_e64"], "form-left-unpadded"),
 ];
 
 /// Why `ours` goes before the last of `lines` where LLVM puts `llvm`. Without the rows that exceptions are
@@ -41,17 +41,17 @@ pub fn name(lines: &[String], ours: &Padding, llvm: u32) -> Option<&'static str>
         return Some("twentieth-wait-state");
     }
     let pair = lines[lines.len().saturating_sub(2)..].join("; ");
-    let exception = |row: &str| {
+    let exception = |hazard: &str| {
         let mut fitting = EXCEPTIONS
             .iter()
             .filter(|(_, words, _)| words.iter().any(|word| pair.contains(word)));
-        fitting.find(|it| it.0 == row).map(|it| it.2)
+        fitting.find(|it| it.0 == hazard).map(|it| it.2)
     };
     let shared = ours
         .missing
         .iter()
-        .filter(|(cell, _)| exception(cell.row).is_none());
+        .filter(|(cell, _)| exception(cell.hazard).is_none());
     let shared = shared.map(|&(_, missing)| missing).max().unwrap_or(0);
     let (largest, _) = ours.missing.iter().max_by_key(|(_, missing)| missing)?;
-    exception(largest.row).filter(|_| shared == llvm)
+    exception(largest.hazard).filter(|_| shared == llvm)
 }

@@ -25,7 +25,7 @@ use cases::Case;
 use line::Line;
 use oracle::Oracle;
 
-/// One for each column of the table. The other processors get only the cases that decide a count here.
+/// One for each family of processors. The other processors get only the cases that decide a count here.
 const FAMILIES: [Processor; 8] = {
     use Processor::*;
     [
@@ -180,7 +180,11 @@ impl Comparison {
         }
         for cell in audit::cells(processor) {
             // A generic processor lacks the instructions that only one member has.
-            let cannot_occur = processor.is_generic() && cell.row.ends_with("permlane");
+            let cannot_occur = processor.is_generic()
+                && matches!(
+                    (cell.hazard, cell.pair),
+                    ("valu-then-permlane-swap", _) | ("valu-exec-then-lane", 1)
+                );
             if !cannot_occur && !comparison.deciding.contains_key(&cell) {
                 comparison
                     .report

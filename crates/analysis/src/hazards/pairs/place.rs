@@ -5,13 +5,19 @@ use amdgpu_operands::InstructionEncoding::{Flat, Global, Scratch};
 use amdgpu_operands::OperandRole;
 use amdgpu_regs::{Bank, Reg, Special};
 
+use crate::hazards::digest::{derived_value, is_lane_mask};
 use crate::program::Program;
 use crate::step::Touch;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Place {
+pub(in crate::hazards) enum Place {
     /// No register: the instruction itself is enough.
     Anything,
+    /// The registers of any sort that its operands read, or write.
+    Source,
+    Result,
+    /// Its result, without any carry or lane mask.
+    MainResult,
     /// The VGPRs and AGPRs that it reads or writes.
     Vector,
     VectorSource,
@@ -26,12 +32,21 @@ pub(super) enum Place {
     Addend,
     /// Its other sources: A, B, a sparse index and scales.
     Factor,
+    /// A WMMA's A, B and sparse index.
+    WmmaFactor,
+    /// Its C, where that is not its result too.
+    WmmaAddend,
     StoreData,
+    /// The address or resource of a scalar load, and its offset.
+    Base,
+    Offset,
     /// The SGPRs and named scalar registers that it reads, apart from the `exec` that masks it.
     ScalarSource,
-    /// Those that are no carry.
+    /// Those that are no lane mask.
     Constant,
     CarryIn,
+    /// The lane mask of `v_cndmask`.
+    Selector,
     ScalarResult,
     VccResult,
     ExecResult,
@@ -46,22 +61,8 @@ pub(super) struct Use {
 }
 
 /// Whether `reg` is a scalar register that an operand can name, as `scc` and the mode are not.
-pub(super) fn is_scalar(reg: Reg) -> bool {
+fn is_scalar(reg: Reg) -> bool {
     !reg.is_vector() && reg != Special::Scc.reg() && reg != Special::Mode.reg()
-}
-
-/// The operand through which a register is read, if that is another: `src_vccz` for `vcc`.
-#[inline]
-pub(super) fn derived_value(program: &Program, step: usize, touch: &Touch) -> Option<Special> {
-    let position = touch
-        .operand
-        .filter(|_| touch.reg.bank() == Bank::Special)?;
-    let named = program.steps[step]
-        .inst()
-        .operands()
-        .nth(position.into())?
-        .reg()?;
-    named.special().filter(|_| named != touch.reg)
 }
 
 /// A load into part of a register leaves the rest in place, and does not fetch it as a source. LLVM's
@@ -86,7 +87,12 @@ fn is_moved(program: &Program, step: usize, touch: &Touch, is_written: bool) -> 
 
 impl Place {
     /// The first register in this place of `step` for which `wanted` holds.
-    pub fn find(self, program: &Program, step: usize, wanted: impl Fn(Reg) -> bool) -> Option<Use> {
+    pub(super) fn find(
+        self,
+        program: &Program,
+        step: usize,
+        wanted: impl Fn(Reg) -> bool,
+    ) -> Option<Use> {
         let among = |touches: &[Touch], is_written| {
             let known = touches
                 .iter()
@@ -105,7 +111,9 @@ impl Place {
         match self {
             Self::Anything => None,
             Self::Vector => read().or_else(written),
-            Self::VectorResult
+            Self::Result
+            | Self::MainResult
+            | Self::VectorResult
             | Self::VgprResult
             | Self::AgprResult
             | Self::ScalarResult
@@ -126,7 +134,7 @@ impl Place {
         };
         let is_source = || {
             let is_mask = touch.operand.is_none() && reg.overlaps(Special::Exec.reg());
-            is_scalar(reg) && !is_mask && derived_value(program, step, touch).is_none()
+            is_scalar(reg) && !is_mask && derived_value(inst, touch).is_none()
         };
         // Only an addition with a carry takes a lane mask and gives one.
         let is_carry = || {
@@ -139,6 +147,7 @@ impl Place {
         };
         // A sparse product and a `v_dot*c` add to their result, and have no source C.
         let is_addend = || has_role(OperandRole::Vdst) || has_role(OperandRole::Src2);
+        let is_sparse = || inst.opcode().properties().contains(Properties::SPARSE);
         match self {
             Self::Anything => false,
             Self::Vector | Self::VectorSource | Self::VectorResult => reg.is_vector(),
@@ -147,9 +156,23 @@ impl Place {
             Self::Addend => reg.is_vector() && is_addend(),
             Self::Factor => reg.is_vector() && !is_addend(),
             Self::StoreData => has_role(OperandRole::Vdata),
+            Self::Base => has_role(OperandRole::Sbase),
+            Self::Offset => is_source() && !has_role(OperandRole::Sbase),
             Self::ScalarSource => is_source(),
-            Self::Constant => is_source() && !is_carry(),
+            Self::Constant => is_source() && !is_carry() && !is_lane_mask(inst, touch),
             Self::CarryIn => is_source() && is_carry(),
+            Self::Selector => is_lane_mask(inst, touch) && !is_carry(),
+            Self::Source | Self::Result => touch.operand.is_some(),
+            Self::MainResult => has_role(OperandRole::Vdst),
+            Self::WmmaFactor => {
+                has_role(OperandRole::Src0)
+                    || has_role(OperandRole::Src1)
+                    || is_sparse() && !has_role(OperandRole::Vdst) && reg.is_vector()
+            }
+            Self::WmmaAddend => {
+                let is_result = program.writes(step).iter().any(|result| result.reg == reg);
+                has_role(OperandRole::Src2) && reg.is_vector() && !is_sparse() && !is_result
+            }
             Self::FirstSource => has_role(OperandRole::Src0),
             Self::SecondSource => has_role(OperandRole::Src1),
             Self::ScalarResult => is_scalar(reg),
