@@ -30,7 +30,7 @@ const FAULTS: &[(&str, &str, &str, &str)] = &[
     (".amdgcn_target \"amdgcn-amd-amdhsa--gfx906\"", "target", "\"amdgcn-amd-amdhsa--gfx906\"", "--gfx900"),
     (".hsa_code_object_version 2,1", "directive", ".hsa_code_object_version", "`.amdhsa_kernel`"),
     ("s_mov_b32 s0, far@rel32@lo", "link", "far@rel32@lo", "not defined here"),
-    (".section .tdata", "not-modelled", ".tdata", "subsections"),
+    (".section .tdata", "not-modelled", ".tdata", "thread-local"),
     (".amdgpu_metadata\namdhsa.version: [1, 2]\namdhsa.kernels: many\n.end_amdgpu_metadata", "metadata", "many", "kernels"),
 ];
 

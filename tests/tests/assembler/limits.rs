@@ -82,3 +82,18 @@ fn a_line_of_many_faults_gives_a_few_findings() {
     let errors = refusal(&assembler("gfx900"), &format!(".long {}", items.join(",")));
     assert_eq!(errors.len(), limits::FINDINGS_A_LINE);
 }
+
+#[test]
+fn a_macro_may_have_many_parameters() {
+    let list = |item: fn(usize) -> String| Vec::from_iter((0..10_000).map(item)).join(", ");
+    let text = format!(
+        ".macro m {}\n.long {}\n.endm\nm {}",
+        list(|index| format!("p{index}")),
+        list(|index| format!("\\p{index}")),
+        list(|index| format!("p{index}={index}")),
+    );
+    assert_eq!(
+        dwords(&assembler("gfx900"), &text),
+        Vec::from_iter(0..10_000)
+    );
+}

@@ -7,4 +7,5 @@ mod fragments;
 mod language;
 mod limits;
 mod results;
+mod shortcuts;
 mod support;

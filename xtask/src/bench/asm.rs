@@ -1,4 +1,5 @@
-//! `gfxq asm` beside `llvm-mc`, on every distinct instruction that ships for one processor.
+//! `gfxq asm` beside `llvm-mc`, on every distinct instruction that ships for one processor, and
+//! on a file that is mostly macros.
 //!
 //! Both use one thread and write an ELF file, which ours also links.
 
@@ -12,20 +13,34 @@ use object::{LittleEndian as LE, Object, ObjectSection};
 
 use super::check::{PROCESSOR, ROUNDS, legal_file};
 use super::timing::{medians, on_one_core, run_silently};
-use crate::llvm;
+use crate::{files, llvm};
 
 pub fn run() -> Result<()> {
     let gfxq = super::gfxq()?;
     let (file, count) = legal_file(&gfxq)?;
-    let [our_output, their_output] = ["co", "o"].map(|extension| file.with_extension(extension));
+    compare(
+        &gfxq,
+        &file,
+        &format!("{count} distinct {PROCESSOR} instructions"),
+    )?;
+    compare(
+        &gfxq,
+        &files::workspace("xtask/data/macros.s"),
+        "a file of macros",
+    )
+}
+
+fn compare(gfxq: &Path, file: &Path, what: &str) -> Result<()> {
+    let folder = files::scratch("bench")?;
+    let [our_output, their_output] = ["ours.co", "theirs.o"].map(|name| folder.join(name));
     let mut ours = Command::new(gfxq);
     ours.args(["asm", "-t", PROCESSOR.name(), "-o"])
-        .args([&our_output, &file]);
+        .args([&our_output, file]);
     let mut theirs = Command::new(llvm::tool("llvm-mc"));
     theirs
         .args(["-triple=amdgcn-amd-amdhsa", "-filetype=obj"])
         .args([format!("-mcpu={PROCESSOR}"), "-o".to_owned()])
-        .args([&their_output, &file]);
+        .args([&their_output, file]);
     let [theirs, ours] = on_one_core(|| {
         medians(
             ROUNDS,
@@ -39,7 +54,7 @@ pub fn run() -> Result<()> {
         "the code is not llvm-mc's"
     );
 
-    println!("{count} distinct {PROCESSOR} instructions, equal bytes, medians of {ROUNDS}");
+    println!("{what}, equal bytes, medians of {ROUNDS}");
     println!("llvm-mc -filetype=obj {:>7.1} ms", theirs * 1e3);
     println!(
         "gfxq asm              {:>7.1} ms {:>6.1}x",

@@ -2,7 +2,7 @@
 
 use std::io::Read;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::rc::Rc;
 
 use amdgpu_targets::{CodeObjectVersion, Processor, Target, TargetId, WaveSize, WorkgroupMode};
 
@@ -13,8 +13,7 @@ use super::finish::Finish;
 use super::input::Input;
 use super::log::Log;
 use super::options::{Goal, Options};
-use super::place::Buffer;
-use super::reader::Reader;
+use super::reader::{Passage, Reader};
 use super::session::Session;
 use super::waves::Waves;
 
@@ -175,14 +174,14 @@ impl Assembler {
         let mut may_rerun = has_choice && input.has_ended();
         let target = self.target(id)?;
         let mut waves = match has_choice {
-            true => Waves::guess(&first.text, target.wave_size()),
+            true => Waves::guess(&first.source.text, target.wave_size()),
             false => Waves::Same(target.wave_size()),
         };
         loop {
             let reader = Reader::new(first.clone(), input);
             let mut session = Session::new(&self.options, goal, (target, &waves), reader);
             let mut open_comment = session.read_part()?;
-            while !session.flow.has_stopped && session.flow.reader.refill()? {
+            while !session.flow.has_stopped && session.flow.refill()? {
                 if goal == Goal::Check && session.unit.is_settled() && !session.signs.is_whole {
                     deliver(&mut session.log)?;
                 }
@@ -207,7 +206,7 @@ impl Assembler {
         Ok((self.options.wave_size).map_or(Ok(target), |size| target.with_wave_size(size))?)
     }
 
-    fn stated_target(&self, first: &Arc<Buffer>) -> Result<TargetId, InputError> {
+    fn stated_target(&self, first: &Rc<Passage>) -> Result<TargetId, InputError> {
         // No instruction is read on the way to the directive, so any processor will do.
         let (target, reader) = (
             Processor::Gfx900.target(),

@@ -1,6 +1,6 @@
 //! The `.if` directives that are open.
 
-use super::place::SourcePlace;
+use super::reader::Site;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Branch {
@@ -14,9 +14,20 @@ pub(super) enum Branch {
 }
 
 pub(super) struct Condition {
-    pub place: SourcePlace,
+    pub site: Site,
     pub branch: Branch,
     pub has_else: bool,
+}
+
+impl Condition {
+    #[inline]
+    pub const fn new(site: Site, branch: Branch) -> Self {
+        Self {
+            site,
+            branch,
+            has_else: false,
+        }
+    }
 }
 
 #[derive(Default)]
@@ -28,11 +39,13 @@ pub(super) struct Conditions {
 }
 
 impl Conditions {
+    #[inline]
     pub fn push(&mut self, condition: Condition) {
         self.doubtful += usize::from(condition.branch == Branch::Doubtful);
         self.open.push(condition);
     }
 
+    #[inline]
     pub fn pop(&mut self) -> Option<Condition> {
         let condition = self.open.pop()?;
         self.doubtful -= usize::from(condition.branch == Branch::Doubtful);
@@ -49,8 +62,16 @@ impl Conditions {
         self.open.len()
     }
 
-    pub fn outermost(&self) -> Option<&Condition> {
-        self.open.first()
+    /// It is the one that is reported if the file ends inside it, so only its site must last.
+    #[inline]
+    pub fn outermost(&mut self) -> Option<&mut Condition> {
+        self.open.first_mut()
+    }
+
+    /// Its branch must not be made doubtful through this.
+    #[inline]
+    pub fn innermost(&mut self) -> Option<&mut Condition> {
+        self.open.last_mut()
     }
 
     #[inline]

@@ -1,13 +1,14 @@
 //! What a statement leaves for later lines, or for the end of the file.
 
 use std::ops::Range;
+use std::rc::Rc;
 
 use amdgpu_abi::DescriptorField;
 use amdgpu_codec::Inst;
 use amdgpu_object::RelocationKind;
 use amdgpu_operands::asm::assembler::Term;
 
-use super::fault::{Fault, Outcome};
+use super::fault::{Fault, Outcome, Rule};
 use super::log::Turn;
 use super::pieces::Location;
 use super::place::SourcePlace;
@@ -45,7 +46,7 @@ pub(super) fn fitted(number: i64, bytes: usize, span: Range<usize>) -> Outcome<[
     let bits = 8 * bytes;
     if !(-(1_i128 << (bits - 1))..1 << bits).contains(&number.into()) {
         let message = format!("{number} does not fit in {bits} bits");
-        return Err(Fault::new("constant", span, message));
+        return Err(Fault::new(Rule::Constant, span, message));
     }
     Ok(number.to_le_bytes())
 }
@@ -91,7 +92,7 @@ pub(super) struct Block {
 
 pub(super) enum Contents {
     Body {
-        template: Template,
+        template: Box<Template>,
         /// How many blocks of the same kind are open inside it.
         depth: usize,
         purpose: Purpose,
@@ -106,7 +107,7 @@ pub(super) enum Purpose {
     Macro(String),
     Repeat {
         count: u64,
-        values: Vec<String>,
+        values: Rc<[String]>,
         counters: Counters,
     },
     /// A repeat whose count is not known.

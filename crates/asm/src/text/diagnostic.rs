@@ -20,7 +20,7 @@ pub struct Diagnostic {
 impl Diagnostic {
     pub(super) fn error(place: SourcePlace, fault: Fault) -> Self {
         Self {
-            rule: fault.rule,
+            rule: fault.rule.name(),
             verdict: Verdict::Error,
             message: fault.message,
             place,

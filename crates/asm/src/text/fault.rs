@@ -3,8 +3,49 @@
 use std::fmt::Display;
 use std::ops::Range;
 
-use amdgpu_operands::asm::Finding;
+use amdgpu_operands::asm::{Finding, LineRule};
 use amdgpu_operands::{Operand, Verdict};
+
+/// The rules of a whole file, beside those of a line.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
+pub(super) enum Rule {
+    Line(LineRule),
+    BranchRange,
+    Constant,
+    Descriptor,
+    Directive,
+    Expression,
+    Fix,
+    Include,
+    Limit,
+    Link,
+    Listing,
+    Metadata,
+    NotModelled,
+    Preprocessor,
+    Print,
+    Redefinition,
+    Target,
+    UnknownDirective,
+    UserError,
+    UserWarning,
+}
+
+impl Rule {
+    pub const SYNTAX: Self = Self::Line(LineRule::Syntax);
+    pub const SYMBOL: Self = Self::Line(LineRule::Symbol);
+    pub const MACRO: Self = Self::Line(LineRule::Macro);
+    pub const CONDITIONAL: Self = Self::Line(LineRule::Conditional);
+    pub const UNKNOWN_MNEMONIC: Self = Self::Line(LineRule::UnknownMnemonic);
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Line(rule) => rule.name(),
+            own => own.into(),
+        }
+    }
+}
 
 /// How much a fault matters. For some, that depends on the rest of the file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,7 +64,7 @@ pub(super) enum Weight {
 /// A diagnostic before it has a place: its span is within the statement that is being read.
 #[derive(Debug)]
 pub(super) struct Fault {
-    pub rule: &'static str,
+    pub rule: Rule,
     pub weight: Weight,
     pub span: Range<usize>,
     pub message: String,
@@ -32,20 +73,18 @@ pub(super) struct Fault {
 
 pub(super) type Outcome<T = ()> = Result<T, Fault>;
 
-pub(super) const NOT_UTF8: &str = "this is not UTF-8; save the file as UTF-8";
-
 pub(super) fn over_limit(span: Range<usize>, what: impl Display) -> Fault {
-    Fault::new("limit", span, what)
+    Fault::new(Rule::Limit, span, what)
 }
 
 /// A fault in what a directive asks for, as against how it is written.
 pub(super) fn refusal<T>(span: Range<usize>, message: impl Display) -> Outcome<T> {
-    Err(Fault::new("directive", span, message))
+    Err(Fault::new(Rule::Directive, span, message))
 }
 
 impl Fault {
     #[cold]
-    pub fn new(rule: &'static str, span: Range<usize>, message: impl Display) -> Self {
+    pub fn new(rule: Rule, span: Range<usize>, message: impl Display) -> Self {
         Self {
             rule,
             weight: Weight::Error,
@@ -64,7 +103,7 @@ impl Fault {
     }
 
     pub fn not_modelled(span: Range<usize>, message: impl Display) -> Self {
-        Self::new("not-modelled", span, message).weighing(Weight::Unchecked)
+        Self::new(Rule::NotModelled, span, message).weighing(Weight::Unchecked)
     }
 }
 
@@ -72,7 +111,7 @@ impl From<Finding<'_>> for Fault {
     #[cold]
     fn from(finding: Finding<'_>) -> Self {
         let weight = match finding.verdict() {
-            _ if finding.rule() == "symbol" => Weight::Unresolved,
+            _ if finding.line_rule() == LineRule::Symbol => Weight::Unresolved,
             Verdict::Ok => Weight::Remark,
             Verdict::Warning => Weight::Warning,
             Verdict::Error => Weight::Error,
@@ -80,7 +119,7 @@ impl From<Finding<'_>> for Fault {
         };
         Self {
             neighbour: finding.neighbour(),
-            ..Self::new(finding.rule(), finding.span(), finding).weighing(weight)
+            ..Self::new(Rule::Line(finding.line_rule()), finding.span(), finding).weighing(weight)
         }
     }
 }

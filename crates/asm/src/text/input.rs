@@ -4,13 +4,13 @@
 //! bare list of instructions, such as a disassembly, is read in parts, so memory does not grow.
 
 use std::io::Read;
-use std::sync::Arc;
+use std::rc::Rc;
 
 use bstr::ByteVec;
 
 use super::error::InputError;
 use super::limits;
-use super::place::Buffer;
+use super::reader::Passage;
 
 const PART_BYTES: u64 = 1 << 16;
 
@@ -34,7 +34,7 @@ impl<'a> Input<'a> {
         path: &str,
         stream: impl Read + 'a,
         must_be_whole: bool,
-    ) -> Result<(Arc<Buffer>, Self), InputError> {
+    ) -> Result<(Rc<Passage>, Self), InputError> {
         let mut input = Self {
             stream: Some(Box::new(stream)),
             carried: Vec::new(),
@@ -46,13 +46,8 @@ impl<'a> Input<'a> {
             within_limit(&bytes)?;
             text = to_text(bytes, 1)?;
         }
-        let buffer = Buffer {
-            text: without_byte_order_mark(text),
-            path: path.into(),
-            first_line: 1,
-            parent: None,
-        };
-        Ok((Arc::new(buffer), input))
+        let first = Passage::new(without_byte_order_mark(text), path.into(), 1);
+        Ok((Rc::new(first), input))
     }
 
     pub fn has_ended(&self) -> bool {

@@ -9,19 +9,19 @@ use amdgpu_targets::{Target, WaveSize};
 use foldhash::HashMap;
 
 use super::deferred::{Deferred, Fixup, Slot};
-use super::fault::{Fault, Weight};
+use super::fault::{Fault, Rule, Weight};
 use super::limits;
 use super::listing::Listing;
 use super::options::Goal;
 use super::pieces::Content;
 use super::reader::line_end;
-use super::scanner::Scanner;
 use super::session::Session;
+use super::tokens::Scanner;
 use super::waves::Waves;
 
 /// How instructions are read at this point of the file.
 pub(super) struct Code {
-    parser: StatementParser,
+    pub parser: StatementParser,
     /// The wave size of each kernel by its label, if they are not all of one size.
     mixed: Option<HashMap<Box<str>, WaveSize>>,
     /// This is no kernel's code, so the first instruction that needs a wave size chooses it.
@@ -83,21 +83,38 @@ impl Code {
 }
 
 impl Session<'_> {
-    /// Takes lines of `text`, the top buffer, for as long as they are plain and legal instructions.
-    /// Most of a compiler's output comes this way, which neither allocates nor copies text.
-    pub fn plain_lines(&mut self, text: &str) {
+    /// Whether an instruction needs more than its bytes to be added.
+    #[inline]
+    pub fn needs_places(&mut self) -> bool {
+        self.options.wants_source_map
+            || self.code.gathers
+            || self.unit.sections.current().nature.is_zeroed
+    }
+
+    /// Adds a legal instruction that needs nothing more. To check one, its size is enough.
+    #[inline]
+    pub fn append(&mut self, report: &Report<'_>) -> Option<()> {
+        match self.goal {
+            Goal::Check => self.unit.sections.current().size_bytes += report.size_bytes()? as u64,
+            _ => (self.unit.sections).append(Inst::from_report(report).ok()?.bytes()),
+        }
+        Some(())
+    }
+
+    /// Takes lines of `text`, the top passage, for as long as they are plain and legal instructions,
+    /// and says whether it took any. Most of a compiler's output comes this way, which neither
+    /// allocates nor copies text.
+    pub fn plain_lines(&mut self, text: &str) -> bool {
         let needs_more_care = self.flow.block.is_some()
             || self.flow.conditions.is_skipping()
             || self.flow.macros.hide_instructions
             || self.signs.listing == Listing::Table
-            || self.options.wants_source_map
-            || self.code.gathers
-            || self.unit.sections.current().nature.is_zeroed
-            || self.goal == Goal::FindTarget;
+            || self.goal == Goal::FindTarget
+            || self.needs_places();
         if needs_more_care {
-            return;
+            return false;
         }
-        let mut reader = PlainReader::default();
+        let (mut reader, start) = (PlainReader::default(), self.flow.reader.position());
         while let Some(rest) = text.get(self.flow.reader.position()..)
             && let Some(line) = reader.read(rest, self.code.parser.target())
         {
@@ -105,27 +122,15 @@ impl Session<'_> {
                 Some(b'\n') => line.len,
                 _ => line_end(rest, line.len),
             };
-            if len > limits::LINE_BYTES {
-                return;
-            } else if self.goal == Goal::Check {
-                self.unit.sections.current().size_bytes +=
-                    line.report.size_bytes().unwrap_or(0) as u64;
-            } else if let Ok(inst) = Inst::from_report(&line.report) {
-                self.unit.sections.append(inst.bytes());
-            } else {
-                return;
+            if len > limits::LINE_BYTES || self.append(&line.report).is_none() {
+                break;
             }
-            self.unit
-                .expressions
-                .symbols
-                .raise_next_free(line.next_free);
-            let line = self
-                .flow
-                .reader
-                .pass_line(self.flow.reader.position() + len);
-            self.log
-                .count_instruction((self.goal == Goal::Check).then_some(line));
+            (self.unit.expressions.symbols).raise_next_free(line.next_free);
+            let line = (self.goal == Goal::Check).then(|| self.flow.reader.next_outermost_line());
+            self.log.count_instruction(line);
+            self.flow.reader.pass(len, 1);
         }
+        self.flow.reader.position() != start
     }
 
     /// Takes any other instruction.
@@ -156,7 +161,7 @@ impl Session<'_> {
             match &encoded {
                 _ if self.unit.sections.current().nature.is_zeroed => {
                     let fault = Fault::new(
-                        "directive",
+                        Rule::Directive,
                         mnemonic.clone(),
                         "this section holds only zeros",
                     );
@@ -180,7 +185,7 @@ impl Session<'_> {
 
     #[inline]
     fn emit(&mut self, inst: &Inst, reference: Option<Reference>, text: &str, position: usize) {
-        let span = || position..position + Scanner { text, position }.remainder().len();
+        let span = || position..position + Scanner::at(text, position).remainder().len();
         // Where a branch may need padding, the code is cut after it.
         let may_be_padded = reference
             .as_ref()
@@ -232,7 +237,7 @@ impl Session<'_> {
             }
             if self.is_doubtful() {
                 let message = "this line is illegal here, but a condition may leave it out";
-                let note = Fault::new("conditional", error.span.clone(), message);
+                let note = Fault::new(Rule::CONDITIONAL, error.span.clone(), message);
                 faults.push(note.weighing(Weight::Unchecked));
             }
         }
@@ -244,16 +249,16 @@ impl Session<'_> {
 
     /// What looks like a mistake may be a macro that the file cannot see, or part of one.
     fn excused(&self, fault: Fault, text: &str) -> Fault {
-        let is_unknown = fault.rule == "unknown-mnemonic";
+        let is_unknown = fault.rule == Rule::UNKNOWN_MNEMONIC;
         let code = Scanner::new(text).remainder();
         if fault.weight != Weight::Error {
             fault
-        } else if self.signs.may_lack_macros && (is_unknown || fault.rule == "syntax") {
+        } else if self.signs.may_lack_macros && (is_unknown || fault.rule == Rule::SYNTAX) {
             let message = format!("{}; a macro that cannot be seen may mend it", fault.message);
-            Fault::new("macro", fault.span, message).weighing(Weight::Unchecked)
+            Fault::new(Rule::MACRO, fault.span, message).weighing(Weight::Unchecked)
         } else if code.contains('\\') {
             let message = "this line has a `\\` that is no parameter of a macro around it";
-            Fault::new("macro", fault.span, message).weighing(Weight::Unresolved)
+            Fault::new(Rule::MACRO, fault.span, message).weighing(Weight::Unresolved)
         } else {
             fault
         }

@@ -57,7 +57,7 @@ pub(super) fn listed_instruction(buffer: &Arc<Buffer>) -> Option<SourcePlace> {
     const LINES: usize = 12;
     let is_hex = |text: &str| text.len() >= 6 && text.bytes().all(|it| it.is_ascii_hexdigit());
     let mut start = 0;
-    (buffer.text.split('\n').take(LINES).zip(1..)).find_map(|(text, line)| {
+    (buffer.source.text.split('\n').take(LINES).zip(1..)).find_map(|(text, line)| {
         let bytes = start..start + text.len();
         start = bytes.end + 1;
         let (code, comment) = text.split_once("; ").or(text.split_once("// "))?;

@@ -28,12 +28,13 @@ mod options;
 mod pieces;
 mod place;
 mod reader;
-mod scanner;
 mod sections;
 mod session;
 mod statement;
+mod steps;
 mod symbols;
 mod template;
+mod tokens;
 mod unit;
 mod waves;
 

@@ -5,20 +5,20 @@ use std::ops::Range;
 use std::sync::Arc;
 
 /// Whole lines of text, each ended by a line feed or by the end of the file.
-pub(super) struct Buffer {
+pub(super) struct Source {
     pub text: String,
     /// The file that the text, or the body that it was expanded from, was written in.
     pub path: Arc<str>,
     pub first_line: u64,
+}
+
+/// Text, and what led to its being read this time.
+pub(super) struct Buffer {
+    pub source: Arc<Source>,
     pub parent: Option<(Via, SourcePlace)>,
 }
 
 impl Buffer {
-    /// The line of the outermost file that led here, unless this text stands in that file itself.
-    pub fn outermost_line(&self) -> Option<u64> {
-        self.outermost_cause().map(SourcePlace::line)
-    }
-
     fn outermost_cause(&self) -> Option<&SourcePlace> {
         let (via, parent) = self.parent.as_ref()?;
         let own = (*via != Via::Repeat).then_some(parent);
@@ -50,7 +50,7 @@ pub struct SourcePlace {
 impl SourcePlace {
     /// The file that the line was written in.
     pub fn path(&self) -> &str {
-        &self.buffer.path
+        &self.buffer.source.path
     }
 
     /// The number of the line in that file, from 1.
@@ -60,7 +60,7 @@ impl SourcePlace {
 
     /// The line without its ending. In an expansion, the arguments have been put in.
     pub fn text(&self) -> &str {
-        &self.buffer.text[self.line_bytes()]
+        &self.buffer.source.text[self.line_bytes()]
     }
 
     /// The bytes of [`text`](Self::text) that are meant. They are empty where something is missing.
@@ -89,7 +89,12 @@ impl SourcePlace {
     }
 
     fn line_bytes(&self) -> Range<usize> {
-        let (before, after) = self.buffer.text.as_bytes().split_at(self.bytes.start);
+        let (before, after) = self
+            .buffer
+            .source
+            .text
+            .as_bytes()
+            .split_at(self.bytes.start);
         let start = memchr::memrchr(b'\n', before).map_or(0, |end| end + 1);
         start..before.len() + memchr::memchr(b'\n', after).unwrap_or(after.len())
     }

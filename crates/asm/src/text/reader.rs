@@ -1,21 +1,60 @@
-//! The stack of buffers that statements are read from.
+//! The stack of passages that statements are read from.
 //!
 //! A statement is a line, or several if a block comment runs over their ends.
 
+use std::cell::{Cell, OnceCell};
 use std::ops::Range;
+use std::rc::Rc;
 use std::sync::Arc;
 
 use super::error::InputError;
 use super::input::{Input, count_lines};
-use super::place::{Buffer, SourcePlace, Via};
-use super::scanner::Scanner;
+use super::place::{Buffer, Source, SourcePlace, Via};
+use super::steps::Script;
 use super::template::{Counters, Template};
+use super::tokens::Scanner;
+
+/// Text to read: a file, a part of one, or an expansion.
+pub(super) struct Passage {
+    pub source: Arc<Source>,
+    pub script: Option<Script>,
+    first_comment: usize,
+}
+
+impl Passage {
+    pub fn new(text: String, path: Arc<str>, first_line: u64) -> Self {
+        Self {
+            first_comment: next_comment(&text, 0),
+            source: Arc::new(Source {
+                text,
+                path,
+                first_line,
+            }),
+            script: None,
+        }
+    }
+
+    pub fn with_script(self, script: Option<Script>) -> Self {
+        Self { script, ..self }
+    }
+}
+
+/// A place that is seldom asked for. While its frame is open, it needs no [`SourcePlace`].
+#[derive(Clone)]
+pub(super) enum Site {
+    Open {
+        depth: usize,
+        line: u64,
+        bytes: Range<usize>,
+    },
+    Placed(SourcePlace),
+}
 
 /// The rounds of a `.rept`, `.irp` or `.irpc`.
 pub(super) struct Rounds {
-    pub template: Template,
+    pub template: Rc<Template>,
     /// One for each round, or none for a `.rept`.
-    pub values: Vec<String>,
+    pub values: Rc<[String]>,
     pub count: u64,
     /// Every round is the same text.
     pub is_constant: bool,
@@ -25,13 +64,36 @@ pub(super) struct Rounds {
     pub counters: Counters,
 }
 
+impl Rounds {
+    pub fn new(
+        template: Rc<Template>,
+        values: Rc<[String]>,
+        count: u64,
+        counters: Counters,
+    ) -> Self {
+        Self {
+            is_constant: values.is_empty() && template.is_repeatable(counters.is_alternate),
+            template,
+            values,
+            count,
+            began_at: (0, 0),
+            counters,
+        }
+    }
+}
+
 pub(super) struct Frame {
-    pub buffer: Arc<Buffer>,
+    pub passage: Rc<Passage>,
+    pub cause: Option<(Via, Site)>,
     pub rounds: Option<Box<Rounds>>,
     /// How many conditions were open when it began.
     pub conditions: usize,
     /// It is a repeat whose count is not known.
     pub is_doubtful: bool,
+    /// How many of the frames up to this one are macros or repeats.
+    pub expansions: usize,
+    /// The passage with what led to it, once a place in it has been needed.
+    buffer: OnceCell<Arc<Buffer>>,
     position: usize,
     line: u64,
     /// Where the next `/*` is. A place before `position` only costs a closer look at one line.
@@ -40,28 +102,35 @@ pub(super) struct Frame {
 }
 
 impl Frame {
-    pub fn new(buffer: Arc<Buffer>, conditions: usize) -> Self {
+    #[inline]
+    fn new(passage: Rc<Passage>) -> Self {
         Self {
+            cause: None,
             rounds: None,
-            conditions,
+            conditions: 0,
             is_doubtful: false,
+            expansions: 0,
+            buffer: OnceCell::new(),
             position: 0,
-            line: buffer.first_line,
-            next_comment: next_comment(&buffer.text, 0),
-            outermost_line: buffer.outermost_line(),
-            buffer,
+            line: passage.source.first_line,
+            next_comment: passage.first_comment,
+            outermost_line: None,
+            passage,
         }
     }
 
-    /// Goes on with another buffer, or with the same one again.
-    pub fn restart(&mut self, buffer: Arc<Buffer>) {
-        (self.position, self.line) = (0, buffer.first_line);
-        self.next_comment = next_comment(&buffer.text, 0);
-        self.buffer = buffer;
+    /// Goes on with another passage, or with the same one again.
+    #[inline]
+    pub fn restart(&mut self, passage: Rc<Passage>) {
+        (self.position, self.line) = (0, passage.source.first_line);
+        self.next_comment = passage.first_comment;
+        if !Rc::ptr_eq(&passage, &self.passage) {
+            (self.passage, self.buffer) = (passage, OnceCell::new());
+        }
     }
 
-    pub fn via(&self) -> Option<Via> {
-        self.buffer.parent.as_ref().map(|(via, _)| *via)
+    pub fn is_expansion(&self) -> bool {
+        matches!(self.cause, Some((Via::Macro | Via::Repeat, _)))
     }
 }
 
@@ -75,27 +144,30 @@ pub(super) struct Reader<'a> {
     input: Input<'a>,
     pub top: Frame,
     pub below: Vec<Frame>,
-    /// Where the statement that was last read starts in the top buffer, and on which line.
+    /// Where the statement that was last read starts in the top passage, and on which line.
     start: usize,
     line: u64,
+    /// A byte of that statement and its line, from which later ones are counted.
+    counted: Cell<(usize, u64)>,
 }
 
-/// What stands next in the top buffer.
+/// What stands next in the top passage.
 pub(super) enum Next {
     Statement(Range<usize>),
-    /// A comment that opens at this byte of the statement runs past the end of the buffer.
+    /// A comment that opens at this byte of the statement runs past the end of the passage.
     OpenComment(usize),
     End,
 }
 
 impl<'a> Reader<'a> {
-    pub fn new(first: Arc<Buffer>, input: Input<'a>) -> Self {
+    pub fn new(first: Rc<Passage>, input: Input<'a>) -> Self {
         Self {
             input,
-            top: Frame::new(first, 0),
+            top: Frame::new(first),
             below: Vec::new(),
             start: 0,
             line: 1,
+            counted: Cell::new((0, 1)),
         }
     }
 
@@ -103,11 +175,12 @@ impl<'a> Reader<'a> {
     #[inline]
     pub fn next(&mut self, minds_comments: bool) -> Next {
         let frame = &mut self.top;
-        let (text, start) = (&frame.buffer.text, frame.position);
+        let (text, start) = (&frame.passage.source.text, frame.position);
         if start >= text.len() {
             return Next::End;
         }
         (self.start, self.line) = (start, frame.line);
+        self.counted.set((0, frame.line));
         let mut end = line_end(text, start);
         if frame.next_comment < end {
             if minds_comments {
@@ -123,42 +196,52 @@ impl<'a> Reader<'a> {
         Next::Statement(start..end)
     }
 
-    /// Where the next statement starts in the top buffer.
+    /// Where the next statement starts in the top passage.
     #[inline]
     pub fn position(&self) -> usize {
         self.top.position
     }
 
-    /// Passes a line that ends at `end`, and gives the line of the file that was given which led to it.
+    /// Passes so many lines, which take `len` bytes without their last ending.
     #[inline]
-    pub fn pass_line(&mut self, end: usize) -> u64 {
-        let frame = &mut self.top;
-        (frame.position, frame.line) = (end + 1, frame.line + 1);
-        frame.outermost_line.unwrap_or(frame.line - 1)
+    pub fn pass(&mut self, len: usize, lines: u64) {
+        self.top.position += len + 1;
+        self.top.line += lines;
     }
 
-    /// Reads more of the file that was given, if that is the top buffer and it has more.
+    /// Reads more of the file that was given, if that is the top passage and it has more.
     pub fn refill(&mut self) -> Result<bool, InputError> {
         if !self.below.is_empty() || self.input.has_ended() {
             return Ok(false);
         }
-        let (buffer, first_line) = (&self.top.buffer, self.top.line);
-        let unread = buffer.text.get(self.top.position..).unwrap_or_default();
-        let buffer = Buffer {
-            text: self.input.next_part(unread, first_line)?,
-            path: buffer.path.clone(),
-            first_line,
-            parent: None,
-        };
-        self.top.restart(Arc::new(buffer));
+        let (source, first_line) = (&self.top.passage.source, self.top.line);
+        let unread = source.text.get(self.top.position..).unwrap_or_default();
+        let text = self.input.next_part(unread, first_line)?;
+        let passage = Passage::new(text, source.path.clone(), first_line);
+        self.top.restart(Rc::new(passage));
         Ok(true)
     }
 
-    pub fn push(&mut self, frame: Frame) {
+    /// Goes on in `passage`, to which `cause` in the top one has led.
+    #[inline]
+    pub fn push(&mut self, passage: Rc<Passage>, cause: (Via, Site), conditions: usize) {
+        let line = match &cause {
+            (Via::Repeat, _) => None,
+            (_, Site::Open { line, .. }) => Some(*line),
+            (_, Site::Placed(place)) => Some(place.line()),
+        };
+        let frame = Frame {
+            conditions,
+            expansions: self.top.expansions + usize::from(cause.0 != Via::Include),
+            outermost_line: self.top.outermost_line.or(line),
+            cause: Some(cause),
+            ..Frame::new(passage)
+        };
         self.below.push(std::mem::replace(&mut self.top, frame));
     }
 
-    /// Leaves the top buffer, unless it is that of the file that was given.
+    /// Leaves the top passage, unless it is that of the file that was given.
+    #[inline]
     pub fn pop(&mut self) -> Option<Frame> {
         Some(std::mem::replace(&mut self.top, self.below.pop()?))
     }
@@ -168,8 +251,25 @@ impl<'a> Reader<'a> {
     }
 
     /// The line that the next statement starts on.
+    #[inline]
     pub fn next_line(&self) -> u64 {
         self.top.line
+    }
+
+    /// The line of the file that was given which led to that line.
+    #[inline]
+    pub fn next_outermost_line(&self) -> u64 {
+        self.top.outermost_line.unwrap_or(self.top.line)
+    }
+
+    /// Some bytes of that line.
+    #[inline]
+    pub fn next_site(&self, span: Range<usize>) -> Site {
+        Site::Open {
+            depth: self.below.len(),
+            line: self.top.line,
+            bytes: self.top.position + span.start..self.top.position + span.end,
+        }
     }
 
     /// The line of the byte `offset` of the statement that was last read.
@@ -178,7 +278,12 @@ impl<'a> Reader<'a> {
         if self.top.line == self.line + 1 {
             return self.line;
         }
-        self.line + count_lines(&self.top.buffer.text[self.start..self.start + offset])
+        let (from, line) = Some(self.counted.get())
+            .filter(|it| it.0 <= offset)
+            .unwrap_or((0, self.line));
+        let line = line + count_lines(&self.top.passage.source.text[self.start..][from..offset]);
+        self.counted.set((offset, line));
+        line
     }
 
     /// The line of the file that was given which led to that byte.
@@ -187,13 +292,40 @@ impl<'a> Reader<'a> {
         (self.top.outermost_line).unwrap_or_else(|| self.line_at(offset))
     }
 
-    /// The place of some bytes of the statement that was last read.
-    pub fn place(&self, span: Range<usize>) -> SourcePlace {
-        SourcePlace {
-            buffer: self.top.buffer.clone(),
+    /// Some bytes of the statement that was last read.
+    #[inline]
+    pub fn site(&self, span: Range<usize>) -> Site {
+        Site::Open {
+            depth: self.below.len(),
             line: self.line_at(span.start),
             bytes: self.start + span.start..self.start + span.end,
         }
+    }
+
+    /// The same, to keep.
+    pub fn place(&self, span: Range<usize>) -> SourcePlace {
+        self.place_of(self.site(span))
+    }
+
+    pub fn place_of(&self, site: Site) -> SourcePlace {
+        match site {
+            Site::Placed(place) => place,
+            Site::Open { depth, line, bytes } => SourcePlace {
+                buffer: self.buffer(depth).clone(),
+                line,
+                bytes,
+            },
+        }
+    }
+
+    pub fn buffer(&self, depth: usize) -> &Arc<Buffer> {
+        let frame = self.below.get(depth).unwrap_or(&self.top);
+        frame.buffer.get_or_init(|| {
+            Arc::new(Buffer {
+                source: frame.passage.source.clone(),
+                parent: (frame.cause.clone()).map(|(via, site)| (via, self.place_of(site))),
+            })
+        })
     }
 }
 
@@ -204,25 +336,14 @@ pub(super) fn line_end(text: &str, from: usize) -> usize {
 
 /// Where the statement ends whose first line is `start..end`, or where an unclosed comment opens.
 fn statement_end(text: &str, start: usize, mut end: usize) -> Result<usize, usize> {
-    let mut line = Scanner {
-        text: &text[..end],
-        position: start,
-    };
-    if line.rest().trim_ascii_start().starts_with(b"#") {
+    let mut line = Scanner::at(&text[..end], start);
+    if line.rest().trim_ascii_start().starts_with('#') {
         return Ok(end);
     }
-    loop {
-        match line.rest() {
-            [] | [b';', ..] | [b'/', b'/', ..] => return Ok(end),
-            [b'/', b'*', ..] => {
-                let len = text[line.position + 2..].find("*/");
-                line.position += len.ok_or(line.position)? + 4;
-                if line.position > end {
-                    end = line_end(text, line.position);
-                    line.text = &text[..end];
-                }
-            }
-            _ => _ = line.token(),
-        }
+    while let Some(opener) = line.open_comment() {
+        let closed = opener + text[opener + 2..].find("*/").ok_or(opener)? + 4;
+        end = line_end(text, closed);
+        line = Scanner::at(&text[..end], closed);
     }
+    Ok(end)
 }

@@ -9,7 +9,7 @@ use amdgpu_targets::{Target, TargetError, TargetId};
 
 use super::deferred::Deferred;
 use super::error::InputError;
-use super::fault::{Fault, Outcome, Weight};
+use super::fault::{Fault, Outcome, Rule, Weight};
 use super::flow::Flow;
 use super::instruction::Code;
 use super::listing::{Listing, listed_instruction};
@@ -18,7 +18,7 @@ use super::options::{Goal, Options};
 use super::pieces::Location;
 use super::place::SourcePlace;
 use super::reader::Reader;
-use super::scanner::Scanner;
+use super::tokens::Scanner;
 use super::unit::Unit;
 use super::waves::Waves;
 
@@ -68,7 +68,7 @@ impl<'a> Session<'a> {
             ),
             unit: Unit::new(options, goal, target),
             signs: Signs {
-                listed_instruction: listed_instruction(&reader.top.buffer),
+                listed_instruction: listed_instruction(reader.buffer(0)),
                 ..Signs::default()
             },
             flow: Flow::new(reader),
@@ -96,7 +96,7 @@ impl<'a> Session<'a> {
     #[cold]
     pub fn report_at(&mut self, turn: Turn, place: SourcePlace, mut fault: Fault) {
         let is_excused = match fault.weight {
-            Weight::Error => self.is_doubtful() && fault.rule != "limit",
+            Weight::Error => self.is_doubtful() && fault.rule != Rule::Limit,
             Weight::Unresolved => self.is_doubtful() || self.signs.may_lack_symbols,
             _ => false,
         };
@@ -117,10 +117,11 @@ impl<'a> Session<'a> {
     /// Takes an expression.
     #[inline]
     pub fn term(&mut self, line: &mut Scanner<'_>) -> Outcome<Term> {
-        let (target, unit) = (self.unit.target, &mut self.unit);
-        let (term, end) = assembler::expression(line.text, line.position, target, unit)?;
-        line.position = end;
-        Ok(term)
+        Ok(assembler::expression(
+            line,
+            self.unit.target,
+            &mut self.unit,
+        )?)
     }
 
     /// Takes an expression whose value can wait until the end of the file.
@@ -169,7 +170,7 @@ impl<'a> Session<'a> {
         let (start, number) = (line.token_start(), self.number(line)?);
         (u64::try_from(number).ok().filter(|&it| it <= greatest)).ok_or_else(|| {
             let message = format!("{what} goes from 0 to {greatest}, not to {number}");
-            Fault::new("directive", line.span_from(start), message)
+            Fault::new(Rule::Directive, line.span_from(start), message)
         })
     }
 

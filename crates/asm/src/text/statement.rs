@@ -1,31 +1,38 @@
 //! Reading statements, and telling labels, assignments, macros, directives and instructions apart.
 
-use std::sync::Arc;
+use std::rc::Rc;
 
 use super::conditions::Conditions;
 use super::error::InputError;
-use super::fault::{Fault, Outcome, Weight};
+use super::fault::{Fault, Outcome, Rule, Weight};
 use super::limits;
 use super::listing::Listing;
 use super::options::Goal;
 use super::reader::Next;
-use super::scanner::Scanner;
 use super::session::Session;
+use super::tokens::{Scanner, Tokens};
 
 impl Session<'_> {
     /// Reads as much of the file that was given as is in memory, with all that it expands to.
     /// The answer is where a comment opens that runs past the end of that.
     pub fn read_part(&mut self) -> Result<Option<usize>, InputError> {
         'buffers: while !self.flow.has_stopped {
-            let buffer = self.flow.reader.top.buffer.clone();
+            let passage = self.flow.reader.top.passage.clone();
+            let text = &passage.source.text;
             let open_comment = loop {
-                self.plain_lines(&buffer.text);
+                if self.run_steps(&passage) {
+                    continue 'buffers;
+                } else if self.flow.reader.position() >= text.len() {
+                    break None;
+                } else if self.plain_lines(text) && passage.script.is_some() {
+                    continue;
+                }
                 match self.flow.reader.next(self.signs.listing != Listing::Table) {
-                    Next::Statement(range) => self.statement(&buffer.text[range])?,
+                    Next::Statement(range) => self.statement(&text[range])?,
                     Next::OpenComment(start) => break Some(start),
                     Next::End => break None,
                 }
-                if self.flow.has_stopped || !Arc::ptr_eq(&buffer, &self.flow.reader.top.buffer) {
+                if self.flow.has_stopped || !Rc::ptr_eq(&passage, &self.flow.reader.top.passage) {
                     continue 'buffers;
                 }
             };
@@ -33,7 +40,7 @@ impl Session<'_> {
                 return Ok(open_comment);
             }
             self.close_comment(open_comment);
-            self.leave(&buffer);
+            self.leave();
         }
         Ok(None)
     }
@@ -42,17 +49,14 @@ impl Session<'_> {
     pub fn end_text(&mut self, open_comment: Option<usize>) {
         self.close_comment(open_comment);
         self.close_block();
-        if let Some(condition) = self
-            .flow
-            .conditions
-            .outermost()
-            .filter(|_| !self.flow.has_stopped)
-        {
-            self.report_unclosed(".if", ".endif", condition.place.clone());
+        let outermost = self.flow.conditions.outermost().map(|it| it.site.clone());
+        if let Some(site) = outermost.filter(|_| !self.flow.has_stopped) {
+            self.report_unclosed(".if", ".endif", self.flow.reader.place_of(site));
         }
         self.flow.conditions = Conditions::default();
     }
 
+    #[inline]
     fn close_comment(&mut self, start: Option<usize>) {
         if let Some(start) = start {
             self.report_unclosed("/*", "*/", self.flow.reader.place(start..start + 2));
@@ -99,14 +103,14 @@ impl Session<'_> {
         if self.goal == Goal::Check && self.signs.listing.reads_heading(text) {
             return;
         }
-        let is_limit = fault.rule == "limit";
+        let is_limit = fault.rule == Rule::Limit;
         if is_limit {
             let mut line = Scanner::new(text);
             fault.span = line.token_start()..line.position + line.remainder().len();
         }
         self.report(fault);
         if is_limit {
-            self.unwind();
+            self.flow.unwind();
             self.signs.may_lack_symbols = true;
         }
     }
@@ -128,8 +132,7 @@ impl Session<'_> {
                 return Ok(());
             }
             if !word.is_empty() {
-                if line.peek() == Some(b':') && !line.rest().starts_with(b"::") {
-                    line.position += 1;
+                if line.eat_label_colon() {
                     self.label(word, first.is_ascii_digit(), span)?;
                     continue;
                 } else if line.eat_equals() {
@@ -176,7 +179,7 @@ impl Session<'_> {
             Goal::Check => Weight::Unchecked,
             _ => Weight::Warning,
         };
-        Err(Fault::new("preprocessor", span, message).weighing(weight))
+        Err(Fault::new(Rule::Preprocessor, span, message).weighing(weight))
     }
 }
 

@@ -119,6 +119,37 @@ impl SymbolTable {
         (self.find(name)).map_or(Definition::None, |id| self[id].definition)
     }
 
+    pub fn defines(&self, name: &str) -> bool {
+        self.definition(name) != Definition::None
+    }
+
+    /// The same as [`find`](Self::find), but for the symbols that change with each instruction.
+    pub fn find_ordinary(&self, name: &str) -> Option<SymbolId> {
+        self.find(name).filter(|id| id.0 >= NEXT_FREE.len())
+    }
+
+    /// The value of a symbol that is a plain number.
+    #[inline]
+    pub fn number(&self, id: SymbolId) -> Option<i64> {
+        match self[id].definition {
+            Definition::Variable(Term::Known(it)) | Definition::Constant(Term::Known(it)) => {
+                Some(it)
+            }
+            _ => None,
+        }
+    }
+
+    /// Gives a variable another number, if it has one that no expression is waiting for.
+    #[inline]
+    pub fn reset(&mut self, id: SymbolId, number: i64) -> Option<()> {
+        let symbol = &mut self[id];
+        match (&mut symbol.definition, symbol.node) {
+            (Definition::Variable(Term::Known(old)), None) => *old = number,
+            _ => return None,
+        }
+        Some(())
+    }
+
     /// The symbol with this name, which is made if need be.
     #[inline]
     pub fn id(&mut self, name: &str) -> SymbolId {

@@ -9,7 +9,7 @@ use foldhash::HashMap;
 
 use super::deferred::{Deferred, Fixup, KernelBlock, Relocation};
 use super::expressions::{Expressions, Failure, Node, Value};
-use super::fault::{Fault, Outcome, Weight};
+use super::fault::{Fault, Outcome, Rule, Weight};
 use super::options::{Goal, Options};
 use super::pieces::{Extent, Location, Position, Stretch, leb128};
 use super::place::SourcePlace;
@@ -118,7 +118,7 @@ impl Unit {
     /// How much `stretch` takes at `start`, as the labels lie now, where it took `before`.
     pub fn measure(&mut self, stretch: &Stretch, start: Position, before: u64) -> Outcome<u64> {
         let (width, refusal) = (stretch.fill.width(), |it: &str| {
-            Fault::new("directive", 0..0, it)
+            Fault::new(Rule::Directive, 0..0, it)
         });
         match stretch.extent {
             Extent::Alignment(alignment) => match alignment.size_bytes_at(start.offset) {
@@ -150,7 +150,7 @@ impl Unit {
     #[cold]
     pub fn explain(&self, failure: Failure, span: Range<usize>) -> Fault {
         match failure {
-            Failure::Invalid(message) => Fault::new("expression", span, message),
+            Failure::Invalid(message) => Fault::new(Rule::Expression, span, message),
             Failure::Undefined(id) => {
                 let symbol = &self.expressions.symbols[id];
                 let (problem, weight) = match symbol.definition {
@@ -162,7 +162,7 @@ impl Unit {
                     ),
                 };
                 let message = format!("`{}` {problem}", Excerpt::new(&symbol.name));
-                Fault::new("symbol", span, message).weighing(weight)
+                Fault::new(Rule::SYMBOL, span, message).weighing(weight)
             }
         }
     }
@@ -199,7 +199,7 @@ impl Symbols for Unit {
     }
 
     fn defines(&self, name: &str) -> bool {
-        self.expressions.symbols.definition(name) != Definition::None
+        self.expressions.symbols.defines(name)
     }
 
     fn combine(&mut self, operator: Operator, left: Term, right: Term) -> Pending {

@@ -1,11 +1,14 @@
 //! What follows a mnemonic: operands, then modifiers. The commas between them are optional.
 
+use core::ops::Range;
+
 use amdgpu_regs::Reg;
 use amdgpu_targets::Generation;
 
-use super::cursor::{Cursor, Parsed, Span, is_word};
+use super::cursor::{Cursor, Parsed, Span};
 use super::primary::is_local_label;
 use super::problem::Problem;
+use super::scanner::is_word;
 use crate::argument::modifier::Values;
 use crate::table::instruction::Holds;
 use crate::{
@@ -40,6 +43,10 @@ impl<T: Copy> List<T> {
 
     pub fn span(&self, index: usize) -> Option<Span> {
         self.spans[..self.len].get(index).copied()
+    }
+
+    pub fn spans(&self) -> impl Iterator<Item = Range<usize>> {
+        self.spans[..self.len].iter().map(|it| it.start..it.end)
     }
 
     /// The place of the item that was written around the byte `position`.

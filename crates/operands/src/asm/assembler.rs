@@ -1,6 +1,7 @@
-//! The parser as `amdgpu-asm` uses it: one statement or one expression at a time, with symbols.
+//! The parts that an assembler is built from: a scanner, and a parser for one instruction or
+//! expression at a time, which asks the caller about symbols.
 //!
-//! This is a seam between two crates of one workspace, and may change in any release.
+//! [`LineChecker`](super::LineChecker) and `amdgpu-asm` both read instructions with these.
 
 use core::ops::Range;
 
@@ -11,35 +12,39 @@ use super::cursor::{Cursor, Span};
 pub use super::file::is_disassembler_heading;
 use super::parsed::ParsedLine;
 pub use super::plain::{PlainLine, PlainReader};
-pub use super::primary::PREDEFINED;
 use super::problem::Problem;
-pub use super::symbols::{Operator, Pending, Symbols, Term};
-use crate::{Immediate, LiteralWidth, Operand, OperandSlot, Place, Report, Rule, Verdict};
+pub use super::scanner::Scanner;
+pub use super::symbols::{Operator, PREDEFINED, Pending, Symbols, Term};
+use crate::{
+    Immediate, LiteralWidth, Operand, OperandSlot, Place, Report, Rule, Statement, Verdict,
+};
 
 /// What stands in a literal until its value is known. It is unlikely to equal another literal,
 /// with which it would then be shared.
 const PLACEHOLDER: i64 = 0x5eed_f1c5;
 
-/// Reads the expression that starts at the byte `start` of `text`, and gives where it ends.
+/// Takes the expression that comes next.
 ///
 /// # Errors
 ///
 /// The expression is malformed.
 #[allow(clippy::result_large_err, reason = "nothing here may allocate")]
+#[inline]
 pub fn expression<'a>(
-    text: &'a str,
-    start: usize,
+    line: &mut Scanner<'a>,
     target: Target,
     symbols: &mut dyn Symbols,
-) -> Result<(Term, usize), Finding<'a>> {
+) -> Result<Term, Finding<'a>> {
+    let text = line.text;
     let mut cursor = Cursor::new(text, target);
-    (cursor.position, cursor.symbols) = (start, Some(symbols as _));
+    (cursor.position, cursor.symbols) = (text.len() - line.rest().len(), Some(symbols as _));
     let term = cursor.term(0).ok();
-    term.map(|term| (term, cursor.position)).ok_or_else(|| {
-        let malformed = (Problem::Malformed("this is malformed"), Span::default());
-        let (problem, span) = cursor.problem.unwrap_or(malformed);
-        Finding::of_syntax(problem, span, text)
-    })
+    term.inspect(|_| line.position = cursor.position)
+        .ok_or_else(|| {
+            let malformed = (Problem::Malformed("this is malformed"), Span::default());
+            let (problem, span) = cursor.problem.unwrap_or(malformed);
+            Finding::of_syntax(problem, span, text)
+        })
 }
 
 /// Whether [`PlainReader`] would take `word` for an instruction.
@@ -70,7 +75,7 @@ pub struct Reference {
 /// Parses instructions one after another, in memory that it reuses.
 #[derive(Clone, Debug)]
 pub struct StatementParser {
-    parsed: ParsedLine,
+    pub(super) parsed: ParsedLine,
 }
 
 impl StatementParser {
@@ -93,6 +98,7 @@ impl StatementParser {
     }
 
     /// Parses the instruction or VOPD pair that runs from `mnemonic` to the end of `text`.
+    /// The answer is the operand whose value is still to come, if it has one.
     #[inline]
     pub fn parse(
         &mut self,
@@ -100,14 +106,11 @@ impl StatementParser {
         mnemonic: Range<usize>,
         symbols: &mut dyn Symbols,
     ) -> Option<Reference> {
+        let word = text.get(mnemonic.clone())?;
         let mut cursor = Cursor::new(text, self.parsed.target);
         (cursor.position, cursor.symbols) = (mnemonic.end, Some(symbols as _));
-        self.parsed.clear();
-        if self.parsed.read(&text[mnemonic], &mut cursor).is_err() {
-            self.parsed.problem = cursor.problem;
-            return None;
-        }
-        let (pending, span) = cursor.reference?;
+        self.read(word, &mut cursor);
+        let (pending, span) = cursor.reference.filter(|_| self.parsed.problem.is_none())?;
         let field = self.field_for(span);
         if field.is_none() && !self.is_illegal_whatever_the_value(span) {
             let text = Excerpt::new(&text[span.start..span.end]);
@@ -118,6 +121,32 @@ impl StatementParser {
             span: span.start..span.end,
             field,
         })
+    }
+
+    /// Reads on from `word`, the mnemonic that the cursor has just passed.
+    #[inline]
+    pub(super) fn read(&mut self, word: &str, cursor: &mut Cursor<'_>) {
+        self.parsed.clear();
+        if self.parsed.read(word, cursor).is_err() {
+            self.parsed.problem = cursor.problem;
+        }
+    }
+
+    /// The instruction that was parsed, unless it is malformed or a pair.
+    pub fn single(&self) -> Option<Statement<'_>> {
+        let [first, second] = &self.parsed.components;
+        let is_single = self.parsed.problem.is_none() && second.instruction.is_none();
+        first.statement().filter(|_| is_single)
+    }
+
+    /// Where each operand of that instruction was written.
+    pub fn operand_spans(&self) -> impl Iterator<Item = Range<usize>> {
+        self.parsed.components[0].arguments.operands.spans()
+    }
+
+    /// Where each of its modifiers was written.
+    pub fn modifier_spans(&self) -> impl Iterator<Item = Range<usize>> {
+        self.parsed.components[0].arguments.modifiers.spans()
     }
 
     /// What the checker says of the instruction, unless it is malformed.

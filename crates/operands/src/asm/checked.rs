@@ -6,6 +6,7 @@ use core::ops::Range;
 use super::cursor::Span;
 use super::parsed::{Component, ParsedLine};
 use super::problem::Problem;
+use super::rule::LineRule;
 use crate::{Operand, Place, Report, Statement, Verdict, Violation};
 
 /// A line that holds an instruction, once checked.
@@ -63,7 +64,7 @@ impl<'a> CheckedLine<'a> {
         violations
             .chain(problems)
             .map(move |(cause, span)| Finding {
-                text: &line.text[span.start..span.end],
+                text: line.text.get(span.start..span.end).unwrap_or_default(),
                 start: span.start,
                 cause,
                 is_excused: line.is_excused,
@@ -126,9 +127,14 @@ impl<'a> Finding<'a> {
     /// The name of the rule: that of a [`Rule`](crate::Rule), or one about the text, such as
     /// `syntax`, `unknown-mnemonic`, `symbol` or `macro`.
     pub fn rule(&self) -> &'static str {
+        self.line_rule().name()
+    }
+
+    /// The same, to match on.
+    pub fn line_rule(&self) -> LineRule {
         match &self.cause {
             Cause::Syntax(problem) => problem.rule(),
-            Cause::Rule(violation) => violation.rule().name(),
+            Cause::Rule(violation) => LineRule::Checker(violation.rule()),
         }
     }
 

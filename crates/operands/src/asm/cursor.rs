@@ -1,8 +1,11 @@
-//! A place in one line of assembly, and the tokens that every part of the parser needs.
+//! A scanner with what the parser of operands needs besides: the target, symbols, and why it stopped.
+
+use core::ops::{Deref, DerefMut};
 
 use amdgpu_targets::{Excerpt, Target};
 
 use super::problem::Problem;
+use super::scanner::Scanner;
 use super::symbols::{Pending, Symbols};
 
 /// A range of bytes in a line.
@@ -17,29 +20,9 @@ pub(super) struct Stop;
 
 pub(super) type Parsed<T> = Result<T, Stop>;
 
-const IS_WORD: [bool; 256] = {
-    let mut table = [false; 256];
-    let mut byte = 0_u8;
-    while byte < 128 {
-        table[byte as usize] =
-            byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b'$' | b'@' | b'?');
-        byte += 1;
-    }
-    table
-};
-
-#[inline]
-pub(super) fn is_word(byte: u8) -> bool {
-    IS_WORD[usize::from(byte)]
-}
-
 pub(super) struct Cursor<'a> {
-    pub text: &'a str,
-    /// Always at a character boundary.
-    pub position: usize,
+    pub scanner: Scanner<'a>,
     pub target: Target,
-    /// The line ends inside a block comment.
-    pub in_comment: bool,
     pub problem: Option<(Problem, Span)>,
     /// Without them, every symbol stops the parser.
     pub symbols: Option<&'a mut dyn Symbols>,
@@ -47,14 +30,28 @@ pub(super) struct Cursor<'a> {
     pub reference: Option<(Pending, Span)>,
 }
 
+impl<'a> Deref for Cursor<'a> {
+    type Target = Scanner<'a>;
+
+    #[inline]
+    fn deref(&self) -> &Scanner<'a> {
+        &self.scanner
+    }
+}
+
+impl DerefMut for Cursor<'_> {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        &mut self.scanner
+    }
+}
+
 impl<'a> Cursor<'a> {
     #[inline]
     pub fn new(text: &'a str, target: Target) -> Self {
         Self {
-            text,
-            position: 0,
+            scanner: Scanner::new(text),
             target,
-            in_comment: false,
             problem: None,
             symbols: None,
             reference: None,
@@ -66,96 +63,9 @@ impl<'a> Cursor<'a> {
         (self.symbols.as_ref()).is_some_and(|symbols| symbols.defines(name))
     }
 
-    #[inline]
-    pub fn rest(&self) -> &'a str {
-        &self.text[self.position..]
-    }
-
-    #[inline]
-    pub fn bytes(&self) -> &'a [u8] {
-        &self.text.as_bytes()[self.position..]
-    }
-
-    /// Passes blanks and comments, and gives the first byte of the next token.
-    #[inline]
-    pub fn peek(&mut self) -> Option<u8> {
-        loop {
-            match *self.text.as_bytes().get(self.position)? {
-                b' ' | b'\t' => self.position += 1,
-                byte @ (b'/' | b';' | ..b' ') => {
-                    if !self.pass_filler() {
-                        return Some(byte);
-                    }
-                }
-                byte => return Some(byte),
-            }
-        }
-    }
-
-    /// Passes one comment or rare blank, if that is what comes next.
-    fn pass_filler(&mut self) -> bool {
-        match self.bytes() {
-            [b';', ..] | [b'/', b'/', ..] => self.position = self.text.len(),
-            [b'/', b'*', ..] => {
-                self.position += 2;
-                self.pass_comment_end();
-            }
-            [b'\n'..=b'\r', ..] => self.position += 1,
-            _ => return false,
-        }
-        true
-    }
-
-    /// Passes the rest of a block comment, or of the line if the comment goes on.
-    pub fn pass_comment_end(&mut self) {
-        let end = self.rest().find("*/");
-        self.in_comment = end.is_none();
-        self.position = end.map_or(self.text.len(), |end| self.position + end + 2);
-    }
-
-    /// Passes the rest of the line, minding only whether it opens a block comment.
-    #[inline]
-    pub fn pass_line(&mut self) {
-        while let Some(byte) = self.peek() {
-            match byte {
-                b'"' => _ = self.string(),
-                _ => self.position += self.next_character_len(),
-            }
-        }
-    }
-
-    /// Whether a backslash, which marks the argument of a macro, comes before the end of the line.
-    pub fn finds_backslash(&mut self) -> bool {
-        while self.peek().is_some_and(|byte| byte != b'\\') {
-            self.position += self.next_character_len();
-        }
-        self.peek().is_some()
-    }
-
-    fn next_character_len(&self) -> usize {
-        self.rest().chars().next().map_or(0, char::len_utf8)
-    }
-
     /// Takes a string from its opening quote, and gives what is inside.
     pub fn string(&mut self) -> &'a str {
-        let inside = &self.rest()[1..];
-        let mut escaped = false;
-        let end = inside.bytes().position(|byte| {
-            let is_end = byte == b'"' && !escaped;
-            escaped = byte == b'\\' && !escaped;
-            is_end
-        });
-        self.position = end.map_or(self.text.len(), |end| self.position + end + 2);
-        &inside[..end.unwrap_or(inside.len())]
-    }
-
-    /// Takes the next token if it is this ASCII character. Otherwise nothing is passed.
-    #[inline]
-    pub fn eat(&mut self, wanted: u8) -> bool {
-        let before = self.position;
-        let found = self.peek() == Some(wanted);
-        self.position = if found { self.position + 1 } else { before };
-        found
+        self.in_quotes().unwrap_or_else(|unclosed| unclosed)
     }
 
     /// Takes one of `( ) [ ] { } : , |`.
@@ -166,26 +76,6 @@ impl<'a> Cursor<'a> {
         } else {
             self.fail_at_token(|found| Problem::Missing { wanted, found })
         }
-    }
-
-    /// Takes the name or number that starts right here, which may be empty.
-    #[inline]
-    pub fn word(&mut self) -> &'a str {
-        let len = self
-            .bytes()
-            .iter()
-            .take_while(|&&byte| is_word(byte))
-            .count();
-        let word = &self.text[self.position..self.position + len];
-        self.position += len;
-        word
-    }
-
-    /// Passes blanks, and gives the place of the next token.
-    #[inline]
-    pub fn token_start(&mut self) -> usize {
-        self.peek();
-        self.position
     }
 
     /// The next word, without taking it.
@@ -248,11 +138,11 @@ impl<'a> Cursor<'a> {
     pub fn fail_at_token<T>(&mut self, problem: impl FnOnce(Excerpt) -> Problem) -> Parsed<T> {
         let before = self.position;
         let mut start = self.token_start();
-        if self.position == self.text.len() {
+        if self.peek().is_none() {
             start = self.text[..before].trim_ascii_end().len();
             self.position = start;
         } else if self.word().is_empty() {
-            self.position += self.next_character_len();
+            self.pass_character();
         }
         self.fail(start, problem(self.excerpt_from(start)))
     }

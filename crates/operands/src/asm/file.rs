@@ -5,6 +5,7 @@ use core::fmt;
 
 use super::cursor::Cursor;
 use super::macros::MacroNames;
+use super::scanner::Scanner;
 
 /// Directives whose blocks hold something other than assembly, each with the one that ends it.
 const DATA_BLOCKS: [(&str, &str); 4] = [
@@ -94,17 +95,14 @@ impl FileState {
             }
             return false;
         }
-        if self.comment.is_some() {
-            cursor.pass_comment_end();
-            self.comment = self.comment.filter(|_| cursor.in_comment);
-        }
+        self.comment = self.comment.filter(|_| !cursor.pass_comment_end());
         true
     }
 
+    /// Takes note of a comment that `rest`, the end of a line, leaves open.
     #[inline]
-    pub fn end_line(&mut self, cursor: &mut Cursor<'_>) {
-        cursor.pass_line();
-        if cursor.in_comment && self.comment.is_none() {
+    pub fn end_line(&mut self, mut rest: Scanner<'_>) {
+        if rest.rest().contains("/*") && rest.open_comment().is_some() {
             self.comment = Some(UnclosedBlock {
                 line: self.line,
                 opener: "/*",

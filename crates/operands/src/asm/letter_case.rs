@@ -4,7 +4,7 @@ use core::fmt::{self, Write};
 
 use amdgpu_regs::Reg;
 
-use super::primary::PREDEFINED;
+use super::symbols::PREDEFINED;
 use crate::ModifierKind;
 use crate::control::graphics::{EXPORT_TARGETS, PARAMETERS};
 use crate::control::hardware::{GS_OPERATIONS, MESSAGES, Names, REGISTERS, SYSTEM_OPERATIONS};

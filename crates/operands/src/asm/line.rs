@@ -2,11 +2,12 @@
 
 use amdgpu_targets::Target;
 
+use super::assembler::StatementParser;
 use super::checked::CheckedLine;
-use super::cursor::{Cursor, Parsed, Span};
+use super::cursor::{Cursor, Span};
 use super::file::{FileState, UnclosedBlock, is_disassembler_heading};
-use super::parsed::ParsedLine;
 use super::problem::Problem;
+use super::scanner::Scanner;
 use crate::Verdict;
 
 /// Checks a file of assembly, a line at a time.
@@ -16,7 +17,7 @@ use crate::Verdict;
 #[derive(Clone, Debug)]
 pub struct LineChecker {
     file: FileState,
-    parsed: ParsedLine,
+    parser: StatementParser,
     /// The open comment is in the middle of an instruction.
     is_split: bool,
 }
@@ -26,43 +27,42 @@ impl LineChecker {
     pub fn new(target: Target) -> Self {
         Self {
             file: FileState::default(),
-            parsed: ParsedLine::new(target),
+            parser: StatementParser::new(target),
             is_split: false,
         }
     }
 
     /// Checks the next line of the file. `None` if it holds no instruction.
     pub fn check<'a>(&'a mut self, text: &'a str) -> Option<CheckedLine<'a>> {
-        let mut cursor = Cursor::new(text, self.parsed.target);
+        let mut cursor = Cursor::new(text, self.parser.target());
         if !self.file.start_line(&mut cursor) {
             return None;
         }
-        let word = if self.is_split {
-            None
-        } else {
-            self.first_word(&mut cursor)
-        };
-        let is_well_formed = word.map(|word| self.read_instruction(word, &mut cursor).is_ok());
-        self.file.end_line(&mut cursor);
+        let mut whole = cursor.scanner.clone();
+        if cursor.peek() == Some(b'#') {
+            whole.position = text.len();
+        }
+        let word = (!self.is_split)
+            .then(|| self.first_word(&mut cursor))
+            .flatten();
+        self.file.end_line(whole);
         self.is_split &= self.file.is_in_comment();
 
-        if !is_well_formed? {
-            if self.parsed.components[0].instruction.is_none() && is_disassembler_heading(text) {
+        self.read_instruction(word?, &mut cursor);
+        if let Some((problem, span)) = self.parser.parsed.problem {
+            let is_unknown = self.parser.parsed.components[0].instruction.is_none();
+            if is_unknown && is_disassembler_heading(text) {
                 return None;
             }
-            self.parsed.problem = cursor
-                .problem
-                .map(|(problem, span)| (self.excused(problem, span, text), span));
+            self.parser.parsed.problem = Some((self.excused(problem, span, text), span));
         }
-        if cursor.in_comment && is_split_by_comment(text) {
-            self.is_split = true;
-            self.parsed.problem = Some((Problem::SplitByComment, cursor.span_from(text.len())));
+        let parsed = &mut self.parser.parsed;
+        if self.file.is_in_comment() && is_split_by_comment(text) {
+            let (start, end) = (text.len(), text.len());
+            (self.is_split, parsed.problem) =
+                (true, Some((Problem::SplitByComment, Span { start, end })));
         }
-        Some(CheckedLine::new(
-            text,
-            &self.parsed,
-            self.file.is_conditional(),
-        ))
+        Some(CheckedLine::new(text, parsed, self.file.is_conditional()))
     }
 
     /// Says that the file has ended.
@@ -85,7 +85,6 @@ impl LineChecker {
                     cursor.word();
                     self.file
                         .directive(&cursor.text[start..cursor.position], cursor);
-                    cursor.position = cursor.text.len();
                     return None;
                 }
                 b'"' => _ = cursor.string(),
@@ -93,9 +92,7 @@ impl LineChecker {
             }
             let (word, end) = (&cursor.text[start..cursor.position], cursor.position);
             match cursor.peek() {
-                Some(b':') if !word.is_empty() && !cursor.bytes().starts_with(b"::") => {
-                    cursor.position += 1
-                }
+                _ if !word.is_empty() && cursor.eat_label_colon() => {}
                 Some(b'=') if !word.is_empty() => return None,
                 _ if first == b'.' => {
                     self.file.directive(word, cursor);
@@ -110,21 +107,17 @@ impl LineChecker {
     }
 
     #[inline]
-    fn read_instruction(&mut self, word: &str, cursor: &mut Cursor<'_>) -> Parsed<()> {
-        self.parsed.clear();
-        let start = cursor.position - word.len();
-        if self.file.is_in_macro() {
-            return cursor.fail(
-                start,
-                Problem::Macro("this line is part of a macro, which is not expanded"),
-            );
+    fn read_instruction(&mut self, word: &str, cursor: &mut Cursor<'_>) {
+        let message = if self.file.is_in_macro() {
+            "this line is part of a macro, which is not expanded"
         } else if self.file.macro_names.contains(word) {
-            return cursor.fail(
-                start,
-                Problem::Macro("this is a macro, which is not expanded"),
-            );
-        }
-        self.parsed.read(word, cursor)
+            "this is a macro, which is not expanded"
+        } else {
+            return self.parser.read(word, cursor);
+        };
+        let span = cursor.span_from(cursor.position - word.len());
+        self.parser.parsed.clear();
+        self.parser.parsed.problem = Some((Problem::Macro(message), span));
     }
 
     /// What looks like a mistake may be a macro or one of its arguments.
@@ -134,11 +127,9 @@ impl LineChecker {
             problem,
             Problem::UnknownMnemonic | Problem::UnknownName { .. }
         );
-        let mut cursor = Cursor::new(text, self.parsed.target);
-        cursor.position = span.start;
         if problem.verdict() != Verdict::Error {
             problem
-        } else if cursor.finds_backslash() {
+        } else if Scanner::at(text, span.start).remainder().contains('\\') {
             Problem::Macro("this line has a macro argument, which is not expanded")
         } else if is_unknown
             && self

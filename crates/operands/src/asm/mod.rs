@@ -19,7 +19,6 @@
 //! here allocates, and no text makes it panic.
 
 mod arguments;
-#[doc(hidden)]
 pub mod assembler;
 mod checked;
 mod counters;
@@ -38,6 +37,8 @@ mod parsed;
 mod plain;
 mod primary;
 mod problem;
+mod rule;
+mod scanner;
 mod swizzle;
 mod symbols;
 mod values;
@@ -45,6 +46,7 @@ mod values;
 pub use checked::{CheckedLine, Finding};
 pub use file::UnclosedBlock;
 pub use line::LineChecker;
+pub use rule::LineRule;
 pub use values::SyntaxError;
 
 /// How deep the parentheses and unary operators of an expression may nest.

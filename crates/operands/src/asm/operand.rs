@@ -36,7 +36,7 @@ impl Cursor<'_> {
     /// Takes the register that starts right here, if one does.
     #[inline]
     pub(super) fn register(&mut self) -> Parsed<Option<Reg>> {
-        let (target, text, symbols) = (self.target, self.rest(), &mut self.symbols);
+        let (target, text, symbols) = (self.target, self.scanner.rest(), &mut self.symbols);
         let evaluate = |index: &str| {
             let mut cursor = Cursor::new(index, target);
             if let Some(symbols) = symbols {

@@ -1,21 +1,11 @@
 //! What operators join: numbers, characters, symbols, functions and whatever is in brackets.
 
 use super::MAX_NESTING;
-use super::cursor::{Cursor, Parsed, is_word};
+use super::cursor::{Cursor, Parsed};
 use super::problem::Problem;
-use super::symbols::{Operator, Term};
+use super::scanner::is_word;
+use super::symbols::{Operator, PREDEFINED, Term};
 use crate::{ConstantError, Number};
-
-/// The symbols that the assembler defines, for `s_version`.
-pub const PREDEFINED: [(&str, i64); 7] = [
-    ("UC_VERSION_GFX7", 0),
-    ("UC_VERSION_GFX10", 4),
-    ("UC_VERSION_GFX11", 6),
-    ("UC_VERSION_GFX12", 9),
-    ("UC_VERSION_W64_BIT", 0x2000),
-    ("UC_VERSION_W32_BIT", 0x4000),
-    ("UC_VERSION_MDP_BIT", 0x8000),
-];
 
 impl Cursor<'_> {
     #[inline]

@@ -7,6 +7,7 @@ use amdgpu_targets::{Excerpt, Processor};
 
 use super::MAX_NESTING;
 use super::letter_case::CaseHint;
+use super::rule::LineRule;
 use crate::argument::modifier::write_choices;
 use crate::{ConstantError, ModifierError, ModifierKind, Rule, Verdict};
 
@@ -85,27 +86,27 @@ impl Problem {
         }
     }
 
-    pub fn rule(&self) -> &'static str {
+    pub fn rule(&self) -> LineRule {
         use RegError::{BeyondEveryProcessor, MisalignedScalar, NoSuchWidth, UnknownIndex};
 
         match self {
             Self::Symbol { .. }
             | Self::NotYetKnown { .. }
-            | Self::Register(UnknownIndex { .. }) => "symbol",
-            Self::Macro(_) => "macro",
-            Self::Conditional => "conditional",
+            | Self::Register(UnknownIndex { .. }) => LineRule::Symbol,
+            Self::Macro(_) => LineRule::Macro,
+            Self::Conditional => LineRule::Conditional,
             Self::Occupancy
             | Self::FloatInExpression
             | Self::SplitByComment
-            | Self::ProcessorNotModelled(_) => Rule::NotModelled.name(),
-            Self::UnknownMnemonic => "unknown-mnemonic",
-            Self::Register(MisalignedScalar { .. }) => Rule::Alignment.name(),
+            | Self::ProcessorNotModelled(_) => LineRule::Checker(Rule::NotModelled),
+            Self::UnknownMnemonic => LineRule::UnknownMnemonic,
+            Self::Register(MisalignedScalar { .. }) => LineRule::Checker(Rule::Alignment),
             Self::Register(BeyondEveryProcessor { .. } | NoSuchWidth { .. }) => {
-                Rule::Register.name()
+                LineRule::Checker(Rule::Register)
             }
-            Self::OutOfRange { .. } | Self::NotOnProcessor { .. } => "field",
-            Self::TooDeep => "nesting",
-            _ => "syntax",
+            Self::OutOfRange { .. } | Self::NotOnProcessor { .. } => LineRule::Field,
+            Self::TooDeep => LineRule::Nesting,
+            _ => LineRule::Syntax,
         }
     }
 

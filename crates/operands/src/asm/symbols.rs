@@ -6,6 +6,17 @@
 use amdgpu_regs::budget::{Budget, ExtraSgprs};
 use amdgpu_targets::{Features, Generation, Target};
 
+/// The symbols that the assembler defines, for `s_version`.
+pub const PREDEFINED: [(&str, i64); 7] = [
+    ("UC_VERSION_GFX7", 0),
+    ("UC_VERSION_GFX10", 4),
+    ("UC_VERSION_GFX11", 6),
+    ("UC_VERSION_GFX12", 9),
+    ("UC_VERSION_W64_BIT", 0x2000),
+    ("UC_VERSION_W32_BIT", 0x4000),
+    ("UC_VERSION_MDP_BIT", 0x8000),
+];
+
 /// An expression that has no value yet, by the number that [`Symbols`] gave it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Pending(pub u32);

@@ -55,6 +55,8 @@ pub fn compare(args: &Args) -> Result<Report> {
             target.parse()?,
         )
     });
+    let macros = folder::file(&files::workspace("xtask/data/macros.s"), "gfx90a".parse()?);
+    let fixtures = fixtures.chain([macros]);
     // LLVM takes the retired gfx940 and gfx941 only as gfx942.
     let known = llvm::targets().filter(|it| it.processor().llvm_name() == it.processor().name());
     let targets = Vec::from_iter(known.zip(0..));

@@ -4,9 +4,9 @@ mod spellings;
 
 use std::fmt::Write;
 
-use amdgpu_operands::asm::LineChecker;
+use amdgpu_asm::{Assembler, InputError};
 use amdgpu_operands::{Processor, Verdict};
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use rayon::prelude::*;
 
 use super::{Args, Report};
@@ -57,24 +57,24 @@ pub fn compare(args: &Args) -> Result<Report> {
 
 fn compare_on(processor: Processor) -> Result<Tally> {
     let (text, target) = (shipped::instructions(processor)?, processor.target());
-    let (mut checker, mut tally) = (LineChecker::new(target), Tally::default());
-    let mut refused = Vec::new();
-    for line in text.lines() {
-        // A word that does not decode is printed as a directive.
-        let Some(checked) = checker.check(line) else {
-            continue;
-        };
+    // A word that does not decode is printed as a directive.
+    let lines = Vec::from_iter(text.lines().filter(|line| !line.starts_with('.')));
+    let (mut tally, mut refused) = (Tally::default(), Vec::new());
+    let assembler = Assembler::new().with_target(target.id());
+    assembler.check("shipped.s", lines.join("\n").as_bytes(), |checked| {
         tally.lines += 1;
         tally.unchecked += usize::from(checked.verdict() == Verdict::Unchecked);
         tally.warnings += usize::from(checked.verdict() == Verdict::Warning);
-        match checked
-            .findings()
-            .find(|finding| finding.verdict() == Verdict::Error)
-        {
-            Some(finding) => refused.push((line, finding.to_string())),
+        match (checked.diagnostics().iter()).find(|it| it.verdict() == Verdict::Error) {
+            Some(error) => refused.push((lines[checked.line() as usize - 1], error.to_string())),
             None => tally.report.agree(),
         }
-    }
+        Ok::<(), InputError>(())
+    })?;
+    ensure!(
+        tally.lines == lines.len(),
+        "lines went unread on {processor}"
+    );
 
     let lines: Vec<_> = refused.iter().map(|&(line, _)| line).collect();
     for ((line, why), answer) in refused.iter().zip(assembler::assemble(&lines, target)?) {

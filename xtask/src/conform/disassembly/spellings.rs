@@ -5,6 +5,7 @@
 
 use std::fmt::Write;
 
+use amdgpu_asm::Assembler;
 use amdgpu_operands::asm::{CheckedLine, LineChecker};
 use amdgpu_operands::{ModifierKind, OperandValue, Processor, Verdict};
 use anyhow::Result;
@@ -74,7 +75,12 @@ fn compare_on(lines: &[String], processor: Processor) -> Result<(Report, Vec<boo
     let answers = assembler::assemble(lines, target)?;
     let (mut report, mut checker) = (Report::default(), LineChecker::new(target));
     let (mut reprinted, mut originals) = (Vec::new(), Vec::new());
+    let ours = Assembler::new().with_target(target.id());
     for (line, answer) in lines.iter().zip(&answers) {
+        let assembly = ours.assemble("spelling.s", line.as_bytes());
+        report.compare(assembly.is_ok(), answer.is_ok(), || {
+            format!("assembling `{line}` on {processor}")
+        });
         let checked = checker.check(line);
         let expected = if answer.is_ok() {
             Verdict::Ok

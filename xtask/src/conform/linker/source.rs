@@ -57,10 +57,9 @@ pub fn random(seed: u64) -> String {
             directives
                 .iter()
                 .for_each(|directive| _ = writeln!(text, "{directive} {name}"));
-            let (kind, size) = (
-                pick(rng, &["function", "object", "notype"]),
-                8 * rng.u32(1..200),
-            );
+            // We bind a pointer to an untyped global in the file, which `assembler` has a case of.
+            let kinds = &["function", "object", "notype"][..2 + usize::from(is_fixed)];
+            let (kind, size) = (pick(rng, kinds), 8 * rng.u32(1..200));
             _ = writeln!(
                 text,
                 ".type {name},@{kind}\n.size {name},{size}\n{name}: .zero {size}"

@@ -7,13 +7,13 @@ use amdgpu_operands::asm::assembler::Term;
 use super::directive::lower_case;
 use crate::text::conditions::{Branch, Condition};
 use crate::text::expressions::Failure;
-use crate::text::fault::{Fault, Outcome, Weight, refusal};
-use crate::text::scanner::Scanner;
+use crate::text::fault::{Fault, Outcome, Rule, Weight, refusal};
 use crate::text::session::Session;
 use crate::text::symbols::Definition;
+use crate::text::tokens::{Scanner, Tokens};
 
 #[derive(Clone, Copy)]
-enum Test {
+pub(in crate::text) enum Test {
     Number(fn(i64) -> bool),
     Defined(bool),
     Blank(bool),
@@ -21,7 +21,7 @@ enum Test {
     SameString(bool),
 }
 
-fn test_of(name: &str) -> Option<Test> {
+pub(in crate::text) fn test_of(name: &str) -> Option<Test> {
     Some(match name {
         ".if" | ".ifne" => Test::Number(|number| number != 0),
         ".ifeq" => Test::Number(|number| number == 0),
@@ -36,6 +36,36 @@ fn test_of(name: &str) -> Option<Test> {
         ".ifeqs" | ".ifnes" => Test::SameString(name == ".ifeqs"),
         _ => return None,
     })
+}
+
+impl Test {
+    /// Whether it holds, if that depends on nothing but the rest of the line.
+    pub fn holds_by_text(self, line: &mut Scanner<'_>) -> Option<Outcome<bool>> {
+        let start = line.token_start();
+        let (is_same, wanted) = match self {
+            Self::Number(_) | Self::Defined(_) => return None,
+            Self::Blank(wanted) => return Some(Ok(line.remainder().is_empty() == wanted)),
+            Self::SameText(wanted) => (is_same_text(line), wanted),
+            Self::SameString(wanted) => (is_same_string(line), wanted),
+        };
+        Some(is_same.and_then(|is_same| line.require_utf8(start).map(|()| is_same == wanted)))
+    }
+}
+
+fn is_same_text(line: &mut Scanner<'_>) -> Outcome<bool> {
+    let (start, mut end) = (line.position, line.position);
+    while line.peek().is_some_and(|next| next != b',') {
+        line.token();
+        end = line.position;
+    }
+    line.comma()?;
+    Ok(line.text[start..end] == *line.remainder())
+}
+
+fn is_same_string(line: &mut Scanner<'_>) -> Outcome<bool> {
+    let first = line.string()?;
+    line.comma()?;
+    Ok(first == line.string()?)
 }
 
 impl Session<'_> {
@@ -57,11 +87,8 @@ impl Session<'_> {
             } else {
                 self.branch(test, line)
             };
-            self.flow.conditions.push(Condition {
-                place: self.flow.reader.place(span),
-                branch,
-                has_else: false,
-            });
+            let site = self.flow.reader.site(span);
+            self.flow.conditions.push(Condition::new(site, branch));
         } else if matches!(name, ".else" | ".elseif" | ".endif") {
             self.next_branch(name, span, line)?;
         } else {
@@ -94,14 +121,7 @@ impl Session<'_> {
 
     fn branch(&mut self, test: Test, line: &mut Scanner<'_>) -> Branch {
         self.flow.spent.choices += 1;
-        let start = line.position;
-        let holds = self.holds(test, line).and_then(|holds| {
-            if matches!(test, Test::SameText(_) | Test::SameString(_)) {
-                line.require_utf8(start)?;
-            }
-            line.end().map(|()| holds)
-        });
-        match holds {
+        match (self.holds(test, line)).and_then(|holds| line.end().map(|()| holds)) {
             Ok(true) => Branch::Taken,
             Ok(false) => Branch::Waiting,
             Err(fault) => {
@@ -112,25 +132,11 @@ impl Session<'_> {
     }
 
     fn holds(&mut self, test: Test, line: &mut Scanner<'_>) -> Outcome<bool> {
-        Ok(match test {
-            Test::Number(holds) => holds(self.number(line)?),
-            Test::Defined(wanted) => self.is_defined(line)? == wanted,
-            Test::Blank(wanted) => line.remainder().is_empty() == wanted,
-            Test::SameText(wanted) => {
-                let (start, mut end) = (line.token_start(), line.position);
-                while line.peek().is_some_and(|next| next != b',') {
-                    line.token();
-                    end = line.position;
-                }
-                line.comma()?;
-                (line.text[start..end] == *line.remainder()) == wanted
-            }
-            Test::SameString(wanted) => {
-                let first = line.string()?;
-                line.comma()?;
-                (first == line.string()?) == wanted
-            }
-        })
+        match test {
+            Test::Number(holds) => Ok(holds(self.number(line)?)),
+            Test::Defined(wanted) => Ok(self.is_defined(line)? == wanted),
+            _ => test.holds_by_text(line).unwrap_or(Ok(false)),
+        }
     }
 
     /// A variable that stands for an undefined symbol is not defined either.
@@ -140,7 +146,7 @@ impl Session<'_> {
             Definition::None => false,
             Definition::Doubtful => {
                 let message = "whether this is defined depends on something that is not known";
-                let fault = Fault::new("symbol", line.span_from(start), message);
+                let fault = Fault::new(Rule::SYMBOL, line.span_from(start), message);
                 return Err(fault.weighing(Weight::Unchecked));
             }
             Definition::Variable(term @ Term::Pending(_)) | Definition::Constant(term) => {

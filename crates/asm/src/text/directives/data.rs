@@ -7,8 +7,8 @@ use super::directive::{Directive, Tried};
 use crate::text::deferred::{Fixup, Slot, fitted};
 use crate::text::fault::{Outcome, refusal};
 use crate::text::pieces::{Extent, Fill, leb128};
-use crate::text::scanner::Scanner;
 use crate::text::session::Session;
+use crate::text::tokens::{Scanner, Tokens};
 
 type Item<'s> = fn(&mut Session<'s>, &mut Scanner<'_>, usize) -> Outcome;
 

@@ -8,12 +8,13 @@ use amdgpu_targets::Escaped;
 use bstr::ByteVec;
 
 use super::directive::{Directive, Tried};
-use crate::text::fault::{Fault, Outcome, Weight, over_limit};
+use crate::text::fault::{Fault, Outcome, Rule, Weight, over_limit};
 use crate::text::input::{count_lines, to_text, without_byte_order_mark};
 use crate::text::limits;
-use crate::text::place::{Buffer, Via};
-use crate::text::scanner::Scanner;
+use crate::text::place::Via;
+use crate::text::reader::Passage;
 use crate::text::session::Session;
+use crate::text::tokens::{Scanner, Tokens};
 
 /// What opening a file costs of the allowance of lines, so that empty files have a limit too.
 const LINES_TO_OPEN: u64 = 100;
@@ -30,13 +31,13 @@ impl Session<'_> {
     fn include(&mut self, line: &mut Scanner<'_>) -> Outcome {
         let outcome = self.enter_file(line);
         if let Err(fault) = outcome {
-            let is_limit = fault.rule == "limit";
+            let is_limit = fault.rule == Rule::Limit;
             // This is reported first, or it would be excused as its own echo.
             self.report(fault);
             (self.signs.may_lack_macros, self.signs.may_lack_symbols) = (true, true);
             line.position = line.text.len();
             if is_limit {
-                self.unwind();
+                self.flow.unwind();
             }
         }
         Ok(())
@@ -47,18 +48,19 @@ impl Session<'_> {
         line.end()?;
         if self.is_doubtful() {
             let message = "this file is not read, as a condition around it is not known";
-            return Err(Fault::new("include", span, message).weighing(Weight::Unchecked));
+            return Err(Fault::new(Rule::Include, span, message).weighing(Weight::Unchecked));
         }
         let (path, bytes) = self.read_file(&name, span.clone())?;
-        let text = to_text(bytes, 1).map_err(|error| Fault::new("include", span.clone(), error))?;
+        let text =
+            to_text(bytes, 1).map_err(|error| Fault::new(Rule::Include, span.clone(), error))?;
         let lines = count_lines(&text) + LINES_TO_OPEN;
-        let buffer = Buffer {
-            text: without_byte_order_mark(text),
-            path: path.to_string_lossy().into(),
-            first_line: 1,
-            parent: Some((Via::Include, self.flow.reader.place(span.clone()))),
-        };
-        (self.enter(buffer, lines)).map_err(|fault| Fault { span, ..fault })
+        let passage = Passage::new(
+            without_byte_order_mark(text),
+            path.to_string_lossy().into(),
+            1,
+        );
+        let cause = (Via::Include, self.flow.reader.site(span.clone()));
+        (self.enter(passage.into(), cause, lines)).map_err(|fault| fault.at(span))
     }
 
     /// `.incbin "file", skip, count`.
@@ -81,12 +83,12 @@ impl Session<'_> {
         let shown = name.to_string_lossy();
         let fault = |problem: &dyn std::fmt::Display| {
             let message = format!("cannot read `{}`: {problem}", Escaped(&shown));
-            Fault::new("include", span.clone(), message).weighing(Weight::Unresolved)
+            Fault::new(Rule::Include, span.clone(), message).weighing(Weight::Unresolved)
         };
         if self.options.forbids_files {
             return Err(fault(&"this assembler reads no files"));
         }
-        let own = Path::new(&*self.flow.reader.top.buffer.path).parent();
+        let own = Path::new(&*self.flow.reader.top.passage.source.path).parent();
         let given = self.options.folders.iter().map(PathBuf::as_path);
         let folders = [Path::new("")].into_iter().chain(given).chain(own);
         // A device or a pipe might never end.

@@ -7,13 +7,13 @@ use amdgpu_targets::{CodeObjectVersion, Excerpt, Features, Generation, Target, T
 
 use super::directive::{Directive, Tried};
 use crate::text::deferred::{Block, Contents, KernelBlock, Key};
-use crate::text::fault::{Fault, Outcome, Weight, refusal};
+use crate::text::fault::{Fault, Outcome, Rule, Weight, refusal};
 use crate::text::options::Goal;
 use crate::text::place::SourcePlace;
-use crate::text::scanner::Scanner;
 use crate::text::sections::Nature;
 use crate::text::session::Session;
 use crate::text::symbols::Definition;
+use crate::text::tokens::{Scanner, Tokens};
 
 const NOTE_ALIGN_BYTES: u64 = 4;
 
@@ -79,7 +79,7 @@ impl Session<'_> {
         match stated {
             // A target that is given to `check` stands, whatever the file says.
             _ if self.goal == Goal::Check && self.options.target.is_some() => Ok(()),
-            Err(error) => Err(Fault::new("target", span, error)),
+            Err(error) => Err(Fault::new(Rule::Target, span, error)),
             Ok(id) if id == self.unit.target.id() && text.contains("-amd-amdhsa-") => Ok(()),
             Ok(_) => {
                 let origin = match self.options.target {
@@ -88,7 +88,7 @@ impl Session<'_> {
                 };
                 let message =
                     format!("this is not the target that {origin}, which is \"{wanted}\"");
-                Err(Fault::new("target", span, message))
+                Err(Fault::new(Rule::Target, span, message))
             }
         }
     }
@@ -97,7 +97,7 @@ impl Session<'_> {
         let start = line.token_start();
         let number = self.number_up_to(line, "a version", u32::MAX.into())?;
         self.unit.version = CodeObjectVersion::new(number as u32)
-            .map_err(|error| Fault::new("target", line.span_from(start), error))?;
+            .map_err(|error| Fault::new(Rule::Target, line.span_from(start), error))?;
         Ok(())
     }
 
@@ -176,7 +176,7 @@ impl Session<'_> {
         let (start, word) = (line.position, line.token());
         let span = line.span_from(start);
         let setting = key(word, self.unit.target)
-            .map_err(|message| Fault::new("descriptor", span.clone(), message))
+            .map_err(|message| Fault::new(Rule::Descriptor, span.clone(), message))
             .and_then(|key| Ok((key, self.deferred(line)?)));
         let Some(Block {
             contents: Contents::Kernel(kernel),
@@ -188,7 +188,7 @@ impl Session<'_> {
         let (key, value) = setting.inspect_err(|_| kernel.is_damaged = true)?;
         if kernel.settings.iter().any(|earlier| earlier.0 == key) {
             return Err(Fault::new(
-                "descriptor",
+                Rule::Descriptor,
                 span,
                 "the kernel has already set this",
             ));
@@ -228,7 +228,7 @@ impl Session<'_> {
                     true => Weight::Unchecked,
                     false => Weight::Error,
                 };
-                let fault = Fault::new("metadata", 0..0, error).weighing(weight);
+                let fault = Fault::new(Rule::Metadata, 0..0, error).weighing(weight);
                 self.report_at(self.log.turn(), place, fault);
             }
         }
@@ -284,7 +284,7 @@ pub(super) fn push_without_comments(line: &mut Scanner<'_>, yaml: &mut String) -
         let quoted = (next == b'\'').then(|| line.text[start + 1..].find(['\'', '\n']));
         match quoted
             .flatten()
-            .filter(|&len| line.rest()[len + 1] == b'\'')
+            .filter(|&len| line.bytes()[len + 1] == b'\'')
         {
             Some(len) => line.position += len + 2,
             None => _ = line.token(),

@@ -15,9 +15,11 @@ use std::ops::Range;
 use amdgpu_targets::{Escaped, Excerpt};
 
 use super::deferred::{Block, Contents};
-use super::fault::{Fault, Outcome, Weight, refusal};
-use super::scanner::Scanner;
+use super::fault::{Fault, Outcome, Rule, Weight, refusal};
 use super::session::Session;
+use super::template::opens_repeat;
+use super::tokens::{Scanner, Tokens};
+pub(super) use conditions::{Test, test_of};
 use directive::{Directive, Tried, lower_case};
 
 /// Debug information, and hints for a linker of many files.
@@ -69,16 +71,17 @@ impl Session<'_> {
             )),
             None => {
                 let message = format!("`{}` is no directive or macro", Excerpt::new(word));
-                Err(Fault::new("unknown-directive", it.span, message).weighing(Weight::Unresolved))
+                Err(Fault::new(Rule::UnknownDirective, it.span, message)
+                    .weighing(Weight::Unresolved))
             }
         }
     }
 
     fn message_directive(&mut self, it: &Directive<'_>, line: &mut Scanner<'_>) -> Tried {
         let (rule, weight) = match it.name {
-            ".error" | ".err" | ".abort" => ("user-error", Weight::Error),
-            ".warning" => ("user-warning", Weight::Warning),
-            ".print" => ("print", Weight::Remark),
+            ".error" | ".err" | ".abort" => (Rule::UserError, Weight::Error),
+            ".warning" => (Rule::UserWarning, Weight::Warning),
+            ".print" => (Rule::Print, Weight::Remark),
             ".end" => return Some(self.end(it)),
             _ => return None,
         };
@@ -115,7 +118,7 @@ impl Session<'_> {
             } if !is_closer || *depth > 0 => {
                 let is_opener = match block.closer {
                     ".endm" => word == ".macro",
-                    _ => matches!(word, ".rep" | ".rept" | ".irp" | ".irpc"),
+                    _ => opens_repeat(word),
                 };
                 *depth = *depth + usize::from(is_opener) - usize::from(is_closer);
                 template.body.push_str(line.text);
@@ -150,7 +153,7 @@ impl Session<'_> {
         match contents {
             Contents::Body {
                 template, purpose, ..
-            } => self.close_body(template, purpose, place),
+            } => self.close_body(template.close(), purpose, place),
             Contents::Kernel(kernel) => self.unit.awaited.kernels.push(kernel),
             Contents::Metadata(yaml, places) => self.close_metadata(&yaml, &places, place),
             Contents::Ignored => {}

@@ -9,12 +9,12 @@ use amdgpu_operands::asm::assembler::Term;
 
 use super::directive::{Directive, Tried};
 use crate::text::deferred::fitted;
-use crate::text::fault::{Fault, Outcome, Weight, over_limit, refusal};
+use crate::text::fault::{Fault, Outcome, Rule, Weight, over_limit, refusal};
 use crate::text::limits;
 use crate::text::pieces::{Content, Extent, Fill, Location, Stretch};
-use crate::text::scanner::Scanner;
 use crate::text::sections::Nature;
 use crate::text::session::Session;
+use crate::text::tokens::Scanner;
 
 const MAX_ALIGN_POWER: u64 = 31;
 
@@ -202,7 +202,7 @@ impl Session<'_> {
     }
 
     fn warn(&mut self, span: Range<usize>, message: impl Display) {
-        self.report(Fault::new("directive", span, message).weighing(Weight::Warning));
+        self.report(Fault::new(Rule::Directive, span, message).weighing(Weight::Warning));
     }
 
     /// Adds `fill` so many times, which may be known only later.

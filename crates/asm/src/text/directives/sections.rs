@@ -3,10 +3,10 @@
 use amdgpu_object::write::SectionKind;
 
 use super::directive::{Directive, Tried};
-use crate::text::fault::{Fault, Outcome, refusal};
-use crate::text::scanner::Scanner;
+use crate::text::fault::{Fault, Outcome, Rule, refusal};
 use crate::text::sections::Nature;
 use crate::text::session::Session;
+use crate::text::tokens::{Scanner, Tokens};
 
 /// The flags that a section has by its name, or by the name that it extends after a dot.
 const NAMED_FLAGS: [(&str, &str); 11] = [
@@ -33,7 +33,7 @@ impl Session<'_> {
         it: &Directive<'_>,
         line: &mut Scanner<'_>,
     ) -> Tried {
-        let unmatched = |what| Fault::new("directive", it.span.clone(), what);
+        let unmatched = |what| Fault::new(Rule::Directive, it.span.clone(), what);
         Some(match it.name {
             ".text" | ".data" | ".rodata" | ".bss" | ".data.rel" | ".data.rel.ro" => {
                 let nature = nature(it.name, "", "");

@@ -11,16 +11,16 @@ use amdgpu_targets::Excerpt;
 use super::directive::{Directive, Tried};
 use crate::text::deferred::Relocation;
 use crate::text::expressions::Node;
-use crate::text::fault::{Fault, Outcome, refusal};
+use crate::text::fault::{Fault, Outcome, Rule, refusal};
 use crate::text::limits;
-use crate::text::scanner::Scanner;
 use crate::text::sections::Nature;
 use crate::text::session::Session;
 use crate::text::symbols::{Definition, SymbolId};
+use crate::text::tokens::{Scanner, Tokens};
 
 fn redefinition(name: &str, span: Range<usize>) -> Fault {
     let message = format!("`{}` is already defined", Excerpt::new(name));
-    Fault::new("redefinition", span, message)
+    Fault::new(Rule::Redefinition, span, message)
 }
 
 impl Session<'_> {
@@ -35,7 +35,7 @@ impl Session<'_> {
         }
         let Ok(Number::Int(number)) = name.parse() else {
             return Err(Fault::new(
-                "syntax",
+                Rule::SYNTAX,
                 span,
                 "a label is a name or an integer",
             ));

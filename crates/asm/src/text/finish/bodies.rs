@@ -21,7 +21,7 @@ use super::fixups::needs_padding;
 use super::layout::{MOST_ROUNDS, Restretched};
 use crate::fix::{Action, Fix, Site};
 use crate::text::deferred::Slot;
-use crate::text::fault::Fault;
+use crate::text::fault::{Fault, Rule};
 use crate::text::pieces::{Content, Extent, Fill, Location};
 use crate::text::place::SourcePlace;
 use crate::text::symbols::SymbolId;
@@ -102,7 +102,7 @@ impl Finish<'_> {
         {
             let message = "the code must move, and this depends on a distance that is written as \
                            a number; write it with a label";
-            self.report_at(self.log.turn(), place, Fault::new("fix", 0..0, message));
+            self.report_at(self.log.turn(), place, Fault::new(Rule::Fix, 0..0, message));
         }
     }
 
@@ -129,9 +129,9 @@ impl Finish<'_> {
                     "this is {bytes} bytes from its label, and no branch or chain of branches \
                      reaches that"
                 );
-                Fault::new("branch-range", 0..0, message)
+                Fault::new(Rule::BranchRange, 0..0, message)
             }
-            _ => Fault::new("fix", 0..0, error),
+            _ => Fault::new(Rule::Fix, 0..0, error),
         };
         let place = self.unit.place_near(piece);
         let place = place.expect("only a section that has an instruction is gathered");

@@ -13,13 +13,14 @@ use amdgpu_targets::Excerpt;
 use super::{Finish, Link};
 use crate::text::deferred::{Deferred, Fixup, Relocation, Slot, fitted};
 use crate::text::expressions::{Failure, Value};
-use crate::text::fault::{Fault, NOT_UTF8, Outcome, Weight};
+use crate::text::fault::{Fault, Outcome, Rule, Weight};
 use crate::text::options::Goal;
 use crate::text::pieces::{Location, Position};
 use crate::text::symbols::{Definition, SymbolId};
+use crate::text::tokens::NOT_UTF8;
 
 fn invalid<T>(message: &str) -> Outcome<T> {
-    Err(Fault::new("expression", 0..0, message))
+    Err(Fault::new(Rule::Expression, 0..0, message))
 }
 
 impl Finish<'_> {
@@ -64,7 +65,7 @@ impl Finish<'_> {
                 None => may_be_external && symbol.is_listed,
             };
             if symbol.name.contains(char::REPLACEMENT_CHARACTER) {
-                return Err(Fault::new("syntax", 0..0, NOT_UTF8));
+                return Err(Fault::new(Rule::SYNTAX, 0..0, NOT_UTF8));
             } else if symbol.definition == Definition::None && !is_external {
                 return Err(self.unit.explain(Failure::Undefined(id), 0..0));
             }
@@ -200,7 +201,7 @@ impl Finish<'_> {
             });
         } else if !is_defined && written.turn.is_on_instruction {
             let message = format!("`{}` is left to a linker", Excerpt::new(&symbol.name));
-            return Err(Fault::new("symbol", 0..0, message).weighing(Weight::External));
+            return Err(Fault::new(Rule::SYMBOL, 0..0, message).weighing(Weight::External));
         }
         Ok(())
     }
@@ -212,7 +213,7 @@ fn branch(inst: &Inst, from: Position, to: Position, goal: Goal) -> Outcome<Inst
     if goal == Goal::Assemble && needs_padding(inst, distance) {
         let message = "this processor takes a branch of 63 dwords to the wrong place; \
                        branch to a label, and the assembler will pad it";
-        return Err(Fault::new("branch-range", 0..0, message));
+        return Err(Fault::new(Rule::BranchRange, 0..0, message));
     }
     let dwords = i16::try_from(distance / 4).ok();
     let dwords = dwords.filter(|_| distance % 4 == 0);
@@ -221,7 +222,7 @@ fn branch(inst: &Inst, from: Position, to: Position, goal: Goal) -> Outcome<Inst
             "this is {distance} bytes from the next instruction, and a branch reaches a \
              multiple of 4 from -131072 to 131068"
         );
-        Fault::new("branch-range", 0..0, message)
+        Fault::new(Rule::BranchRange, 0..0, message)
     })
 }
 

@@ -9,7 +9,7 @@ use amdgpu_targets::{Setting, Target, WaveSize};
 use super::descriptor::Settings;
 use super::{Finish, Link};
 use crate::text::deferred::{KernelBlock, Key};
-use crate::text::fault::{Fault, Weight};
+use crate::text::fault::{Fault, Rule, Weight};
 use crate::text::options::Goal;
 use crate::text::unit::Unit;
 use crate::text::waves::Waves;
@@ -86,7 +86,7 @@ impl Finish<'_> {
                 Ok(number) => values.push((*key, number)),
                 Err(_) => {
                     let message = format!("{number} is negative, or does not fit in 32 bits");
-                    self.report(value, Fault::new("descriptor", 0..0, message));
+                    self.report(value, Fault::new(Rule::Descriptor, 0..0, message));
                 }
             }
         }
@@ -104,7 +104,7 @@ impl Finish<'_> {
             Err((key, message)) => {
                 let setting = kernel.settings.iter().find(|setting| setting.0 == key);
                 let place = setting.map_or(&kernel.place, |setting| &setting.1.place);
-                let fault = Fault::new("descriptor", 0..0, message);
+                let fault = Fault::new(Rule::Descriptor, 0..0, message);
                 self.report_at(kernel.turn, place.clone(), fault);
             }
         }
@@ -113,7 +113,7 @@ impl Finish<'_> {
     fn link_entry(&mut self, kernel: &KernelBlock) {
         let value = self.unit.value_of(kernel.entry).ok();
         if value.and_then(|it| self.unit.position(it)).is_none() {
-            let fault = Fault::new("symbol", 0..0, "no label has the name of this kernel");
+            let fault = Fault::new(Rule::SYMBOL, 0..0, "no label has the name of this kernel");
             let fault = fault.weighing(Weight::Unresolved);
             return self.report_at(kernel.turn, kernel.place.clone(), fault);
         }

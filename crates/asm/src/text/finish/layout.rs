@@ -3,7 +3,7 @@
 use std::mem::{replace, take};
 
 use super::Finish;
-use crate::text::fault::Fault;
+use crate::text::fault::{Fault, Rule};
 use crate::text::options::Goal;
 use crate::text::pieces::{Content, Extent, Position, leb128};
 use crate::text::unit::Unit;
@@ -28,7 +28,7 @@ impl Finish<'_> {
                     "this needs a distance between labels at once, and it was {used}; what lies \
                      between them changes size later, and makes it {found}"
                 );
-                self.report(&distance, Fault::new("expression", 0..0, message));
+                self.report(&distance, Fault::new(Rule::Expression, 0..0, message));
             }
         }
     }
@@ -47,7 +47,7 @@ impl Finish<'_> {
 
     pub(super) fn report_stretches(&mut self, outcome: Restretched) {
         let message = "the size of this depends on itself, and never settles";
-        let endless = (outcome.resized).map(|it| (it, Fault::new("expression", 0..0, message)));
+        let endless = (outcome.resized).map(|it| (it, Fault::new(Rule::Expression, 0..0, message)));
         for (piece, fault) in outcome.faults.into_iter().chain(endless) {
             if let Content::Stretch(stretch) = &self.unit.sections.pieces[piece].content {
                 self.report_at(stretch.turn, stretch.place.clone(), fault);

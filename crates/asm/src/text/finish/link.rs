@@ -15,7 +15,7 @@ use super::{Finish, Link};
 use crate::text::assembly::Assembly;
 use crate::text::diagnostic::Diagnostic;
 use crate::text::error::AssemblyError;
-use crate::text::fault::{Fault, Weight};
+use crate::text::fault::{Fault, Rule, Weight};
 use crate::text::log::Turn;
 use crate::text::place::SourcePlace;
 use crate::text::sections::{Nature, Section};
@@ -67,7 +67,7 @@ impl Finish<'_> {
             .find(|it| matches!(it.kind, Abs32Lo | Abs32Hi | Abs64))
             .map(|link| {
                 let message = "only a loader can fill in this address, and bare code has none";
-                Diagnostic::error(link.place.clone(), Fault::new("link", 0..0, message))
+                Diagnostic::error(link.place.clone(), Fault::new(Rule::Link, 0..0, message))
             });
         let undefined = self.undefined(links, &symbols, &placement);
         let mut fixes = take(&mut self.fixes);
@@ -92,7 +92,7 @@ impl Finish<'_> {
         (self.log).add(
             link.turn,
             link.place.clone(),
-            Fault::new("link", 0..0, message),
+            Fault::new(Rule::Link, 0..0, message),
         );
         AssemblyError::Refused(self.log.take_for_assembly())
     }
@@ -106,7 +106,7 @@ impl Finish<'_> {
             .take()
             .filter(|_| !self.signs.is_whole)
         {
-            let fault = Fault::new("listing", 0..0, message).weighing(Weight::Warning);
+            let fault = Fault::new(Rule::Listing, 0..0, message).weighing(Weight::Warning);
             self.log.add(Turn::default(), place, fault);
         }
     }
@@ -129,7 +129,7 @@ impl Finish<'_> {
             if symbol.binding != Some(Binding::Weak) {
                 let name = Excerpt::new(&symbol.name);
                 let message = format!("`{name}` is not defined here, so the loader must find it");
-                let fault = Fault::new("symbol", 0..0, message).weighing(Weight::External);
+                let fault = Fault::new(Rule::SYMBOL, 0..0, message).weighing(Weight::External);
                 self.log.add(link.turn, link.place.clone(), fault);
             }
             undefined.push((symbol.name.clone(), link.place));
