@@ -2,14 +2,18 @@
 //! something.
 
 use amdgpu_operands::layout::Bytes;
-use amdgpu_operands::{InstructionEncoding, LiteralWidth, ModifierKind, Opcode};
+use amdgpu_operands::{InstructionEncoding, LiteralWidth, ModifierKind};
 use amdgpu_targets::{Generation, Target};
 
 use crate::fields::{Fields, Value};
-use crate::usual::Known;
+use crate::index::{Candidate, Index, matching};
+use crate::plan::{Plan, PlanId, head};
 use crate::{DecodeError, Inst, NotModelled};
 
 /// Reads the machine code of one target. It is free to make and to copy.
+///
+/// The first instruction of each processor, and of each opcode, takes longer: it fills tables that
+/// all decoders share.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[doc(alias = "MCDisassembler")]
 pub struct Decoder {
@@ -43,28 +47,63 @@ impl Decoder {
     ///
     /// No opcode has these bits, a field has a reserved value, or `code` ends too soon.
     #[doc(alias = "getInstruction")]
+    #[inline(always)]
     pub fn decode(&self, code: &[u8]) -> Result<Inst, DecodeError> {
+        match self.decode_by_plan(code) {
+            Some(inst) => Ok(inst),
+            None => self.decode_any(code),
+        }
+    }
+
+    /// The instruction, if the first opcode that fits has a whole plan and that holds.
+    #[inline(always)]
+    fn decode_by_plan(&self, code: &[u8]) -> Option<Inst> {
+        let (short, target);
+        let bytes = match code.first_chunk() {
+            Some(bytes) => bytes,
+            None => {
+                short = padded(code);
+                &short
+            }
+        };
+        target = self.target;
+        let (head, word) = (head(bytes), u32::from_le_bytes(bytes.as_chunks().0[0]));
+        for candidate in Index::of(target.processor())?.candidates(word, false) {
+            if candidate.fits(word)
+                && let plan = candidate.plan(target)?
+                && plan.fits(head)
+            {
+                let size = plan.size_bytes(head)?;
+                return (plan.is_whole() && size <= code.len()).then(|| {
+                    Inst::from_parts(candidate.opcode, None, bytes, size, plan.id, target)
+                });
+            }
+        }
+        None
+    }
+
+    #[inline(never)]
+    fn decode_any(&self, code: &[u8]) -> Result<Inst, DecodeError> {
+        self.decode_with(code, |candidate| candidate.plan(self.target))
+    }
+
+    /// The whole rule. A plan only saves it the look at each operand.
+    #[inline]
+    pub(crate) fn decode_with(
+        &self,
+        code: &[u8],
+        plan_of: impl Fn(&Candidate) -> Option<&'static Plan>,
+    ) -> Result<Inst, DecodeError> {
         let bytes = code.first_chunk().copied().unwrap_or_else(|| padded(code));
-        let bits = bytes
-            .first_chunk()
-            .map_or(0, |&low| u128::from_le_bytes(low));
+        let bits = u128::from_le_bytes(*head(&bytes));
         let mut first_error = None;
-        for opcode in Opcode::matching(bits, false, self.target) {
-            let mut known = Known::default();
-            match self.read_as(opcode, &bytes, bits, &mut known) {
-                Ok((_, needed_bytes)) if needed_bytes > code.len() => {
-                    return Err(truncated(needed_bytes, code));
+        for candidate in matching(bits, false, self.target) {
+            let opcode = candidate.opcode;
+            match self.read_as(candidate, &bytes, &plan_of) {
+                Ok(inst) if inst.size_bytes() > code.len() => {
+                    return Err(truncated(inst.size_bytes(), code));
                 }
-                Ok((dual, size)) => {
-                    return Ok(Inst::from_parts(
-                        opcode,
-                        dual,
-                        &bytes,
-                        size,
-                        known,
-                        self.target,
-                    ));
-                }
+                Ok(inst) => return Ok(inst),
                 // Two of the four source codes that DPP8's fixed bits allow are plain sources.
                 Err(DecodeError::Modifier {
                     kind: ModifierKind::Fi,
@@ -88,17 +127,16 @@ impl Decoder {
     }
 
     /// Each instruction of `code` with its offset in bytes. After an error it goes on a dword later.
+    #[inline]
     pub fn iter(
         self,
         code: &[u8],
     ) -> impl Iterator<Item = (usize, Result<Inst, DecodeError>)> + Clone {
-        let mut next = 0;
-        core::iter::from_fn(move || {
-            let (offset, rest) = (next, code.get(next..).filter(|rest| !rest.is_empty())?);
-            let decoded = self.decode(rest);
-            next += decoded.as_ref().map_or(4, Inst::size_bytes);
-            Some((offset, decoded))
-        })
+        Instructions {
+            decoder: self,
+            code,
+            next: 0,
+        }
     }
 
     fn unknown(&self, bits: u128) -> DecodeError {
@@ -108,17 +146,16 @@ impl Decoder {
         }
     }
 
-    /// The second half, if there is one, and the size with any literal.
     #[inline]
     fn read_as(
         &self,
-        opcode: Opcode,
+        candidate: &Candidate,
         bytes: &Bytes,
-        bits: u128,
-        known: &mut Known,
-    ) -> Result<(Option<Opcode>, usize), DecodeError> {
+        plan_of: impl Fn(&Candidate) -> Option<&'static Plan>,
+    ) -> Result<Inst, DecodeError> {
         use InstructionEncoding::*;
 
+        let (opcode, bits) = (candidate.opcode, u128::from_le_bytes(*head(bytes)));
         let first = Fields::new(opcode, bytes, self.target);
         match opcode.encoding() {
             Sdwa | Dpp | Dpp8 | Vop3Dpp | Vop3Dpp8 => modifiers(&first)?,
@@ -128,20 +165,42 @@ impl Decoder {
             Image => image_sizes(&first)?,
             _ => {}
         }
-        let (mut dual, mut literal) = (None, operands(&first, known)?);
+        let ((mut size, plan), mut dual) = (size_bytes(&first, plan_of(candidate))?, None);
         if matches!(opcode.encoding(), Vopd | Vopd3) {
-            let mut seconds = Opcode::matching(bits, true, self.target);
-            let second = seconds
-                .find(|it| it.encoding() == opcode.encoding())
+            let second = matching(bits, true, self.target)
+                .find(|it| it.opcode.encoding() == opcode.encoding())
                 .ok_or_else(|| self.unknown(bits))?;
-            (dual, literal) = (
-                Some(second),
-                literal.max(operands(&first.second(second), &mut Known::default())?),
-            );
+            size = size.max(size_bytes(&first.second(second.opcode), plan_of(second))?.0);
+            dual = Some(second.opcode);
         }
-        let literal_bytes =
-            literal.map_or(0, |width| if width == LiteralWidth::Bits64 { 8 } else { 4 });
-        Ok((dual, opcode.size_bytes() + literal_bytes))
+        Ok(Inst::from_parts(
+            opcode,
+            dual,
+            bytes,
+            size,
+            plan,
+            self.target,
+        ))
+    }
+}
+
+/// Unlike a closure, its step can be made to stand in the caller's loop.
+#[derive(Clone)]
+struct Instructions<'a> {
+    decoder: Decoder,
+    code: &'a [u8],
+    next: usize,
+}
+
+impl Iterator for Instructions<'_> {
+    type Item = (usize, Result<Inst, DecodeError>);
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Self::Item> {
+        let rest = self.code.get(self.next..).filter(|rest| !rest.is_empty())?;
+        let (offset, decoded) = (self.next, self.decoder.decode(rest));
+        self.next += decoded.as_ref().map_or(4, Inst::size_bytes);
+        Some((offset, decoded))
     }
 }
 
@@ -157,18 +216,25 @@ fn truncated(needed_bytes: usize, code: &[u8]) -> DecodeError {
     }
 }
 
-/// Sees that each operand is something, and gives the width of the literal that they read.
-#[inline(always)]
-fn operands(fields: &Fields, known: &mut Known) -> Result<Option<LiteralWidth>, DecodeError> {
+/// Sees that each operand is something. Gives the size with their literal, and the plan if it holds.
+#[inline]
+fn size_bytes(fields: &Fields, plan: Option<&Plan>) -> Result<(usize, PlanId), DecodeError> {
+    if let Some(plan) = plan
+        && let Some(size) = plan.size_bytes(head(fields.bytes))
+    {
+        return Ok((size, plan.id));
+    }
+    let literal_bytes = match literal(fields)? {
+        None => 0,
+        Some(LiteralWidth::Bits32) => 4,
+        Some(LiteralWidth::Bits64) => 8,
+    };
+    Ok((fields.opcode.size_bytes() + literal_bytes, PlanId::NONE))
+}
+
+fn literal(fields: &Fields) -> Result<Option<LiteralWidth>, DecodeError> {
     let mut literal = None;
-    for (place, (slot, field)) in fields.slots().enumerate() {
-        if let Some(reg) = fields
-            .usual_register(slot, field)
-            .filter(|reg| reg.is_aligned_on(fields.target))
-        {
-            known.set(place, reg);
-            continue;
-        }
+    for (slot, field) in fields.slots() {
         match fields.value(slot, field) {
             Some(Value::Reg(reg)) if !fields.is_aligned(slot, reg) => {
                 return Err(DecodeError::Misaligned {

@@ -10,7 +10,7 @@ use amdgpu_operands::{
 
 use crate::encode::{write_modifier, write_register};
 use crate::fields::{Fields, Value};
-use crate::usual::Known;
+use crate::plan::PlanId;
 use crate::{EditError, Inst};
 
 impl Inst {
@@ -191,15 +191,8 @@ impl Inst {
 
     #[inline]
     fn editable(mut self) -> Self {
-        self.known = Known::default();
+        self.plan = PlanId::NONE;
         self
-    }
-
-    #[inline]
-    fn bits(&self) -> u128 {
-        self.bytes
-            .first_chunk()
-            .map_or(0, |&low| u128::from_le_bytes(low))
     }
 
     /// Gives `new` if all its operands but the changed ones are as they were.

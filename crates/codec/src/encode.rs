@@ -9,7 +9,7 @@ use amdgpu_operands::{
 use amdgpu_regs::Reg;
 use amdgpu_targets::Target;
 
-use crate::usual::Known;
+use crate::plan::PlanId;
 use crate::{EncodeError, Inst, NotModelled};
 
 impl Inst {
@@ -56,14 +56,14 @@ impl Inst {
             _ => (0, 0),
         };
         if literal_bytes != 0 {
-            bytes[start..start + 8].copy_from_slice(&u64::to_le_bytes(literal));
+            bytes[start..][..8].copy_from_slice(&u64::to_le_bytes(literal));
         }
         Ok(Self::from_parts(
             opcode,
             second.map(|(.., opcode)| opcode),
             &bytes,
             start + literal_bytes,
-            Known::default(),
+            PlanId::NONE,
             encoder.target,
         ))
     }

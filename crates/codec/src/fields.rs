@@ -259,7 +259,7 @@ impl<'a> Fields<'a> {
     /// A buffer's offset is never negative, which the decoder sees to from gfx12. Before that,
     /// LLVM gives a scalar buffer's offset the sign of any other scalar offset, and a flat one none.
     #[inline]
-    fn offset(&self, bits: u32) -> Option<i64> {
+    pub fn offset(&self, bits: u32) -> Option<i64> {
         let decode = |kind: OffsetKind| kind.decode(EncodedOffset::Field(bits), self.target);
         match self.opcode.offset_kind(ModifierKind::Offset) {
             kind if self.target.generation() >= Generation::Gfx12 => decode(kind),
@@ -291,7 +291,7 @@ impl<'a> Fields<'a> {
     /// The literal that follows the instruction.
     #[inline]
     pub fn literal(&self, width: LiteralWidth) -> Constant {
-        let start = self.opcode.size_bytes().min(16);
+        let start = self.opcode.size_bytes().min(12);
         let bits = self.bytes[start..]
             .first_chunk()
             .map_or(0, |&bytes| u64::from_le_bytes(bytes));

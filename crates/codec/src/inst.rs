@@ -11,45 +11,56 @@ use amdgpu_operands::{
 use amdgpu_targets::Target;
 
 use crate::fields::{Fields, Value};
-use crate::usual::Known;
+use crate::plan::{Plan, PlanId, head};
 
 /// An instruction of one target: its opcode, typed operands and typed modifiers.
 ///
-/// It is a small `Copy` value. It keeps its bytes, bits that mean nothing included, and reads each
-/// operand from them when asked. `Display` gives the text that `llvm-objdump` prints.
+/// It is a `Copy` value of 32 bytes. It keeps its bytes, bits that mean nothing included, and reads
+/// each operand from them when asked. `Display` gives the text that `llvm-objdump` prints.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 #[doc(alias = "MCInst")]
+#[repr(C, align(8))]
 pub struct Inst {
     /// Zero after the instruction.
     pub(crate) bytes: Bytes,
     opcode: Opcode,
-    dual: Option<Opcode>,
+    /// The same again, unless there is a second half.
+    last_opcode: Opcode,
+    /// A plan that holds for the first half, if one has been found.
+    pub(crate) plan: PlanId,
     size: u8,
-    pub(crate) known: Known,
     target: Target,
 }
 
+const _: () = assert!(size_of::<Option<Inst>>() == 32);
+
 impl Inst {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn from_parts(
         opcode: Opcode,
         dual: Option<Opcode>,
         bytes: &Bytes,
         size: usize,
-        known: Known,
+        plan: PlanId,
         target: Target,
     ) -> Self {
-        /// From `24 - size` on, it starts with `size` bytes of ones.
-        const MASKS: &[u8] = [[0xff; 24], [0; 24]].as_flattened();
-        let mask = &MASKS[24 - size..][..24];
+        /// From `32 - size` on, it starts with `size` bytes of ones.
+        const MASKS: &[u8] = [[0xff; 32], [0; 32]].as_flattened();
+        let mask = &MASKS[32 - size % 32..][..20];
         Self {
             bytes: core::array::from_fn(|place| bytes[place] & mask[place]),
             opcode,
-            dual,
+            last_opcode: dual.unwrap_or(opcode),
+            plan,
             size: size as u8,
-            known,
             target,
         }
+    }
+
+    /// Its first 16 bytes, with the first lowest.
+    #[inline]
+    pub(crate) fn bits(&self) -> u128 {
+        u128::from_le_bytes(*head(&self.bytes))
     }
 
     #[inline]
@@ -59,21 +70,24 @@ impl Inst {
 
     #[inline]
     pub(crate) fn second(&self) -> Option<Fields<'_>> {
-        self.dual.map(|second| self.first().second(second))
+        self.dual_opcode().map(|second| self.first().second(second))
     }
 
     #[inline]
-    fn halves(&self) -> impl Iterator<Item = Fields<'_>> + Clone {
+    pub(crate) fn halves(&self) -> impl Iterator<Item = Fields<'_>> + Clone {
         core::iter::once(self.first()).chain(self.second())
     }
 
+    /// Each half, with its plan if one holds.
     #[inline]
-    fn slots(
+    pub(crate) fn planned_halves(
         &self,
-    ) -> impl Iterator<Item = (Fields<'_>, &'static OperandSlot, &'static OperandField)> + Clone
-    {
-        self.halves()
-            .flat_map(|half| half.slots().map(move |(slot, field)| (half, slot, field)))
+    ) -> impl Iterator<Item = (Fields<'_>, Option<&'static Plan>)> {
+        let known = [self.plan.get(), None];
+        self.halves().zip(known).map(|(half, known)| {
+            let find = || Plan::find(half.opcode, head(half.bytes), half.target);
+            (half, known.or_else(find))
+        })
     }
 
     /// The half that has the operand at `index`, and its slot and field.
@@ -116,8 +130,8 @@ impl Inst {
 
     /// The opcode of the second half of a dual-issue instruction.
     #[inline]
-    pub const fn dual_opcode(&self) -> Option<Opcode> {
-        self.dual
+    pub fn dual_opcode(&self) -> Option<Opcode> {
+        Some(self.last_opcode).filter(|&last| last != self.opcode)
     }
 
     /// Its operands, in the order of its [signature](Opcode::signature), and then those of a second half.
@@ -127,12 +141,22 @@ impl Inst {
     /// in dwords.
     #[inline]
     pub fn operands(&self) -> impl Iterator<Item = Operand> + Clone {
-        self.slots()
-            .enumerate()
-            .map(|(place, (half, slot, field))| match self.known.get(place) {
-                Some(reg) => Operand::from(reg).with_modifiers(half.source_modifiers(field)),
-                None => operand(&half, slot, field),
-            })
+        (0..).map_while(|index| self.operand_at(index))
+    }
+
+    /// The operand at `index` of those.
+    #[inline]
+    pub fn operand_at(&self, index: usize) -> Option<Operand> {
+        let (half, slot, field) = self.place(index)?;
+        Some(match self.planned_register(index) {
+            Some(reg) => Operand::from(reg).with_modifiers(half.source_modifiers(field)),
+            None => operand(&half, slot, field),
+        })
+    }
+
+    #[inline(always)]
+    fn planned_register(&self, index: usize) -> Option<Reg> {
+        self.plan.get()?.register(index, head(&self.bytes))
     }
 
     /// The first operand whose slot has this [name](OperandSlot::name), such as `src0`.
@@ -143,24 +167,29 @@ impl Inst {
 
     /// The first operand whose slot has this role.
     pub fn operand_for(&self, role: OperandRole) -> Option<Operand> {
-        let (half, slot, field) = self.slots().find(|(_, slot, _)| slot.role() == role)?;
-        Some(operand(&half, slot, field))
+        let mut slots = (0..).map_while(|index| self.slot(index));
+        self.operand_at(slots.position(|slot| slot.role() == role)?)
     }
 
     /// The register in the operand at `index`, if it is one.
     #[inline]
     pub fn register(&self, index: usize) -> Option<Reg> {
-        let (half, slot, field) = self.place(index)?;
-        half.value(slot, field)?.reg()
+        self.planned_register(index).or_else(|| {
+            let (half, slot, field) = self.place(index)?;
+            half.value(slot, field)?.reg()
+        })
     }
 
     /// The slot of the operand at `index`.
     #[inline]
     pub fn slot(&self, index: usize) -> Option<&'static OperandSlot> {
         let first = self.opcode.signature().slots();
-        first
-            .get(index)
-            .or_else(|| self.dual?.signature().slots().get(index - first.len()))
+        first.get(index).or_else(|| {
+            self.dual_opcode()?
+                .signature()
+                .slots()
+                .get(index - first.len())
+        })
     }
 
     /// The bits that the constant at `index` gives its operand, before any `neg` or `abs`: 1.0 is
@@ -204,10 +233,40 @@ impl Inst {
     /// The registers that it reads and writes.
     #[inline]
     pub fn effects(&self) -> Effects {
-        let mut effects = Effects::none(self.target);
-        add_effects(&self.first(), &self.known, &mut effects);
-        if let Some(second) = self.second() {
-            add_effects(&second, Known::NONE, &mut effects);
+        match self.plan.get() {
+            Some(plan) if plan.is_whole() => plan.effects(head(&self.bytes)),
+            _ => self.any_effects(),
+        }
+    }
+
+    #[inline(never)]
+    fn any_effects(&self) -> Effects {
+        self.effects_of(self.planned_halves())
+    }
+
+    #[inline]
+    pub(crate) fn effects_of<'a>(
+        &self,
+        halves: impl Iterator<Item = (Fields<'a>, Option<&'static Plan>)>,
+    ) -> Effects {
+        let (mut effects, head) = (Effects::none(self.target), head(&self.bytes));
+        for (half, plan) in halves {
+            if let Some(plan) = plan.filter(|plan| plan.is_whole()) {
+                return plan.effects(head);
+            }
+            let registers = half
+                .slots()
+                .enumerate()
+                .map(|(place, (slot, field))| match plan {
+                    Some(plan) => plan.register(place, head),
+                    None => half.value(slot, field)?.reg(),
+                });
+            effects.add(
+                half.opcode,
+                registers,
+                |kind| half.modifier(kind),
+                self.target,
+            );
         }
         effects
     }
@@ -259,21 +318,6 @@ impl Inst {
     pub fn literal_offset_bytes(&self) -> Option<usize> {
         Some(self.opcode.size_bytes()).filter(|&start| start < self.size_bytes())
     }
-}
-
-fn add_effects(half: &Fields, known: &Known, effects: &mut Effects) {
-    let registers = half.slots().enumerate().map(|(place, (slot, field))| {
-        known.get(place).or_else(|| match half.value(slot, field)? {
-            Value::Reg(reg) => Some(reg),
-            _ => None,
-        })
-    });
-    effects.add(
-        half.opcode,
-        registers,
-        |kind| half.modifier(kind),
-        half.target,
-    );
 }
 
 #[inline]

@@ -30,11 +30,12 @@ mod edit;
 mod encode;
 mod error;
 mod fields;
+mod index;
 mod inst;
 mod pages;
+mod plan;
 mod print;
 mod round_trip;
-mod usual;
 
 pub use amdgpu_operands::{
     Access, Effects, Flow, Instruction, Modifier, ModifierKind, Opcode, Operand, OperandRole,

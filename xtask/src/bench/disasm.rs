@@ -1,11 +1,8 @@
-//! `gfxq disasm` beside `llvm-objdump -d` on one core, and the decoder alone.
+//! `gfxq disasm` beside `llvm-objdump -d` on one core.
 
-use std::hint::black_box;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use amdgpu_codec::{Decoder, Inst, TextBuffer};
-use amdgpu_object::CodeObject;
 use amdgpu_targets::Processor;
 use anyhow::{Result, ensure};
 use serde_json::Value;
@@ -89,45 +86,7 @@ pub fn run() -> Result<()> {
     for (name, ours) in [("gfxq disasm", text), ("gfxq disasm --json", as_json)] {
         println!("{name:<22} {:>7.1} ms {:>6.1}x", ours * 1e3, theirs / ours);
     }
-    library(&paths)
-}
-
-fn library(paths: &[PathBuf]) -> Result<()> {
-    let mut code = Vec::new();
-    for path in paths {
-        for section in CodeObject::parse(&std::fs::read(path)?)?.code_sections()? {
-            code.extend(section.code().bytes());
-        }
-    }
-    let decoder = Decoder::new(PROCESSOR.target())?;
-    let count = decoder.iter(&code).count();
-    let each = |then: fn(&Inst, &mut TextBuffer) -> usize| {
-        let buffer = &mut TextBuffer::new();
-        black_box(
-            decoder
-                .iter(black_box(&code))
-                .filter_map(|(_, inst)| inst.ok())
-                .map(|inst| then(&inst, buffer))
-                .sum::<usize>(),
-        );
-        Ok(())
-    };
-    let seconds = medians(
-        ROUNDS,
-        [
-            &mut || each(|inst, _| black_box(inst).size_bytes()),
-            &mut || each(|inst, _| black_box(&inst.effects()).is_indexed().into()),
-            &mut || each(|inst, buffer| black_box(inst.text(buffer)).len()),
-        ],
-    )?;
-    for (name, seconds) in ["decode", "decode, with effects", "decode, with text"]
-        .into_iter()
-        .zip(seconds)
-    {
-        println!(
-            "{name:<22} {:>7.1} ns an instruction",
-            seconds * 1e9 / count as f64
-        );
-    }
+    #[cfg(feature = "peers")]
+    super::decoder::run(PROCESSOR, &paths)?;
     Ok(())
 }

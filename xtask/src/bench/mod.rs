@@ -2,6 +2,8 @@
 
 mod asm;
 mod check;
+#[cfg(feature = "peers")]
+mod decoder;
 mod disasm;
 mod footprint;
 mod inspect;
@@ -40,12 +42,21 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
 ];
 
 pub fn run(args: &Args) -> Result<()> {
-    if cfg!(debug_assertions) {
+    if cfg!(any(debug_assertions, not(feature = "peers"))) {
         // The queries are timed in this process, so it has to be optimised.
         let names: Vec<&str> = args.benchmarks.iter().map(String::as_str).collect();
         return cargo(
             &[
-                &["run", "--release", "--package", "xtask", "--", "bench"],
+                &[
+                    "run",
+                    "--release",
+                    "--package",
+                    "xtask",
+                    "--features",
+                    "peers",
+                    "--",
+                    "bench",
+                ],
                 &names[..],
             ]
             .concat(),

@@ -6,23 +6,27 @@ mod text;
 
 use core::fmt;
 
-use amdgpu_operands::layout::{OperandField, Style};
-use amdgpu_operands::{InstructionEncoding, OperandSlot};
+use amdgpu_operands::InstructionEncoding;
+use amdgpu_operands::layout::Style;
 
 use crate::Inst;
 use crate::fields::{Fields, Value};
-use crate::usual::Known;
+use crate::plan::{Plan, head};
+pub(crate) use text::Name;
 use text::Text;
 
 /// Room for the text of any instruction. Keep one for many calls of [`Inst::text`].
 #[derive(Clone, Debug)]
-pub struct TextBuffer([u8; text::BUFFER_BYTES]);
+pub struct TextBuffer([u8; Self::BYTES]);
 
 impl TextBuffer {
+    /// Its size, which is the room that [`Inst::write_text`] needs.
+    pub const BYTES: usize = text::BUFFER_BYTES;
+
     /// An empty one.
     #[inline]
     pub const fn new() -> Self {
-        Self([0; text::BUFFER_BYTES])
+        Self([0; Self::BYTES])
     }
 }
 
@@ -37,13 +41,26 @@ impl Inst {
     /// The ASCII text that `Display` writes, which is faster where bytes are wanted.
     #[inline]
     pub fn text<'a>(&self, buffer: &'a mut TextBuffer) -> &'a [u8] {
-        let mut text = Text::new(&mut buffer.0);
-        half(&self.first(), &self.known, &mut text);
-        if let Some(second) = self.second() {
-            text.push(" :: ");
-            half(&second, Known::NONE, &mut text);
+        let len = self.write_text(&mut buffer.0);
+        &buffer.0[..len]
+    }
+
+    /// Writes that text at the start of `room`, and gives its length. The rest may change too.
+    #[inline]
+    pub fn write_text(&self, room: &mut [u8; TextBuffer::BYTES]) -> usize {
+        match self.plan.get() {
+            Some(plan) if self.dual_opcode().is_none() => {
+                let mut text = Text::new(room);
+                half(&self.first(), Some(plan), &mut text);
+                text.finish()
+            }
+            _ => self.write_any_text(room),
         }
-        text.finish()
+    }
+
+    #[inline(never)]
+    fn write_any_text(&self, room: &mut [u8; TextBuffer::BYTES]) -> usize {
+        halves(self.planned_halves(), room)
     }
 }
 
@@ -53,23 +70,57 @@ impl fmt::Display for Inst {
     }
 }
 
-fn half(fields: &Fields, known: &Known, text: &mut Text) {
-    let has_list = fields.opcode.signature().has_address_list();
+pub(crate) fn halves<'a>(
+    halves: impl Iterator<Item = (Fields<'a>, Option<&'static Plan>)>,
+    room: &mut [u8; TextBuffer::BYTES],
+) -> usize {
+    let mut text = Text::new(room);
+    for (place, (fields, plan)) in halves.enumerate() {
+        text.first_of(*b" :: ", 4 * place);
+        half(&fields, plan, &mut text);
+    }
+    text.finish()
+}
+
+#[inline(always)]
+fn half(fields: &Fields, plan: Option<&Plan>, text: &mut Text) {
+    let head = head(fields.bytes);
     text.mnemonic(fields.opcode);
-    for (place, (slot, field)) in fields.slots().enumerate() {
-        match known.get(place) {
-            Some(reg)
-                if !has_list
-                    && field.style() == Style::Decimal
-                    && fields.source_modifiers(field).is_empty() =>
-            {
-                text.first_of([b','], usize::from(place > 0));
-                text.byte(b' ');
-                text.register(reg);
-            }
-            _ => any_operand(fields, place, slot, field, text),
+    match plan {
+        // No loop, so that each operand's branch is predicted by itself.
+        Some(plan) if !plan.has_source_modifiers(head) => {
+            planned_operand(fields, 0, plan, text);
+            planned_operand(fields, 1, plan, text);
+            planned_operand(fields, 2, plan, text);
+            planned_operand(fields, 3, plan, text);
+            planned_operand(fields, 4, plan, text);
+        }
+        _ => text.apart(|text| operands(fields, plan, text)),
+    }
+    if plan.is_none_or(|plan| plan.may_print_modifiers(head)) {
+        text.apart(|text| modifiers(fields, text));
+    }
+}
+
+#[inline(always)]
+fn planned_operand(fields: &Fields, place: usize, plan: &Plan, text: &mut Text) {
+    if !text.name(plan.name(place, head(fields.bytes)), place == 0) {
+        text.apart(|text| any_operand(fields, place, text));
+    }
+}
+
+#[inline(never)]
+fn operands(fields: &Fields, plan: Option<&Plan>, text: &mut Text) {
+    for (place, field) in fields.opcode.operand_fields().iter().enumerate() {
+        match plan.filter(|_| fields.source_modifiers(field).is_empty()) {
+            Some(plan) => planned_operand(fields, place, plan, text),
+            None => any_operand(fields, place, text),
         }
     }
+}
+
+#[inline(never)]
+fn modifiers(fields: &Fields, text: &mut Text) {
     for field in fields.opcode.modifier_fields() {
         if let Some(modifier) = fields.written_modifier(field) {
             text.byte(b' ');
@@ -80,17 +131,15 @@ fn half(fields: &Fields, known: &Known, text: &mut Text) {
 
 /// The operand at `place`, with its punctuation.
 #[inline(never)]
-fn any_operand(
-    fields: &Fields,
-    place: usize,
-    slot: &OperandSlot,
-    field: &OperandField,
-    text: &mut Text,
-) {
+fn any_operand(fields: &Fields, place: usize, text: &mut Text) {
+    let signature = fields.opcode.signature();
+    let (slot, field) = (
+        &signature.slots()[place],
+        &fields.opcode.operand_fields()[place],
+    );
     if field.style() == Style::UnlessZero && fields.value(slot, field) == Some(Value::Integer(0)) {
         return;
     }
-    let signature = fields.opcode.signature();
     let is_listed = |place: usize| {
         signature.has_address_list()
             && signature

@@ -1,9 +1,10 @@
 //! One operand, with its source modifiers.
 
 use amdgpu_operands::asm::assembler::PREDEFINED;
+use amdgpu_operands::control::WaitCounts;
 use amdgpu_operands::layout::{OperandField, Style};
 use amdgpu_operands::{
-    Constant, Holds, InlineConstant, Number, Operand, OperandKind, OperandSlot, OperandType,
+    Constant, Control, Holds, InlineConstant, Operand, OperandKind, OperandSlot, OperandType,
     Operation, SourceModifiers, ValueType,
 };
 
@@ -42,9 +43,12 @@ pub fn write(fields: &Fields, slot: &OperandSlot, field: &OperandField, text: &m
 fn bare(fields: &Fields, slot: &OperandSlot, field: &OperandField, value: Value, text: &mut Text) {
     match (value, slot.operand_type()) {
         (Value::Reg(reg), _) => text.register(reg),
-        (Value::Inline(inline), Some(ty)) => write_inline(inline, ty.value_type(), text),
+        (Value::Inline(inline), Some(ty)) => text.inline(inline, ty.value_type()),
         (Value::Literal(width), Some(ty)) => write_literal(fields, fields.literal(width), ty, text),
         (Value::Integer(integer), _) => write_integer(fields, slot, field.style(), integer, text),
+        (Value::Control(Control::WaitCounts, bits), _) => {
+            write_wait_counts(WaitCounts::decode(bits, fields.target), text)
+        }
         (Value::Control(control, bits), _) => text.display(Operand::with_fields(
             control,
             bits,
@@ -54,16 +58,22 @@ fn bare(fields: &Fields, slot: &OperandSlot, field: &OperandField, value: Value,
     }
 }
 
-fn write_inline(inline: InlineConstant, ty: ValueType, text: &mut Text) {
-    const FLOATS: [&str; 8] = ["0.5", "-0.5", "1.0", "-1.0", "2.0", "-2.0", "4.0", "-4.0"];
-    match (
-        inline.number(ty),
-        FLOATS.get(usize::from(inline.code()).wrapping_sub(240)),
-    ) {
-        (Number::Int(integer), _) => text.decimal(integer),
-        (_, Some(float)) => text.push(float),
-        _ if ty.constant_bit_width() == 64 => text.push("0.15915494309189532"),
-        _ => text.push("0.15915494"),
+/// As `Display` does, which is too slow for an operand so common.
+fn write_wait_counts(counts: WaitCounts, text: &mut Text) {
+    let limits = [counts.vm(), counts.exports(), counts.lgkm()];
+    let names = [(b"vmcnt(  ", 6), (b"expcnt( ", 7), (b"lgkmcnt(", 8)];
+    let mut is_first = true;
+    for (limit, (&name, len)) in limits.into_iter().zip(names) {
+        if let Some(count) = limit {
+            text.first_of([b' '], usize::from(!is_first));
+            text.first_of(name, len);
+            text.decimal(count.into());
+            text.byte(b')');
+            is_first = false;
+        }
+    }
+    if is_first {
+        text.display(counts);
     }
 }
 
@@ -110,7 +120,7 @@ fn write_literal(fields: &Fields, literal: Constant, ty: OperandType, text: &mut
             };
             (bits, fits.then_some("lit64("))
         }
-        Constant::Inline(inline) => return write_inline(inline, value_type, text),
+        Constant::Inline(inline) => return text.inline(inline, value_type),
     };
     text.push(mark.unwrap_or_default());
     text.hex(bits);
@@ -123,7 +133,7 @@ fn write_integer(fields: &Fields, slot: &OperandSlot, style: Style, integer: i64
         _ if fields.opcode.operation() == Some(Operation::Version) => write_version(integer, text),
         (Style::Short, Holds::Field { bits: 32, .. }) => {
             match InlineConstant::encode(integer as u64, ValueType::I32, fields.target) {
-                Some(inline) => write_inline(inline, ValueType::I32, text),
+                Some(inline) => text.inline(inline, ValueType::I32),
                 None => text.hex(integer as u64),
             }
         }

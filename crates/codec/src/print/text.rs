@@ -2,7 +2,7 @@
 
 use core::fmt::{self, Write};
 
-use amdgpu_operands::Opcode;
+use amdgpu_operands::{InlineConstant, Number, Opcode, ValueType};
 use amdgpu_regs::{Bank, Reg, Special};
 
 /// More than the longest instruction, a scaled WMMA with every modifier.
@@ -27,9 +27,47 @@ const fn digit(number: usize) -> u8 {
     b'0' + (number % 10) as u8
 }
 
+/// The eight hex digits of a dword, the highest first, as `{:08x}` gives them.
+#[inline(always)]
+fn hex_digits(dword: u32) -> [u8; 8] {
+    static PAIRS: [[u8; 2]; 256] = {
+        let (digits, mut pairs, mut byte) = (b"0123456789abcdef", [[0; 2]; 256], 0);
+        while byte < 256 {
+            pairs[byte] = [digits[byte / 16], digits[byte % 16]];
+            byte += 1;
+        }
+        pairs
+    };
+    let [[a, b], [c, d], [e, f], [g, h]] = dword.to_be_bytes().map(|byte| PAIRS[usize::from(byte)]);
+    [a, b, c, d, e, f, g, h]
+}
+
 /// A short piece is written with its padding, which is faster than a copy of its own length. The
 /// longest such piece is a mnemonic.
 pub const BUFFER_BYTES: usize = CAPACITY + 72;
+
+/// A comma, a blank and a short operand; and in the last byte, their length.
+#[derive(Clone, Copy)]
+#[repr(align(16))]
+pub struct Name([u8; 16]);
+
+impl Name {
+    const LEN: usize = 15;
+    /// Of no operand.
+    pub const EMPTY: Self = Self([0; 16]);
+    /// Of an operand whose code alone does not give its text.
+    pub const UNKNOWN: Self = Self([u8::MAX; 16]);
+
+    pub fn new(write: impl FnOnce(&mut Text)) -> Self {
+        let mut room = [0; BUFFER_BYTES];
+        let mut text = Text::new(&mut room);
+        text.push(", ");
+        write(&mut text);
+        // One that is too long is unknown.
+        room[Self::LEN] = text.finish() as u8;
+        Self(room.as_chunks().0[0])
+    }
+}
 
 pub struct Text<'a> {
     bytes: &'a mut [u8; BUFFER_BYTES],
@@ -42,9 +80,37 @@ impl<'a> Text<'a> {
         Self { bytes, len: 0 }
     }
 
+    /// Its length.
     #[inline]
-    pub fn finish(self) -> &'a [u8] {
-        &self.bytes[..self.len.min(CAPACITY)]
+    pub fn finish(self) -> usize {
+        self.len.min(CAPACITY)
+    }
+
+    /// Lends `write` a copy, so that a call that is not inlined does not keep the length in memory.
+    #[inline(always)]
+    pub fn apart(&mut self, write: impl FnOnce(&mut Text)) {
+        let mut copy = Text {
+            bytes: self.bytes,
+            len: self.len,
+        };
+        write(&mut copy);
+        self.len = copy.len;
+    }
+
+    /// Adds an operand, with a comma unless it is the first. Gives `false` if its name is unknown.
+    #[inline(always)]
+    pub fn name(&mut self, &Name(bytes): &Name, is_first: bool) -> bool {
+        let len = usize::from(bytes[Name::LEN]);
+        if len > Name::LEN {
+            return false;
+        }
+        if is_first {
+            let rest = u128::from_le_bytes(bytes) >> 8;
+            self.first_of(rest.to_le_bytes(), len.saturating_sub(1));
+        } else {
+            self.first_of(bytes, len);
+        }
+        true
     }
 
     #[inline(always)]
@@ -99,9 +165,11 @@ impl<'a> Text<'a> {
     #[inline]
     pub fn hex(&mut self, number: u64) {
         self.push("0x");
-        for digit in (0..=(number | 1).ilog2() / 4).rev() {
-            self.byte(b"0123456789abcdef"[(number >> (4 * digit) & 15) as usize]);
-        }
+        let (high, low) = ((number >> 32) as u32, number as u32);
+        let first = if high == 0 { low } else { high };
+        let len = (first | 1).ilog2() / 4 + 1;
+        self.first_of(hex_digits(first << (32 - 4 * len)), len as usize);
+        self.first_of(hex_digits(low), 8 * usize::from(high != 0));
     }
 
     pub fn signed_hex(&mut self, number: i64) {
@@ -129,6 +197,19 @@ impl<'a> Text<'a> {
         self.byte(b':');
         self.decimal((index + reg.dwords() - 1).into());
         self.byte(b']');
+    }
+
+    pub fn inline(&mut self, inline: InlineConstant, ty: ValueType) {
+        const FLOATS: [&str; 8] = ["0.5", "-0.5", "1.0", "-1.0", "2.0", "-2.0", "4.0", "-4.0"];
+        match (
+            inline.number(ty),
+            FLOATS.get(usize::from(inline.code()).wrapping_sub(240)),
+        ) {
+            (Number::Int(integer), _) => self.decimal(integer),
+            (_, Some(float)) => self.push(float),
+            _ if ty.constant_bit_width() == 64 => self.push("0.15915494309189532"),
+            _ => self.push("0.15915494"),
+        }
     }
 
     fn named_register(&mut self, reg: Reg) {

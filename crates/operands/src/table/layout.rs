@@ -4,8 +4,8 @@
 
 use crate::ModifierKind;
 
-/// The longest instruction has 20 bytes. The rest lets a dword be read from any of those.
-pub type Bytes = [u8; 24];
+/// Room for the longest instruction.
+pub type Bytes = [u8; 20];
 
 /// Consecutive bits of a value that lie in one dword of the instruction.
 #[derive(Clone, Copy, Debug)]
@@ -192,6 +192,13 @@ impl OperandField {
     #[inline]
     pub fn mask(&self) -> u32 {
         self.bits.mask()
+    }
+
+    /// Each run of its bits: the dword, how far left that turns, and the mask that then leaves
+    /// the run in its place in the value.
+    pub fn runs(&self) -> impl Iterator<Item = (u8, u8, u32)> {
+        let runs = self.bits.0.into_iter().filter(|run| run.mask != 0);
+        runs.map(|run| (run.dword, run.rotation, run.mask))
     }
 
     /// Whether the encoding has any flag for this operand.

@@ -2,12 +2,11 @@
 
 use std::io::{self, Write};
 
-use amdgpu_codec::{Access, Decoder, Inst, TextBuffer};
+use amdgpu_codec::{Access, Decoder, Inst, ModifierKind, TextBuffer};
 use amdgpu_regs::{Bank, Reg, Special};
-use once_cell::unsync::OnceCell;
 
-use super::hex;
 use super::listing::{Listing, Piece};
+use super::sheet::{Pieces, Sheet, hex};
 use crate::output::{Output, append_json_text};
 
 /// The implicit registers that are listed. The others, such as the rounding mode, have no name in assembly
@@ -23,18 +22,62 @@ const IMPLICIT: [Special; 5] = [
 /// A register is spelled by its bank, its first of 256 numbers, and its width in halves or dwords.
 const SHAPES: usize = 36;
 
-/// Each register's name as a JSON string, made when it is first needed.
-pub struct RegisterNames(Vec<OnceCell<Box<[u8]>>>);
+const REGISTERS: usize = 5 * 256 * SHAPES;
 
-impl Default for RegisterNames {
+/// Writes lists of registers.
+pub struct RegisterLists {
+    /// Each register's name as a JSON string with a comma, made when it is first needed. The last
+    /// two bytes are its length where it is implicit, and where an operand names it.
+    names: Vec<[u8; 32]>,
+    /// The number of the last list that had each register.
+    last_lists: Vec<u64>,
+    lists: u64,
+}
+
+impl Default for RegisterLists {
     fn default() -> Self {
-        Self(vec![OnceCell::new(); 5 * 256 * SHAPES])
+        Self {
+            names: vec![[0; 32]; REGISTERS],
+            last_lists: vec![0; REGISTERS],
+            lists: 0,
+        }
     }
 }
 
-impl RegisterNames {
-    #[inline]
-    fn of(&self, reg: Reg) -> &[u8] {
+impl RegisterLists {
+    /// Each register once, however many operands name it.
+    #[inline(always)]
+    fn write(&mut self, accesses: impl Iterator<Item = Access>, line: &mut Pieces) {
+        let start = line.len;
+        self.lists += 1;
+        for access in accesses {
+            let place = Self::place(access.reg());
+            let name = &mut self.names[place];
+            if name[0] == 0 {
+                *name = Self::name(access.reg());
+            }
+            let is_new = std::mem::replace(&mut self.last_lists[place], self.lists) != self.lists;
+            let len = name[30 + usize::from(access.operand().is_some())];
+            line.first_of(name, usize::from(len) * usize::from(is_new));
+        }
+        line.len -= usize::from(line.len > start);
+    }
+
+    #[cold]
+    fn name(reg: Reg) -> [u8; 32] {
+        let text = match reg.special() {
+            Some(Special::Scc) => "\"scc\",".to_owned(),
+            _ => format!("\"{reg}\","),
+        };
+        let (mut name, len) = ([0; 32], text.len() as u8);
+        name[..text.len()].copy_from_slice(text.as_bytes());
+        let is_listed = IMPLICIT.iter().any(|it| it.reg() == reg);
+        name[30..].copy_from_slice(&[len * u8::from(is_listed), len]);
+        name
+    }
+
+    #[inline(always)]
+    fn place(reg: Reg) -> usize {
         let bank = match reg.bank() {
             Bank::Vgpr => 0,
             Bank::Sgpr => 1,
@@ -51,60 +94,17 @@ impl RegisterNames {
         } else {
             reg.dwords() as usize
         };
-        let name = || {
-            if reg == Special::Scc.reg() {
-                "\"scc\"".to_owned()
-            } else {
-                format!("\"{reg}\"")
-            }
-        };
-        self.0[(shape * 5 + bank) * 256 + number].get_or_init(|| name().into_bytes().into())
-    }
-}
-
-/// How much text is gathered before it is written.
-const CHUNK_BYTES: usize = 1 << 16;
-
-/// Text on its way to standard output.
-struct Chunk<'a> {
-    text: Vec<u8>,
-    output: &'a mut Output,
-}
-
-impl Chunk<'_> {
-    #[inline]
-    fn push(&mut self, text: &[u8]) {
-        self.text.extend_from_slice(text);
-    }
-
-    #[inline]
-    fn end_line(&mut self) -> io::Result<()> {
-        self.text.push(b'\n');
-        if self.text.len() < CHUNK_BYTES {
-            Ok(())
-        } else {
-            self.flush()
-        }
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        self.output.write_all(&self.text)?;
-        self.text.clear();
-        Ok(())
+        (shape * 5 + bank) * 256 + number
     }
 }
 
 pub fn write(
     listing: &Listing,
     decoders: &[Decoder],
-    names: &RegisterNames,
+    lists: &mut RegisterLists,
+    sheet: &mut Sheet,
     output: &mut Output,
 ) -> io::Result<()> {
-    let buffer = &mut TextBuffer::new();
-    let chunk = &mut Chunk {
-        text: Vec::with_capacity(2 * CHUNK_BYTES),
-        output,
-    };
     for (piece, decoder) in listing.pieces.iter().zip(decoders) {
         let (start, padding_start, mut offset) =
             (line_start(listing, piece)?, piece.padding_start(), 0);
@@ -118,30 +118,18 @@ pub fn write(
         while offset < piece.bytes.len() && !is_padding(offset) {
             let rest = &piece.bytes[offset..];
             let inst = (!piece.is_data).then(|| decoder.decode(rest));
-            let size_bytes = match &inst {
-                Some(Ok(inst)) => inst.size_bytes(),
-                _ => rest.len().min(4),
+            let address = piece.address.wrapping_add(offset as u64);
+            sheet.push(&start);
+            sheet.push(itoa::Buffer::new().format(address).as_bytes());
+            offset += match &inst {
+                Some(Ok(inst)) => instruction(inst, lists, sheet),
+                Some(Err(error)) => no_instruction(rest, &error.to_string(), sheet)?,
+                None => no_instruction(rest, "its symbol says that it is data", sheet)?,
             };
-            chunk.push(&start);
-            serde_json::to_writer(&mut chunk.text, &piece.address.wrapping_add(offset as u64))?;
-            chunk.push(b",\"bytes\":\"");
-            let (words, bytes) = rest[..size_bytes].as_chunks::<4>();
-            words
-                .iter()
-                .for_each(|&word| chunk.push(hex(word).as_flattened()));
-            bytes
-                .iter()
-                .for_each(|&byte| chunk.push(hex([byte]).as_flattened()));
-            match &inst {
-                Some(Ok(inst)) => instruction(inst, buffer, names, chunk),
-                Some(Err(error)) => no_instruction(&error.to_string(), chunk),
-                None => no_instruction("its symbol says that it is data", chunk),
-            }
-            chunk.end_line()?;
-            offset += size_bytes;
+            sheet.print_if_full(output)?;
         }
     }
-    chunk.flush()
+    Ok(())
 }
 
 fn line_start(listing: &Listing, piece: &Piece) -> io::Result<Vec<u8>> {
@@ -156,51 +144,55 @@ fn line_start(listing: &Listing, piece: &Piece) -> io::Result<Vec<u8>> {
     Ok(start)
 }
 
-fn no_instruction(cause: &str, chunk: &mut Chunk) {
-    chunk.push(b"\",\"text\":null,\"reads\":[],\"writes\":[],\"error\":");
-    append_json_text(&mut chunk.text, cause);
-    chunk.push(b"}");
+/// Ends the line of a dword that is data, and gives its size.
+fn no_instruction(rest: &[u8], cause: &str, sheet: &mut Sheet) -> io::Result<usize> {
+    let (bytes, mut line) = (&rest[..rest.len().min(4)], b",\"bytes\":\"".to_vec());
+    bytes
+        .iter()
+        .try_for_each(|byte| write!(line, "{byte:02x}"))?;
+    line.extend(b"\",\"text\":null,\"reads\":[],\"writes\":[],\"error\":");
+    append_json_text(&mut line, cause);
+    line.extend(b"}\n");
+    sheet.push(&line);
+    Ok(bytes.len())
 }
 
-fn instruction(inst: &Inst, buffer: &mut TextBuffer, names: &RegisterNames, chunk: &mut Chunk) {
-    chunk.push(b"\",\"text\":");
-    let text = inst.text(buffer);
+/// Ends the line of an instruction, and gives its size.
+#[inline(always)]
+fn instruction(inst: &Inst, lists: &mut RegisterLists, sheet: &mut Sheet) -> usize {
     // Only a swizzle's mask is in quotes, and the rest needs no escape.
-    if memchr::memchr(b'"', text).is_some() {
-        append_json_text(&mut chunk.text, &String::from_utf8_lossy(text));
-    } else {
-        [b"\"", text, b"\""]
-            .into_iter()
-            .for_each(|part| chunk.push(part));
-    }
-    let effects = inst.effects();
-    chunk.push(b",\"reads\":[");
-    registers(effects.reads(), names, chunk);
-    chunk.push(b"],\"writes\":[");
-    registers(effects.writes(), names, chunk);
-    if effects.writes().any(Access::is_partial) {
-        chunk.push(b"],\"partial\":[");
-        registers(effects.writes().filter(|it| it.is_partial()), names, chunk);
-    }
-    chunk.push(if effects.is_indexed() {
-        b"],\"indexed\":true}"
-    } else {
-        b"]}"
-    });
-}
-
-/// Each register once, however many operands name it.
-#[inline]
-fn registers(accesses: impl Iterator<Item = Access>, names: &RegisterNames, chunk: &mut Chunk) {
-    let (mut seen, mut count) = ([Special::Null.reg(); 24], 0);
-    for access in accesses {
-        let reg = access.reg();
-        let is_listed = access.operand().is_some() || IMPLICIT.iter().any(|it| it.reg() == reg);
-        if is_listed && !seen[..count].contains(&reg) {
-            chunk.push(if count == 0 { b"" } else { b"," });
-            chunk.push(names.of(reg));
-            seen[count] = reg;
-            count += 1;
+    let may_have_quotes = inst.opcode().signature().takes(ModifierKind::Swizzle);
+    sheet.add(|line| {
+        line.put(b",\"bytes\":\"");
+        line.dwords(inst.bytes(), |dword| hex(u32::from_be_bytes(dword)));
+        line.put(b"\",\"text\":\"");
+        if may_have_quotes {
+            for &byte in inst.text(&mut TextBuffer::new()) {
+                line.first_of(b"\\", usize::from(byte == b'"'));
+                line.put(&[byte]);
+            }
+        } else {
+            line.instruction(inst);
         }
-    }
+        let effects = inst.effects();
+        line.put(b"\",\"reads\":[");
+        lists.write(effects.reads(), line);
+        line.put(b"],\"writes\":[");
+        let mut has_partial = false;
+        lists.write(
+            effects
+                .writes()
+                .inspect(|it| has_partial |= it.is_partial()),
+            line,
+        );
+        if has_partial {
+            line.put(b"],\"partial\":[");
+            lists.write(effects.writes().filter(|it| it.is_partial()), line);
+        }
+        match effects.is_indexed() {
+            true => line.put(b"],\"indexed\":true}\n"),
+            false => line.put(b"]}\n"),
+        }
+    });
+    inst.size_bytes()
 }

@@ -3,10 +3,9 @@
 mod json;
 mod line;
 mod listing;
-mod memo;
+mod sheet;
 mod text;
 
-use std::cell::OnceCell;
 use std::io::{self, Read};
 
 use amdgpu_codec::Decoder;
@@ -18,6 +17,7 @@ use crate::output::{self, Output, Status};
 use crate::scan::Selection;
 use crate::source::Source;
 use listing::Listing;
+use sheet::Sheet;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -31,24 +31,11 @@ pub struct Args {
     wave: Option<WaveSize>,
 }
 
-/// The two hex digits of each byte.
-#[inline]
-fn hex<const N: usize>(bytes: [u8; N]) -> [[u8; 2]; N] {
-    static PAIRS: [[u8; 2]; 256] = {
-        let (digits, mut pairs, mut byte) = (b"0123456789abcdef", [[0; 2]; 256], 0);
-        while byte < 256 {
-            pairs[byte] = [digits[byte / 16], digits[byte % 16]];
-            byte += 1;
-        }
-        pairs
-    };
-    bytes.map(|byte| PAIRS[usize::from(byte)])
-}
-
 /// What is kept from one code object to the next.
 #[derive(Default)]
 struct Printer {
-    names: OnceCell<json::RegisterNames>,
+    sheet: Sheet,
+    lists: Option<json::RegisterLists>,
     text: text::Writer,
 }
 
@@ -103,14 +90,17 @@ impl Printer {
                 return Ok(());
             }
         };
+        let sheet = &mut self.sheet;
         match output.wants_json() {
             true => json::write(
                 listing,
                 &decoders,
-                self.names.get_or_init(Default::default),
+                self.lists.get_or_insert_default(),
+                sheet,
                 output,
             ),
-            false => self.text.write(listing, &decoders, output),
-        }
+            false => self.text.write(listing, &decoders, sheet, output),
+        }?;
+        sheet.print(output)
     }
 }

@@ -2,37 +2,30 @@
 
 use std::io::{self, Write};
 
-use amdgpu_codec::Decoder;
+use amdgpu_codec::{Decoder, Inst};
+use anstyle::Style;
 
-use super::hex;
-use super::line::{BRANCH, Format, INDENT, Shape};
+use super::line::{Format, Goal, INDENT};
 use super::listing::{Listing, Piece};
-use super::memo::Memo;
+use super::sheet::Sheet;
 use crate::output::{HEADING, Output, Printable};
 use crate::scan::demangled;
 
-/// Writes listings. It gathers the lines of one piece, and adds the labels as it prints them.
+/// Writes listings. It decodes all of a piece first, since a label may be needed before its branch.
 #[derive(Default)]
 pub struct Writer {
-    memo: Option<Memo>,
-    text: Vec<u8>,
-    /// For each dword at which an instruction starts, where its line does.
-    lines: Vec<Option<usize>>,
-    branches: Vec<Branch>,
+    /// `None` is a dword that is no instruction.
+    lines: Vec<Option<Inst>>,
+    /// For each dword of the piece.
+    marks: Vec<Mark>,
 }
 
-struct Branch {
-    /// From the start of the piece.
-    target: i64,
-    label_gap: usize,
-    line_end: usize,
-}
-
-/// What goes between the gathered text.
-enum Insert<'a> {
-    Label(u64),
-    /// In the comment of a branch to another function.
-    Symbol(&'a str),
+#[derive(Clone, Copy, Default)]
+struct Mark {
+    starts_line: bool,
+    is_branched_to: bool,
+    /// The distance in dwords from the next line, if it is a branch.
+    branch: Option<i16>,
 }
 
 impl Writer {
@@ -40,15 +33,12 @@ impl Writer {
         &mut self,
         listing: &Listing,
         decoders: &[Decoder],
+        sheet: &mut Sheet,
         output: &mut Output,
     ) -> io::Result<()> {
         let style = output.style(HEADING);
-        writeln!(
-            output,
-            "{style}; {}: {}{style:#}",
-            Printable(&listing.file),
-            listing.id
-        )?;
+        let (file, id) = (Printable(&listing.file), listing.id);
+        writeln!(sheet, "{style}; {file}: {id}{style:#}")?;
         let ends = listing
             .pieces
             .iter()
@@ -59,129 +49,95 @@ impl Writer {
             address_digits: 2 * address_bytes as usize,
         };
         for (piece, &decoder) in listing.pieces.iter().zip(decoders) {
-            heading(piece, output)?;
-            self.gather(piece, decoder, format)?;
-            let mut printed = 0;
-            for (place, insert) in self.name_targets(listing, piece)? {
-                output.write_all(&self.text[printed..place])?;
-                insert.write(output)?;
-                printed = place;
+            heading(piece, style, sheet)?;
+            self.decode(piece, decoder);
+            let mut offset = 0;
+            for line in &self.lines {
+                let (mark, address) = (
+                    self.marks[offset / 4],
+                    piece.address.wrapping_add(offset as u64),
+                );
+                if mark.is_branched_to {
+                    format.label(address, sheet)?;
+                }
+                if let Some(inst) = line {
+                    offset += inst.size_bytes();
+                    let goal = mark
+                        .branch
+                        .and_then(|it| self.goal(listing, piece, offset, it));
+                    format.instruction(inst, address, goal, sheet)?;
+                } else {
+                    let rest = &piece.bytes[offset..];
+                    let cause = decoder.decode(rest).err().filter(|_| !piece.is_data);
+                    format.data(&rest[..rest.len().min(4)], address, cause, sheet)?;
+                    offset += 4;
+                }
+                sheet.print_if_full(output)?;
             }
-            output.write_all(&self.text[printed..])?;
+            if offset < piece.bytes.len() {
+                sheet.push(INDENT);
+                writeln!(sheet, ".zero {}", piece.bytes.len() - offset)?;
+            }
+            sheet.print_if_full(output)?;
         }
         Ok(())
     }
 
-    fn gather(&mut self, piece: &Piece, decoder: Decoder, format: Format) -> io::Result<()> {
+    #[inline(never)]
+    fn decode(&mut self, piece: &Piece, decoder: Decoder) {
         let (end, mut offset) = (piece.padding_start(), 0);
-        let Self {
-            memo,
-            text,
-            lines,
-            branches,
-        } = self;
-        let memo = memo
-            .get_or_insert_with(|| Memo::new(decoder, format))
-            .switch_to(decoder, format);
-        text.clear();
-        branches.clear();
-        lines.clear();
-        lines.resize(end.div_ceil(4), None);
+        self.lines.clear();
+        self.marks.clear();
+        self.marks.resize(end.div_ceil(4), Mark::default());
         while offset < end {
-            let (start, rest) = (text.len(), &piece.bytes[offset..]);
-            let Shape {
-                address_gap,
-                distance_dwords,
-                label_gap,
-                size_bytes,
-                ..
-            } = match piece.is_data {
-                true => format.data(rest, None, text),
-                false => memo.write(rest, text),
+            let line = match piece.is_data {
+                true => None,
+                false => decoder.decode(&piece.bytes[offset..]).ok(),
             };
-            format.write_address(
-                piece.address.wrapping_add(offset as u64),
-                &mut text[start + usize::from(address_gap)..],
-            );
-            lines[offset / 4] = Some(start);
-            offset += usize::from(size_bytes);
-            if label_gap != 0 {
-                branches.push(Branch {
-                    target: offset as i64 + 4 * i64::from(distance_dwords),
-                    label_gap: start + usize::from(label_gap),
-                    line_end: text.len() - 1,
-                });
+            let mark = &mut self.marks[offset / 4];
+            mark.starts_line = true;
+            offset += line.as_ref().map_or(4, Inst::size_bytes);
+            if let Some(dwords) = line.as_ref().and_then(Inst::branch_offset) {
+                mark.branch = Some(dwords);
+                let goal = (offset / 4).checked_add_signed(dwords.into());
+                if let Some(mark) = goal.and_then(|goal| self.marks.get_mut(goal)) {
+                    mark.is_branched_to = true;
+                }
             }
+            self.lines.push(line);
         }
-        if offset < piece.bytes.len() {
-            text.extend_from_slice(INDENT);
-            writeln!(text, ".zero {}", piece.bytes.len() - offset)?;
-        }
-        Ok(())
     }
 
-    /// Puts a label in each branch to an instruction of the piece, and gives what is still to be added, in order.
-    fn name_targets<'a>(
-        &mut self,
+    /// Where a branch goes that ends at `offset`, if that has a name.
+    fn goal<'a>(
+        &self,
         listing: &'a Listing,
         piece: &Piece,
-    ) -> io::Result<Vec<(usize, Insert<'a>)>> {
-        let mut inserts = Vec::new();
-        for branch in &self.branches {
-            let line = usize::try_from(branch.target)
-                .ok()
-                .and_then(|it| *self.lines.get(it / 4)?);
-            if let Some(line) = line {
-                let (address, mut gap) = (
-                    piece.address.wrapping_add_signed(branch.target),
-                    &mut self.text[branch.label_gap..],
-                );
-                // These blanks cover any distance.
-                gap[..5].fill(b' ');
-                write_label(address, &mut gap)?;
-                inserts.push((line, Insert::Label(address)));
-            } else if let Some(symbol) = listing.symbol_at(piece, branch.target) {
-                inserts.push((branch.line_end, Insert::Symbol(symbol)));
-            }
-        }
-        inserts.sort_unstable_by_key(|it| it.0);
-        inserts.dedup_by_key(|it| it.0);
-        Ok(inserts)
-    }
-}
-
-impl Insert<'_> {
-    fn write(&self, output: &mut Output) -> io::Result<()> {
-        match *self {
-            Self::Symbol(symbol) => write!(output, " <{}>", Printable(symbol)),
-            Self::Label(address) if output.is_coloured() => {
-                writeln!(output, "{BRANCH}.L{address:x}:{BRANCH:#}")
-            }
-            Self::Label(address) => {
-                write_label(address, output).and_then(|()| output.write_all(b":\n"))
-            }
+        offset: usize,
+        dwords: i16,
+    ) -> Option<Goal<'a>> {
+        let goal = offset as i64 + 4 * i64::from(dwords);
+        let mark = usize::try_from(goal)
+            .ok()
+            .and_then(|it| self.marks.get(it / 4));
+        match mark.is_some_and(|mark| mark.starts_line) {
+            true => Some(Goal::Label(piece.address.wrapping_add_signed(goal))),
+            false => listing.symbol_at(piece, goal).map(Goal::Symbol),
         }
     }
 }
 
-fn heading(piece: &Piece, output: &mut Output) -> io::Result<()> {
-    let style = output.style(HEADING);
-    writeln!(output)?;
+fn heading(piece: &Piece, style: Style, sheet: &mut Sheet) -> io::Result<()> {
+    writeln!(sheet)?;
     if let Some(section) = &piece.new_section {
-        writeln!(output, "{style}; section {}{style:#}", Printable(section))?;
+        writeln!(sheet, "{style}; section {}{style:#}", Printable(section))?;
     }
     if let Some(symbol) = &piece.symbol {
         let readable = demangled(symbol);
         if readable != *symbol {
-            writeln!(output, "{style}; {}{style:#}", Printable(&readable))?;
+            writeln!(sheet, "{style}; {}{style:#}", Printable(&readable))?;
         }
-        writeln!(output, "{style}{}:{style:#}", Printable(symbol))?;
+        writeln!(sheet, "{style}{}:{style:#}", Printable(symbol))?;
     }
     Ok(())
-}
-
-fn write_label(address: u64, text: &mut impl Write) -> io::Result<()> {
-    let leading_zeros = (address | 1).leading_zeros() as usize / 4;
-    text.write_all(b".L")?;
-    text.write_all(&hex(address.to_be_bytes()).as_flattened()[leading_zeros..])
 }

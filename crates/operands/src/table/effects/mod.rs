@@ -96,7 +96,7 @@ impl Access {
 
 /// The places that are read, or those that are written: a bit for each operand, and from bit
 /// [`PLACES`] on for each implicit register.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 struct Places {
     all: u32,
     partial: u32,
@@ -118,7 +118,7 @@ impl Places {
 
 /// What an instruction does with each operand, whichever registers stand there.
 #[doc(hidden)]
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Uses {
     reads: Places,
     writes: Places,

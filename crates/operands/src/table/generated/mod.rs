@@ -1,7 +1,6 @@
 //! The tables that `cargo xtask tables` writes.
 
 pub(crate) mod behaviours;
-pub(crate) mod index;
 pub(crate) mod instructions;
 pub(crate) mod layouts;
 pub(crate) mod opcodes;

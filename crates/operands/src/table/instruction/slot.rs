@@ -55,8 +55,6 @@ pub(crate) enum Tie {
 pub struct OperandSlot {
     pub(crate) role: OperandRole,
     pub(crate) holds: Holds,
-    /// For wave32 and wave64. The decoder reads these without a branch on `holds`.
-    plain_classes: [Option<RegClass>; 2],
     constants: Option<OperandType>,
     modifiers: SourceModifiers,
     is_output: bool,
@@ -152,13 +150,6 @@ impl OperandSlot {
         self.holds
     }
 
-    /// Its class, if its field alone says which member stands in it.
-    #[doc(hidden)]
-    #[inline]
-    pub const fn plain_class(&self, wave_size: WaveSize) -> Option<RegClass> {
-        self.plain_classes[matches!(wave_size, WaveSize::Wave64) as usize]
-    }
-
     /// Whether it is an image's data or address, and has the bank and width of `reg`.
     #[inline]
     pub fn takes_tuple(&self, reg: Reg) -> bool {
@@ -174,11 +165,6 @@ impl OperandSlot {
         Self {
             role,
             holds,
-            plain_classes: match holds {
-                Holds::Class(class) => [Some(class); 2],
-                Holds::LaneMask => [Some(RegClass::SReg32), Some(RegClass::SReg64)],
-                _ => [None; 2],
-            },
             constants: None,
             modifiers: SourceModifiers::empty(),
             is_output: false,

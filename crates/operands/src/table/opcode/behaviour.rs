@@ -96,6 +96,8 @@ bitflags::bitflags! {
         const ACCUMULATES = 1 << 16;
         /// It forks or joins lanes through a stack in SGPRs, which changes `exec`.
         const BRANCH_STACK = 1 << 17;
+        /// Its bytes decode as another opcode.
+        const NOT_DECODED = 1 << 18;
     }
 }
 

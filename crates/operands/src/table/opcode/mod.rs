@@ -1,7 +1,6 @@
 //! The one opcode table, on which the checker, the codec and the effects all run.
 
 mod behaviour;
-mod lookup;
 mod sizes;
 
 use core::fmt;
@@ -124,6 +123,13 @@ impl Opcode {
     #[inline]
     pub fn exists_on(self, target: Target) -> bool {
         self.is_on(target.processor()) && self.signature().runs_in(target.wave_size())
+    }
+
+    /// Whether a decoder ever gives it. Some differ from another only in their text, as one that
+    /// names a whole VGPR does from one that names its low half.
+    #[inline]
+    pub fn is_decoded(self) -> bool {
+        !self.has(Quirks::NOT_DECODED)
     }
 
     /// Its mnemonic, with the suffix that LLVM prints.

@@ -125,6 +125,10 @@ impl Behaviours {
             )
         });
         flags.extend(parts.map(|name| format!("Quirks::IMAGE_{}", constant(name))));
+        flags.extend(
+            form.has("not-decoded")
+                .then(|| "Quirks::NOT_DECODED".to_owned()),
+        );
 
         let mut text = format!("Behaviour::new(Flow::{})", flow(form, operation));
         for flag in flags {

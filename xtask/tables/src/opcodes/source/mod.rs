@@ -1,7 +1,6 @@
 //! From `xtask/data` to Rust. What several rows have in common is written once, and named.
 
 mod behaviour;
-mod index;
 mod layout;
 mod mnemonics;
 mod pool;
@@ -146,7 +145,6 @@ pub fn generate(emitter: &mut Emitter) -> Result<()> {
     emit("layouts", layouts.source())?;
     emit("operations", behaviours.operations())?;
     emit("behaviours", behaviours.source())?;
-    emit("index", index::source(&entries))?;
     emit("instructions", mnemonics::source(&entries, &mut sets)?)?;
     emit("processors", sets.source())
 }

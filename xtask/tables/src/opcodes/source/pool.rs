@@ -20,21 +20,6 @@ pub fn table(name: &str, element: &str, lines: &[String]) -> String {
     format!("#[rustfmt::skip]\npub(crate) static {name}: &[{element}] = &[\n{rows}];\n\n")
 }
 
-/// A static array of numbers, which only a program reads.
-pub fn numbers(name: &str, element: &str, numbers: &[usize]) -> String {
-    let line = |chunk: &[usize]| {
-        format!(
-            "    {},\n",
-            Vec::from_iter(chunk.iter().map(usize::to_string)).join(",")
-        )
-    };
-    let lines: String = numbers.chunks(24).map(line).collect();
-    format!(
-        "#[rustfmt::skip]\npub(crate) static {name}: [{element}; {}] = [\n{lines}];\n\n",
-        numbers.len()
-    )
-}
-
 #[derive(Default)]
 pub struct Pool(BTreeMap<String, String>);
 

@@ -1,0 +1,153 @@
+//! The usual source codes, and the register and text that each gives an operand of some width.
+//!
+//! The tables here know no opcode and no class. A plan says which [groups](GROUPS) of codes an
+//! operand takes, and which table is its own.
+
+use amdgpu_operands::{Effects, InlineConstant, ValueType};
+use amdgpu_regs::{Bank, Encoding, Reg};
+use amdgpu_targets::{Generation, Processor, Target};
+use spin::Once;
+
+use crate::fields::VECTOR;
+use crate::print::Name;
+
+pub const CODES: usize = 512;
+/// A table's index is a source code, with this added for an AGPR or a high half.
+pub const UPPER: u32 = CODES as u32;
+
+pub const LITERAL: u32 = 255;
+/// No processor has these three codes, which stand for an operand that the opcode lacks, for
+/// `off`, and for an integer or a control.
+pub const ABSENT: u32 = 209;
+pub const OFF: u32 = 210;
+pub const INTEGER: u32 = 211;
+
+/// The highest code of each group. An operand that takes it takes the whole group: the SGPRs that
+/// are no better aligned, or the VGPRs of that parity that leave as much room for a tuple.
+#[rustfmt::skip]
+pub const HIGHEST: [u16; 28] = [
+    84, 96, 98, 100, 101, 106, 107, 124, 125, 126, 127, 208, 247, 248, LITERAL as u16,
+    382, 383, 480, 479, 496, 495, 504, 503, 508, 507, 510, 509, 511,
+];
+
+/// A bit for the group of each code, in the order of [`HIGHEST`]. The unusual codes have the next bit.
+pub static GROUPS: [u32; CODES] = {
+    let (mut groups, mut code) = ([0; CODES], 0);
+    while code < CODES {
+        let mut group = 0;
+        while group < HIGHEST.len() && !may_join(code, HIGHEST[group] as usize) {
+            group += 1;
+        }
+        groups[code] = 1 << group;
+        code += 1;
+    }
+    groups
+};
+
+const fn may_join(code: usize, highest: usize) -> bool {
+    code <= highest
+        && match highest {
+            84 | 96 => code.is_multiple_of(4),
+            98 | 101 => code % 2 == highest % 2,
+            208 => code >= 128,
+            247 => code >= 240,
+            256.. => code >= 256 && code % 2 == highest % 2,
+            _ => code == highest,
+        }
+}
+
+/// The registers that an operand holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Width {
+    Dwords(u8),
+    Half,
+    /// The top bit of the VGPR's number picks the half.
+    HalfInNumber,
+}
+
+/// From 1 to 12 dwords, 16, 32, and the two kinds of half.
+const WIDTHS: usize = 16;
+
+static REGISTERS: [Once<Registers>; 2 * WIDTHS] = [const { Once::new() }; 2 * WIDTHS];
+static NAMES: [Once<Names>; 2 * WIDTHS] = [const { Once::new() }; 2 * WIDTHS];
+
+/// As effects have them, so `null` is none.
+pub type Registers = [Option<Reg>; 2 * CODES];
+pub type Names = [Name; 2 * CODES];
+
+/// The codes in operands of one width.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Table {
+    number: u8,
+    width: Width,
+}
+
+impl Table {
+    pub fn new(width: Width, target: Target) -> Self {
+        let row = match width {
+            Width::Dwords(dwords @ ..=12) => dwords,
+            Width::Dwords(dwords) => 12 + dwords / 16,
+            Width::Half => 0,
+            Width::HalfInNumber => 15,
+        };
+        // gfx11 swapped the codes of `m0` and `null`.
+        let number = 2 * row + u8::from(target.generation() >= Generation::Gfx11);
+        Self { number, width }
+    }
+
+    /// A processor on which every usual code means something.
+    fn target(self) -> Target {
+        [Processor::Gfx1030, Processor::Gfx1100][usize::from(self.number % 2)].target()
+    }
+
+    pub fn register(self, index: u32) -> Option<Reg> {
+        let (code, is_upper) = (index % UPPER, index >= UPPER);
+        let half = |number, is_high| {
+            let whole = Reg::vgpr(number).ok()?;
+            if is_high { whole.hi16() } else { whole.lo16() }
+        };
+        match (code.checked_sub(VECTOR), self.width) {
+            (Some(number), Width::Dwords(dwords)) => {
+                let bank = if is_upper { Bank::Agpr } else { Bank::Vgpr };
+                Reg::new(bank, number, dwords.into()).ok()
+            }
+            (Some(number), Width::Half) => half(number, is_upper),
+            (Some(number), Width::HalfInNumber) => half(number % 128, number >= 128),
+            (None, _) if code >= 128 => None,
+            (None, Width::Dwords(dwords)) => self.scalar(code, dwords),
+            (None, _) => self.scalar(code, 1),
+        }
+    }
+
+    fn scalar(self, code: u32, dwords: u8) -> Option<Reg> {
+        let encoding = Encoding::scalar(code as u8);
+        encoding.decode(32 * u32::from(dwords), self.target()).ok()
+    }
+
+    pub fn registers(self) -> &'static Registers {
+        let behind = |index| Effects::register_behind(self.register(index as u32)?, self.target());
+        REGISTERS[usize::from(self.number)].call_once(|| core::array::from_fn(behind))
+    }
+
+    #[inline(always)]
+    pub fn names(self) -> &'static Names {
+        NAMES[usize::from(self.number) % NAMES.len()].call_once(move || self.make_names())
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn make_names(self) -> Names {
+        core::array::from_fn(|index| match (index % CODES) as u32 {
+            ABSENT => Name::EMPTY,
+            OFF => Name::new(|text| text.push("off")),
+            // The text of 1/(2π), which follows, depends on the operand's type.
+            code @ 128..248 => InlineConstant::from_code(code as u16, self.target())
+                .map_or(Name::UNKNOWN, |it| {
+                    Name::new(|text| text.inline(it, ValueType::F32))
+                }),
+            _ => self
+                .register(index as u32)
+                .map_or(Name::UNKNOWN, |reg| Name::new(|text| text.register(reg))),
+        })
+    }
+}
