@@ -58,7 +58,7 @@ impl Package {
 
     /// The code objects that the package has as files of their own, in order of path.
     pub fn code_objects(self) -> Result<Vec<PathBuf>> {
-        self.files(|name| name.ends_with(".co"))
+        self.files(|name| name.ends_with(".co") || name.ends_with(".hsaco"))
     }
 
     fn files(self, is_wanted: impl Fn(&str) -> bool) -> Result<Vec<PathBuf>> {

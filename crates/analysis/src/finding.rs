@@ -11,6 +11,7 @@ use amdgpu_regs::{Bank, Reg, Special};
 use crate::hazards::{self, Hazard};
 use crate::rule::{Rule, Severity};
 use crate::step::Step;
+use crate::waits::Early;
 
 /// One fault in the code, or one place that could not be judged. It prints as its message.
 #[derive(Clone, Debug)]
@@ -49,14 +50,26 @@ pub(crate) enum Problem {
     Aliased { reg: Reg, accum_offset: u32 },
     #[error("{} is read, but is set neither at entry nor on any path to here", spelled(*reg))]
     Unset { reg: Reg },
-    #[error("{reg} is read while a load may still be filling it")]
-    ReadEarly { reg: Reg },
-    #[error("{reg} is written while a load may still be filling it")]
-    WrittenEarly { reg: Reg },
-    #[error("{reg} is written while a memory operation may still have to read it")]
-    SourceOverwritten { reg: Reg },
-    #[error("LDS is read while the first load into it may still be outstanding")]
-    LdsReadEarly,
+    #[error(
+        "{reg} is read, but is never set; where older processors put a workgroup ID there, gfx12 keeps it in {place}"
+    )]
+    WorkgroupIdMoved { reg: Reg, place: &'static str },
+    #[error(transparent)]
+    Early(Early),
+    #[error("this accesses LDS, but the kernel has 0 bytes of it and declares no dynamic LDS")]
+    NoLds,
+    #[error("this accesses scratch memory, but the kernel has 0 bytes of it and no dynamic stack")]
+    NoScratch,
+    #[error("this accesses scratch memory, but some path to it has not set `flat_scratch`")]
+    FlatScratchUnset,
+    #[error("this loads from past the kernel's {bytes} bytes of arguments")]
+    PastKernarg { bytes: u32 },
+    #[error(
+        "the function returns through {reg}, which on some path no longer holds its return address"
+    )]
+    ReturnAddressLost { reg: Reg },
+    #[error("{reg} is read after a call of a function that changes it")]
+    Clobbered { reg: Reg },
     #[error("{0}")]
     Hazard(Box<hazards::Report>),
 }
@@ -79,11 +92,14 @@ impl Problem {
             Self::UnknownRegister => Rule::UnknownRegister,
             Self::Unallocated { .. } => Rule::RegisterUnallocated,
             Self::Aliased { .. } => Rule::RegisterAliased,
-            Self::Unset { .. } => Rule::RegisterUnset,
-            Self::ReadEarly { .. }
-            | Self::WrittenEarly { .. }
-            | Self::SourceOverwritten { .. }
-            | Self::LdsReadEarly => Rule::MissingWait,
+            Self::Unset { .. } | Self::WorkgroupIdMoved { .. } => Rule::RegisterUnset,
+            Self::Early(early) => early.rule(),
+            Self::NoLds => Rule::LdsUnallocated,
+            Self::NoScratch => Rule::ScratchUnallocated,
+            Self::FlatScratchUnset => Rule::FlatScratchUnset,
+            Self::PastKernarg { .. } => Rule::KernargOverrun,
+            Self::ReturnAddressLost { .. } => Rule::ReturnAddressLost,
+            Self::Clobbered { .. } => Rule::RegisterClobbered,
             Self::Hazard(ref report) => report.rule,
         }
     }

@@ -4,7 +4,7 @@ use alloc::vec::Vec;
 
 use crate::finding::Finding;
 use crate::program::Program;
-use crate::{allocation, flow, hazards, unset, waits};
+use crate::{allocation, convention, flow, hazards, segments, unset, waits};
 
 type Check = fn(&Program, &mut Vec<Finding>);
 
@@ -12,6 +12,8 @@ const CHECKS: &[Check] = &[
     flow::check,
     allocation::check,
     unset::check,
+    segments::check,
+    convention::check,
     waits::check,
     hazards::check,
 ];

@@ -2,14 +2,13 @@
 
 use alloc::vec::Vec;
 
+use amdgpu_regs::Bank;
 use amdgpu_regs::budget::{Budget, ExtraSgprs};
 use amdgpu_regs::occupancy::Usage;
-use amdgpu_regs::{Bank, RegSet};
 use amdgpu_targets::Target;
 
 use crate::allocation::{self, Named};
 use crate::program::{Exit, Program, Reason};
-use crate::written::from_number;
 
 const BANKS: [Bank; 3] = [Bank::Sgpr, Bank::Vgpr, Bank::Agpr];
 
@@ -36,6 +35,8 @@ pub struct Pressure {
     allocated: [Option<u32>; BANKS.len()],
     live: Vec<LiveCounts>,
     peak_address: Option<u64>,
+    /// No code was left unread, and no register's number is unknown.
+    is_whole: bool,
     is_exact: bool,
 }
 
@@ -50,19 +51,23 @@ impl Program {
         Some(first_agpr.map_or(room, |offset| offset.min(room)))
     }
 
-    /// Counts the live registers before each instruction, as [`for_each_live`](Self::for_each_live)
-    /// gives them.
+    /// Counts the registers that are taken before each instruction: those that
+    /// [`for_each_live`](Self::for_each_live) gives, and results that nothing reads. Such a result counts
+    /// before the next instruction, and a load's until it is waited for.
     pub fn pressure(&self) -> Pressure {
         let (target, named) = (self.target, Named::of(self));
-        let banks = BANKS.map(|bank| from_number(bank, 0, target));
-        let mut live = Vec::with_capacity(self.steps.len());
-        self.for_each_live(|_, regs: &RegSet| {
-            live.push(LiveCounts(
-                banks
-                    .each_ref()
-                    .map(|bank| regs.intersection(bank).len() as u16),
-            ));
+        let (mut live, mut counts) = (
+            Vec::with_capacity(self.steps.len()),
+            LiveCounts([0; BANKS.len()]),
+        );
+        self.for_each_change(|step, reg, is_taken| {
+            live.resize(step, counts);
+            if let Some(position) = position(reg.bank()) {
+                let count = &mut counts.0[position];
+                *count = if is_taken { *count + 1 } else { *count - 1 };
+            }
         });
+        live.resize(self.steps.len(), counts);
         let vectors = |counts: &LiveCounts| counts.count(Bank::Vgpr) + counts.count(Bank::Agpr);
         let peak = live
             .iter()
@@ -73,16 +78,22 @@ impl Program {
             .dead_ends
             .iter()
             .all(|it| matches!(it.reason, Reason::RunsOn));
+        let is_read = self
+            .dead_ends
+            .iter()
+            .all(|it| matches!(it.reason, Reason::RunsOn | Reason::Outside { .. }));
+        let is_indexed = self.steps.iter().any(|step| step.is_indexed);
         Pressure {
             target,
             named,
             allocated: BANKS.map(|bank| self.allocated(bank, &named)),
             peak_address: peak.map(|(_, step)| step.address),
             live,
+            is_whole: is_read && !is_indexed,
             is_exact: is_followed
                 && !self.is_function
                 && self.blocks.iter().all(|block| block.exit != Exit::Call)
-                && self.steps.iter().all(|step| !step.is_indexed),
+                && !is_indexed,
         }
     }
 }
@@ -125,8 +136,12 @@ impl Pressure {
     }
 
     /// `usage` with its registers brought down to the peaks, from which
-    /// [`Budget::occupancy`] tells what a perfect allocation would gain.
+    /// [`Budget::occupancy`] tells what a perfect allocation would gain. Code that was not read, or that
+    /// indexes registers, may need all that is allocated, so then `usage` comes back as it is.
     pub fn at_peak(&self, usage: Usage) -> Usage {
+        if !self.is_whole {
+            return usage;
+        }
         let extra = Budget::new(self.target).extra_sgprs(self.named.extra_sgprs | ExtraSgprs::VCC);
         let sgprs = (self.peak(Bank::Sgpr) + extra).min(usage.sgprs().unwrap_or(u32::MAX));
         usage

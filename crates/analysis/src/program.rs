@@ -8,6 +8,7 @@ use amdgpu_abi::KernelDescriptor;
 use amdgpu_codec::DecodeError;
 use amdgpu_targets::Target;
 
+use crate::segments::Segments;
 use crate::step::{Step, Touch};
 
 /// The instructions that a wave can reach from its entry point, and the ways between them.
@@ -20,6 +21,7 @@ pub struct Program {
     pub(crate) descriptor: Option<KernelDescriptor>,
     /// The entry point is that of a function, which returns to a caller that is not known.
     pub(crate) is_function: bool,
+    pub(crate) segments: Segments,
     pub(crate) steps: Vec<Step>,
     pub(crate) touches: Vec<Touch>,
     /// In order of address.

@@ -4,7 +4,7 @@ pub use amdgpu_targets::Severity;
 use strum::VariantArray;
 
 use crate::explanation::Explanation;
-use crate::{allocation, flow, hazard_rules, unset, waits};
+use crate::{allocation, convention, flow, hazard_rules, segments, unset, waits};
 
 /// What a [`Finding`](crate::Finding) is about. Prints as its name.
 #[derive(
@@ -33,6 +33,22 @@ pub enum Rule {
     RegisterUnset,
     /// A register is touched while a memory operation may still write or read it.
     MissingWait,
+    /// A wait is missing that LLVM makes, though the manuals ask for none.
+    DisputedWait,
+    /// LDS is probably read before a write or a load into it has landed.
+    LdsRace,
+    /// LDS is accessed in a kernel that has none.
+    LdsUnallocated,
+    /// Scratch memory is accessed in a kernel that has none.
+    ScratchUnallocated,
+    /// A `scratch_*` instruction runs before `flat_scratch` is set.
+    FlatScratchUnset,
+    /// A load lies wholly past the kernel's arguments.
+    KernargOverrun,
+    /// A function returns through a register in which it has put something else.
+    ReturnAddressLost,
+    /// A register is relied on across a call of a function that changes it.
+    RegisterClobbered,
     /// Two instructions have fewer wait states between them than the processor needs.
     MissingWaitStates,
     /// They have fewer than one source asks for, while another source does without.
@@ -77,6 +93,14 @@ impl Rule {
             Self::RegisterAliased => &allocation::REGISTER_ALIASED,
             Self::RegisterUnset => &unset::REGISTER_UNSET,
             Self::MissingWait => &waits::MISSING_WAIT,
+            Self::DisputedWait => &waits::DISPUTED_WAIT,
+            Self::LdsRace => &waits::LDS_RACE,
+            Self::LdsUnallocated => &segments::LDS_UNALLOCATED,
+            Self::ScratchUnallocated => &segments::SCRATCH_UNALLOCATED,
+            Self::FlatScratchUnset => &segments::FLAT_SCRATCH_UNSET,
+            Self::KernargOverrun => &segments::KERNARG_OVERRUN,
+            Self::ReturnAddressLost => &convention::RETURN_ADDRESS_LOST,
+            Self::RegisterClobbered => &convention::REGISTER_CLOBBERED,
             Self::MissingWaitStates => &hazard_rules::MISSING_WAIT_STATES,
             Self::DisputedWaitStates => &hazard_rules::DISPUTED_WAIT_STATES,
             Self::CustomaryWaitStates => &hazard_rules::CUSTOMARY_WAIT_STATES,
@@ -99,6 +123,9 @@ impl Rule {
             | Self::WaitStatesUnchecked => Severity::Note,
             Self::RegisterAliased
             | Self::RegisterUnset
+            | Self::RegisterClobbered
+            | Self::DisputedWait
+            | Self::LdsRace
             | Self::DisputedWaitStates
             | Self::DisputedHazard => Severity::Warning,
             _ => Severity::Error,

@@ -60,6 +60,8 @@ pub(crate) struct Touch {
     pub operand: Option<u8>,
     /// A write that keeps part of the old value, or the read that stands for keeping it.
     pub is_partial: bool,
+    /// It stands for a register whose number is only known when the step runs.
+    pub is_indexed: bool,
 }
 
 impl Touch {

@@ -10,8 +10,8 @@ use core::cell::Cell;
 
 use amdgpu_codec::Inst;
 use amdgpu_operands::{InstructionEncoding, ModifierKind, OperandRole, Operation, Properties};
-use amdgpu_regs::{Reg, RegSet, Special};
-use amdgpu_targets::{Generation, Processor};
+use amdgpu_regs::{Bank, Reg, RegSet, Special};
+use amdgpu_targets::{Features, Generation, Processor};
 
 use crate::explanation::{Example, Explanation};
 use crate::finding::{Finding, Problem};
@@ -30,7 +30,6 @@ pub(crate) const REGISTER_UNSET: Explanation = Explanation {
         Processor::Gfx1201,
         "{}; global_store_b32 v0, v1, s[0:1]; s_endpgm",
     )
-    .with_directives(&["system_sgpr_workgroup_id_x 0"])
     .with_twins("v_mov_b32 v1, s2", "v_mov_b32 v1, ttmp9"),
 };
 
@@ -60,7 +59,11 @@ pub(crate) fn check(program: &Program, findings: &mut Vec<Finding>) {
         if let Some(written) = state.as_mut().filter(|_| search.has_finding[block].get()) {
             search.scan(block, written, |step, reg| {
                 if !reported.overlaps(reg) {
-                    findings.push(Finding::new(&program.steps[step], Problem::Unset { reg }));
+                    let problem = match moved_workgroup_id(program, reg) {
+                        Some(place) => Problem::WorkgroupIdMoved { reg, place },
+                        None => Problem::Unset { reg },
+                    };
+                    findings.push(Finding::new(&program.steps[step], problem));
                 }
                 reported.insert(reg);
             });
@@ -111,6 +114,36 @@ impl Analysis for Search<'_> {
     }
 }
 
+/// Whether the value that `step` finds in `read` can change its result.
+pub(crate) fn value_matters(program: &Program, step: usize, read: &Touch) -> bool {
+    let inst = &program.steps[step].inst;
+    let is_spare_m0 = read.operand.is_none() && read.reg == Special::M0.reg() && !needs_m0(inst);
+    let replaces_lanes = inst.opcode().operation() == Some(Operation::ScalarAndNot)
+        && program
+            .reads(step)
+            .iter()
+            .any(|it| it.reg.overlaps(Special::Exec.reg()));
+    !(read.is_partial || read.is_indexed || replaces_lanes || is_spare_m0)
+}
+
+/// Where a processor that keeps it in trap temporaries has the workgroup ID that others put in `reg`.
+fn moved_workgroup_id(program: &Program, reg: Reg) -> Option<&'static str> {
+    let descriptor = program
+        .descriptor
+        .filter(|_| program.target.has(Features::ARCHITECTED_SGPRS))?;
+    let index = reg
+        .index()
+        .filter(|_| reg.bank() == Bank::Sgpr && reg.dwords() == 1)?;
+    let places = [
+        "ttmp9",
+        "the low half of ttmp7, and X in ttmp9",
+        "the high half of ttmp7, and X in ttmp9",
+    ];
+    places
+        .get(index.checked_sub(descriptor.user_sgpr_count(program.target))? as usize)
+        .copied()
+}
+
 /// The part of `read` that holds nothing, if its value matters.
 fn unset_part(program: &Program, step: usize, read: &Touch, written: &RegSet) -> Option<Reg> {
     let inst = &program.steps[step].inst;
@@ -118,13 +151,7 @@ fn unset_part(program: &Program, step: usize, read: &Touch, written: &RegSet) ->
     let is_memory = opcode
         .properties()
         .intersects(Properties::LOADS | Properties::STORES);
-    let is_spare_m0 = read.operand.is_none() && read.reg == Special::M0.reg() && !needs_m0(inst);
-    let replaces_lanes = opcode.operation() == Some(Operation::ScalarAndNot)
-        && program
-            .reads(step)
-            .iter()
-            .any(|it| it.reg.overlaps(Special::Exec.reg()));
-    if read.is_partial || program.steps[step].is_indexed || replaces_lanes || is_spare_m0 {
+    if !value_matters(program, step, read) {
         return None;
     }
     if !written.overlaps(read.reg) {

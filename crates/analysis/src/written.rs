@@ -57,7 +57,7 @@ impl Written<'_> {
         let program = self.program;
         for write in program.writes(step) {
             written.insert(write.reg.whole());
-            if program.steps[step].is_indexed && write.reg.index().is_some() {
+            if write.is_indexed && write.reg.index().is_some() {
                 *written |= from_number(write.reg.bank(), 0, program.target);
             }
         }

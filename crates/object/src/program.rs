@@ -1,9 +1,11 @@
 //! Handing a kernel's code to the analyses.
 
+use amdgpu_abi::{ArgKind, CodeObjectVersion, HiddenArg, KernelArg};
 use amdgpu_analysis::{Code, Program};
 
 use crate::error::{ErrorKind, ObjectError};
 use crate::kernel::{Kernel, Origin};
+use crate::metadata::Metadata;
 
 impl Kernel<'_> {
     /// The instructions that the kernel can reach, with those of the functions that it calls.
@@ -22,6 +24,30 @@ impl Kernel<'_> {
             Some(descriptor) => Program::of_kernel(code, descriptor, self.target().id()),
             None => Program::new(code, self.target()),
         };
-        Ok(program.map_err(ErrorKind::NotModelled)?)
+        let program = program
+            .map_err(ErrorKind::NotModelled)?
+            .with_dynamic_lds(self.may_have_dynamic_lds())
+            .with_dynamic_stack(
+                self.metadata().and_then(Metadata::uses_dynamic_stack) == Some(true),
+            );
+        Ok(match self.kernarg_bytes() {
+            Some(bytes) => program.with_kernarg_bytes(bytes),
+            None => program,
+        })
+    }
+
+    /// Only an argument can declare dynamic LDS, and a compiler need not. LLVM does if it lists
+    /// hidden arguments at all, in every release that writes version 6.
+    fn may_have_dynamic_lds(&self) -> bool {
+        let declares = |arg: &KernelArg| {
+            matches!(
+                arg.kind(),
+                ArgKind::DynamicSharedPointer | ArgKind::Hidden(HiddenArg::DynamicLdsSize)
+            )
+        };
+        let is_compiled = self.metadata().and_then(Metadata::sgpr_spills).is_some();
+        let would_declare = self.version() >= CodeObjectVersion::V6
+            && self.args().iter().any(|arg| arg.kind().is_hidden());
+        self.args().iter().any(declares) || is_compiled && !would_declare
     }
 }

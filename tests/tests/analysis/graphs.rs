@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use amdgpu_analysis::{Program, Reg};
+use amdgpu_analysis::{Bank, Program, Reg};
 use proptest::prelude::*;
 
 const REGISTERS: u32 = 4;
@@ -231,6 +231,26 @@ proptest! {
     }
 
     #[test]
+    fn what_pressure_counts_is_live_or_an_unread_result(ops in graph()) {
+        let (program, positions) = (build(&ops, |_| String::new()), reachable(&ops));
+        let (ranges, pressure) = (program.live_ranges(), program.pressure());
+        let is_load = |op: &&Op| matches!(op, Op::GlobalLoad(_) | Op::LdsLoad(_) | Op::ScalarLoad(_));
+        for (step, &position) in positions.iter().enumerate() {
+            let taken = Vec::from_iter(ranges.iter().filter(|it| it.steps().contains(&step)).map(|it| it.reg()));
+            let counts = pressure.live()[step];
+            prop_assert_eq!(taken.len() as u32, counts.count(Bank::Sgpr) + counts.count(Bank::Vgpr));
+            for reg in (0..=REGISTERS).flat_map(|index| [v(index), s(index)]) {
+                let is_result = step > 0 && ops[positions[step - 1]].effects().1.contains(&reg);
+                if is_live(&ops, position, reg) || is_result {
+                    prop_assert!(taken.contains(&reg), "{} at {}", reg, position);
+                } else if !ops.iter().filter(is_load).any(|op| op.effects().1.contains(&reg)) {
+                    prop_assert!(!taken.contains(&reg), "{} at {}", reg, position);
+                }
+            }
+        }
+    }
+
+    #[test]
     fn each_missing_wait_is_real_and_their_fixes_leave_none(ops in graph()) {
         let (program, positions) = (build(&ops, |_| String::new()), reachable(&ops));
         let on_any_path = faults(&ops, vec![(0, None)]);
@@ -238,7 +258,7 @@ proptest! {
 
         let findings = program.missing_waits();
         let position = |address| positions[program.steps().iter().position(|it| it.address() == address).unwrap()];
-        let has_tests = ops.iter().any(|op| matches!(op, Op::Compare(true, _)));
+        let has_tests = ops.iter().any(|op| matches!(op, Op::Compare(..)));
         let must_find = if has_tests { &on_real_paths } else { &on_any_path };
         prop_assert!(must_find.is_empty() || !findings.is_empty());
         prop_assert!(findings.iter().all(|it| on_any_path.contains(&position(it.address()))));

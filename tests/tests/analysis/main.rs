@@ -3,8 +3,11 @@
 mod explanations;
 mod flow;
 mod graphs;
+mod lds;
 mod pressure;
 mod registers;
+mod segments;
+mod verdicts;
 mod waits;
 
 use amdgpu_analysis::{Code, Finding, Program, Rule};
@@ -30,9 +33,26 @@ fn program(target: &str, source: &str) -> Program {
 
 /// The program of the kernel `k`, whose descriptor has these `.amdhsa_` directives.
 fn kernel(target: &str, directives: &str, source: &str) -> Program {
+    kernel_with_metadata(target, directives, source, None)
+}
+
+/// The same, with metadata that has `keys` besides those that it must have.
+fn kernel_with_metadata(
+    target: &str,
+    directives: &str,
+    source: &str,
+    keys: Option<&str>,
+) -> Program {
+    let metadata = keys.map_or(String::new(), |keys| {
+        format!(
+            ".amdgpu_metadata;{{amdhsa.version: [1, 2], amdhsa.kernels: [{{{keys} .name: k, .symbol: k.kd, .kernarg_segment_size: 4, \
+             .kernarg_segment_align: 4, .group_segment_fixed_size: 0, .private_segment_fixed_size: 0, .wavefront_size: 64, \
+             .sgpr_count: 8, .vgpr_count: 8, .max_flat_workgroup_size: 64}}]}};.end_amdgpu_metadata"
+        )
+    });
     let directives = String::from_iter(directives.split(", ").map(|it| format!(".amdhsa_{it};")));
     let source = format!(
-        ".globl k; .p2align 8; k: {source}; .rodata; .p2align 6; .amdhsa_kernel k; {directives} .end_amdhsa_kernel"
+        ".globl k; .p2align 8; k: {source}; .rodata; .p2align 6; .amdhsa_kernel k; {directives} .end_amdhsa_kernel;{metadata}"
     );
     let assembly = assemble(amdgpu_tests::target(target), &source);
     CodeObject::parse(assembly.object())

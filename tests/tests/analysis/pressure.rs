@@ -1,7 +1,8 @@
 //! Live registers under `exec` masks, across calls, and as counts.
 
 use amdgpu_analysis::{Bank, Program};
-use amdgpu_regs::RegSet;
+use amdgpu_regs::occupancy::Usage;
+use amdgpu_regs::{RegSet, reg};
 
 use crate::kernel;
 
@@ -98,4 +99,73 @@ fn pressure_counts_each_bank() {
     );
     assert_eq!(pressure.peak_address(), Some(program.steps()[2].address()));
     assert!(pressure.is_exact());
+}
+
+fn vgpr_counts(source: &str) -> Vec<u32> {
+    let pressure = kernel(
+        "gfx90a",
+        &format!("{ROOMY}, accum_offset 32"),
+        &format!("{source}; s_endpgm"),
+    )
+    .pressure();
+    Vec::from_iter(
+        pressure
+            .live()
+            .iter()
+            .map(|it| it.count(Bank::Vgpr) + it.count(Bank::Agpr)),
+    )
+}
+
+#[test]
+fn a_result_that_nothing_reads_takes_its_registers() {
+    assert_eq!(
+        vgpr_counts("v_mfma_f32_32x32x1f32 a[0:31], v0, v0, 0; s_nop 0"),
+        [1, 32, 0]
+    );
+    let load = "ds_read_b128 v[4:7], v0; s_cbranch_execz 1f; s_nop 0; 1: s_waitcnt lgkmcnt(0); ds_write_b32 v4, v4";
+    assert_eq!(vgpr_counts(load), [1, 4, 4, 4, 1, 0]);
+}
+
+#[test]
+fn unread_code_promises_no_better_occupancy() {
+    let usage = Usage::new().with_vgprs(64);
+    let at_peak = |source| kernel("gfx900", ROOMY, source).pressure().at_peak(usage);
+    assert_eq!(at_peak(".long -1; s_endpgm"), usage);
+    assert_ne!(at_peak("s_endpgm"), usage);
+}
+
+#[test]
+fn each_value_at_the_peak_has_its_setter_and_its_next_reader() {
+    let source = "ds_read_b64 v[2:3], v0; v_mov_b32 v4, 0; s_waitcnt lgkmcnt(0); \
+                  1: v_add_u32 v4, v4, v0; s_cbranch_vccz 1b; ds_write_b64 v4, v[2:3]; s_endpgm";
+    let program = kernel("gfx900", ROOMY, source);
+    let values = program.live_values(program.pressure().peak_address().unwrap());
+    let values = Vec::from_iter(
+        values
+            .iter()
+            .map(|it| (it.reg(), it.set_by(), it.next_read_by())),
+    );
+    assert_eq!(
+        values,
+        [
+            (reg!(v[0]), None, Some(3)),
+            (reg!(v[2:3]), Some(0), Some(5)),
+            (reg!(v[4]), Some(1), Some(3))
+        ]
+    );
+    let ranges = Vec::from_iter(
+        program
+            .live_ranges()
+            .iter()
+            .map(|it| (it.reg(), it.steps())),
+    );
+    assert_eq!(
+        ranges,
+        [
+            (reg!(v[0]), 0..5),
+            (reg!(v[2]), 1..6),
+            (reg!(v[3]), 1..6),
+            (reg!(v[4]), 2..6)
+        ]
+    );
 }

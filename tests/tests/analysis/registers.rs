@@ -157,3 +157,18 @@ fn an_indexed_register_gets_a_note_and_no_claim() {
         assert_finds(&program, Rule::RegisterUnset, &[]);
     }
 }
+
+#[test]
+fn gfx12_says_where_the_workgroup_id_has_gone() {
+    let directives = format!("{SMALL}, user_sgpr_kernarg_segment_ptr 1");
+    let program = kernel(
+        "gfx1201",
+        &directives,
+        "s_mov_b32 s6, s2; s_mov_b32 s6, s5; s_endpgm",
+    );
+    let messages = crate::messages(&program, Rule::RegisterUnset);
+    assert_eq!(
+        Vec::from_iter(messages.iter().map(|it| it.contains("ttmp9"))),
+        [true, false]
+    );
+}

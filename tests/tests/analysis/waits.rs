@@ -59,39 +59,26 @@ fn a_finding_names_the_register_the_load_and_the_wait() {
 }
 
 #[test]
-fn lds_cannot_be_read_before_anything_has_filled_it() {
-    let directives = "next_free_vgpr 8, next_free_sgpr 16";
-    for (target, fill, wait) in [
-        (
-            "gfx900",
-            "buffer_load_dword v0, s[0:3], 0 offen lds",
-            "s_waitcnt vmcnt",
-        ),
-        (
-            "gfx1250",
-            "global_load_async_to_lds_b32 v0, v0, s[0:1]",
-            "s_wait_asynccnt ",
-        ),
-        (
-            "gfx1250",
-            "tensor_load_to_lds s[0:3], s[4:11]",
-            "s_wait_tensorcnt ",
-        ),
-    ] {
-        let read = if target == "gfx900" {
-            "ds_read_b32 v1, v0"
-        } else {
-            "ds_load_b32 v1, v0"
-        };
-        let with = |count| {
-            kernel(
-                target,
-                directives,
-                &format!("{fill}; {fill}; {wait}({count}); {read}; s_endpgm"),
-            )
-        };
-        assert_finds(&with(2), Rule::MissingWait, &["ds_"]);
-        // The read may be of what the first load brought.
-        assert_finds(&with(1), Rule::MissingWait, &[]);
-    }
+fn samples_keep_their_order_with_loads_only_if_the_descriptor_says_so() {
+    let source = "global_load_dword v1, v0, s[0:1]; image_sample v2, v0, s[0:7], s[8:11] dmask:1 dim:SQ_RSRC_IMG_1D; \
+                  s_waitcnt vmcnt(1); v_mov_b32 v3, v1; s_endpgm";
+    let with = |bit| {
+        kernel(
+            "gfx1030",
+            &format!("next_free_vgpr 8, next_free_sgpr 16, memory_ordered {bit}"),
+            source,
+        )
+    };
+    assert_finds(&with(0), Rule::MissingWait, &["v_mov_b32_e32: v1 is read"]);
+    assert_finds(&with(1), Rule::MissingWait, &[]);
+}
+
+#[test]
+fn a_disputed_wait_hides_no_error_after_it() {
+    let source = "global_load_d16_hi_b16 v1, v0, s[0:1]; v_add_f16 v2.l, v1.l, v1.l; v_mov_b32 v3, v1; s_endpgm";
+    let findings = program("gfx1200", source).missing_waits();
+    assert_eq!(
+        Vec::from_iter(findings.iter().map(|it| it.rule())),
+        [Rule::DisputedWait, Rule::MissingWait]
+    );
 }

@@ -8,6 +8,7 @@ use amdgpu_targets::Target;
 
 use super::walk::{Found, Roots, Transfer};
 use crate::program::{Block, DeadEnd, Exit, Program, Reason};
+use crate::segments::Segments;
 use crate::step::Step;
 
 pub(super) fn cut(mut found: Found, roots: &Roots<'_>, target: Target) -> Program {
@@ -18,6 +19,7 @@ pub(super) fn cut(mut found: Found, roots: &Roots<'_>, target: Target) -> Progra
     let mut program = Program {
         target,
         descriptor: None,
+        segments: Segments::default(),
         is_function: roots.link.is_some(),
         steps: found.steps,
         touches: found.touches,

@@ -10,8 +10,8 @@ use alloc::vec::Vec;
 use core::ops::Range;
 
 use amdgpu_codec::Inst;
-use amdgpu_operands::{Flow, Operation};
-use amdgpu_regs::Reg;
+use amdgpu_operands::{Flow, OperandRole, Operation, instruction};
+use amdgpu_regs::{Reg, Special};
 use amdgpu_targets::Features;
 
 use super::addresses::Addresses;
@@ -27,7 +27,9 @@ use crate::step::{Step, Touch};
 pub(super) enum VgprMode {
     /// `s_set_vgpr_msb` gives two more bits to each of three sources and the result.
     UpperBits(u8),
-    /// `s_set_gpr_idx_on` adds `m0` to some, or paths disagree.
+    /// `s_set_gpr_idx_on` adds `m0` in arithmetic, with a bit for each of three sources and the result.
+    Indexed(u8),
+    /// Paths disagree, or a register gives the mode.
     Unknown,
 }
 
@@ -85,8 +87,18 @@ impl Context {
                 self.vgpr_mode = bits.map_or(VgprMode::Unknown, |it| VgprMode::UpperBits(it as u8));
             }
             Some(Operation::SetReg) => self.vgpr_mode = self.vgpr_mode.after_setting(&step.inst),
-            Some(Operation::GprIndexOn) => self.vgpr_mode = VgprMode::Unknown,
+            Some(Operation::GprIndexOn) => {
+                let bits = step.inst.operands().last().and_then(|it| it.integer());
+                self.vgpr_mode = bits.map_or(VgprMode::Unknown, |it| VgprMode::Indexed(it as u8));
+            }
             Some(Operation::GprIndexOff) => self.vgpr_mode = VgprMode::UpperBits(0),
+            // Which operands are indexed is kept in `m0` too.
+            _ if matches!(self.vgpr_mode, VgprMode::Indexed(_))
+                && opcode.instruction() != instruction!(s_set_gpr_idx_idx)
+                && writes.iter().any(|write| write.reg == Special::M0.reg()) =>
+            {
+                self.vgpr_mode = VgprMode::Unknown;
+            }
             _ => {}
         }
         if !self.addresses.is_empty() || operation == Some(Operation::GetPc) {
@@ -167,8 +179,8 @@ pub(super) fn confirm(
         let Some(mut context) = context else { continue };
         let last = program.blocks[block].steps.end - 1;
         for index in program.blocks[block].steps.clone() {
-            if context.vgpr_mode == VgprMode::Unknown {
-                forget_vectors(program, index);
+            if !matches!(context.vgpr_mode, VgprMode::UpperBits(_)) {
+                forget_vectors(program, index, context.vgpr_mode);
             }
             if index < last {
                 context.apply(&program.steps[index], program.writes(index), code);
@@ -227,6 +239,24 @@ fn block_at(program: &Program, address: u64) -> Option<usize> {
     Some(program.block_of(step)).filter(|&block| program.blocks[block].steps.start == step)
 }
 
-fn forget_vectors(program: &mut Program, step: usize) {
-    program.steps[step].is_indexed |= program.touches(step).iter().any(|it| it.reg.is_vector());
+/// Marks the registers of `step` whose numbers `mode` leaves unknown.
+fn forget_vectors(program: &mut Program, step: usize, mode: VgprMode) {
+    let step = &mut program.steps[step];
+    let is_arithmetic = step.inst.opcode().encoding().is_vector_alu();
+    for touch in &mut program.touches[step.reads().start..step.writes().end] {
+        let bit = match touch.role(&step.inst) {
+            Some(OperandRole::Src0) => 0b0001,
+            Some(OperandRole::Src1) => 0b0010,
+            Some(OperandRole::Src2) => 0b0100,
+            // A result that is read too is also the third source.
+            _ if step.inst.opcode().signature().is_mac() => 0b1100,
+            _ => 0b1000,
+        };
+        let is_moved = match mode {
+            VgprMode::Indexed(bits) => is_arithmetic && bits & bit != 0,
+            _ => true,
+        };
+        touch.is_indexed |= is_moved && touch.reg.is_vector();
+        step.is_indexed |= touch.is_indexed;
+    }
 }

@@ -6,6 +6,7 @@ use amdgpu_codec::{Inst, in_vgpr_page};
 use amdgpu_operands::OperandRole::{Data0, Vdata};
 use amdgpu_operands::{Access, Operation};
 use amdgpu_regs::Reg;
+use amdgpu_targets::Setting;
 
 use super::context::VgprMode;
 use crate::step::{Step, Touch};
@@ -17,6 +18,7 @@ pub(super) fn record(address: u64, inst: Inst, mode: VgprMode, touches: &mut Vec
         reg: access.reg(),
         operand: access.operand().map(|position| position as u8),
         is_partial: access.is_partial(),
+        is_indexed: access.is_indexed(),
     };
     let (effects, first) = (inst.effects(), touches.len());
     effects.reads().for_each(|read| touches.push(touch(read)));
@@ -43,10 +45,16 @@ pub(super) fn record(address: u64, inst: Inst, mode: VgprMode, touches: &mut Vec
     }
 }
 
-/// A 16-bit load or store names a whole VGPR, and its opcode says which half it uses.
+/// A 16-bit load or store names a whole VGPR, and its opcode says which half it uses. With ECC, a
+/// load writes all of it nevertheless.
 #[inline]
 fn narrow_to_half(inst: &Inst, reads: &mut [Touch], writes: &mut [Touch]) {
     let (half, is_load): (fn(Reg) -> Option<Reg>, _) = match inst.opcode().operation() {
+        Some(Operation::LoadLowHalf | Operation::LoadHighHalf)
+            if matches!(inst.target().id().sramecc(), Setting::On | Setting::Any) =>
+        {
+            return;
+        }
         Some(Operation::LoadLowHalf) => (Reg::lo16, true),
         Some(Operation::LoadHighHalf) => (Reg::hi16, true),
         Some(Operation::StoreLowHalf) => (Reg::lo16, false),
@@ -56,7 +64,7 @@ fn narrow_to_half(inst: &Inst, reads: &mut [Touch], writes: &mut [Touch]) {
     for touch in reads
         .iter_mut()
         .chain(writes)
-        .filter(|touch| touch.reg.is_vector())
+        .filter(|touch| touch.reg.is_vector() && touch.reg.dwords() == 1)
     {
         let is_data = if is_load {
             touch.is_partial

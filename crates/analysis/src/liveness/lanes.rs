@@ -27,6 +27,17 @@ impl Live {
             .fold(self.scalars | self.active, |all, parked| all.union(parked))
     }
 
+    /// Whether [`all`](Self::all) has any part of `reg`.
+    #[inline]
+    pub fn needs(&self, reg: Reg) -> bool {
+        if reg.is_vector() {
+            self.active.overlaps(reg) || self.parked.values().any(|parked| parked.overlaps(reg))
+        } else {
+            self.scalars.overlaps(reg)
+        }
+    }
+
+    #[inline]
     pub fn add(&mut self, reg: Reg) {
         if reg.is_vector() {
             self.active.insert(reg)
@@ -35,6 +46,7 @@ impl Live {
         }
     }
 
+    #[inline]
     pub fn remove(&mut self, reg: Reg) {
         if reg.is_vector() {
             self.active.remove(reg)

@@ -10,6 +10,17 @@ fn is_exec(reg: Reg) -> bool {
     reg.overlaps(Special::Exec.reg())
 }
 
+/// Whether `step` writes `exec`, or a mask for whose lanes something is live.
+#[inline]
+pub(super) fn moves_lanes(program: &Program, step: usize, live: &Live) -> bool {
+    let mut scalars = program
+        .writes(step)
+        .iter()
+        .map(|write| write.reg)
+        .filter(|reg| !reg.is_vector());
+    scalars.any(|reg| is_exec(reg) || live.parked.keys().any(|&mask| reg.overlaps(mask)))
+}
+
 /// Moves what is live for the lanes of each mask that `step` writes to where those lanes were before.
 pub(super) fn trace(program: &Program, step: usize, live: &mut Live) {
     let writes = program.writes(step).iter().map(|write| write.reg);

@@ -2,6 +2,8 @@
 
 mod lanes;
 mod masks;
+mod ranges;
+mod taken;
 
 use alloc::borrow::Cow;
 use alloc::vec::Vec;
@@ -15,6 +17,7 @@ use crate::program::{Exit, Program};
 use crate::solver::{self, Analysis, Edge};
 use crate::written::{self, Written};
 use lanes::Live;
+pub use ranges::{LiveRange, LiveValue};
 
 /// A call passes its arguments and inputs in the SGPRs below the return address, and in as many
 /// VGPRs as this.
@@ -29,28 +32,52 @@ impl Program {
     /// reads every argument register that is set.
     pub fn for_each_live(&self, mut visit: impl FnMut(usize, &RegSet)) {
         let tracked = written::all_tracked(self.target);
-        let entry = self
-            .descriptor
-            .and_then(|it| written::at_entry(&it, self.target));
-        let writing = Written { program: self };
-        let starts = solver::forward(self, &writing, entry.unwrap_or(tracked));
-        let liveness = Liveness::new(self);
-        let ends = solver::backward(self, &liveness, Live::default());
-
-        let mut needed = Vec::new();
-        for (block, (written, live)) in starts.into_iter().zip(ends).enumerate() {
-            let (steps, mut live) = (self.blocks[block].steps.clone(), live.unwrap_or_default());
-            liveness.leave(block, &mut live);
+        let (mut solution, mut needed) = (Solution::new(self), Vec::new());
+        for block in 0..self.blocks.len() {
+            let (steps, mut live) = (self.blocks[block].steps.clone(), solution.take_end(block));
             needed.extend(steps.clone().rev().map(|step| {
-                liveness.step(step, &mut live);
+                solution.liveness.step(step, &mut live);
                 live.all()
             }));
-            let mut written = written.unwrap_or(tracked);
+            let mut written = solution.written_at(block);
             for (step, needed) in steps.zip(needed.drain(..).rev()) {
                 visit(step, &(needed & written & tracked));
-                writing.step(step, &mut written);
+                Written { program: self }.step(step, &mut written);
             }
         }
+    }
+}
+
+/// What may be set at the start of each block, and what is read after its end.
+struct Solution<'p> {
+    liveness: Liveness<'p>,
+    starts: Vec<Option<RegSet>>,
+    ends: Vec<Option<Live>>,
+}
+
+impl<'p> Solution<'p> {
+    fn new(program: &'p Program) -> Self {
+        let entry = program
+            .descriptor
+            .and_then(|it| written::at_entry(&it, program.target));
+        let entry = entry.unwrap_or_else(|| written::all_tracked(program.target));
+        let liveness = Liveness::new(program);
+        Self {
+            starts: solver::forward(program, &Written { program }, entry),
+            ends: solver::backward(program, &liveness, Live::default()),
+            liveness,
+        }
+    }
+
+    fn written_at(&self, block: usize) -> RegSet {
+        self.starts[block].unwrap_or_else(|| written::all_tracked(self.liveness.program.target))
+    }
+
+    /// What is live after the last step of `block`. It can be asked for once.
+    fn take_end(&mut self, block: usize) -> Live {
+        let mut live = self.ends[block].take().unwrap_or_default();
+        self.liveness.leave(block, &mut live);
+        live
     }
 }
 
@@ -87,10 +114,18 @@ impl<'p> Liveness<'p> {
         }
     }
 
+    /// Whether `step`, after which `live` holds, may start or end the life of a register that it does not touch.
+    #[inline]
+    fn reaches_far(&self, step: usize, live: &Live) -> bool {
+        self.program.steps[step].is_indexed || masks::moves_lanes(self.program, step, live)
+    }
+
+    #[inline]
     fn step(&self, step: usize, live: &mut Live) {
         let program = self.program;
-        let is_indexed = program.steps[step].is_indexed;
-        masks::trace(program, step, live);
+        if masks::moves_lanes(program, step, live) {
+            masks::trace(program, step, live);
+        }
         if program.steps[step].inst.opcode().flow() == Flow::Call {
             let return_address = CallingConvention::RETURN_ADDRESS.index().unwrap_or(0);
             self.add_range(Bank::Sgpr, 0, return_address, live);
@@ -98,13 +133,13 @@ impl<'p> Liveness<'p> {
             live.add(CallingConvention::STACK_POINTER);
         }
         for write in program.writes(step) {
-            if !is_indexed && (!write.is_partial || write.reg.is_16_bit()) {
+            if !write.is_indexed && (!write.is_partial || write.reg.is_16_bit()) {
                 live.remove(write.reg);
             }
         }
         for read in program.reads(step).iter().filter(|read| !read.is_partial) {
             live.add(read.reg);
-            if let Some(first) = read.reg.index().filter(|_| is_indexed) {
+            if let Some(first) = read.reg.index().filter(|_| read.is_indexed) {
                 self.add_range(read.reg.bank(), first, u32::MAX, live);
             }
         }

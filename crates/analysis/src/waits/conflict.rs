@@ -1,61 +1,22 @@
-//! Whether an instruction touches something that an outstanding operation still holds.
+//! Whether an instruction touches a register that an outstanding operation still holds.
 
-use amdgpu_operands::{InstructionEncoding, ModifierKind, Operation, Properties};
 use amdgpu_regs::Reg;
+use amdgpu_targets::Generation;
 
-use super::counter::Wait;
-use super::event::{Event, Events, Holds, Port, is_set};
-use super::outstanding::{Held, Lds, Outstanding};
-use crate::finding::Problem;
+use super::event::{Event, Events, Holds, Port};
+use super::outstanding::{Held, Lanes};
+use super::shortfall::Early;
 use crate::program::Program;
+use crate::step::Touch;
 
-/// Why an instruction comes too early, and what it must wait for.
-pub(super) struct Conflict {
-    pub problem: Problem,
-    pub cause: usize,
-    pub wait: Wait,
-}
-
-/// The conflict of `step`, which issues `events`, with all that is outstanding.
-#[inline]
-pub(super) fn find(
-    program: &Program,
-    step: usize,
-    events: Option<&Events>,
-    outstanding: &Outstanding,
-) -> Option<Conflict> {
-    let mut conflict = early_lds_read(program, step, outstanding.lds);
-    let touches = program.touches(step);
-    for held in &outstanding.held {
-        if !touches.iter().any(|touch| touch.reg.overlaps(held.reg)) {
-            continue;
-        }
-        let Some(problem) = problem(program, step, events, held) else {
-            continue;
-        };
-        let (counter, count) = (held.place.counter, held.place.later);
-        let wait = conflict.as_ref().map_or(Wait::NONE, |it| it.wait);
-        // The cause that is shown is the one that needs the lowest count on its counter.
-        let cause = held.cause as usize;
-        let kept = conflict.filter(|_| wait.count(counter) <= count);
-        conflict = Some(kept.unwrap_or(Conflict {
-            problem,
-            cause,
-            wait: wait.and(counter, count),
-        }));
-    }
-    conflict
-}
-
-fn problem(
+/// Why `step`, which issues `events`, must wait for `held`, if it must.
+pub(super) fn of(
     program: &Program,
     step: usize,
     events: Option<&Events>,
     held: &Held,
-) -> Option<Problem> {
-    if program.steps[step].is_indexed && held.reg.index().is_some() {
-        return None;
-    }
+) -> Option<Early> {
+    let overlaps = |touch: &&Touch| !touch.is_indexed && touch.reg.overlaps(held.reg);
     let shared = |reg: Reg| {
         if reg.contains(held.reg) {
             held.reg
@@ -66,51 +27,59 @@ fn problem(
     let read = program
         .reads(step)
         .iter()
-        .find(|it| !it.is_partial && it.reg.overlaps(held.reg));
-    if let (Some(read), Holds::Results(_)) = (read, held.holds) {
-        return Some(Problem::ReadEarly {
-            reg: shared(read.reg),
-        });
+        .filter(overlaps)
+        .find(|it| !it.is_partial);
+    let written = program
+        .writes(step)
+        .iter()
+        .find(overlaps)
+        .map(|it| shared(it.reg));
+    match (held.holds, read, written) {
+        (Holds::Scratch, ..) => None,
+        (Holds::Results(_), Some(read), _) => Some(Early::Read(shared(read.reg))),
+        (Holds::Results(port), None, Some(reg)) => overwrite(reg, port, events, held),
+        (Holds::Results(_), None, None) => {
+            other_half(program, step, held).or_else(|| indexed(program.touches(step), held))
+        }
+        (_, _, Some(reg)) => Some(Early::Source(reg)),
+        (_, _, None) => indexed(program.writes(step), held),
     }
-    let reg = shared(
-        program
-            .writes(step)
-            .iter()
-            .find(|it| it.reg.overlaps(held.reg))?
-            .reg,
-    );
-    let Holds::Results(port) = held.holds else {
-        return Some(Problem::SourceOverwritten { reg });
-    };
-    let safe_port = match port {
-        Port::None | Port::OwnLanes => return Some(Problem::WrittenEarly { reg }),
-        Port::EarlierLanes => Port::OwnLanes,
-        ordered => ordered,
-    };
-    let safe = Event {
-        counter: held.place.counter,
-        queue: held.place.queue,
-        holds: Holds::Results(safe_port),
-    };
-    (!events.is_some_and(|events| events.contains(&Some(safe))))
-        .then_some(Problem::WrittenEarly { reg })
 }
 
-#[inline]
-fn early_lds_read(program: &Program, step: usize, lds: Lds) -> Option<Conflict> {
-    let Lds::Filling { place, cause } = lds else {
-        return None;
+/// Only a load that the hardware keeps in order may write what an earlier one has yet to fill.
+fn overwrite(reg: Reg, port: Port, events: Option<&Events>, held: &Held) -> Option<Early> {
+    let alike = Event {
+        counter: held.place.counter,
+        queue: held.place.queue,
+        holds: held.holds,
     };
-    let inst = &program.steps[step].inst;
-    let opcode = inst.opcode();
-    let reads_lds = opcode.encoding() == InstructionEncoding::Ds
-        && opcode.properties().contains(Properties::LOADS)
-        && !opcode.properties().contains(Properties::STORES)
-        && !is_set(inst, ModifierKind::Gds);
-    let is_copy = opcode.operation() == Some(Operation::StoreFromLds);
-    (reads_lds || is_copy).then(|| Conflict {
-        problem: Problem::LdsReadEarly,
-        cause: cause as usize,
-        wait: Wait::NONE.and(place.counter, 0),
-    })
+    match port {
+        _ if !events.is_some_and(|events| events.contains(&Some(alike))) => {
+            Some(Early::Written(reg))
+        }
+        Port::OwnLanes if held.lanes == Lanes::Apart => Some(Early::Unproven),
+        Port::None | Port::OwnLanes => Some(Early::Written(reg)),
+        Port::SamplerOrPlain => Some(Early::Sample(reg)),
+        Port::Plain | Port::Sampler | Port::Bvh => None,
+    }
+}
+
+/// From gfx11 on, arithmetic on one half of a VGPR can disturb a load into the other.
+fn other_half(program: &Program, step: usize, held: &Held) -> Option<Early> {
+    let is_affected = held.reg.is_16_bit()
+        && program.target.generation() >= Generation::Gfx11
+        && program.steps[step].inst.opcode().encoding().is_vector_alu();
+    let mut touches = program
+        .touches(step)
+        .iter()
+        .filter(|it| is_affected && !it.is_indexed);
+    touches
+        .find(|it| it.reg.overlaps(held.reg.whole()))
+        .map(|it| Early::OtherHalf(it.reg))
+}
+
+/// A register whose number is not known may be any of its bank.
+fn indexed(touches: &[Touch], held: &Held) -> Option<Early> {
+    let may_meet = |touch: &Touch| touch.is_indexed && touch.reg.bank() == held.reg.bank();
+    touches.iter().any(may_meet).then_some(Early::Unproven)
 }

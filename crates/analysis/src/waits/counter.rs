@@ -4,12 +4,18 @@ use alloc::vec::Vec;
 
 use amdgpu_codec::Inst;
 use amdgpu_operands::control::WaitCounts;
-use amdgpu_operands::{Instruction, Operation, Statement, instruction};
+use amdgpu_operands::{Instruction, Operand, Operation, Statement, instruction};
+use amdgpu_regs::{Reg, Special};
 use amdgpu_targets::{Generation, Target};
 use strum::{EnumCount, VariantArray};
 
+use crate::operands::constant;
+use crate::program::{Exit, Program};
+
 /// A counter, by its name on gfx12.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumCount, strum::VariantArray)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::EnumCount, strum::VariantArray,
+)]
 pub(super) enum Counter {
     /// `vmcnt` before gfx12. It then counts samples too, and before gfx10 stores.
     Load,
@@ -30,6 +36,7 @@ pub(super) enum Counter {
 
 impl Counter {
     /// The most that it holds. An operation that would pass this is not issued until one ends.
+    #[inline]
     pub fn limit(self, generation: Generation) -> u8 {
         match self {
             Self::Load if generation < Generation::Gfx9 => 15,
@@ -62,7 +69,7 @@ pub(super) struct Wait([u8; Counter::COUNT]);
 
 impl Wait {
     pub const NONE: Self = Self([u8::MAX; Counter::COUNT]);
-    const ALL: Self = Self([0; Counter::COUNT]);
+    pub const ALL: Self = Self([0; Counter::COUNT]);
 
     #[inline]
     pub fn count(&self, counter: Counter) -> u8 {
@@ -76,19 +83,43 @@ impl Wait {
         self
     }
 
-    /// What `inst` waits for, if it is a wait.
+    /// Whether it asks anything of `counter`.
     #[inline]
-    pub fn of(inst: &Inst, operation: Operation, target: Target) -> Option<Self> {
+    pub fn is_on(&self, counter: Counter) -> bool {
+        self.count(counter) != u8::MAX
+    }
+
+    /// The wait that does the work of both.
+    #[must_use]
+    pub fn with(self, other: &Self) -> Self {
+        Self(core::array::from_fn(|index| {
+            self.0[index].min(other.0[index])
+        }))
+    }
+
+    /// What either of the two is sure to do.
+    #[must_use]
+    pub fn or(self, other: &Self) -> Self {
+        Self(core::array::from_fn(|index| {
+            self.0[index].max(other.0[index])
+        }))
+    }
+
+    /// What `step` waits for, if it is a wait.
+    #[inline]
+    pub fn at(program: &Program, step: usize) -> Option<Self> {
+        let (inst, target) = (&program.steps[step].inst, program.target);
         let bits = || Some(inst.operands().last()?.integer()? as u16);
         let pair = |counter| {
             let [lds, other] = bits()?.to_le_bytes().map(|count| count & 0x3f);
             Some(Self::NONE.and(counter, other).and(Counter::Lds, lds))
         };
-        let counter = match operation {
-            Operation::WaitCounts => {
+        let counter = match inst.opcode().operation()? {
+            Operation::WaitCounts if target.generation() < Generation::Gfx12 => {
                 return Some(Self::packed(WaitCounts::decode(bits()?, target)));
             }
-            Operation::WaitIdle => return Some(Self::ALL),
+            // gfx12 ignores the operand of `s_waitcnt`.
+            Operation::WaitCounts | Operation::WaitIdle => return Some(Self::ALL),
             Operation::WaitLoadsAndLds => return pair(Counter::Load),
             Operation::WaitStoresAndLds => return pair(Counter::Store),
             Operation::WaitLoads => Counter::Load,
@@ -103,7 +134,13 @@ impl Wait {
             Operation::WaitTensors => Counter::Tensor,
             _ => return None,
         };
-        Some(Self::NONE.and(counter, u8::try_from(bits()?).unwrap_or(u8::MAX)))
+        let Some(added) = program.reads(step).iter().find(|it| it.operand.is_some()) else {
+            return Some(Self::NONE.and(counter, u8::try_from(bits()?).unwrap_or(u8::MAX)));
+        };
+        // gfx10 and gfx11 add an SGPR, in the counter's own width. An unknown sum promises nothing.
+        let mask = counter.limit(target.generation());
+        let sum = constant_before(program, step, added.reg)?.wrapping_add(bits()?.into());
+        Some(Self::NONE.and(counter, sum as u8 & mask))
     }
 
     fn packed(counts: WaitCounts) -> Self {
@@ -114,37 +151,86 @@ impl Wait {
             .and(Counter::Lds, count(counts.lgkm()))
     }
 
-    /// The instructions that wait for this.
-    pub fn instructions(self, target: Target) -> Vec<Inst> {
-        let make = |instruction, bits: u16| {
-            Inst::new(
-                Statement::new(instruction, &[u32::from(bits).into()]),
-                target,
-            )
-            .ok()
+    /// The fewest instructions that wait for this.
+    pub fn instructions(mut self, target: Target) -> Vec<Inst> {
+        let make = |instruction, operands: &[Operand]| {
+            Inst::new(Statement::new(instruction, operands), target).ok()
         };
-        let counters = Counter::VARIANTS
-            .iter()
-            .map(|&counter| (counter, self.count(counter)));
-        let mut counters = counters.filter(|&(_, count)| count != u8::MAX);
-        if target.generation() >= Generation::Gfx12 {
-            return counters
-                .filter_map(|(counter, count)| make(counter.instruction(), count.into()))
-                .collect();
+        let mut take = |counter: Counter| {
+            let count = core::mem::replace(&mut self.0[counter as usize], u8::MAX);
+            (count != u8::MAX).then_some(count)
+        };
+        let mut insts = Vec::new();
+        if target.generation() < Generation::Gfx12 {
+            let (vm, exports, lgkm) = (
+                take(Counter::Load),
+                take(Counter::Export),
+                take(Counter::Lds),
+            );
+            let counts = Ok(WaitCounts::none(target))
+                .and_then(|it| vm.map_or(Ok(it), |count| it.with_vm(count)))
+                .and_then(|it| exports.map_or(Ok(it), |count| it.with_exports(count)))
+                .and_then(|it| lgkm.map_or(Ok(it), |count| it.with_lgkm(count)));
+            let counts = counts.ok().filter(|_| vm.or(exports).or(lgkm).is_some());
+            insts
+                .extend(counts.and_then(|it| {
+                    make(instruction!(s_waitcnt), &[u32::from(it.encode()).into()])
+                }));
+            insts.extend(take(Counter::Store).and_then(|count| {
+                make(
+                    instruction!(s_waitcnt_vscnt),
+                    &[Special::Null.reg().into(), u32::from(count).into()],
+                )
+            }));
+            return insts;
         }
-        let counts =
-            counters.try_fold(
-                WaitCounts::none(target),
-                |counts, (counter, count)| match counter {
-                    Counter::Load => counts.with_vm(count),
-                    Counter::Export => counts.with_exports(count),
-                    _ => counts.with_lgkm(count),
+        let mut lds = take(Counter::Lds).map(u32::from);
+        let paired = |counter| match counter {
+            Counter::Load => Some(instruction!(s_wait_loadcnt_dscnt)),
+            Counter::Store => Some(instruction!(s_wait_storecnt_dscnt)),
+            _ => None,
+        };
+        for &counter in Counter::VARIANTS {
+            let count = if counter == Counter::Lds {
+                lds.take()
+            } else {
+                take(counter).map(u32::from)
+            };
+            let Some(count) = count else { continue };
+            insts.extend(
+                match paired(counter).and_then(|pair| Some((pair, lds.take()?))) {
+                    Some((pair, lds)) => make(pair, &[(count << 8 | lds).into()]),
+                    None => make(counter.instruction(), &[count.into()]),
                 },
             );
-        Vec::from_iter(
-            counts
-                .ok()
-                .and_then(|counts| make(instruction!(s_waitcnt), counts.encode())),
-        )
+        }
+        insts
     }
+}
+
+/// The constant that a move has put in `reg`, on the only path to `step`.
+#[cold]
+fn constant_before(program: &Program, step: usize, reg: Reg) -> Option<u32> {
+    /// It bounds the time for code that waits like this everywhere.
+    const MOST_STEPS: usize = 1000;
+    let before = |&step: &usize| {
+        let block = program.block_of(step);
+        match program.predecessors(block) {
+            _ if step > program.blocks[block].steps.start => Some(step - 1),
+            &[only]
+                if program.blocks[only].exit == Exit::Direct
+                    && !program.entries.contains(&block) =>
+            {
+                Some(program.blocks[only].steps.end - 1)
+            }
+            _ => None,
+        }
+    };
+    let mut earlier = core::iter::successors(before(&step), before).take(MOST_STEPS);
+    let setter =
+        earlier.find(|&step| program.writes(step).iter().any(|it| it.reg.overlaps(reg)))?;
+    let inst = &program.steps[setter].inst;
+    let is_move = inst.opcode().operation() == Some(Operation::ScalarMove)
+        && program.writes(setter)[0].reg == reg;
+    constant(inst, 1, true).filter(|_| is_move)
 }

@@ -1,40 +1,60 @@
 //! What a memory instruction adds to the counters, on each generation.
 
+use amdgpu_abi::DescriptorField;
 use amdgpu_codec::Inst;
-use amdgpu_operands::{InstructionEncoding as Encoding, ModifierKind, Operation, Properties};
-use amdgpu_targets::{Features, Generation, Setting, Target};
+use amdgpu_operands::{
+    Instruction, InstructionEncoding as Encoding, ModifierKind, OperandRole, Operation, Properties,
+    instruction,
+};
+use amdgpu_targets::{Features, Generation, Processor, Setting};
 
 use super::counter::Counter;
+use crate::operands::{is_any_of, is_set};
+use crate::program::Program;
+
+/// The samples that gfx1150 may run as loads.
+const POINT_SAMPLES: &[Instruction] = &[
+    instruction!(image_sample),
+    instruction!(image_sample_l),
+    instruction!(image_sample_lz),
+];
 
 /// Operations of one counter and one queue end in the order of their issue.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Queue {
     /// No order: only a count of 0 shows that such an operation has ended.
     None,
     Vector,
+    /// Samples and ray intersections, where the descriptor's `memory_ordered` is 0.
+    Sample,
+    /// Asynchronous copies out of LDS.
+    Drain,
     Lds,
     Gds,
     Message,
-    Export,
+    Reply,
+    ColorExport,
+    PositionExport,
+    ParameterExport,
     Parameter,
 }
 
 /// Two loads of one queue and one port write a register in the order of their issue.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Port {
     /// No order.
     None,
     /// No order either, but each writes only the lanes that were active when it was issued.
     OwnLanes,
-    /// As that, and `exec` has been written since, so a later load may be for other lanes.
-    EarlierLanes,
     Plain,
     Sampler,
+    /// A sample that the hardware may turn into a load.
+    SamplerOrPlain,
     Bvh,
 }
 
 /// The registers that an operation holds until its count is given back.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Holds {
     /// Those that it writes, if any.
     Results(Port),
@@ -44,6 +64,8 @@ pub(super) enum Holds {
     VectorSources,
     /// All that it reads, since it may have to start again.
     Sources,
+    /// No register, but the wave's scratch memory.
+    Scratch,
 }
 
 /// One count that an instruction takes.
@@ -70,25 +92,49 @@ const fn event(counter: Counter, queue: Queue, holds: Holds) -> Option<Event> {
 pub(super) struct Machine {
     pub generation: Generation,
     /// A flat address may be in LDS, and the code cannot have said otherwise.
-    flat_reaches_lds: bool,
+    pub flat_reaches_lds: bool,
+    /// Samples end in order with loads.
+    is_ordered: bool,
+    accelerates_point_samples: bool,
     /// An access that misses its page is issued again, from the same registers.
     pub replays: bool,
 }
 
 impl Machine {
-    /// A workgroup that `is_split` over compute units has no LDS.
-    pub fn new(target: Target, is_split: bool) -> Self {
+    /// With `is_wary`, what the code leaves open is taken the way that needs more waits.
+    pub fn new(program: &Program, is_wary: bool) -> Self {
+        let target = program.target;
+        let field = |field| program.descriptor.as_ref()?.get(field, target);
+        // Before there were `global_*` instructions, flat ones did their work.
+        let may_be_generic =
+            target.has(Features::FLAT_GLOBAL_INSTS) || is_wary && program.may_have_lds();
         Self {
             generation: target.generation(),
-            // Before there were `global_*` instructions, flat ones did their work.
-            flat_reaches_lds: target.has(Features::FLAT_GLOBAL_INSTS) && !is_split,
+            // A workgroup that is split over compute units has no LDS.
+            flat_reaches_lds: may_be_generic && field(DescriptorField::TgSplit) != Some(1),
+            is_ordered: field(DescriptorField::MemoryOrdered) != Some(0)
+                || target.generation() < Generation::Gfx10,
+            accelerates_point_samples: matches!(
+                target.processor(),
+                Processor::Gfx1150
+                    | Processor::Gfx1151
+                    | Processor::Gfx1152
+                    | Processor::Gfx11Generic
+            ),
             replays: target.has(Features::GFX1250_INSTS) && target.id().xnack() != Setting::Off,
         }
     }
 
-    /// `returns` says that the instruction writes a register.
+    /// The counts that `step` takes, if it is a memory operation.
     #[inline]
-    pub fn events(&self, inst: &Inst, returns: bool) -> Option<Events> {
+    pub fn events(&self, program: &Program, step: usize) -> Option<Events> {
+        let inst = &program.steps[step].inst;
+        let returns = || {
+            program
+                .writes(step)
+                .iter()
+                .any(|write| write.operand.is_some())
+        };
         let opcode = inst.opcode();
         let unordered = Holds::Results(Port::None);
         Some(match opcode.encoding() {
@@ -103,18 +149,17 @@ impl Machine {
             | Encoding::Scratch
             | Encoding::Buffer
             | Encoding::TypedBuffer
-            | Encoding::Image => self.vector_memory(inst, returns)?,
+            | Encoding::Image => self.vector_memory(inst, returns())?,
             Encoding::Tensor => [event(Counter::Tensor, Queue::Vector, unordered), None, None],
             Encoding::Export => [
-                event(Counter::Export, Queue::Export, Holds::VectorSources),
+                event(Counter::Export, export_queue(inst), Holds::VectorSources),
                 None,
                 None,
             ],
             _ => {
                 let (counter, queue) = match opcode.operation()? {
-                    Operation::SendMessage | Operation::SendMessageWithReply => {
-                        (self.scalar_counter(), Queue::Message)
-                    }
+                    Operation::SendMessage => (self.scalar_counter(), Queue::Message),
+                    Operation::SendMessageWithReply => (self.scalar_counter(), Queue::Reply),
                     Operation::AskBarrier => (self.scalar_counter(), Queue::None),
                     Operation::LoadParameter => (Counter::Export, Queue::Parameter),
                     _ => return None,
@@ -158,6 +203,11 @@ impl Machine {
             () if properties.contains(Properties::SAMPLER) => Port::Sampler,
             () => Port::Plain,
         };
+        let queue = match port {
+            Port::Sampler | Port::Bvh if !self.is_ordered => Queue::Sample,
+            _ if properties.contains(Properties::ASYNC) && !fills_lds(inst) => Queue::Drain,
+            _ => Queue::Vector,
+        };
         let counter = match (opcode.operation(), port) {
             (Some(Operation::InvalidateCache | Operation::Prefetch), _) => return None,
             (Some(Operation::InvalidateGlobal), _) => Counter::Load,
@@ -180,6 +230,9 @@ impl Machine {
         let results = Holds::Results(match generation {
             _ if may_be_lds => Port::None,
             _ if generation >= Generation::Gfx12 => Port::OwnLanes,
+            _ if self.accelerates_point_samples && is_any_of(inst, POINT_SAMPLES) => {
+                Port::SamplerOrPlain
+            }
             _ => port,
         });
         let hold = if generation == Generation::Gfx6 && properties.contains(Properties::STORES) {
@@ -189,15 +242,23 @@ impl Machine {
                 .filter(|_| self.replays && is_access)
         };
         Some([
-            event(counter, ordered(Queue::Vector), results),
+            event(counter, ordered(queue), results),
             event(Counter::Lds, ordered(Queue::Lds), results).filter(|_| may_be_lds),
             hold,
         ])
     }
 }
 
-pub(super) fn is_set(inst: &Inst, flag: ModifierKind) -> bool {
-    inst.modifier(flag).is_some_and(|value| value != 0)
+/// Exports keep their order only among those to one kind of target.
+fn export_queue(inst: &Inst) -> Queue {
+    match inst
+        .operand_for(OperandRole::Tgt)
+        .and_then(|it| it.integer())
+    {
+        Some(12..=20) => Queue::PositionExport,
+        Some(32..) => Queue::ParameterExport,
+        _ => Queue::ColorExport,
+    }
 }
 
 /// Whether `inst` copies from memory straight into LDS.

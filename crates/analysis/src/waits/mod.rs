@@ -1,38 +1,42 @@
-//! The rule about waits.
+//! The rules about waits.
 //!
 //! A memory instruction only starts its work, and adds one to a counter until that is done. The
 //! hardware does not hold back an instruction that uses the result. The code must first wait for
 //! the counter to fall far enough, on every path.
+//!
+//! One pass follows the [`registers`] that such operations hold. Another follows those on [`lds`],
+//! and runs only if the first has met something that could go wrong there.
 
-mod condition;
+mod calls;
+mod comparisons;
 mod conflict;
 mod counter;
 mod event;
 mod implied;
+mod lds;
 mod outstanding;
+mod registers;
+mod search;
+mod shortfall;
 
-use alloc::borrow::Cow;
-use alloc::collections::BTreeMap;
-use alloc::vec;
 use alloc::vec::Vec;
-use core::cell::Cell;
 
-use amdgpu_abi::DescriptorField;
 use amdgpu_codec::Inst;
-use amdgpu_operands::{InstructionEncoding, OperandRole, Properties};
-use amdgpu_regs::Special;
+use amdgpu_regs::Reg;
 use amdgpu_targets::{Processor, Severity};
 
 use crate::explanation::{Example, Explanation};
-use crate::finding::Finding;
-use crate::program::{Exit, Program};
-use crate::solver::{self, Analysis, Edge, EdgeKind};
-use crate::step::Touch;
-use condition::Condition;
-use conflict::Conflict;
-use counter::Wait;
-use event::{Events, Holds, Machine, fills_lds};
-use outstanding::{Held, Lds, Outstanding, Place};
+use crate::finding::{Finding, Problem};
+use crate::program::Program;
+use crate::solver;
+use calls::Calls;
+use event::{Holds, Machine};
+pub(crate) use lds::{LDS_RACE, is_lds_access};
+use outstanding::Outstanding;
+use registers::Registers;
+use search::AllPaths;
+pub(crate) use shortfall::Early;
+use shortfall::{Shortfall, merged};
 
 pub(crate) const MISSING_WAIT: Explanation = Explanation {
     summary: "a register or LDS is touched while a memory operation may still write or read it",
@@ -49,231 +53,127 @@ pub(crate) const MISSING_WAIT: Explanation = Explanation {
     .with_twins("s_waitcnt vmcnt(1)", "s_waitcnt vmcnt(0)"),
 };
 
+pub(crate) const DISPUTED_WAIT: Explanation = Explanation {
+    summary: "a wait is missing that LLVM makes, though the manuals ask for none",
+    details: "From gfx11 on, arithmetic on one half of a VGPR needs a wait for a 16-bit load into the other \
+        half. On gfx1150 to gfx1152, two samples into one VGPR need a wait between them.",
+    evidence: "llvm-project pull requests 157795 and 165587 found the other half disturbed. By pull request \
+        127991 a point sample may run as a load, and so overtake another sample.",
+    example: Example::new(
+        Processor::Gfx1101,
+        "global_load_d16_hi_b16 v1, v0, s[0:1]; {}; v_add_nc_u16 v1.l, v0.l, 1; s_endpgm",
+    )
+    .with_twins("", "s_waitcnt vmcnt(0)"),
+};
+
 pub(crate) fn check(program: &Program, findings: &mut Vec<Finding>) {
-    let search = Search::new(program);
-    // Without a descriptor, the code may be a function whose caller has filled LDS.
-    let lds = if program.descriptor.is_some() {
-        Lds::Empty
-    } else {
-        Lds::Filled
-    };
-    let states = solver::forward(
-        program,
-        &search,
-        Outstanding {
-            held: Vec::new(),
-            lds,
-        },
-    );
-    for (block, state) in states.into_iter().enumerate() {
-        if let Some(mut state) = state.filter(|_| search.has_finding[block].get()) {
-            search.scan(block, &mut state, |step, conflict| {
-                let finding = Finding::new(&program.steps[step], conflict.problem.clone())
-                    .caused_by(&program.steps[conflict.cause])
-                    .fixed_by(conflict.wait.instructions(program.target));
-                findings.push(finding);
-            });
-        }
+    let mut found = Setting::new(program, Severity::Warning, true).shortfalls();
+    // The wait for a warning must not hide an error after it.
+    if found.iter().any(|it| it.early.severity() < Severity::Error) {
+        found.retain(|it| it.early.severity() < Severity::Error);
+        found.extend(Setting::new(program, Severity::Error, true).shortfalls());
+        found = merged(found.into_iter().map(|it| Shortfall {
+            earlier: None,
+            ..it
+        }));
     }
+    findings.extend(found.into_iter().map(|it| {
+        Finding::new(&program.steps[it.step], Problem::Early(it.early))
+            .caused_by(&program.steps[it.cause])
+            .fixed_by(it.wait.instructions(program.target))
+    }));
 }
 
 /// The waits that mend the findings of severity `least` and worse, each with the step that it goes
-/// before, in order.
-#[allow(dead_code)]
+/// before, in order. With notes, there is also one wherever a fault cannot be ruled out.
+///
+/// Each is as late and as weak as it can be, where lint asks for one wait that serves several uses.
 pub(crate) fn insertions(program: &Program, least: Severity) -> Vec<(usize, Inst)> {
-    let mut findings = Vec::new();
-    check(program, &mut findings);
-    let mut waits = Vec::new();
-    for finding in findings.iter().filter(|it| it.severity() >= least) {
-        let step = program.index_at(finding.address());
-        waits.extend(finding.fix().iter().filter_map(|&inst| Some((step?, inst))));
-    }
+    let found = Setting::new(program, least, false).shortfalls().into_iter();
+    let waits = found.map(|it| (it.step, it.wait.instructions(program.target)));
     waits
+        .flat_map(|(step, insts)| insts.into_iter().map(move |inst| (step, inst)))
+        .collect()
 }
 
-struct Search<'p> {
+/// Calls `visit` with each step, in order, and each register that a load may still fill there.
+pub(crate) fn for_each_load_in_flight(program: &Program, mut visit: impl FnMut(usize, Reg)) {
+    let setting = Setting::new(program, Severity::Error, false);
+    let pass = Registers::new(&setting, &[]);
+    let starts = solver::forward(
+        program,
+        &AllPaths::new(program, &pass),
+        Outstanding::default(),
+    );
+    for (block, start) in starts.into_iter().enumerate() {
+        pass.scan_with(
+            block,
+            &mut start.unwrap_or_default(),
+            &mut Vec::new(),
+            |step, outstanding| {
+                let results = outstanding
+                    .held
+                    .iter()
+                    .filter(|it| matches!(it.holds, Holds::Results(_)));
+                results.for_each(|held| visit(step, held.reg));
+            },
+        );
+    }
+}
+
+/// What both passes go by.
+struct Setting<'p> {
     program: &'p Program,
     machine: Machine,
-    /// For each function that is called, whether it leaves the counters alone.
-    is_quiet: BTreeMap<usize, bool>,
-    has_finding: Vec<Cell<bool>>,
+    calls: Calls,
+    /// What matters less than this is passed over.
+    least: Severity,
+    /// A wait that is missing is blamed for the later faults that it could mend too.
+    merges: bool,
+    /// Some path ends by giving up its VGPRs.
+    deallocates: bool,
 }
 
-impl<'p> Search<'p> {
-    fn new(program: &'p Program) -> Self {
-        let target = program.target;
-        let is_split = program
-            .descriptor
-            .and_then(|it| it.get(DescriptorField::TgSplit, target))
-            == Some(1);
-        let machine = Machine::new(target, is_split);
-        let is_quiet_block = |&block: &usize| {
-            let block = &program.blocks[block];
-            let mut insts = program.steps[block.steps.clone()]
-                .iter()
-                .map(|step| &step.inst);
-            matches!(block.exit, Exit::Direct | Exit::Return)
-                && insts.all(|inst| {
-                    let wait = inst
-                        .opcode()
-                        .operation()
-                        .and_then(|it| Wait::of(inst, it, target));
-                    wait.is_none() && machine.events(inst, true).is_none()
-                })
-        };
-        let mut is_quiet = BTreeMap::new();
-        for &callee in &program.callees {
-            is_quiet
-                .entry(callee)
-                .or_insert_with(|| program.body(callee).iter().all(is_quiet_block));
-        }
+impl<'p> Setting<'p> {
+    fn new(program: &'p Program, least: Severity, merges: bool) -> Self {
+        let machine = Machine::new(program, least == Severity::Note);
+        let lasts = program.blocks.iter().filter(|it| it.successor_count == 0);
+        let mut endings = lasts.flat_map(|it| program.steps[it.steps.clone()].iter().rev().take(4));
         Self {
             program,
             machine,
-            is_quiet,
-            has_finding: vec![Cell::new(false); program.blocks.len()],
+            calls: Calls::new(program, &machine),
+            least,
+            merges,
+            deallocates: endings.any(|step| registers::deallocates(&step.inst)),
         }
     }
 
-    /// Goes through a block. After a conflict it goes on as if the wait had been there.
-    fn scan(
-        &self,
-        block: usize,
-        outstanding: &mut Outstanding,
-        mut report: impl FnMut(usize, &Conflict),
-    ) {
-        let program = self.program;
-        for step in program.blocks[block].steps.clone() {
-            let inst = &program.steps[step].inst;
-            if let Some(wait) = inst
-                .opcode()
-                .operation()
-                .and_then(|it| Wait::of(inst, it, program.target))
-            {
-                outstanding.wait(&wait);
-                continue;
-            }
-            let returns = program
-                .writes(step)
-                .iter()
-                .any(|write| write.operand.is_some());
-            let events = self.machine.events(inst, returns);
-            if !outstanding.held.is_empty() {
-                implied::apply(program, &self.machine, step, events.as_ref(), outstanding);
-            }
-            if let Some(conflict) = conflict::find(program, step, events.as_ref(), outstanding) {
-                report(step, &conflict);
-                outstanding.wait(&conflict.wait);
-            }
-            if let Some(events) = events {
-                self.issue(step, events, outstanding);
-            }
-        }
-    }
-
-    fn issue(&self, step: usize, events: Events, outstanding: &mut Outstanding) {
-        let (program, cause) = (self.program, step as u32);
-        let inst = &program.steps[step].inst;
-        let events = events.iter().flatten().copied();
-        events
-            .clone()
-            .for_each(|event| outstanding.count(event, self.machine.generation));
-        let end = events.clone().next().map(Place::new);
-        for event in events {
-            let (touches, end) = match event.holds {
-                Holds::Results(_) => (program.writes(step), None),
-                _ => (program.reads(step), end),
-            };
-            let known = touches
-                .iter()
-                .filter(|touch| !(program.steps[step].is_indexed && touch.reg.is_vector()));
-            for touch in known.filter(|touch| is_held(program, step, touch, event.holds)) {
-                outstanding.hold(Held {
-                    reg: touch.reg,
-                    holds: event.holds,
-                    place: Place::new(event),
-                    end,
-                    cause,
-                    given: None,
-                });
-            }
-        }
-        let opcode = inst.opcode();
-        let may_store_to_lds = opcode.properties().contains(Properties::STORES)
-            && matches!(
-                opcode.encoding(),
-                InstructionEncoding::Ds | InstructionEncoding::Flat
-            );
-        outstanding.lds = match (outstanding.lds, end.filter(|_| fills_lds(inst))) {
-            (Lds::Empty, Some(place)) => Lds::Filling { place, cause },
-            (Lds::Filling { place, .. }, Some(other)) if place.counter != other.counter => {
-                Lds::Filled
-            }
-            (_, None) if may_store_to_lds => Lds::Filled,
-            (lds, _) => lds,
+    fn shortfalls(&self) -> Vec<Shortfall> {
+        let of_registers = |made| {
+            let pass = Registers::new(self, made);
+            let found = search::shortfalls(self.program, &pass, Outstanding::default());
+            (merged(found), pass.is_lds_at_risk.get())
         };
-    }
-}
-
-fn is_held(program: &Program, step: usize, touch: &Touch, holds: Holds) -> bool {
-    match holds {
-        Holds::Results(_) => touch.operand.is_some() || touch.reg == Special::Scc.reg(),
-        Holds::Data => touch.role(&program.steps[step].inst) == Some(OperandRole::Vdata),
-        Holds::VectorSources => touch.reg.is_vector() || touch.reg.overlaps(Special::Exec.reg()),
-        Holds::Sources => !touch.is_partial && touch.reg != Special::AsyncCount.reg(),
-    }
-}
-
-impl Analysis for Search<'_> {
-    type State = Outstanding;
-
-    fn join(&self, outstanding: &mut Outstanding, other: &Outstanding) -> bool {
-        outstanding.join(other)
-    }
-
-    fn transfer(&self, block: usize, outstanding: &mut Outstanding) {
-        self.has_finding[block].set(false);
-        self.scan(block, outstanding, |_, _| self.has_finding[block].set(true));
-        let (program, steps) = (self.program, &self.program.blocks[block].steps);
-        let changes = |step: usize, reg| {
-            program.steps[step].is_indexed
-                || program.writes(step).iter().any(|it| it.reg.overlaps(reg))
+        let (found, is_lds_at_risk) = of_registers(&[]);
+        if !is_lds_at_risk {
+            return found;
+        }
+        // Lint judges the code as it stands. Waits that are to be inserted serve one another.
+        let of_lds = lds::shortfalls(self, if self.merges { &[] } else { &found });
+        let found = if self.merges || of_lds.is_empty() {
+            found
+        } else {
+            of_registers(&of_lds).0
         };
-        let is_call = program.blocks[block].exit == Exit::Call;
-        if outstanding.held.iter().any(|held| held.given.is_some()) {
-            outstanding.revise(|given| {
-                Some(
-                    given.filter(|it| !is_call && !steps.clone().any(|step| changes(step, it.reg))),
-                )
-            });
-        }
-    }
-
-    /// By the calling convention, a function waits for all that is outstanding before it returns.
-    fn along<'s>(&self, edge: Edge, outstanding: &'s Outstanding) -> Option<Cow<'s, Outstanding>> {
-        let from = &self.program.blocks[edge.from];
-        let is_return = from.exit == Exit::Call && edge.kind == EdgeKind::Next;
-        let callees = self.program.callees(edge.from);
-        if is_return && !callees.iter().any(|callee| self.is_quiet[callee]) {
-            return Some(Cow::Owned(Outstanding {
-                held: Vec::new(),
-                lds: Lds::Filled,
-            }));
-        }
-        let mut onward = Cow::Borrowed(outstanding);
-        if !outstanding.held.is_empty()
-            && let Some(condition) = Condition::on(edge, self.program)
-        {
-            let is_possible =
-                |given: &Option<_>| !given.is_some_and(|it| condition.contradicts(it));
-            if condition.given().is_some()
-                || !outstanding.held.iter().all(|held| is_possible(&held.given))
-            {
-                onward
-                    .to_mut()
-                    .revise(|given| is_possible(&given).then(|| condition.given().or(given)));
-            }
-        }
-        Some(onward)
+        merged(
+            found
+                .into_iter()
+                .chain(of_lds.iter().copied())
+                .map(|it| Shortfall {
+                    earlier: None,
+                    ..it
+                }),
+        )
     }
 }

@@ -1,15 +1,15 @@
-//! The memory operations that may still be under way at one point of the code.
+//! The registers that memory operations may still hold at one point of the code.
 //!
 //! While an operation is outstanding, so is every later one of its queue. A wait for a count of `n`
 //! therefore ends those that have at least `n` later ones, whatever else the counter holds. Where
 //! paths meet, the fewest later ones count.
 
 use alloc::vec::Vec;
+use core::cmp::Ordering;
 
 use amdgpu_regs::Reg;
 use amdgpu_targets::Generation;
 
-use super::condition::Given;
 use super::counter::{Counter, Wait};
 use super::event::{Event, Holds, Queue};
 
@@ -31,22 +31,46 @@ impl Place {
         }
     }
 
+    /// The least wait that ends it.
+    pub fn wait(self) -> Wait {
+        Wait::NONE.and(self.counter, self.later)
+    }
+
     #[inline]
-    fn is_ended_by(self, wait: &Wait) -> bool {
+    pub fn is_ended_by(self, wait: &Wait) -> bool {
         wait.count(self.counter) <= self.later
     }
 
     /// Counts `event` if it is of this queue, and says whether the counter has room for them all.
     #[inline]
-    fn advance(&mut self, event: Event, limit: u8) -> bool {
-        let is_same = (self.counter, self.queue) == (event.counter, event.queue);
+    pub fn advance(&mut self, event: Event, generation: Generation) -> bool {
+        let is_same = (self.counter, self.queue) == (event.counter, event.queue)
+            && event.queue != Queue::None;
         self.later += u8::from(is_same);
-        !is_same || self.later < limit
+        !is_same || self.later < event.counter.limit(generation)
     }
 }
 
+/// How the lanes that are active now stand to those for which a load was issued.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Lanes {
+    /// They are those, or some of them.
+    Within,
+    /// They include some of those.
+    Around,
+    /// They may be others, as on the second side of a branch.
+    Apart,
+}
+
+/// A step that lacks a wait, and the count there that would have ended an operation too.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Blame {
+    pub step: u32,
+    pub count: u8,
+}
+
 /// A register that an operation may still write or read.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Held {
     pub reg: Reg,
     pub holds: Holds,
@@ -55,153 +79,105 @@ pub(super) struct Held {
     pub end: Option<Place>,
     /// The step that issued it.
     pub cause: u32,
-    /// What is known to hold on the paths that this stands for.
-    pub given: Option<Given>,
+    pub lanes: Lanes,
+    /// It was issued before the present function was called.
+    pub is_inherited: bool,
+    pub blame: Option<Blame>,
 }
 
 impl Held {
+    /// Operations that compare equal are alike, and one entry stands for them all.
     #[inline]
-    fn is_like(&self, other: &Self) -> bool {
+    fn order(&self, other: &Self) -> Ordering {
         let kind = |held: &Self| {
-            (
-                held.holds,
-                held.place.counter,
-                held.place.queue,
-                held.end.map(|end| (end.counter, end.queue)),
-            )
+            let end = held.end.map(|end| (end.counter, end.queue));
+            (held.holds, held.place.counter, held.place.queue, end)
         };
-        self.reg == other.reg && kind(self) == kind(other)
+        self.reg
+            .cmp(&other.reg)
+            .then_with(|| kind(self).cmp(&kind(other)))
     }
 
-    /// Whether every wait that ends this also ends `other`, on all of its paths.
-    fn covers(&self, other: &Self) -> bool {
-        let end = |held: &Self| held.end.map(|end| end.later);
-        self.is_like(other)
-            && self.given.is_none_or(|given| other.given == Some(given))
-            && self.place.later <= other.place.later
-            && end(self) <= end(other)
-    }
-
-    /// Makes this cover `other`, which is like it.
-    fn merge(&mut self, other: &Self) {
+    /// Makes every wait that ends this end `other` too, and says whether that changed anything.
+    #[inline]
+    fn merge(&mut self, other: &Self) -> bool {
+        let before = *self;
         if other.place.later < self.place.later {
             (self.place, self.cause) = (other.place, other.cause);
         }
-        self.end = self
-            .end
-            .into_iter()
-            .chain(other.end)
-            .min_by_key(|end| end.later);
-        self.given = self.given.filter(|&given| other.given == Some(given));
+        if let (Some(end), Some(other)) = (&mut self.end, other.end) {
+            end.later = end.later.min(other.later);
+        }
+        self.lanes = self.lanes.min(other.lanes);
+        self.is_inherited &= other.is_inherited;
+        let blames = self
+            .blame
+            .zip(other.blame)
+            .filter(|(own, other)| own.step == other.step);
+        self.blame = blames.map(|(own, other)| Blame {
+            count: own.count.min(other.count),
+            ..own
+        });
+        *self != before
     }
-}
-
-/// What can be in LDS. Addresses are not followed, so only a read of LDS that nothing at all can
-/// have filled yet is known to be early.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) enum Lds {
-    #[default]
-    Empty,
-    /// The first load into it is under way.
-    Filling {
-        place: Place,
-        cause: u32,
-    },
-    Filled,
 }
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Outstanding {
+    /// In their [order](Held::order).
     pub held: Vec<Held>,
-    pub lds: Lds,
+    /// A write to LDS has been issued since the last wait on its counter.
+    pub has_written_lds: bool,
 }
 
 impl Outstanding {
+    #[inline]
     pub fn wait(&mut self, wait: &Wait) {
         self.held.retain(|held| {
             !held.place.is_ended_by(wait) && !held.end.is_some_and(|end| end.is_ended_by(wait))
         });
-        if matches!(self.lds, Lds::Filling { place, .. } if place.is_ended_by(wait)) {
-            self.lds = Lds::Filled;
-        }
     }
 
     /// Counts one more operation.
+    #[inline]
     pub fn count(&mut self, event: Event, generation: Generation) {
-        if event.queue == Queue::None {
-            return;
-        }
-        let limit = event.counter.limit(generation);
-        self.held.retain_mut(|held| {
-            held.place.advance(event, limit)
-                && held
-                    .end
-                    .as_mut()
-                    .is_none_or(|end| end.advance(event, limit))
-        });
-        if let Lds::Filling { place, .. } = &mut self.lds
-            && !place.advance(event, limit)
-        {
-            self.lds = Lds::Filled;
+        if event.queue != Queue::None {
+            self.held.retain_mut(|held| {
+                held.place.advance(event, generation)
+                    && held
+                        .end
+                        .as_mut()
+                        .is_none_or(|end| end.advance(event, generation))
+            });
         }
     }
 
+    #[inline]
     pub fn hold(&mut self, new: Held) {
-        match self.held.iter_mut().find(|held| held.is_like(&new)) {
-            Some(held) => *held = new,
-            None => self.held.push(new),
+        match self.held.binary_search_by(|held| held.order(&new)) {
+            Ok(index) => self.held[index] = new,
+            Err(index) => self.held.insert(index, new),
         }
     }
 
     /// Adds what is outstanding on another path, and says whether that changed anything.
     pub fn join(&mut self, other: &Self) -> bool {
-        let lds = joined(self.lds, other.lds);
-        let mut has_changed = core::mem::replace(&mut self.lds, lds) != lds;
+        let mut has_changed = other.has_written_lds && !self.has_written_lds;
+        self.has_written_lds |= other.has_written_lds;
+        let (own, mut index) = (self.held.len(), 0);
         for new in &other.held {
-            has_changed |= self.add(*new);
-        }
-        has_changed
-    }
-
-    /// Says what is given on the paths of each operation, or with `None` that they end here.
-    pub fn revise(&mut self, given: impl Fn(Option<Given>) -> Option<Option<Given>>) {
-        for held in core::mem::take(&mut self.held) {
-            if let Some(given) = given(held.given) {
-                self.add(Held { given, ..held });
+            while index < own && self.held[index].order(new).is_lt() {
+                index += 1;
             }
-        }
-    }
-
-    /// Operations that are alike are kept apart only if something is given for just one of them.
-    fn add(&mut self, mut new: Held) -> bool {
-        if self.held.iter().any(|held| held.covers(&new)) {
-            return false;
-        }
-        let is_partner = |held: &Held, new: &Held| {
-            held.is_like(new) && held.given.is_some() == new.given.is_some()
-        };
-        while let Some(partner) = self.held.iter().position(|held| is_partner(held, &new)) {
-            new.merge(&self.held.remove(partner));
-        }
-        self.held.retain(|held| !new.covers(held));
-        self.held.push(new);
-        true
-    }
-}
-
-/// The path on which LDS is nearest to being filled counts.
-fn joined(own: Lds, other: Lds) -> Lds {
-    match (own, other) {
-        (Lds::Empty, lds) | (lds, Lds::Empty) => lds,
-        (Lds::Filling { place: first, .. }, Lds::Filling { place: second, .. })
-            if first.counter == second.counter =>
-        {
-            if second.later > first.later {
-                other
+            if index < own && self.held[index].order(new).is_eq() {
+                has_changed |= self.held[index].merge(new);
             } else {
-                own
+                self.held.push(*new);
             }
         }
-        _ => Lds::Filled,
+        if self.held.len() > own {
+            self.held.sort_by(Held::order);
+        }
+        has_changed || self.held.len() > own
     }
 }

@@ -76,13 +76,15 @@ pub enum InstructionEncoding {
 }
 
 impl InstructionEncoding {
+    /// Whether it is of the scalar or the vector ALU, branches and waits included.
     #[inline]
-    pub(crate) const fn is_alu(self) -> bool {
+    pub const fn is_alu(self) -> bool {
         self as u8 <= Self::Wmma as u8
     }
 
+    /// Whether it is of the vector ALU, matrix products included.
     #[inline]
-    pub(crate) const fn is_vector_alu(self) -> bool {
+    pub const fn is_vector_alu(self) -> bool {
         Self::Vop1 as u8 <= self as u8 && self as u8 <= Self::Wmma as u8
     }
 }
