@@ -4,7 +4,7 @@ use alloc::vec::Vec;
 use core::mem;
 
 use amdgpu_abi::KernelDescriptor;
-use amdgpu_regs::{Bank, RegClass};
+use amdgpu_regs::Bank;
 use amdgpu_targets::Target;
 
 use crate::error::BodyError;
@@ -175,16 +175,14 @@ impl Body {
         self.pins.iter().map(|pin| (pin.from, pin.to, pin.bytes))
     }
 
-    /// A new virtual tuple.
+    /// A new virtual tuple. It may be longer than any operand, up to 255 dwords.
     ///
     /// # Errors
     ///
-    /// The processor has no tuple of that bank and length.
+    /// It is empty or too long, or the processor has no such bank.
     pub fn new_virtual(&mut self, bank: Bank, dwords: u32) -> Result<Virtual, BodyError> {
-        let is_allocatable = matches!(bank, Bank::Sgpr | Bank::Vgpr | Bank::Agpr)
-            && bank.register_count(self.target) != 0;
-        let class = RegClass::for_bank(bank, dwords.saturating_mul(u32::BITS), self.target);
-        if !is_allocatable || class.is_none() {
+        let most = bank.register_count(self.target).min(u8::MAX.into());
+        if !matches!(bank, Bank::Sgpr | Bank::Vgpr | Bank::Agpr) || !(1..=most).contains(&dwords) {
             return Err(BodyError::NoSuchTuple {
                 bank,
                 dwords,

@@ -35,6 +35,7 @@
 
 extern crate alloc;
 
+mod allocate;
 mod body;
 mod error;
 mod frame;
@@ -45,9 +46,11 @@ mod pages;
 mod reference;
 mod virtuals;
 
+pub use allocate::{AllocateError, Contract, Live, Obstacle, Report, Request, SpillBase};
 pub use amdgpu_analysis::{Change, Edit, KernelDescriptor, Program};
 pub use amdgpu_codec::Inst;
-pub use amdgpu_regs::{Bank, Reg};
+pub use amdgpu_regalloc::{Limits, Location, Spilling};
+pub use amdgpu_regs::{Bank, Reg, RegSet};
 pub use amdgpu_targets::{Processor, Target};
 pub use body::{Body, Entry};
 pub use error::BodyError;

@@ -15,7 +15,7 @@ pub enum AllocationError {
     #[error(
         "instruction {instruction} needs {needed} {bank}s, and the budget on {processor} leaves \
          {limit}; live there: {}",
-        List(live)
+        Abridged(live)
     )]
     #[non_exhaustive]
     OutOfRegisters {
@@ -87,9 +87,11 @@ pub enum Flaw {
     TooManyOperands,
 }
 
-struct List<'a>(&'a [Value]);
+/// Prints a list with commas, and only counts what comes after the first 24.
+#[derive(Clone, Copy, Debug)]
+pub struct Abridged<'a, T>(pub &'a [T]);
 
-impl fmt::Display for List<'_> {
+impl<T: fmt::Display> fmt::Display for Abridged<'_, T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         const MOST: usize = 24;
         for (place, value) in self.0.iter().take(MOST).enumerate() {

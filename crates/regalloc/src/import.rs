@@ -222,6 +222,7 @@ impl Importer {
                 return Err(unsatisfiable);
             }
         }
+        op.highest = op.highest.min(operand.highest);
         let is_right_place = |reg: Reg| {
             reg.bank() == bank && reg.bit_width() == 32 * dwords && reg.check(target).is_ok()
         };

@@ -57,7 +57,7 @@ pub use allocation::{Allocation, Edit, Location, Side, Source};
 pub use amdgpu_regs::{Bank, Processor, Reg, RegClass, RegSet, Target, reg};
 pub use check::{Fault, check};
 pub use code::{Block, Code};
-pub use error::{AllocationError, Flaw};
+pub use error::{Abridged, AllocationError, Flaw};
 pub use function::{Edge, Function, Instruction, Kind, Relation, Rule};
 pub use mask::{Logic, MaskEffect};
 pub use operand::{Access, Halves, Operand, Tuple, Value};

@@ -124,6 +124,8 @@ pub struct Operand {
     pub class: Option<RegClass>,
     /// Bit `n` is set if the number of its first register may be `n` modulo 8.
     pub starts: u8,
+    /// The greatest number that its first register may have.
+    pub highest: u16,
     /// The register that a virtual operand must be in at this instruction; copies bring it there
     /// and back. No named value that is still needed may be in that register.
     pub fixed: Option<Reg>,
@@ -151,6 +153,7 @@ impl Operand {
             is_early: false,
             class: None,
             starts: u8::MAX,
+            highest: u16::MAX,
             fixed: None,
             held_for: 0,
         }

@@ -149,7 +149,8 @@ impl Judge<'_> {
             "is misaligned",
         )?;
         require(
-            operand.starts >> (numbers.start % 8) & 1 == 1,
+            operand.starts >> (numbers.start % 8) & 1 == 1
+                && numbers.start <= operand.highest.into(),
             "starts where it may not",
         )?;
         let members = [Some(reg), reg.lo16(), reg.hi16()].into_iter().flatten();

@@ -6,7 +6,7 @@ use crate::table::rows::named_rows;
 
 #[rustfmt::skip]
 named_rows! {
-    BEHAVIOURS: [Behaviour; 346], BehaviourName;
+    BEHAVIOURS: [Behaviour; 363], BehaviourName;
     accread_456d2 = Behaviour::new(Flow::Next).reading(Implicit::EXEC).doing(Operation::AccRead);
     accwrite_a3244 = Behaviour::new(Flow::Next).reading(Implicit::EXEC).doing(Operation::AccWrite);
     addpc_c4fc7 = Behaviour::new(Flow::Jump).doing(Operation::AddPc);
@@ -38,6 +38,8 @@ named_rows! {
     conditionalbranch_8d02c = Behaviour::new(Flow::ConditionalBranch);
     conditionalbranch_bc1ec = Behaviour::new(Flow::ConditionalBranch).quirk(Quirks::ACCUMULATES).reading(Implicit::EXEC).writing(Implicit::EXEC);
     convertintobyte_da1d0 = Behaviour::new(Flow::Next).quirk(Quirks::TIED_TO_KEEP).reading(Implicit::MODE).reading(Implicit::EXEC).doing(Operation::ConvertIntoByte);
+    convertmany_7428e = Behaviour::new(Flow::Next).quirk(Quirks::TIED_TO_KEEP).reading(Implicit::MODE).reading(Implicit::EXEC).doing(Operation::ConvertMany);
+    convertmany_f359e = Behaviour::new(Flow::Next).quirk(Quirks::TIED_TO_KEEP).reading(Implicit::EXEC).doing(Operation::ConvertMany);
     delayalu_5193b = Behaviour::new(Flow::Next).doing(Operation::DelayAlu);
     dgemm_6b3a4 = Behaviour::new(Flow::Next).property(Properties::DGEMM).reading(Implicit::MODE).reading(Implicit::EXEC).with_passes(4);
     dgemm_8dc6c = Behaviour::new(Flow::Next).property(Properties::DGEMM).reading(Implicit::MODE).reading(Implicit::EXEC).with_passes(8);
@@ -63,7 +65,6 @@ named_rows! {
     ldsbythread_81685 = Behaviour::new(Flow::Next).property(Properties::LGKM_COUNTER).property(Properties::LOADS).reading(Implicit::M0).reading(Implicit::EXEC).doing(Operation::LdsByThread);
     ldsnop_ca058 = Behaviour::new(Flow::Next).property(Properties::LGKM_COUNTER).reading(Implicit::M0).reading(Implicit::EXEC).doing(Operation::LdsNop);
     lgkm_counter_17d67 = Behaviour::new(Flow::Next).property(Properties::LGKM_COUNTER);
-    lgkm_counter_1ee1d = Behaviour::new(Flow::Next).property(Properties::LGKM_COUNTER).reading(Implicit::M0).reading(Implicit::EXEC);
     lgkm_counter_d7bfa = Behaviour::new(Flow::Next).property(Properties::LGKM_COUNTER).reading(Implicit::EXEC);
     loadhighhalf_74c77 = Behaviour::new(Flow::Next).property(Properties::LGKM_COUNTER).property(Properties::LOADS).reading(Implicit::EXEC).doing(Operation::LoadHighHalf);
     loadhighhalf_7d9c7 = Behaviour::new(Flow::Next).property(Properties::LOADS).property(Properties::VM_COUNTER).reading(Implicit::EXEC).doing(Operation::LoadHighHalf);
@@ -136,7 +137,6 @@ named_rows! {
     loads_9fb04 = Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::STORES).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).quirk(Quirks::IMAGE_G16).quirk(Quirks::IMAGE_GRADIENTS).quirk(Quirks::NOT_DECODED).reading(Implicit::EXEC).with_extra_address_dwords(2);
     loads_a410e = Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).quirk(Quirks::IMAGE_LEVEL).reading(Implicit::EXEC);
     loads_a5699 = Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::STORES).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).quirk(Quirks::IMAGE_GRADIENTS).quirk(Quirks::IMAGE_LEVEL).quirk(Quirks::NOT_DECODED).reading(Implicit::EXEC).with_extra_address_dwords(2);
-    loads_b12cf = Behaviour::new(Flow::Next).property(Properties::LOADS).property(Properties::VM_COUNTER).quirk(Quirks::MAY_BE_ODD).reading(Implicit::EXEC);
     loads_b226d = Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::STORES).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).quirk(Quirks::IMAGE_G16).quirk(Quirks::IMAGE_GRADIENTS).quirk(Quirks::IMAGE_LEVEL).quirk(Quirks::NOT_DECODED).reading(Implicit::EXEC);
     loads_b5951 = Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::STORES).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).quirk(Quirks::IMAGE_G16).quirk(Quirks::IMAGE_GRADIENTS).quirk(Quirks::IMAGE_LEVEL).quirk(Quirks::NOT_DECODED).reading(Implicit::EXEC).with_extra_address_dwords(1);
     loads_b63ba = Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::VM_COUNTER).quirk(Quirks::KEEPS_PART).reading(Implicit::EXEC);
@@ -159,13 +159,16 @@ named_rows! {
     loads_f5b3d = Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::STORES).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).quirk(Quirks::IMAGE_GRADIENTS).quirk(Quirks::NOT_DECODED).reading(Implicit::EXEC).with_extra_address_dwords(2);
     loads_f7be6 = Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::SAMPLER).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).quirk(Quirks::IMAGE_G16).quirk(Quirks::IMAGE_GRADIENTS).reading(Implicit::EXEC);
     loads_fcc7c = Behaviour::new(Flow::Next).property(Properties::ASYNC).property(Properties::LDS_DMA).property(Properties::LOADS).property(Properties::STORES).reading(Implicit::M0).reading(Implicit::EXEC).reading(Implicit::ASYNCCNT).writing(Implicit::ASYNCCNT);
-    loads_fcd07 = Behaviour::new(Flow::Next).property(Properties::LGKM_COUNTER).property(Properties::LOADS).quirk(Quirks::MAY_BE_ODD).reading(Implicit::EXEC);
     loads_ff848 = Behaviour::new(Flow::Next).property(Properties::BVH).property(Properties::EXPORT_COUNTER).property(Properties::LOADS).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).reading(Implicit::EXEC);
     loadscales_455d2 = Behaviour::new(Flow::Next).reading(Implicit::EXEC).doing(Operation::LoadScales);
     mixedformatproduct_0953b = Behaviour::new(Flow::Next).property(Properties::XDL).reading(Implicit::MODE).reading(Implicit::EXEC).with_passes(8).doing(Operation::MixedFormatProduct);
     mixedformatproduct_24fe7 = Behaviour::new(Flow::Next).property(Properties::XDL).reading(Implicit::EXEC).doing(Operation::MixedFormatProduct);
     mixedformatproduct_97a23 = Behaviour::new(Flow::Next).property(Properties::XDL).reading(Implicit::MODE).reading(Implicit::EXEC).with_passes(16).doing(Operation::MixedFormatProduct);
     mixedformatproduct_f61ed = Behaviour::new(Flow::Next).property(Properties::XDL).reading(Implicit::MODE).reading(Implicit::EXEC).with_passes(4).doing(Operation::MixedFormatProduct);
+    mixintohighhalf_0d755 = Behaviour::new(Flow::Next).quirk(Quirks::KEEPS_PART).reading(Implicit::MODE).reading(Implicit::EXEC).doing(Operation::MixIntoHighHalf);
+    mixintohighhalf_79c2e = Behaviour::new(Flow::Next).quirk(Quirks::KEEPS_PART).quirk(Quirks::TIED_TO_KEEP).reading(Implicit::MODE).reading(Implicit::EXEC).doing(Operation::MixIntoHighHalf);
+    mixintolowhalf_30788 = Behaviour::new(Flow::Next).quirk(Quirks::KEEPS_PART).quirk(Quirks::TIED_TO_KEEP).reading(Implicit::MODE).reading(Implicit::EXEC).doing(Operation::MixIntoLowHalf);
+    mixintolowhalf_89700 = Behaviour::new(Flow::Next).quirk(Quirks::KEEPS_PART).reading(Implicit::MODE).reading(Implicit::EXEC).doing(Operation::MixIntoLowHalf);
     multiplyadd64_490b1 = Behaviour::new(Flow::Next).reading(Implicit::EXEC).doing(Operation::MultiplyAdd64);
     multiplybyliteralandadd_907f2 = Behaviour::new(Flow::Next).quirk(Quirks::HALF_RESULT).reading(Implicit::MODE).reading(Implicit::EXEC).doing(Operation::MultiplyByLiteralAndAdd);
     multiplybyliteralandadd_a4727 = Behaviour::new(Flow::Next).quirk(Quirks::HALF_RESULT).quirk(Quirks::NOT_DECODED).reading(Implicit::MODE).reading(Implicit::EXEC).doing(Operation::MultiplyByLiteralAndAdd);
@@ -230,7 +233,6 @@ named_rows! {
     next_e0f35 = Behaviour::new(Flow::Next).reading(Implicit::MODE).reading(Implicit::EXEC).writing(Implicit::VCC);
     next_e201e = Behaviour::new(Flow::Next).quirk(Quirks::ACCUMULATES).reading(Implicit::MODE).reading(Implicit::M0).reading(Implicit::EXEC);
     next_ee059 = Behaviour::new(Flow::Next).quirk(Quirks::NOT_DECODED).quirk(Quirks::TIED_TO_KEEP).reading(Implicit::MODE).reading(Implicit::EXEC);
-    next_ee960 = Behaviour::new(Flow::Next).quirk(Quirks::KEEPS_PART).reading(Implicit::MODE).reading(Implicit::EXEC);
     next_f075d = Behaviour::new(Flow::Next).reading(Implicit::MODE).writing(Implicit::MODE);
     next_f0b9b = Behaviour::new(Flow::Next).reading(Implicit::MODE).reading(Implicit::EXEC);
     next_f1bea = Behaviour::new(Flow::Next).reading(Implicit::EXEC).writing(Implicit::VCC).writing(Implicit::EXEC);
@@ -245,8 +247,10 @@ named_rows! {
     permlane_45a97 = Behaviour::new(Flow::Next).quirk(Quirks::KEEPS_PART).reading(Implicit::EXEC).doing(Operation::Permlane);
     permlane_8c647 = Behaviour::new(Flow::Next).reading(Implicit::EXEC).doing(Operation::Permlane);
     permlaneswap_5e004 = Behaviour::new(Flow::Next).reading(Implicit::EXEC).doing(Operation::PermlaneSwap);
+    permutefromanylane_33101 = Behaviour::new(Flow::Next).property(Properties::LGKM_COUNTER).reading(Implicit::M0).reading(Implicit::EXEC).doing(Operation::PermuteFromAnyLane);
     prefetch_37880 = Behaviour::new(Flow::Next).property(Properties::LOADS).property(Properties::STORES).reading(Implicit::EXEC).reading(Implicit::FLAT_SCR).doing(Operation::Prefetch);
     prefetch_786bd = Behaviour::new(Flow::Next).property(Properties::LOADS).property(Properties::STORES).reading(Implicit::EXEC).doing(Operation::Prefetch);
+    quadsad_3c0d2 = Behaviour::new(Flow::Next).reading(Implicit::EXEC).doing(Operation::QuadSad);
     readfirstlane_e3789 = Behaviour::new(Flow::Next).reading(Implicit::EXEC).doing(Operation::ReadFirstLane);
     readlane_dfce9 = Behaviour::new(Flow::Next).doing(Operation::ReadLane);
     returnfromexception_887b1 = Behaviour::new(Flow::Return).doing(Operation::ReturnFromException);
@@ -264,9 +268,17 @@ named_rows! {
     scalarmoverelative_a12cc = Behaviour::new(Flow::Next).quirk(Quirks::RELATIVE_RESULT).quirk(Quirks::RELATIVE_SOURCE).reading(Implicit::M0).doing(Operation::ScalarMoveRelative);
     scalarmoverelative_d787a = Behaviour::new(Flow::Next).quirk(Quirks::RELATIVE_RESULT).reading(Implicit::M0).doing(Operation::ScalarMoveRelative);
     scalarmoverelative_da224 = Behaviour::new(Flow::Next).quirk(Quirks::RELATIVE_SOURCE).reading(Implicit::M0).doing(Operation::ScalarMoveRelative);
+    scalarnot_839af = Behaviour::new(Flow::Next).writing(Implicit::SCC).doing(Operation::ScalarNot);
+    scalarnotand_e4785 = Behaviour::new(Flow::Next).reading(Implicit::EXEC).writing(Implicit::EXEC).writing(Implicit::SCC).doing(Operation::ScalarNotAnd);
+    scalaror_0fada = Behaviour::new(Flow::Next).writing(Implicit::SCC).doing(Operation::ScalarOr);
+    scalaror_b0ed0 = Behaviour::new(Flow::Next).reading(Implicit::EXEC).writing(Implicit::EXEC).writing(Implicit::SCC).doing(Operation::ScalarOr);
+    scalarornot_68220 = Behaviour::new(Flow::Next).reading(Implicit::EXEC).writing(Implicit::EXEC).writing(Implicit::SCC).doing(Operation::ScalarOrNot);
+    scalarornot_c38ca = Behaviour::new(Flow::Next).writing(Implicit::SCC).doing(Operation::ScalarOrNot);
     scalarsignextend16_aada8 = Behaviour::new(Flow::Next).doing(Operation::ScalarSignExtend16);
     scalarsubtract_7611f = Behaviour::new(Flow::Next).writing(Implicit::SCC).doing(Operation::ScalarSubtract);
     scalarsubtractwithborrow_6e9ff = Behaviour::new(Flow::Next).reading(Implicit::SCC).writing(Implicit::SCC).doing(Operation::ScalarSubtractWithBorrow);
+    scalarxor_7bfca = Behaviour::new(Flow::Next).reading(Implicit::EXEC).writing(Implicit::EXEC).writing(Implicit::SCC).doing(Operation::ScalarXor);
+    scalarxor_f6514 = Behaviour::new(Flow::Next).writing(Implicit::SCC).doing(Operation::ScalarXor);
     sendmessage_8f9c1 = Behaviour::new(Flow::Next).reading(Implicit::EXEC).reading(Implicit::M0).doing(Operation::SendMessage);
     sendmessagewithreply_81f4f = Behaviour::new(Flow::Next).doing(Operation::SendMessageWithReply);
     setdenormmode_81554 = Behaviour::new(Flow::Next).reading(Implicit::MODE).writing(Implicit::MODE).doing(Operation::SetDenormMode);
@@ -316,7 +328,12 @@ named_rows! {
     transcendental_41811 = Behaviour::new(Flow::Next).property(Properties::TRANSCENDENTAL).quirk(Quirks::HALF_RESULT).quirk(Quirks::NOT_DECODED).reading(Implicit::MODE).reading(Implicit::EXEC);
     transcendental_8b7e2 = Behaviour::new(Flow::Next).property(Properties::TRANSCENDENTAL).reading(Implicit::MODE).reading(Implicit::EXEC);
     transcendental_a423c = Behaviour::new(Flow::Next).property(Properties::TRANSCENDENTAL).quirk(Quirks::HALF_RESULT).reading(Implicit::MODE).reading(Implicit::EXEC);
+    transposingload_22936 = Behaviour::new(Flow::Next).property(Properties::LOADS).property(Properties::VM_COUNTER).quirk(Quirks::MAY_BE_ODD).reading(Implicit::EXEC).doing(Operation::TransposingLoad);
+    transposingload_61fd8 = Behaviour::new(Flow::Next).property(Properties::LGKM_COUNTER).property(Properties::LOADS).reading(Implicit::EXEC).doing(Operation::TransposingLoad);
+    transposingload_bbf31 = Behaviour::new(Flow::Next).property(Properties::LOADS).property(Properties::VM_COUNTER).reading(Implicit::EXEC).doing(Operation::TransposingLoad);
+    transposingload_be779 = Behaviour::new(Flow::Next).property(Properties::LGKM_COUNTER).property(Properties::LOADS).quirk(Quirks::MAY_BE_ODD).reading(Implicit::EXEC).doing(Operation::TransposingLoad);
     trap_d2bb2 = Behaviour::new(Flow::Next).doing(Operation::Trap);
+    vectormove_65515 = Behaviour::new(Flow::Next).reading(Implicit::EXEC).doing(Operation::VectorMove);
     vectornop_7960d = Behaviour::new(Flow::Next).reading(Implicit::EXEC).doing(Operation::VectorNop);
     version_ad059 = Behaviour::new(Flow::Next).doing(Operation::Version);
     vm_counter_24daf = Behaviour::new(Flow::Next).property(Properties::EXPORT_COUNTER).property(Properties::SAMPLER).property(Properties::VM_COUNTER).quirk(Quirks::IMAGE_COORDINATES).reading(Implicit::EXEC);

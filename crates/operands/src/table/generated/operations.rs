@@ -197,4 +197,28 @@ pub enum Operation {
     MultiplyAdd64,
     /// Arrives at a barrier in LDS once earlier asynchronous copies have ended.
     AsyncBarrierArrive,
+    /// The bitwise or of two scalars, or of one and `exec`.
+    ScalarOr,
+    /// The bitwise exclusive or of two scalars, or of one and `exec`.
+    ScalarXor,
+    /// Sets in one scalar the bits that another lacks, or that `exec` does.
+    ScalarOrNot,
+    /// The bits of `exec` that a scalar lacks.
+    ScalarNotAnd,
+    /// The complement of a scalar.
+    ScalarNot,
+    /// Copies a value to a VGPR, or an AGPR to another.
+    VectorMove,
+    /// A multiply-add of mixed precision into the low half of a VGPR.
+    MixIntoLowHalf,
+    /// A multiply-add of mixed precision into the high half of a VGPR.
+    MixIntoHighHalf,
+    /// Four sums of absolute differences, written before all its sources are read.
+    QuadSad,
+    /// A scaled conversion of eight values or more, written before all its sources are read.
+    ConvertMany,
+    /// Loads a matrix transposed, so that each lane gets parts of what others address.
+    TransposingLoad,
+    /// Copies a VGPR from other lanes through LDS, even from inactive ones.
+    PermuteFromAnyLane,
 }

@@ -242,6 +242,12 @@ impl Opcode {
         slice(&MODIFIER_FIELDS, self.layout().6)
     }
 
+    /// Whether `m0` is always added to the number of one of its registers, as in `v_movrels_b32`.
+    #[inline]
+    pub fn indexes_registers(self) -> bool {
+        self.has(Quirks::RELATIVE_SOURCE) || self.has(Quirks::RELATIVE_RESULT)
+    }
+
     /// Whether its result may be a tuple at an odd register, even where tuples are even.
     #[inline]
     pub fn result_may_be_odd(self) -> bool {
