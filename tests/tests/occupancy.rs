@@ -362,3 +362,22 @@ fn only_whole_workgroups_are_resident() {
             .eq([4, 8])
     );
 }
+
+#[test]
+fn the_fewest_registers_for_an_occupancy_are_one_more_than_the_next_allows() {
+    for target in Target::all() {
+        let (budget, full) = (Budget::new(target), target.max_waves_per_simd());
+        for waves in 1..=full {
+            let fewest = budget.min_vgprs(waves).unwrap();
+            let reached = budget.waves_with_vgprs(budget.max_vgprs(waves).unwrap());
+            assert_eq!(budget.waves_with_vgprs(fewest), reached, "{target}");
+            assert!(fewest == 0 || budget.waves_with_vgprs(fewest - 1) != reached);
+        }
+        assert!(budget.min_vgprs(0).is_err() && budget.min_sgprs(full + 1).is_err());
+    }
+    let gfx900 = Budget::new("gfx900".parse().unwrap());
+    assert_eq!(
+        [1, 7, 8, 10].map(|it| gfx900.min_sgprs(it).unwrap()),
+        [102, 81, 65, 0]
+    );
+}

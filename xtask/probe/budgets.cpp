@@ -24,6 +24,7 @@ unsigned getSGPREncodingGranule(Subtarget);
 unsigned getNumExtraSGPRs(Subtarget, bool vcc, bool flatScratch, bool xnack);
 unsigned getNumSGPRBlocks(Subtarget, unsigned sgprs);
 unsigned getMaxNumSGPRs(Subtarget, unsigned waves, bool addressable);
+unsigned getMinNumSGPRs(Subtarget, unsigned waves);
 unsigned getTotalNumVGPRs(Subtarget);
 unsigned getAddressableNumArchVGPRs(Subtarget);
 unsigned getAddressableNumVGPRs(Subtarget, unsigned dynamicBlock);
@@ -33,6 +34,7 @@ unsigned getEncodedNumVGPRBlocks(Subtarget, unsigned vgprs, std::optional<bool>)
 unsigned getAllocatedNumVGPRBlocks(Subtarget, unsigned vgprs, unsigned dynamicBlock, std::optional<bool>);
 unsigned getNumWavesPerEUWithNumVGPRs(Subtarget, unsigned vgprs, unsigned dynamicBlock);
 unsigned getMaxNumVGPRs(Subtarget, unsigned waves, unsigned dynamicBlock);
+unsigned getMinNumVGPRs(Subtarget, unsigned waves, unsigned dynamicBlock);
 } // namespace IsaInfo
 } // namespace llvm::AMDGPU
 
@@ -62,6 +64,8 @@ int main() {
       ASK(getAllocatedNumVGPRBlocks, s, a, b, {}),
       ASK(getNumWavesPerEUWithNumVGPRs, s, a, b),
       ASK(getMaxNumVGPRs, s, a, b),
+      ASK(getMinNumVGPRs, s, a, b),
+      ASK(getMinNumSGPRs, s, a),
       {"combinedVGPRs", [&] { return AMDGPU::getTotalNumVGPRs(s->checkFeatures("+gfx90a-insts"), b, a); }},
   };
   std::ios::sync_with_stdio(false);

@@ -51,10 +51,7 @@ impl Budget {
         let Some(file) = self.sgprs_per_simd() else {
             return Ok(all);
         };
-        let share = round_down(
-            file / waves - TRAP_HANDLER_SGPRS,
-            self.sgpr_allocation_granule(),
-        );
+        let share = self.sgpr_share(file, waves);
         if share < all && self.target().has(Features::SGPR_INIT_BUG) {
             return Err(self.unreachable(
                 waves,
@@ -64,6 +61,49 @@ impl Budget {
             ));
         }
         Ok(min(share, all))
+    }
+
+    /// The fewest [combined](Self::combined_vgprs) VGPRs that allow no more waves than
+    /// [`max_vgprs`](Self::max_vgprs) does. It is 0 if that fills the SIMD.
+    ///
+    /// # Errors
+    ///
+    /// `waves` is 0 or more than a SIMD holds.
+    #[doc(alias = "getMinNumVGPRs")]
+    pub const fn min_vgprs(self, waves: u32) -> Result<u32, BudgetError> {
+        let reached = attempt!(self.waves_with_vgprs(attempt!(self.max_vgprs(waves))));
+        Ok(match self.max_vgprs(reached + 1) {
+            Ok(for_more_waves) => for_more_waves + 1,
+            Err(_) => 0,
+        })
+    }
+
+    /// The fewest SGPRs, the extra ones included, that leave no room for more than `waves` per SIMD.
+    ///
+    /// It is 0 if `waves` fills the SIMD or SGPRs are not shared, and
+    /// [`addressable_sgprs`](Self::addressable_sgprs) if even so many leave room.
+    ///
+    /// # Errors
+    ///
+    /// `waves` is 0 or more than a SIMD holds.
+    #[doc(alias = "getMinNumSGPRs")]
+    pub const fn min_sgprs(self, waves: u32) -> Result<u32, BudgetError> {
+        let is_full = attempt!(self.checked_waves(waves)) == self.target().max_waves_per_simd();
+        Ok(match self.sgprs_per_simd() {
+            Some(file) if !is_full => min(
+                self.sgpr_share(file, waves + 1) + 1,
+                self.addressable_sgprs(),
+            ),
+            _ => 0,
+        })
+    }
+
+    /// The whole granules that each of `waves` can have of a `file` of SGPRs.
+    const fn sgpr_share(self, file: u32, waves: u32) -> u32 {
+        round_down(
+            file / waves - TRAP_HANDLER_SGPRS,
+            self.sgpr_allocation_granule(),
+        )
     }
 
     /// The most LDS that a workgroup of `work_items` can use at `waves` per SIMD.

@@ -37,11 +37,14 @@ pub fn compare(targets: &[Target]) -> Result<Report> {
             }
         }
 
-        let mut input = format!(
-            "target {} {}\n",
-            target.processor().llvm_name(),
-            llvm::mode_features(target)
-        );
+        let name = target.processor().llvm_name();
+        let choice = format!("target {name} {}", llvm::mode_features(target));
+        // With the feature that amdhsa always has, LLVM 22 counts the trap handler's SGPRs too.
+        for waves in 1..=target.max_waves_per_simd() {
+            let call = format!("{choice},+trap-handler\ngetMinNumSGPRs {waves}");
+            questions.add(call, budget.min_sgprs(waves)?);
+        }
+        let mut input = choice + "\n";
         questions
             .0
             .iter()
@@ -166,6 +169,10 @@ fn ask_of_vgprs(budget: Budget, block_size: u32, questions: &mut Questions) -> R
         questions.add(
             format!("getMaxNumVGPRs {waves} {block_size}"),
             budget.max_vgprs(waves)?,
+        );
+        questions.add(
+            format!("getMinNumVGPRs {waves} {block_size}"),
+            budget.min_vgprs(waves)?,
         );
     }
     if target.has(Features::MAI_INSTS) {
