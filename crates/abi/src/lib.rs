@@ -27,14 +27,16 @@
 //! | choose a kernel's entry registers one by one | [`UserSgprs`] |
 //! | read, build, print or validate a descriptor | [`KernelDescriptor`] |
 //! | find the registers that a compiled kernel starts with | [`EntryLayout`] |
-//! | place a function's arguments and result | `FunctionLayout`, [`CallingConvention`] |
+//! | place a function's or a shader's arguments and result | `FunctionLayout`, [`CallingConvention`], [`Convention`] |
+//! | lay out a stack frame, with its prologue and epilogue | `FrameBuilder` |
+//! | add a kernel's callees to its registers and scratch | `CallGraph` |
 //! | pass the special inputs on to a callee | [`CallPlan`] |
 //! | fill a kernarg buffer, and size LDS and scratch | [`KernargWriter`], [`DispatchMemory`] |
 //! | write the packet that starts a kernel | [`DispatchPacket`] |
 //! | give a wave its initial register values | [`Launch`] |
 //! | read or write MIR's `argumentInfo` | [`ArgumentInfo`], `MirFunction` |
 //!
-//! The crate is `no_std`. Types, signatures and the two layouts made from them need the default
+//! The crate is `no_std`. Types, signatures, the layouts made from them and frames need the default
 //! `alloc` feature, and reading MIR the default `mir` feature. Nothing else allocates.
 //! The `serde` feature stores the small value types, and the `proptest` feature exports strategies.
 
@@ -48,6 +50,8 @@ extern crate std;
 
 mod descriptor;
 mod entry;
+#[cfg(feature = "alloc")]
+mod frame;
 mod function;
 mod inputs;
 #[cfg(feature = "alloc")]
@@ -72,13 +76,21 @@ pub use descriptor::{
     DescriptorError, DescriptorField, KernelDescriptor, KernelProperties, Resources, Violation,
 };
 pub use entry::{EntryLayout, Preload, UserSgprs};
-pub use function::{CallPlan, CallStep, Caller, CallingConvention, Transfer};
 #[cfg(feature = "alloc")]
-pub use function::{FunctionError, FunctionLayout, Part};
+pub use frame::{CallGraph, Frame, FrameBuilder, FrameError, FrameStep, Lane, Lanes, Node, Slot};
+#[cfg(feature = "alloc")]
+pub use function::{
+    CallFacts, FunctionError, FunctionLayout, FunctionOptions, Part, TailCallError, VariadicArgs,
+};
+pub use function::{
+    CallPlan, CallStep, Caller, CallingConvention, Convention, ConventionError, PixelInputs,
+    PixelMasks, ScratchMode, Transfer,
+};
 pub use inputs::{ArgumentInfo, Input, InputError, InputValue, Location, LowLevelType, Needs};
 #[cfg(feature = "alloc")]
 pub use ir::{
-    AddressSpace, Param, ParseSignatureError, Passing, Signature, Type, TypeError, TypeKind,
+    AddressSpace, Extension, Param, ParseSignatureError, Passing, Signature, Type, TypeError,
+    TypeKind,
 };
 pub use kernel::{ArgKind, HiddenArg, KernelArg, KernelError};
 #[cfg(feature = "alloc")]

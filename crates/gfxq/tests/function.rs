@@ -127,3 +127,68 @@ fn bad_input_is_refused_without_control_codes() {
         );
     }
 }
+
+fn json_of(on: &str, rest: &[&str]) -> serde_json::Value {
+    let run = gfxq(&[&["function", "--json", "-t", on], rest].concat());
+    let first = run.json().into_iter().next();
+    first.unwrap_or_else(|| panic!("{}", run.stderr))
+}
+
+#[test]
+fn a_convention_is_named_as_in_llvm() {
+    let gfx = json_of("gfx1100", &["--convention", "amdgpu_gfx", "i32 inreg"]);
+    assert_eq!(gfx["args"][0]["parts"], json!([{"reg": "s4"}]));
+    assert!(
+        gfx["callee_saved"]
+            .as_str()
+            .unwrap()
+            .starts_with("s[4:31], s[64:105]")
+    );
+
+    let masks = ["--ps-input-addr", "0x1", "--ps-input-ena", "4"];
+    let signature = "<2 x float>, <2 x float>, <2 x float>";
+    let pixel = json_of(
+        "gfx1100",
+        &[&masks[..], &["--convention", "AMDGPU_PS", signature]].concat(),
+    );
+    assert_eq!(pixel["args"][1]["parts"], json!([]));
+    assert_eq!(
+        pixel["args"][2]["parts"],
+        json!([{"reg": "v2"}, {"reg": "v3"}])
+    );
+    assert_eq!(pixel["ps_input"], json!({"addr": 5, "ena": 4}));
+    assert_eq!(pixel["return_address"], json!(null));
+}
+
+#[test]
+fn variable_arguments_and_tail_calls_are_answered() {
+    let options = ["--varargs", "i8, double", "--tail-call-from", "i32"];
+    let function = json_of("gfx942", &[&options[..], &["i32, ..."]].concat());
+    assert_eq!(
+        function["args"][1],
+        json!({"type": "...", "parts": [{"reg": "v1"}, {"reg": "v2"}]})
+    );
+    assert_eq!(function["varargs"], json!({"offsets": [0, 4], "size": 12}));
+    assert_eq!(
+        function["tail_call"],
+        json!({"allowed": false, "reason": "variable arguments lie in the caller's frame"})
+    );
+}
+
+#[test]
+fn an_option_that_does_not_apply_is_refused() {
+    for (options, why) in [
+        (["--convention", "amdgpu_kernel"], "use `gfxq kernel`"),
+        (["--convention", "amdgpu_fs"], "amdgpu_ps"),
+        (["--ps-input-ena", "1"], "--convention amdgpu_ps"),
+        (["--ps-input-addr", "0x10000"], "from 0 to 0xffff"),
+        (["--varargs", "i32"], "ends in `...`"),
+    ] {
+        let run = gfxq(&[&["function", "-t", "gfx942", "i32"], &options[..]].concat());
+        assert!(
+            run.stdout.is_empty() && run.stderr.contains(why),
+            "{}",
+            run.stderr
+        );
+    }
+}

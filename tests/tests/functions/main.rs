@@ -1,6 +1,8 @@
 //! Signatures, functions, calls, MIR and launches.
 
 mod calls;
+mod conventions;
+mod frames;
 mod inputs;
 mod kernarg;
 mod layouts;

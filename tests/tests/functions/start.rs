@@ -52,17 +52,17 @@ fn a_tuple_has_a_value_if_each_dword_has() {
 #[test]
 fn mode_is_the_descriptors() {
     for (on, by_default, changed) in [
-        ("gfx942", 0x3c0, 0x84_13f9),
-        ("gfx1100", 0x3c0, 0x84_13f9),
-        ("gfx1170", 0xc0, 0x84_10f9),
-        ("gfx1200", 0xc0, 0x80_00f9),
+        ("gfx942", 0x3f0, 0x84_13d9),
+        ("gfx1100", 0x3f0, 0x84_13d9),
+        ("gfx1170", 0xf0, 0x84_10d9),
+        ("gfx1200", 0xf0, 0x80_00d9),
     ] {
         let plain = descriptor(on, &[]);
         assert_eq!(wave(&plain, &dispatch(on)).mode(), by_default, "{on}");
         let fields = [
             (Field::RoundMode32, 1),
             (Field::RoundMode16And64, 2),
-            (Field::DenormMode32, 3),
+            (Field::DenormMode32, 1),
             (Field::Fp16Overflow, 1),
             (Field::ExceptionInvalidOp, 1),
             (Field::ExceptionIntDivZero, 1),

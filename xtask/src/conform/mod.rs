@@ -56,7 +56,7 @@ pub struct Args {
 
 type Comparison = fn(&Args) -> Result<Report>;
 
-const AREAS: [(&str, Comparison); 20] = [
+const AREAS: [(&str, Comparison); 22] = [
     ("targets", targets::compare),
     ("registers", registers::compare),
     ("budgets", budgets::compare),
@@ -70,6 +70,8 @@ const AREAS: [(&str, Comparison); 20] = [
     ("kernels", kernels::compare),
     ("descriptors", descriptors::compare),
     ("functions", functions::compare),
+    ("conventions", functions::conventions::compare),
+    ("frames", functions::frames::compare),
     ("objects", objects::compare),
     ("linker", linker::compare),
     ("assembler", assembler::compare),

@@ -10,9 +10,11 @@ use super::{
 use crate::Input;
 use crate::entry::EntryLayout;
 
+const KEEP_DENORMALS: u32 = 3;
+
 /// What an `.amdhsa_kernel` block gives the fields that it does not mention, where that is not 0.
 const ASSEMBLER_DEFAULTS: [(Field, u32); 5] = [
-    (Field::DenormMode16And64, 3),
+    (Field::DenormMode16And64, KEEP_DENORMALS),
     (Field::Dx10Clamp, 1),
     (Field::IeeeMode, 1),
     (Field::MemoryOrdered, 1),
@@ -124,6 +126,54 @@ impl Resources {
         }
     }
 
+    /// One more than the highest VGPR.
+    pub const fn vgprs(&self) -> u32 {
+        self.vgprs
+    }
+
+    /// One more than the highest AGPR.
+    pub const fn agprs(&self) -> u32 {
+        self.agprs
+    }
+
+    /// One more than the highest numbered SGPR.
+    pub const fn numbered_sgprs(&self) -> u32 {
+        self.sgprs
+    }
+
+    /// The special registers in use.
+    pub const fn extra_sgprs(&self) -> ExtraSgprs {
+        self.extra_sgprs
+    }
+
+    /// A workgroup's LDS, before any that the dispatch adds.
+    pub const fn lds_bytes(&self) -> u32 {
+        self.lds_bytes
+    }
+
+    /// A work-item's scratch, before any dynamic stack.
+    pub const fn scratch_bytes(&self) -> u32 {
+        self.scratch_bytes
+    }
+
+    /// Whether the stack can grow by an amount that is not known.
+    pub const fn has_dynamic_stack(&self) -> bool {
+        self.dynamic_stack
+    }
+
+    /// Enough of everything for either, when the two do not run at once.
+    pub fn union(self, other: Self) -> Self {
+        Self {
+            vgprs: self.vgprs.max(other.vgprs),
+            agprs: self.agprs.max(other.agprs),
+            sgprs: self.sgprs.max(other.sgprs),
+            extra_sgprs: self.extra_sgprs | other.extra_sgprs,
+            lds_bytes: self.lds_bytes.max(other.lds_bytes),
+            scratch_bytes: self.scratch_bytes.max(other.scratch_bytes),
+            dynamic_stack: self.dynamic_stack || other.dynamic_stack,
+        }
+    }
+
     /// The block counts that hold these registers and those that the hardware initialises.
     fn register_fields(&self, entry: &EntryLayout) -> Result<[(Field, u32); 3], DescriptorError> {
         let budget = Budget::new(entry.target());
@@ -175,8 +225,8 @@ impl Default for Resources {
 }
 
 impl KernelDescriptor {
-    /// What an `.amdhsa_kernel` block starts from.
-    #[doc(hidden)]
+    /// What an `.amdhsa_kernel` block starts from. Unlike [`build`](Self::build), it flushes 32-bit denormals.
+    #[doc(alias = "getDefaultAmdhsaKernelDescriptor")]
     pub fn assembler_default(target: Target) -> Self {
         let modes = [
             (Field::WorkgroupIdX, true),
@@ -195,8 +245,8 @@ impl KernelDescriptor {
 
     /// The descriptor that starts a kernel with `entry`'s registers, and gives it `resources`.
     ///
-    /// Entry registers count as used. Float modes are the assembler's defaults, which flush 32-bit
-    /// denormals; change them or any other field with [`with`](Self::with).
+    /// Entry registers count as used. Float modes are the compiler's, which keep denormals of
+    /// every width; change them or any other field with [`with`](Self::with).
     ///
     /// # Errors
     ///
@@ -230,6 +280,7 @@ impl KernelDescriptor {
             ),
         ];
         let descriptor = (ASSEMBLER_DEFAULTS.into_iter())
+            .chain([(Field::DenormMode32, KEEP_DENORMALS)])
             .chain(entry.descriptor_fields())
             .chain(resources.register_fields(entry)?)
             .chain(sizes)

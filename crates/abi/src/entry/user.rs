@@ -56,6 +56,12 @@ impl UserSgprs {
         self.layout.target.max_user_sgprs() - self.layout.sgpr_count
     }
 
+    /// The SGPR at which the next input would start, unless none is free.
+    #[doc(alias = "getNextUserSGPR")]
+    pub fn next_sgpr(&self) -> Option<Reg> {
+        (Reg::sgpr(self.layout.sgpr_count).ok()).filter(|_| self.free() > 0)
+    }
+
     /// Gives `input` the next user SGPRs.
     ///
     /// The order is: private segment buffer, dispatch pointer, queue pointer, kernarg segment
@@ -66,7 +72,9 @@ impl UserSgprs {
     ///
     /// The input is not a user SGPR on this processor, or comes out of order.
     #[doc(alias = "allocateHSAUserSGPRs")]
-    #[doc(alias = "addImplicitBufferPtr")]
+    #[doc(alias("addPrivateSegmentBuffer", "addDispatchPtr", "addQueuePtr"))]
+    #[doc(alias("addKernargSegmentPtr", "addDispatchID", "addFlatScratchInit"))]
+    #[doc(alias("addPrivateSegmentSize", "addImplicitBufferPtr"))]
     pub fn add(&mut self, input: Input) -> Result<Reg, KernelError> {
         let target = self.layout.target;
         let (rank, dwords) = match USER_SGPRS.iter().position(|&(user, ..)| user == input) {
@@ -89,7 +97,7 @@ impl UserSgprs {
     ///
     /// The processor cannot preload, has too few user SGPRs left or cannot reach the offset; or
     /// there are no dwords, or this is the second preload.
-    #[doc(alias = "allocKernargPreloadSGPRs")]
+    #[doc(alias("allocKernargPreloadSGPRs", "addPreloadedKernArg"))]
     pub fn preload(&mut self, offset_dwords: u32, dwords: u32) -> Result<Preload, KernelError> {
         let target = self.layout.target;
         if !target.has(Features::KERNARG_PRELOAD) {
@@ -122,7 +130,12 @@ impl UserSgprs {
     /// # Errors
     ///
     /// An input is not one that the hardware gives each wave on this processor.
-    #[doc(alias = "allocateSystemSGPRs")]
+    #[doc(alias("allocateSystemSGPRs", "addWorkGroupIDX", "addWorkGroupIDY"))]
+    #[doc(alias(
+        "addWorkGroupIDZ",
+        "addWorkGroupInfo",
+        "addPrivateSegmentWaveByteOffset"
+    ))]
     pub fn finish(
         self,
         system: impl IntoIterator<Item = Input>,

@@ -193,12 +193,27 @@ pub struct CallPlan {
 }
 
 impl CallPlan {
-    /// Plans a call to a function with these needs.
+    /// Plans a call to a C function with these needs, which reaches scratch in the default way.
     pub fn new(caller: Caller, callee_needs: Needs) -> Self {
         Self {
             caller,
             destinations: CallingConvention::new(caller.target).inputs(callee_needs),
         }
+    }
+
+    /// Plans a call to a function of any convention, from the inputs that its layout has.
+    pub const fn to_inputs(caller: Caller, callee_inputs: &ArgumentInfo) -> Self {
+        Self {
+            caller,
+            destinations: *callee_inputs,
+        }
+    }
+
+    /// The inputs that the callee may read and the caller was not given. A sound call has none.
+    pub fn missing(&self) -> impl Iterator<Item = Input> + Clone {
+        self.steps()
+            .filter(|step| step.transfer == Transfer::Unavailable)
+            .map(CallStep::input)
     }
 
     /// How `input` gets there. `None` if it is not passed, because the callee does not need it.

@@ -1,11 +1,14 @@
-//! What holds for every function on a processor, whatever its signature.
+//! What holds for every function of one convention on a processor, whatever its signature.
 //!
 //! Callee-saved and clobbered registers alternate in stripes of eight, so that a function has
 //! about as many of each however few registers it is allowed.
 
-use amdgpu_regs::{Bank, Reg, RegSet, reg};
-use amdgpu_targets::{Features, Target};
+use core::fmt;
 
+use amdgpu_regs::{Bank, Reg, RegSet, reg};
+use amdgpu_targets::{Features, Generation, Target};
+
+use super::{Convention, ConventionError};
 use crate::entry::{always_given, architected};
 use crate::{ArgumentInfo, Input, Needs};
 
@@ -33,9 +36,37 @@ const NEEDED_BY: [(Input, Needs); 11] = [
     (Input::WorkitemIdZ, Needs::WORKITEM_ID_Z),
 ];
 
-const SCRATCH_BUFFER: Reg = reg!(s[0:3]);
+/// How code reaches its stack. A caller and its callees must agree.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum ScratchMode {
+    /// `buffer_*` instructions, with a buffer resource. The stack's pointers count a whole wave's bytes.
+    Buffer,
+    /// `scratch_*` instructions. The stack's pointers count one lane's bytes.
+    #[doc(alias = "enableFlatScratch")]
+    Flat,
+}
 
-/// The registers with a fixed role in calls on one target.
+impl ScratchMode {
+    /// What compilers use: flat where it is architected, and a buffer elsewhere.
+    pub const fn default_on(target: Target) -> Self {
+        if target.has(Features::ARCHITECTED_FLAT_SCRATCH) {
+            Self::Flat
+        } else {
+            Self::Buffer
+        }
+    }
+}
+
+impl fmt::Display for ScratchMode {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Buffer => "a scratch buffer",
+            Self::Flat => "flat scratch",
+        })
+    }
+}
+
+/// The registers with a fixed role in one [`Convention`] on one target.
 ///
 /// ```
 /// use amdgpu_abi::{CallingConvention, Processor};
@@ -47,9 +78,12 @@ const SCRATCH_BUFFER: Reg = reg!(s[0:3]);
 /// # Ok::<(), amdgpu_abi::RegError>(())
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[doc(alias = "CC_AMDGPU_Func")]
+#[doc(alias("CC_AMDGPU_Func", "CC_SI_Gfx", "CC_SI_SHADER", "CC_AMDGPU_CS_CHAIN"))]
 pub struct CallingConvention {
     target: Target,
+    kind: Convention,
+    scratch: ScratchMode,
+    is_for_mesa: bool,
 }
 
 impl CallingConvention {
@@ -62,60 +96,153 @@ impl CallingConvention {
     /// The start of a function's own frame, if it keeps one.
     #[doc(alias = "getFrameOffsetReg")]
     pub const FRAME_POINTER: Reg = reg!(s[33]);
+    /// The stack pointer's value on entry, in a function that aligns its frame beyond 16 bytes.
+    #[doc(alias = "getBaseRegister")]
+    pub const BASE_POINTER: Reg = reg!(s[34]);
     /// What each lane's stack is aligned to at a call.
     pub const STACK_ALIGN_BYTES: u32 = 16;
 
-    /// The convention on `target`.
+    /// The C convention on `target`.
     #[inline]
     pub const fn new(target: Target) -> Self {
-        Self { target }
+        Self {
+            target,
+            kind: Convention::C,
+            scratch: ScratchMode::default_on(target),
+            is_for_mesa: false,
+        }
+    }
+
+    /// Another convention on the same target.
+    #[must_use]
+    pub const fn with_kind(self, kind: Convention) -> Self {
+        Self { kind, ..self }
+    }
+
+    /// Reaches the stack in another way than [the default](ScratchMode::default_on).
+    ///
+    /// # Errors
+    ///
+    /// Flat scratch is asked for before gfx9, or a buffer where flat scratch is architected.
+    pub const fn with_scratch(self, mode: ScratchMode) -> Result<Self, ConventionError> {
+        let exists = match mode {
+            ScratchMode::Buffer => !self.target.has(Features::ARCHITECTED_FLAT_SCRATCH),
+            ScratchMode::Flat => self.target.generation().is_at_least(Generation::Gfx9),
+        };
+        if !exists {
+            let processor = self.target.processor();
+            return Err(ConventionError::ScratchMode { mode, processor });
+        }
+        Ok(Self {
+            scratch: mode,
+            ..self
+        })
+    }
+
+    /// Follows the triple `amdgcn-mesa-mesa3d` and not PAL's: a shader's `s[0:1]` points at its scratch buffer.
+    #[must_use]
+    pub const fn with_mesa(self) -> Self {
+        Self {
+            is_for_mesa: true,
+            ..self
+        }
+    }
+
+    /// The target that it is for.
+    #[inline]
+    pub const fn target(self) -> Target {
+        self.target
+    }
+
+    /// Which convention it is.
+    #[inline]
+    pub const fn kind(self) -> Convention {
+        self.kind
+    }
+
+    /// How the stack is reached.
+    #[inline]
+    pub const fn scratch(self) -> ScratchMode {
+        self.scratch
+    }
+
+    /// Whether it follows [Mesa's triple](Self::with_mesa).
+    #[inline]
+    pub const fn is_for_mesa(self) -> bool {
+        self.is_for_mesa
+    }
+
+    /// Whether code of the two can call each other at all.
+    pub fn shares_stack_with(self, other: Self) -> bool {
+        let key = |it: Self| (it.target.processor(), it.target.wave_size(), it.scratch);
+        key(self) == key(other)
+    }
+
+    /// The buffer resource of the stack. A shader stage has none until it makes one where it likes.
+    ///
+    /// LLVM keeps `s[48:51]` for it in a chain function even with flat scratch.
+    #[doc(alias = "getScratchRSrcReg")]
+    pub const fn scratch_buffer(self) -> Option<Reg> {
+        match self.scratch {
+            _ if self.kind.is_chain() => Some(reg!(s[48:51])),
+            ScratchMode::Flat => None,
+            _ if self.kind.is_shader() => None,
+            _ => Some(reg!(s[0:3])),
+        }
     }
 
     /// How far the stack pointer moves for one byte of each lane's stack.
     ///
-    /// With a scratch buffer it counts the whole wave's bytes; with architected flat scratch, one lane's.
+    /// With a scratch buffer it counts the whole wave's bytes; with flat scratch, one lane's.
     #[doc(alias = "getScratchScaleFactor")]
     #[inline]
     pub const fn stack_pointer_scale(self) -> u32 {
-        if self.has_scratch_buffer() {
-            self.target.wave_size().lanes()
-        } else {
-            1
+        match self.scratch {
+            ScratchMode::Buffer => self.target.wave_size().lanes(),
+            ScratchMode::Flat => 1,
         }
     }
 
-    /// The registers that a function may not allocate: [`RegSet::reserved`], the stack and frame
-    /// pointers, and any scratch buffer. A call changes none of those three.
+    /// The registers that code may not allocate: [`RegSet::reserved`], the stack pointer, any
+    /// scratch buffer, and the frame pointer of a callable function. A call changes none of those three.
+    ///
+    /// A shader or a chain function with enough `inreg` arguments gets some in these, and then has no stack.
+    /// An occupancy goal reserves more registers, and LLVM keeps a few more for its own spills.
     #[doc(alias = "getReservedRegs")]
     pub const fn reserved(self) -> RegSet {
-        let reserved = RegSet::reserved(self.target)
-            .with(Self::STACK_POINTER)
-            .with(Self::FRAME_POINTER);
-        if self.has_scratch_buffer() {
-            reserved.with(SCRATCH_BUFFER)
-        } else {
-            reserved
+        let mut reserved = RegSet::reserved(self.target).with(Self::STACK_POINTER);
+        if self.kind.is_callable() {
+            reserved.insert(Self::FRAME_POINTER);
+        }
+        match self.scratch_buffer() {
+            Some(buffer) => reserved.with(buffer),
+            None => reserved,
         }
     }
 
-    /// The registers that a function may allocate.
+    /// The registers that code may allocate.
     pub const fn allocatable(self) -> RegSet {
         RegSet::allocatable(self.target).difference(&self.reserved())
     }
 
-    /// The SGPRs, VGPRs and AGPRs that a function must restore before it returns.
+    /// The SGPRs, VGPRs and AGPRs that a function must restore before it leaves, unless they hold its result.
     ///
-    /// They include the return address, which the call itself overwrites, and the stack and frame pointers.
+    /// They include the return address, which the call itself overwrites, and in C the stack and frame pointers.
     #[doc(alias("getCalleeSavedRegs", "getCallPreservedMask"))]
     pub fn callee_saved(self) -> RegSet {
-        let sgprs = (30..Bank::Sgpr.register_count(self.target))
-            .filter(|&index| matches!(index, ..32 | 96..) || index % 16 < 8);
-        let vgprs = (40..256).filter(|index| index % 16 >= 8);
-        let agprs = 32..if self.target.has(Features::GFX90A_INSTS) {
-            256
-        } else {
-            0
+        let is_saved_sgpr: fn(&u32) -> bool = match self.kind {
+            Convention::CsChainPreserve => return (8..256).flat_map(Reg::vgpr).collect(),
+            Convention::Gfx => |index| matches!(index, 4..32 | 64..),
+            kind if kind.is_c_like() => |index| match index {
+                ..30 => false,
+                30..32 | 96.. => true,
+                _ => index % 16 < 8,
+            },
+            _ => return RegSet::new(),
         };
+        let sgprs = (0..Bank::Sgpr.register_count(self.target)).filter(is_saved_sgpr);
+        let vgprs = (40..256).filter(|index| index % 16 >= 8);
+        let agprs = (32..256).filter(|_| self.target.has(Features::GFX90A_INSTS));
         sgprs
             .flat_map(Reg::sgpr)
             .chain(vgprs.flat_map(Reg::vgpr))
@@ -128,37 +255,45 @@ impl CallingConvention {
         self.allocatable().difference(&self.callee_saved())
     }
 
-    /// Where a function with these needs finds its inputs.
+    /// Where a function with these needs finds its inputs. A kernel's are in its [`EntryLayout`](crate::EntryLayout).
     ///
-    /// This is [`ArgumentInfo::FIXED_FUNCTION`] less what is not needed or not on this processor,
-    /// and with what stays in trap temporaries throughout a wave.
+    /// For C this is [`ArgumentInfo::FIXED_FUNCTION`] less what is not needed or not on this processor,
+    /// and with what stays in trap temporaries throughout a wave. Graphics code has only its scratch
+    /// buffer, and in `amdgpu_cs` and `amdgpu_gfx` those trap temporaries.
     pub fn inputs(self, needs: Needs) -> ArgumentInfo {
-        let mut inputs = ArgumentInfo::EMPTY;
-        for (input, fixed) in self.fixed_slots(needs).iter() {
-            inputs.place(input, architected(input, self.target).unwrap_or(fixed));
+        let mut inputs = self.fixed_slots(needs);
+        if self.kind.is_chain()
+            && let Some(buffer) = self.scratch_buffer()
+        {
+            inputs.place(Input::PrivateSegmentBuffer, buffer.into());
         }
-        for (input, location) in always_given(self.target) {
-            inputs.place(input, location);
+        if self.kind.is_callable() || self.kind == Convention::Cs {
+            let needed = NEEDED_BY.into_iter().filter(|it| needs.intersects(it.1));
+            let ids = needed.filter_map(|(id, _)| Some((id, architected(id, self.target)?)));
+            for (input, location) in ids.chain(always_given(self.target)) {
+                inputs.place(input, location);
+            }
         }
         inputs
     }
 
-    /// The slots of the fixed ABI that `needs` takes. A workgroup ID in a trap temporary still takes its SGPR.
+    /// The inputs that arguments make way for. A C function's workgroup ID in a trap temporary still takes its SGPR.
     pub(super) fn fixed_slots(self, needs: Needs) -> ArgumentInfo {
-        let mut slots = ArgumentInfo::FIXED_FUNCTION;
-        for (input, _) in NEEDED_BY
-            .into_iter()
-            .filter(|&(_, any_of)| !needs.intersects(any_of))
-        {
-            slots.remove(input);
+        let mut slots = ArgumentInfo::EMPTY;
+        if let Some(buffer) = self.scratch_buffer().filter(|_| self.kind.is_callable()) {
+            slots.place(Input::PrivateSegmentBuffer, buffer.into());
         }
-        if !self.has_scratch_buffer() {
-            slots.remove(Input::PrivateSegmentBuffer);
+        if self.is_for_mesa && self.kind.is_shader() && self.kind.is_entry() {
+            slots.place(Input::ImplicitBufferPtr, reg!(s[0:1]).into());
+        }
+        for (input, any_of) in NEEDED_BY {
+            if let Some(fixed) = ArgumentInfo::FIXED_FUNCTION.get(input)
+                && self.kind.is_c_like()
+                && needs.intersects(any_of)
+            {
+                slots.place(input, fixed);
+            }
         }
         slots
-    }
-
-    const fn has_scratch_buffer(self) -> bool {
-        !self.target.has(Features::ARCHITECTED_FLAT_SCRATCH)
     }
 }

@@ -1,6 +1,9 @@
 //! Why a function has no layout.
 
-use amdgpu_targets::Target;
+use amdgpu_regs::Bank;
+use amdgpu_targets::{Processor, Target};
+
+use super::Convention;
 
 /// A function that cannot be laid out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -30,5 +33,33 @@ pub enum FunctionError {
     OddVector {
         /// The width of an element.
         element_bits: u32,
+    },
+    /// A kernel's arguments are in memory, and [`KernelLayout`](crate::KernelLayout) places them.
+    #[error("a kernel's arguments are in its kernarg segment; ask for the layout of a kernel")]
+    Kernel,
+    /// A shader has no stack to pass the rest on.
+    #[error(
+        "{convention} passes values in {}GPRs below {limit} on {processor}, and these need more",
+        if *bank == Bank::Sgpr { 'S' } else { 'V' }
+    )]
+    #[non_exhaustive]
+    OutOfRegisters {
+        /// The convention.
+        convention: Convention,
+        /// The bank that ran out.
+        bank: Bank,
+        /// One more than the last register that it passes values in.
+        limit: u32,
+        /// The processor.
+        processor: Processor,
+    },
+    /// The convention lacks a way to pass values.
+    #[error("{convention} has no {what}")]
+    #[non_exhaustive]
+    Unsupported {
+        /// The convention.
+        convention: Convention,
+        /// What it lacks.
+        what: &'static str,
     },
 }

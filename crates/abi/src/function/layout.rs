@@ -1,24 +1,20 @@
-//! Each part of an argument takes the next free place, with no regard for alignment.
-//!
-//! An `inreg` part takes the lowest SGPR up to `s29` that no needed input has. Other parts, and
-//! `inreg` ones when the SGPRs run out, take `v0` to `v30` and then 4-byte stack slots. A result
-//! takes `v0` to `v31`; a larger one is written through a pointer that comes before the arguments.
+//! Where a function's or a shader's values are, from its convention and its types.
 
 use alloc::vec::Vec;
 use core::ops::Range;
 
-use amdgpu_regs::{Reg, reg};
-use amdgpu_targets::Target;
+use amdgpu_regs::budget::Budget;
+use amdgpu_regs::{Bank, Reg, RegSet, reg};
+use amdgpu_targets::{Features, Generation, Target};
 
 use super::part::{Piece, dwords, split};
-use super::{CallingConvention, FunctionError, Part};
-use crate::{ArgumentInfo, DispatchMemory, Location, Needs, Param, Passing, Signature, Type};
-
-const ARGUMENT_SGPRS: u32 = 30;
-/// `v31` is kept for the work-item IDs, needed or not.
-const ARGUMENT_VGPRS: u32 = 31;
-const RESULT_VGPRS: u32 = 32;
-const SLOT_BYTES: u32 = 4;
+use super::places::{Places, SLOT_BYTES};
+use super::{
+    CallingConvention, Convention, FunctionError, FunctionOptions, Part, PixelInputs, PixelMasks,
+};
+use crate::{
+    AddressSpace, ArgumentInfo, Input, Location, Needs, Param, Passing, Signature, Type, TypeKind,
+};
 
 /// Where a function's inputs, arguments and result are.
 ///
@@ -37,18 +33,21 @@ const SLOT_BYTES: u32 = 4;
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[doc(alias("LowerFormalArguments", "CCState"))]
 pub struct FunctionLayout {
-    target: Target,
+    convention: CallingConvention,
     inputs: ArgumentInfo,
     parts: Vec<Part>,
     /// Each argument's share of `parts`.
     args: Vec<Range<usize>>,
+    variadic_pointer: Option<Range<usize>>,
     /// `None` if the result is returned in memory.
     returns: Option<Vec<Part>>,
     stack_bytes: u32,
+    pixel_masks: Option<PixelMasks>,
+    pub(super) has_by_val: bool,
 }
 
 impl FunctionLayout {
-    /// Lays out a function that returns `returns`, or nothing for `None`.
+    /// Lays out a C function that returns `returns`, or nothing for `None`.
     ///
     /// `needs` moves `inreg` arguments, so a caller must use the callee's. For an indirect call that is all.
     ///
@@ -61,38 +60,96 @@ impl FunctionLayout {
         returns: Option<&Type>,
         needs: Needs,
     ) -> Result<Self, FunctionError> {
-        let returns = returns.map_or(Ok(Some(Vec::new())), |ty| result_parts(ty, target))?;
-        let mut places = Places::new(target, needs);
-        places.next_vgpr = returns.is_none().into();
-        let args = signature
-            .params()
-            .iter()
-            .map(|param| places.assign(param))
-            .collect::<Result<_, _>>()?;
-        let inputs = CallingConvention::new(target).inputs(needs);
-        Ok(Self {
-            target,
-            inputs,
-            parts: places.parts,
+        let options = FunctionOptions::new().with_needs(needs);
+        Self::in_convention(CallingConvention::new(target), signature, returns, options)
+    }
+
+    /// Lays out a function or a shader of any convention but a kernel's.
+    ///
+    /// ```
+    /// use amdgpu_abi::{CallingConvention, Convention, FunctionLayout, FunctionOptions, Processor};
+    ///
+    /// let gfx = CallingConvention::new(Processor::Gfx1100.target()).with_kind(Convention::Gfx);
+    /// let layout = FunctionLayout::in_convention(gfx, &"i32 inreg, float".parse()?, None, FunctionOptions::new())?;
+    /// assert_eq!(layout.argument_registers().to_string(), "s4, v0");
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// As for [`new`](Self::new); or the convention has no way, or too few registers, to pass a value.
+    pub fn in_convention(
+        convention: CallingConvention,
+        signature: &Signature,
+        returns: Option<&Type>,
+        options: FunctionOptions,
+    ) -> Result<Self, FunctionError> {
+        let has_by_val = (signature.params().iter()).any(|it| it.passing() == Passing::ByVal);
+        check_features(convention.kind(), signature, has_by_val, returns.is_some())?;
+        let returns = returns.map_or(Ok(Some(Vec::new())), |ty| {
+            result_parts(ty, convention, options)
+        })?;
+        let mut arguments = Arguments::new(convention, options);
+        if returns.is_none() {
+            arguments.places.take(Bank::Vgpr)?;
+        }
+        let pixel_masks = (convention.kind() == Convention::Ps)
+            .then(|| arguments.choose_pixel_inputs(signature, options))
+            .transpose()?;
+        let args = signature.params().iter().map(|it| arguments.assign(it));
+        let args = args.collect::<Result<_, _>>()?;
+        let variadic_pointer = (signature.is_variadic())
+            .then(|| arguments.assign(&Type::pointer(AddressSpace::Flat).into()))
+            .transpose()?;
+        let mut layout = Self {
+            convention,
+            inputs: convention.inputs(options.needs),
+            parts: arguments.parts,
             args,
+            variadic_pointer,
             returns,
-            stack_bytes: places.stack_bytes,
-        })
+            stack_bytes: arguments.places.stack_bytes,
+            pixel_masks,
+            has_by_val,
+        };
+        layout.place_wave_offset();
+        Ok(layout)
+    }
+
+    /// A shader's offset into scratch follows its user SGPRs, or is in `s5` where stages are merged.
+    fn place_wave_offset(&mut self) {
+        let (kind, target) = (self.convention.kind(), self.target());
+        if !kind.is_entry() || target.has(Features::ARCHITECTED_FLAT_SCRATCH) {
+            return;
+        }
+        let is_merged = matches!(kind, Convention::Hs | Convention::Gs)
+            && target.generation().is_at_least(Generation::Gfx9);
+        let taken = self.entry_registers();
+        let mut sgprs = (if is_merged { 5 } else { 0 }..).flat_map(Reg::sgpr);
+        if let Some(reg) = sgprs.find(|&reg| is_merged || !taken.contains(reg)) {
+            (self.inputs).place(Input::PrivateSegmentWaveByteOffset, reg.into());
+        }
     }
 
     /// The target that it is for.
     #[inline]
     pub const fn target(&self) -> Target {
-        self.target
+        self.convention.target()
     }
 
-    /// Where its needed inputs are: see [`CallingConvention::inputs`].
+    /// Its convention, which says what it must keep.
+    #[inline]
+    pub const fn convention(&self) -> CallingConvention {
+        self.convention
+    }
+
+    /// Where its needed inputs are: see [`CallingConvention::inputs`]. A shader also has its offset into scratch.
     #[inline]
     pub const fn inputs(&self) -> &ArgumentInfo {
         &self.inputs
     }
 
-    /// The parts of each argument. An empty aggregate has none, and a `byval` one has its stack slots.
+    /// The parts of each argument. An empty aggregate or a pixel input that has no VGPRs has none, and a `byval` one has its stack slots.
     pub fn args(&self) -> impl ExactSizeIterator<Item = &[Part]> + DoubleEndedIterator + Clone {
         self.args.iter().map(|range| &self.parts[range.clone()])
     }
@@ -117,76 +174,167 @@ impl FunctionLayout {
     pub const fn stack_bytes(&self) -> u32 {
         self.stack_bytes
     }
+
+    /// Where a variadic function gets the flat address of its [`VariadicArgs`](super::VariadicArgs).
+    pub fn variadic_pointer(&self) -> Option<&[Part]> {
+        Some(&self.parts[self.variadic_pointer.clone()?])
+    }
+
+    /// The masks that a pixel shader must be started with.
+    #[inline]
+    pub const fn pixel_masks(&self) -> Option<PixelMasks> {
+        self.pixel_masks
+    }
+
+    /// The registers that hold arguments, the return pointer and the variadic pointer.
+    pub fn argument_registers(&self) -> RegSet {
+        let regs = self.parts.iter().filter_map(|it| it.location().as_reg());
+        regs.chain(self.return_pointer()).collect()
+    }
+
+    /// The registers that hold a value on entry: the arguments' and the inputs'.
+    pub fn entry_registers(&self) -> RegSet {
+        let inputs = self.inputs.iter().filter_map(|(_, it)| it.as_reg());
+        self.argument_registers() | inputs.collect()
+    }
+
+    /// The registers that hold the result. A call changes them even if they are callee-saved.
+    pub fn result_registers(&self) -> RegSet {
+        let locations = self.returns().iter().map(|part| part.location());
+        locations.filter_map(Location::as_reg).collect()
+    }
 }
 
-/// The parts of a result, unless it is too large for registers.
-fn result_parts(ty: &Type, target: Target) -> Result<Option<Vec<Part>>, FunctionError> {
-    let pieces = split(ty, target)?;
-    let fits = pieces.len() <= RESULT_VGPRS as usize;
-    let parts = pieces
-        .into_iter()
-        .zip((0..RESULT_VGPRS).flat_map(Reg::vgpr))
-        .map(|(piece, reg)| Part {
-            location: reg.into(),
-            piece,
-        });
-    Ok(fits.then(|| parts.collect()))
+fn check_features(
+    convention: Convention,
+    signature: &Signature,
+    has_by_val: bool,
+    has_result: bool,
+) -> Result<(), FunctionError> {
+    let what = match convention {
+        Convention::Kernel => return Err(FunctionError::Kernel),
+        _ if signature.is_variadic() && convention != Convention::C => "variable arguments",
+        _ if has_by_val && !convention.is_c_like() => "`byval` arguments",
+        _ if has_result && convention.is_chain() => "result",
+        _ => return Ok(()),
+    };
+    Err(FunctionError::Unsupported { convention, what })
 }
 
-/// The places that are still free, and the parts that have one.
-struct Places {
-    target: Target,
-    /// Bit `n` stands for `sN`.
-    free_sgprs: u32,
-    next_vgpr: u32,
-    stack_bytes: u32,
+/// The parts of a result, unless it is too large for registers and there is a caller to take it in memory.
+fn result_parts(
+    ty: &Type,
+    convention: CallingConvention,
+    options: FunctionOptions,
+) -> Result<Option<Vec<Part>>, FunctionError> {
+    let target = convention.target();
+    let budget = || options.vgpr_budget.or_else(|| default_vgpr_budget(target));
+    let mut places = Places::of_result(convention, budget);
+    let extension = (options.result_extension).filter(|_| matches!(ty.kind(), TypeKind::Int(_)));
+    let parts = split(ty, target)?.into_iter().map(|piece| {
+        let piece = piece.extended(extension, 32);
+        places
+            .result(piece)
+            .map(|location| Part { location, piece })
+    });
+    match parts.collect() {
+        Err(_) if convention.kind().is_callable() => Ok(None),
+        parts => parts.map(Some),
+    }
+}
+
+/// The VGPRs with which the largest workgroup still fits.
+fn default_vgpr_budget(target: Target) -> Option<u32> {
+    let budget = Budget::new(target);
+    let waves = budget.waves_per_workgroup(target.max_workgroup_size());
+    let per_simd = waves.ok()?.div_ceil(budget.simds_per_unit());
+    budget.max_vgprs(per_simd).ok()
+}
+
+/// The arguments that have a place so far.
+struct Arguments {
+    convention: CallingConvention,
+    places: Places,
     parts: Vec<Part>,
+    /// Bit `n` is set if the `n`th value from here that is not `inreg` gets no VGPRs.
+    skipped: u16,
 }
 
-impl Places {
-    fn new(target: Target, needs: Needs) -> Self {
-        let mut free_sgprs = (1 << ARGUMENT_SGPRS) - 1;
-        for (_, location) in CallingConvention::new(target).fixed_slots(needs).iter() {
-            let sgprs = location.as_reg().filter(|reg| reg.is_scalar());
-            free_sgprs &= !sgprs
-                .and_then(|reg| Some(((1 << reg.dwords()) - 1) << reg.index()?))
-                .unwrap_or(0);
-        }
+impl Arguments {
+    fn new(convention: CallingConvention, options: FunctionOptions) -> Self {
         Self {
-            target,
-            free_sgprs,
-            next_vgpr: 0,
-            stack_bytes: 0,
+            convention,
+            places: Places::of_arguments(convention, &convention.fixed_slots(options.needs)),
             parts: Vec::new(),
+            skipped: 0,
         }
     }
 
+    /// Leaves out the inputs that nothing asks for, and adds what the hardware cannot run without.
+    fn choose_pixel_inputs(
+        &mut self,
+        signature: &Signature,
+        options: FunctionOptions,
+    ) -> Result<PixelMasks, FunctionError> {
+        let mut declared = 0_u16;
+        for param in signature.params().iter().filter(|it| !it.is_inreg()) {
+            let pieces = split(param.ty(), self.convention.target())?;
+            let values = pieces.iter().filter(|piece| piece.starts_value);
+            declared = values.fold(declared, |mask, _| mask << 1 | 1);
+        }
+        let mut enable = options.pixel_reads & PixelInputs::from_bits_retain(declared);
+        let mut address = options.pixel_address | enable;
+        self.skipped = !address.bits();
+        if !address.can_run() {
+            for _ in 0..PixelInputs::PERSP_SAMPLE.vgpr_count() {
+                self.places.take(Bank::Vgpr)?;
+            }
+            address |= PixelInputs::PERSP_SAMPLE;
+            enable |= PixelInputs::PERSP_SAMPLE;
+        }
+        // Mesa's driver settles the enable mask itself, once it has joined a shader's parts.
+        if !enable.can_run() && !self.convention.is_for_mesa() {
+            enable |= address.iter().next().unwrap_or_default();
+        }
+        Ok(PixelMasks { address, enable })
+    }
+
     fn assign(&mut self, param: &Param) -> Result<Range<usize>, FunctionError> {
-        let (start, target) = (self.parts.len(), self.target);
+        let start = self.parts.len();
         if param.passing() == Passing::ByVal {
             self.copy_to_stack(param)?;
-        } else {
-            for piece in split(param.ty(), target)? {
-                self.place(piece, param.is_inreg())?;
+            return Ok(start..self.parts.len());
+        }
+        let mut is_skipped = false;
+        for piece in split(param.ty(), self.convention.target())? {
+            if piece.starts_value && !param.is_inreg() {
+                is_skipped = self.skipped & 1 != 0;
+                self.skipped >>= 1;
+            }
+            if !is_skipped {
+                let piece = self.extended(piece, param);
+                let location = self.places.argument(piece, param.is_inreg())?;
+                self.parts.push(Part { location, piece });
             }
         }
         Ok(start..self.parts.len())
     }
 
-    fn place(&mut self, piece: Piece, is_inreg: bool) -> Result<(), FunctionError> {
-        let sgpr = if is_inreg { self.take_sgpr() } else { None };
-        let location = match sgpr.or_else(|| self.take_vgpr()) {
-            Some(reg) => Location::reg(reg),
-            None => Location::stack(self.take_stack(SLOT_BYTES, SLOT_BYTES)?),
+    /// Only C extends a 16-bit register to 32 bits, and `amdgpu_gfx` stores an `i1` as it is.
+    fn extended(&self, piece: Piece, param: &Param) -> Piece {
+        let (kind, target) = (self.convention.kind(), self.convention.target());
+        let bits = match param.ty().kind() {
+            TypeKind::Int(1) if kind == Convention::Gfx => 1,
+            TypeKind::Int(2..=16) if !kind.is_c_like() && target.has(Features::INSTS_16_BIT) => 16,
+            _ => 32,
         };
-        self.parts.push(Part { location, piece });
-        Ok(())
+        piece.extended(param.extension(), bits)
     }
 
     /// Even an empty value takes a slot, so that it has an address of its own.
     fn copy_to_stack(&mut self, param: &Param) -> Result<(), FunctionError> {
         let size_bytes = param.value_type().size_bytes();
-        let start = self.take_stack(
+        let start = self.places.take_stack(
             size_bytes.max(1).next_multiple_of(SLOT_BYTES),
             param.value_align_bytes(),
         )?;
@@ -197,36 +345,5 @@ impl Places {
                 .map(|(piece, location)| Part { location, piece }),
         );
         Ok(())
-    }
-
-    fn take_sgpr(&mut self) -> Option<Reg> {
-        let lowest = self.free_sgprs.trailing_zeros();
-        self.free_sgprs &= self.free_sgprs.checked_sub(1)?;
-        Reg::sgpr(lowest).ok()
-    }
-
-    fn take_vgpr(&mut self) -> Option<Reg> {
-        let reg = Reg::vgpr(self.next_vgpr)
-            .ok()
-            .filter(|_| self.next_vgpr < ARGUMENT_VGPRS)?;
-        self.next_vgpr += 1;
-        Some(reg)
-    }
-
-    fn take_stack(&mut self, size_bytes: u32, align_bytes: u32) -> Result<u32, FunctionError> {
-        let start = self.stack_bytes.next_multiple_of(align_bytes);
-        self.stack_bytes = start + size_bytes;
-        let (limit_bytes, target) = (
-            DispatchMemory::max_scratch_bytes_per_lane(self.target),
-            self.target,
-        );
-        if self.stack_bytes > limit_bytes {
-            Err(FunctionError::StackTooLarge {
-                limit_bytes,
-                target,
-            })
-        } else {
-            Ok(start)
-        }
     }
 }

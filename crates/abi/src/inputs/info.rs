@@ -49,6 +49,7 @@ impl ArgumentInfo {
     };
 
     /// Where `input` is, if it is given.
+    #[doc(alias = "getPreloadedReg")]
     #[inline]
     pub const fn get(&self, input: Input) -> Option<Location> {
         self.slots[input as usize]

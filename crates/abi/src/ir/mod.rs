@@ -10,6 +10,6 @@ mod ty;
 
 pub use address_space::AddressSpace;
 pub use error::{ParseSignatureError, TypeError};
-pub use param::{Param, Passing};
+pub use param::{Extension, Param, Passing};
 pub use signature::Signature;
 pub use ty::{Type, TypeKind};

@@ -2,7 +2,7 @@
 
 use core::fmt;
 
-use super::{AddressSpace, Type, TypeError};
+use super::{AddressSpace, Type, TypeError, TypeKind};
 
 /// One parameter of a [`Signature`](super::Signature). Prints as in IR.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -12,6 +12,18 @@ pub struct Param {
     passing: Passing,
     align_bytes: Option<u32>,
     is_inreg: bool,
+    extension: Option<Extension>,
+}
+
+/// How the bits above a narrow integer are filled. Prints as in IR.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display)]
+pub enum Extension {
+    /// `zeroext`: with zeros.
+    #[strum(to_string = "zeroext")]
+    Zero,
+    /// `signext`: with copies of its top bit.
+    #[strum(to_string = "signext")]
+    Sign,
 }
 
 /// How a parameter's value is handed over.
@@ -35,6 +47,7 @@ impl Param {
             passing: Passing::Direct,
             align_bytes: None,
             is_inreg: false,
+            extension: None,
         }
     }
 
@@ -65,6 +78,21 @@ impl Param {
             is_inreg: true,
             ..self
         }
+    }
+
+    /// Marks an integer `zeroext` or `signext`. Other types have nothing to extend.
+    #[must_use]
+    pub fn with_extension(self, extension: Extension) -> Self {
+        Self {
+            extension: matches!(self.ty.kind(), TypeKind::Int(_)).then_some(extension),
+            ..self
+        }
+    }
+
+    /// Its `zeroext` or `signext`.
+    #[inline]
+    pub const fn extension(&self) -> Option<Extension> {
+        self.extension
     }
 
     /// States the alignment of what the pointer points at.
@@ -151,6 +179,9 @@ impl fmt::Display for Param {
             self.ty,
             if self.is_inreg { " inreg" } else { "" }
         )?;
+        if let Some(extension) = self.extension {
+            write!(f, " {extension}")?;
+        }
         match self.passing {
             Passing::Direct => {}
             Passing::ByRef => write!(f, " byref({})", self.value_type())?,

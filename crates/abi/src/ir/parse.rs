@@ -6,10 +6,12 @@ use alloc::vec::Vec;
 use core::str::FromStr;
 
 use super::tokens::{Parsed, Tokens};
-use super::{AddressSpace, Param, ParseSignatureError, Passing, Signature, Type, TypeError};
+use super::{
+    AddressSpace, Extension, Param, ParseSignatureError, Passing, Signature, Type, TypeError,
+};
 
 /// Attributes that change no location. Some take a list in parentheses.
-const IDLE_ATTRIBUTES: [&str; 22] = [
+const IDLE_ATTRIBUTES: [&str; 20] = [
     "captures",
     "dead_on_return",
     "dead_on_unwind",
@@ -26,11 +28,9 @@ const IDLE_ATTRIBUTES: [&str; 22] = [
     "readnone",
     "readonly",
     "returned",
-    "signext",
     "sret",
     "writable",
     "writeonly",
-    "zeroext",
     "noext",
 ];
 
@@ -56,6 +56,12 @@ impl FromStr for Signature {
             if !signature.params().is_empty() && !tokens.accept(",") {
                 return Err(tokens.expected("`,` or an attribute such as `inreg`"));
             }
+            if tokens.accept("...") {
+                return match tokens.peek() {
+                    "" => Ok(signature.with_variadic()),
+                    _ => Err(tokens.expected("nothing after `...`")),
+                };
+            }
             let start = tokens.position();
             let param = tokens.param()?;
             signature
@@ -73,6 +79,10 @@ impl Tokens<'_> {
             let start = self.position();
             param = if self.accept("inreg") {
                 param.with_inreg()
+            } else if self.accept("zeroext") {
+                param.with_extension(Extension::Zero)
+            } else if self.accept("signext") {
+                param.with_extension(Extension::Sign)
             } else if self.accept("byref") {
                 self.pointee(param, Passing::ByRef, start)?
             } else if self.accept("byval") {

@@ -24,6 +24,7 @@ pub struct Signature {
     params: Vec<Param>,
     /// The end of the values, were they laid out one after another.
     size_bytes: u64,
+    is_variadic: bool,
 }
 
 impl Signature {
@@ -50,6 +51,22 @@ impl Signature {
         &self.params
     }
 
+    /// The same parameters, and then `...`.
+    #[must_use]
+    pub fn with_variadic(self) -> Self {
+        Self {
+            is_variadic: true,
+            ..self
+        }
+    }
+
+    /// Whether it ends in `...`.
+    #[doc(alias = "isVarArg")]
+    #[inline]
+    pub const fn is_variadic(&self) -> bool {
+        self.is_variadic
+    }
+
     pub(super) fn push(&mut self, param: Param) -> Result<(), TypeError> {
         param.check()?;
         let start = self
@@ -70,6 +87,11 @@ impl Signature {
 
 impl fmt::Display for Signature {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        Commas(&self.params).fmt(f)
+        Commas(&self.params).fmt(f)?;
+        match (self.is_variadic, self.params.is_empty()) {
+            (false, _) => Ok(()),
+            (true, true) => f.write_str("..."),
+            (true, false) => f.write_str(", ..."),
+        }
     }
 }

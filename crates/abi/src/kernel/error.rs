@@ -10,6 +10,9 @@ use crate::Input;
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message names its fields")]
 pub enum KernelError {
+    /// The signature ends in `...`.
+    #[error("a kernel has no variable arguments")]
+    Variadic,
     /// The input does not come in user SGPRs on this processor.
     #[error("{input} is not a user SGPR on {processor}")]
     #[non_exhaustive]

@@ -64,6 +64,9 @@ impl KernelLayout {
         if processor.is_generic() && version < CodeObjectVersion::V6 {
             return Err(KernelError::GenericProcessor { processor, version });
         }
+        if signature.is_variadic() {
+            return Err(KernelError::Variadic);
+        }
         let params = signature.params();
         options.dynamic_lds |= params
             .iter()

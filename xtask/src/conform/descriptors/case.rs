@@ -123,6 +123,8 @@ impl Case {
         let target = self.entry.target();
         let mut lines = vec![
             format!("kernarg_size {}", self.kernarg_bytes),
+            // The assembler's default flushes them, and the compiler's does not.
+            "float_denorm_mode_32 3".to_owned(),
             format!("group_segment_fixed_size {}", self.lds_bytes),
             format!("private_segment_fixed_size {}", self.scratch_bytes),
             format!("uses_dynamic_stack {}", u8::from(self.dynamic_stack)),

@@ -1,6 +1,6 @@
 //! Random IR constants whose bits are known, so that it shows which piece of a value is where.
 
-use amdgpu_abi::{Part, Type, TypeKind};
+use amdgpu_abi::{Extension, Part, Type, TypeKind};
 use fastrand::Rng;
 
 use crate::conform::ir::bit_width;
@@ -32,7 +32,18 @@ impl Constant {
     pub fn expected_in(&self, part: Part) -> (u32, u32) {
         let piece = self.field(part.offset_bits(), part.bit_width());
         match part.is_widened_float() {
-            false => (piece, u32::MAX >> (32 - part.bit_width())),
+            false => {
+                let (spare, mask) = (
+                    32 - part.bit_width(),
+                    u32::MAX >> (32 - part.extended_bit_width()),
+                );
+                match part.extension() {
+                    Some(Extension::Sign) => {
+                        (((piece << spare) as i32 >> spare) as u32 & mask, mask)
+                    }
+                    _ => (piece, mask),
+                }
+            }
             true if self.halves.contains(&part.offset_bits()) => (widen_half(piece), u32::MAX),
             true => (piece << 16, u32::MAX),
         }

@@ -76,7 +76,7 @@ fn arrival(operand: &str, instruction: &Instruction<'_>, listing: &Listing<'_>) 
     reg.map(|reg| reg.whole().into()).into_iter().collect()
 }
 
-fn tidy(locations: &mut Vec<Location>) {
+pub fn tidy(locations: &mut Vec<Location>) {
     locations.sort_by_key(|location| (location.stack_offset_bytes(), location.as_reg()));
     locations.dedup();
 }

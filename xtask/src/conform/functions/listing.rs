@@ -1,6 +1,6 @@
 //! Runs `llc` as far as instruction selection, and takes its MIR apart.
 
-use amdgpu_abi::Target;
+use amdgpu_abi::{CallingConvention, ScratchMode, Target};
 use anyhow::{Context, Result, ensure};
 
 use crate::llvm;
@@ -26,6 +26,34 @@ pub fn select(ir: &str, target: Target) -> Result<String> {
         &["-stop-after=finalize-isel", "-combiner-store-merging=false"],
         ir,
     )?;
+    ensure!(answer.succeeded, "llc failed: {}\n{ir}", answer.stderr);
+    Ok(answer.text())
+}
+
+/// What `llc` says for code of `convention`: for amdhsa if that is a kernel, and else for PAL or Mesa.
+pub fn llc_for(convention: CallingConvention, options: &[&str], ir: &str) -> Result<llvm::Answer> {
+    let triple = match convention.kind() {
+        kind if kind.is_kernel() => "-mtriple=amdgcn-amd-amdhsa",
+        _ if convention.is_for_mesa() => "-mtriple=amdgcn-mesa-mesa3d",
+        _ => "-mtriple=amdgcn-amd-amdpal",
+    };
+    // These keep a callee's body, and spare AGPRs, from changing what its caller saves.
+    let plain = ["-enable-ipra=false", "-amdgpu-spill-vgpr-to-agpr=false"];
+    // A store that is merged, or split for its alignment, no longer says what it writes.
+    let stores = [
+        "-combiner-store-merging=false",
+        "-mattr=+unaligned-access-mode",
+    ];
+    let mut all = [&[triple][..], &plain, &stores, options].concat();
+    all.extend(
+        (convention.scratch() == ScratchMode::Flat).then_some("-mattr=+enable-flat-scratch"),
+    );
+    llc(convention.target(), &all, ir)
+}
+
+/// The MIR of `ir` after `pass`.
+pub fn mir_after(pass: &str, convention: CallingConvention, ir: &str) -> Result<String> {
+    let answer = llc_for(convention, &[&format!("-stop-after={pass}")], ir)?;
     ensure!(answer.succeeded, "llc failed: {}\n{ir}", answer.stderr);
     Ok(answer.text())
 }

@@ -41,9 +41,13 @@ impl<'a> Machine<'a> {
         let mut machine = Self::default();
         for instruction in listing.instructions() {
             if instruction.opcode == opcode {
-                machine.passed = instruction
-                    .implicit
+                // A shader's return names its registers outright.
+                let named = instruction
+                    .operands
                     .iter()
+                    .filter(|_| opcode == "SI_RETURN_TO_EPILOG");
+                machine.passed = named
+                    .chain(&instruction.implicit)
                     .map(|name| name.parse())
                     .collect::<Result<_, _>>()?;
                 return Ok(machine);

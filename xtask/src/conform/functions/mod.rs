@@ -4,12 +4,17 @@ mod arguments;
 mod calls;
 mod case;
 mod constant;
+pub mod conventions;
 mod flow;
+pub mod frames;
 mod listing;
 mod machine;
 mod mir;
+mod predicates;
 mod registers;
 mod scratch;
+mod tail_calls;
+mod variadics;
 
 use amdgpu_abi::{CodeObjectVersion, Target};
 use anyhow::{Context, Result};
@@ -79,6 +84,19 @@ fn on_each_target(compare: fn(Target) -> Result<(Report, String)>) -> Result<(Re
     let (reports, rows): (Vec<Report>, String) =
         compared.collect::<Result<Vec<_>>>()?.into_iter().unzip();
     Ok((Report::from_iter(reports), rows))
+}
+
+/// Compares so many seeded modules on each target.
+fn seeded_on_each_target(
+    rounds: u64,
+    compare: fn(Target, &mut Rng) -> Result<Report>,
+) -> Result<Report> {
+    let targets = (0..rounds).flat_map(|_| crate::llvm::targets());
+    let modules = Vec::from_iter((0..).zip(targets));
+    let compared = modules.par_iter().map(|&(seed, target)| {
+        compare(target, &mut Rng::with_seed(seed)).with_context(|| format!("on {target}"))
+    });
+    compared.collect::<Result<Vec<_>>>().map(Report::from_iter)
 }
 
 /// Also gives the first function's row for the recorded answers.

@@ -3,20 +3,30 @@
 //! A call's register mask gives the first. For the second, a function reads every register without
 //! writing any: the machine verifier complains of all but the reserved ones.
 
-use amdgpu_abi::{CallingConvention, Reg, RegSet, Target};
+use amdgpu_abi::{CallingConvention, Convention, Reg, RegSet, ScratchMode, Target};
 use amdgpu_regs::{Bank, Generation, Processor, reg};
 use anyhow::{Context, Result, ensure};
+use rayon::prelude::*;
 
-use super::listing::{Listing, llc, number_after};
+use super::listing::{Listing, llc, llc_for, number_after};
 use crate::conform::{Args, Report};
 
-/// The smallest workgroup, so that no occupancy goal takes registers away.
-const CALLER: &str = "declare void @g()
-define void @f() \"amdgpu-flat-work-group-size\"=\"1,1\" {
-  call void @g()
-  ret void
+/// A function that calls its own kind if it can. Its workgroup is the smallest, so that no
+/// occupancy goal takes registers away.
+fn caller(kind: Convention) -> String {
+    let (callee, call) = match kind {
+        _ if kind.is_callable() => (
+            format!("declare {kind} void @g()"),
+            format!("call {kind} void @g()"),
+        ),
+        _ => Default::default(),
+    };
+    format!(
+        "{callee}\ndefine {kind} void @f() \"amdgpu-flat-work-group-size\"=\"1,1\" {{\n  {call}\n  ret void\n}}\n"
+    )
 }
-";
+
+const PRINT_MASK: [&str; 2] = ["-print-after=finalize-isel", "-print-regmask-num-regs=-1"];
 
 const FLAT_SCRATCH_ROOM: &str = "no-room-for-flat-scratch";
 
@@ -31,12 +41,8 @@ pub fn compare(args: &Args) -> Result<Report> {
 }
 
 fn compare_target(target: Target) -> Result<(Report, String)> {
-    let options = [
-        "-print-after=finalize-isel",
-        "-print-regmask-num-regs=-1",
-        "-stop-after=prologepilog",
-    ];
-    let answer = llc(target, &options, CALLER)?;
+    let options = [PRINT_MASK[0], PRINT_MASK[1], "-stop-after=prologepilog"];
+    let answer = llc(target, &options, &caller(Convention::C))?;
     ensure!(answer.succeeded, "llc failed: {}", answer.stderr);
     let (text, ours, mut report) = (
         answer.text(),
@@ -45,19 +51,12 @@ fn compare_target(target: Target) -> Result<(Report, String)> {
     );
     let listing = Listing::all(&text)?.pop().context("no function")?;
 
-    let (_, mask) = answer
-        .stderr
-        .split_once("<regmask")
-        .context("no register mask")?;
-    let mask = mask.split('>').next().unwrap_or_default();
-    let saved = numbered(target).intersection(&regs_named(
-        mask.split_whitespace().filter(|name| !name.contains('_')),
-    ));
+    let saved = kept_by_call(target, &answer.stderr)?;
     report.compare(ours.callee_saved(), saved, || {
         format!("callee-saved registers of {target}")
     });
 
-    let reserved = reserved(target, &listing)?;
+    let reserved = reserved(ours, &listing)?;
     let our_reserved = ours.reserved().intersection(&numbered(target));
     match exception(our_reserved, reserved, target) {
         Some(name) => report.exception(name),
@@ -91,6 +90,67 @@ fn compare_target(target: Target) -> Result<(Report, String)> {
     Ok((report, format!("{target}\t{saved}\t{reserved}\t{step}\n")))
 }
 
+/// The other conventions, and flat scratch as a choice, on a processor of each design.
+pub fn compare_conventions() -> Result<Report> {
+    use Processor::{Gfx90a, Gfx600, Gfx900, Gfx1030, Gfx1100, Gfx1250};
+    let usual = [Gfx600, Gfx900, Gfx90a, Gfx1030, Gfx1100, Gfx1250]
+        .map(|it| CallingConvention::new(it.target()));
+    let flat = usual[3].with_scratch(ScratchMode::Flat)?;
+    let kinds = [
+        Convention::Fast,
+        Convention::Gfx,
+        Convention::Cs,
+        Convention::CsChain,
+    ];
+    let all = usual
+        .into_iter()
+        .chain([flat])
+        .flat_map(|it| kinds.map(|kind| it.with_kind(kind)));
+    let reports = Vec::from_iter(all).into_par_iter().map(compare_convention);
+    reports.collect::<Result<Vec<_>>>().map(Report::from_iter)
+}
+
+fn compare_convention(ours: CallingConvention) -> Result<Report> {
+    let (kind, target, mut report) = (ours.kind(), ours.target(), Report::default());
+    let options = [PRINT_MASK[0], PRINT_MASK[1], "-stop-after=finalize-isel"];
+    let answer = llc_for(ours, &options, &caller(kind))?;
+    ensure!(answer.succeeded, "llc failed: {}", answer.stderr);
+    let text = answer.text();
+    let listing = Listing::all(&text)?.pop().context("no function")?;
+    let about = |what: &str| {
+        format!(
+            "{what} registers of {kind} on {target} with {}",
+            ours.scratch()
+        )
+    };
+    if kind.is_callable() {
+        let saved = kept_by_call(target, &answer.stderr)?;
+        report.compare(ours.callee_saved(), saved, || about("callee-saved"));
+    }
+    // Where LLVM builds a shader's scratch buffer is its own affair.
+    let own_buffer = listing
+        .value("scratchRSrcReg")?
+        .parse::<Reg>()
+        .ok()
+        .filter(|_| kind.is_entry());
+    let theirs = reserved(ours, &listing)? - own_buffer.into_iter().collect();
+    report.compare(ours.reserved() & numbered(target), theirs, || {
+        about("reserved")
+    });
+    Ok(report)
+}
+
+/// The registers in the first register mask of what `llc` printed.
+fn kept_by_call(target: Target, printed: &str) -> Result<RegSet> {
+    let (_, mask) = printed.split_once("<regmask").context("no register mask")?;
+    let names = mask
+        .split('>')
+        .next()
+        .unwrap_or_default()
+        .split_whitespace();
+    Ok(numbered(target) & regs_named(names.filter(|name| !name.contains('_'))))
+}
+
 fn exception(ours: RegSet, llvm: RegSet, target: Target) -> Option<&'static str> {
     match target.processor() {
         Processor::Gfx908 => (ours.with(reg!(v[255])) == llvm).then_some("agpr-copy-register"),
@@ -104,10 +164,11 @@ fn exception(ours: RegSet, llvm: RegSet, target: Target) -> Option<&'static str>
     }
 }
 
-fn reserved(target: Target, listing: &Listing<'_>) -> Result<RegSet> {
+fn reserved(convention: CallingConvention, listing: &Listing<'_>) -> Result<RegSet> {
+    let target = convention.target();
     let mut text = format!(
         "--- |\n  {}\n...\n---\nname: f\ntracksRegLiveness: true\n",
-        CALLER.replace('\n', "\n  ")
+        caller(convention.kind()).replace('\n', "\n  ")
     );
     text += "machineFunctionInfo:\n";
     for key in ["scratchRSrcReg", "frameOffsetReg", "stackPtrOffsetReg"] {
@@ -119,7 +180,7 @@ fn reserved(target: Target, listing: &Listing<'_>) -> Result<RegSet> {
             .iter()
             .map(|reg| format!("    S_NOP 0, implicit {}\n", reg.mir())),
     );
-    let complaints = llc(target, &["-x", "mir", "-run-pass=none"], &text)?.stderr;
+    let complaints = llc_for(convention, &["-x", "mir", "-run-pass=none"], &text)?.stderr;
     let free = regs_named(
         complaints
             .lines()
