@@ -36,6 +36,41 @@ fn waits_are_inserted_and_a_kernel_without_them_is_refused() {
     assert_eq!(allowed.unwrap().len(), 3);
 }
 
+#[test]
+fn memory_that_the_kernel_does_not_have_is_refused() {
+    let (v, s) = (reg!(v[0]), reg!(s[20]));
+    let broken = |mut k: KernelBuilder,
+                  access: &dyn Fn(&mut KernelBuilder) -> Result<(), BuildError>| {
+        access(&mut k).and_then(|()| emit!(k, s_endpgm;)).unwrap();
+        match k.finish() {
+            Err(BuildError::Faulty { findings, .. }) => Some(findings[0].rule().name()),
+            other => other.map(|_| None).unwrap(),
+        }
+    };
+    for processor in ["gfx900", "gfx942", "gfx1030", "gfx1200"] {
+        let k = || builder(processor);
+        let lds = |k: &mut KernelBuilder| emit!(k, ds_write_b32 v, v;);
+        assert_eq!(broken(k(), &lds), Some("lds-unallocated"));
+        assert_eq!(broken(k().with_lds_bytes(4096), &lds), None);
+        let dynamic = builder_with(target(processor), "ptr addrspace(3)", Needs::empty());
+        assert_eq!(broken(dynamic, &lds), None);
+
+        let scratch = |k: &mut KernelBuilder| emit!(k, scratch_store_dword v, v, Operand::OFF;);
+        assert_eq!(broken(k(), &scratch), Some("scratch-unallocated"));
+        assert_eq!(broken(k().with_scratch_bytes(4096), &scratch), None);
+
+        let kernarg = k().input(Input::KernargSegmentPtr).unwrap();
+        assert_eq!(
+            broken(k(), &|k| emit!(k, s_load_dword s, kernarg, 4;)),
+            None
+        );
+        assert_eq!(
+            broken(k(), &|k| emit!(k, s_load_dword s, kernarg, 64;)),
+            Some("kernarg-overrun")
+        );
+    }
+}
+
 /// `llc` gives every kernel `.amdhsa_float_denorm_mode_32 3`, and a prefetch of its code's size in
 /// units of 128 bytes: at most 63 on gfx11, and 255 from gfx12 on.
 #[test]

@@ -108,7 +108,7 @@ fn whatever_is_built_with_insertion_lints_clean_and_keeps_its_instructions() {
 
             let work = |kernel| {
                 let is_added = |line: &String| {
-                    ["s_wait", "s_nop", "v_nop", "s_cbranch"]
+                    ["s_wait", "s_nop", "v_nop", "s_mov_b32 null", "s_cbranch"]
                         .iter()
                         .any(|it| line.starts_with(it))
                 };

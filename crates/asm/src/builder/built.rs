@@ -91,8 +91,10 @@ impl BuiltKernel {
     }
 
     /// `program` with what the layout knows and the descriptor does not.
-    pub(super) fn informed(program: Program, _layout: &KernelLayout) -> Program {
+    pub(super) fn informed(program: Program, layout: &KernelLayout) -> Program {
         program
+            .with_dynamic_lds(layout.uses_dynamic_lds())
+            .with_kernarg_bytes(layout.kernarg_bytes())
     }
 
     /// What the rules of `gfxq lint` find in the code, such as a missing wait or a register never set.

@@ -22,7 +22,7 @@ impl Module {
             if body.entries().is_empty() {
                 continue;
             }
-            let mended = body.mend_with(|_, program| program.edits());
+            let mended = body.mend_with(|_, program| program.edits_for(options.least));
             let (_, mut mends) = mended.map_err(|error| self.explain(section, error))?;
             if options.trims {
                 mends.append(&mut self.trim_nops(section)?);

@@ -60,6 +60,7 @@ struct Sweep<'a> {
     section: &'a RawSection<'a>,
     /// The start of each function and variable, with its decoder if that is a kernel's.
     pieces: BTreeMap<u64, Option<Decoder>>,
+    variables: HashSet<u64>,
     usual: Decoder,
     dwords: Vec<Dword>,
     unvisited: Vec<(u64, Decoder)>,
@@ -78,6 +79,7 @@ pub(super) fn sweep(image: &Image<'_>, index: usize) -> Result<Swept, NotModelle
         image,
         section,
         pieces: BTreeMap::from([(section.header.address, None)]),
+        variables: HashSet::default(),
         usual: Decoder::new(first.unwrap_or(Target::new(image.target_id)))?,
         dwords: vec![Dword::Unseen; section.bytes.len() / 4],
         unvisited: Vec::new(),
@@ -108,7 +110,8 @@ impl Sweep<'_> {
             match symbol.attributes.kind {
                 SymbolKind::Function => self.unvisited.push((address, self.usual)),
                 SymbolKind::Data => {
-                    let end = address.saturating_add(symbol.attributes.size_bytes);
+                    let end = address.saturating_add(symbol.attributes.size_bytes.max(1));
+                    self.variables.insert(address);
                     self.mark_data(address..end.min(self.section.end()));
                 }
                 _ => continue,
@@ -357,7 +360,9 @@ impl Sweep<'_> {
             {
                 end = data;
             }
-            self.take_if_code(address..end);
+            if !self.variables.contains(&piece.start) {
+                self.take_if_code(address..end);
+            }
             slot += unseen;
         }
     }

@@ -58,7 +58,7 @@ impl Module {
                 let pinned =
                     Vec::from_iter(pinned.iter().filter(|it| it.start < end && start < it.end));
                 let mut own = match entry.descriptor {
-                    Some(_) => layout.program(entry)?.edits(),
+                    Some(_) => layout.program(entry)?.trimming_edits(),
                     None => Vec::new(),
                 };
                 own.retain(|it| {

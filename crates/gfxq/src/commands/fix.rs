@@ -166,7 +166,8 @@ fn report(
 ) -> io::Result<()> {
     let mut function = None;
     for fix in fixes {
-        let (rule, hazard) = (fix.rule().map(|it| it.name()), None);
+        let rule = fix.rule().map(|it| it.name());
+        let hazard = fix.edit().and_then(|it| it.hazard()).map(|it| it.name());
         if as_json {
             let json = JsonFix {
                 file: fix.place().map_or(file, |it| it.path()),

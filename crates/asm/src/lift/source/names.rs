@@ -148,10 +148,9 @@ impl Names {
             .variables
             .range(..=(spot.section, offset))
             .next_back()?;
-        let is_inside = section == spot.section
-            && offset - start < module.symbols[index].attributes.size_bytes
-            && module.symbols[index].end.is_none();
-        is_inside.then_some((index, (offset - start) as i64))
+        let (symbol, past) = (&module.symbols[index], offset.wrapping_sub(start));
+        let is_inside = section == spot.section && past < symbol.attributes.size_bytes;
+        (is_inside && symbol.end.is_none()).then_some((index, past as i64))
     }
 
     /// What stands for `to` in an expression, and the bytes past that.

@@ -87,7 +87,9 @@ impl Finish<'_> {
 
     fn lay_out_body(&mut self, gathered: &mut Gathered) {
         let outcome = match self.options.fixes {
-            Some(_) => gathered.body.mend(),
+            Some(least) => gathered
+                .body
+                .mend_with(|_, program| program.edits_for(least)),
             None => gathered.body.lay_out().map(|layout| (layout, Vec::new())),
         };
         let (layout, mends) = match outcome {

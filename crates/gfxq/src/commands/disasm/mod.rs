@@ -4,6 +4,7 @@ mod json;
 mod line;
 mod listing;
 mod sheet;
+mod source;
 mod text;
 
 use std::io::{self, Read};
@@ -23,6 +24,9 @@ use sheet::Sheet;
 pub struct Args {
     #[command(flatten)]
     selection: Selection,
+    /// Print one code object as assembly that `gfxq asm` and llvm-mc take
+    #[arg(long, conflicts_with_all = ["raw", "kernel", "wave"])]
+    source: bool,
     /// Each PATH holds only instructions, for the processor that -t names; - is standard input
     #[arg(long, requires = "target", conflicts_with = "kernel")]
     raw: bool,
@@ -40,6 +44,13 @@ struct Printer {
 }
 
 pub fn run(args: &Args, output: &mut Output) -> anyhow::Result<()> {
+    if args.source {
+        ensure!(
+            !output.wants_json(),
+            "--source prints assembly, and no JSON"
+        );
+        return source::run(&args.selection, output);
+    }
     let mut printer = Printer::default();
     let Some(id) = args.selection.target().filter(|_| args.raw) else {
         ensure!(
