@@ -226,3 +226,19 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_comment_may_follow_any_expression() {
+    for comment in ["// c", "//c", "; c", "/* c */", "/* c */ // d"] {
+        for line in [
+            ".long 1+(2)",
+            ".long max(1, 2)*-3",
+            ".org .+(2*2)",
+            "s_mov_b32 s0, 1+2",
+            "ds_write_b32 v0, v[1+1] offset:2*4",
+        ] {
+            let code = |text: &str| dwords(&assembler("gfx900"), text);
+            assert_eq!(code(&format!("{line} {comment}")), code(line), "{line}");
+        }
+    }
+}

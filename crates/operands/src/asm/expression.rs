@@ -147,9 +147,9 @@ impl Cursor<'_> {
         loop {
             let end = self.position;
             let start = self.token_start();
-            let Some((operator, len, binding)) =
-                operator(self.bytes()).filter(|next| next.2 > precedence)
-            else {
+            // The `/` that starts a comment divides nothing.
+            let next = self.peek().and_then(|_| operator(self.bytes()));
+            let Some((operator, len, binding)) = next.filter(|next| next.2 > precedence) else {
                 self.position = end;
                 return if precedence == 0 {
                     self.specified(left)
