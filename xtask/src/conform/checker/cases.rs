@@ -50,10 +50,9 @@ pub fn examples(targets: &[Target]) -> Vec<Half> {
 }
 
 pub fn on(target: Target, examples: &[Half]) -> Vec<Case> {
-    let seed = target.processor() as u64 * 100 + u64::from(target.wave_size().lanes());
     let mut lines = Lines {
         target,
-        rng: Rng::with_seed(seed),
+        rng: crate::random::for_target(target),
         lines: Vec::new(),
     };
     lines.singles();

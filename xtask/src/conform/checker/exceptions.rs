@@ -2,7 +2,7 @@
 
 use amdgpu_operands::InstructionEncoding::*;
 use amdgpu_operands::{
-    Immediate, InstructionSignature, Modifier, ModifierKind, Number, Operand, OperandRole,
+    Holds, Immediate, InstructionSignature, Modifier, ModifierKind, Number, Operand, OperandRole,
     OperandSlot, OperandValue, Place, Report, Rule, SourceModifiers, Special, ValueType, Verdict,
     Violation, VopdFamily,
 };
@@ -39,6 +39,16 @@ fn is_forced_literal(operand: Operand) -> bool {
 
 fn has_type(slot: &OperandSlot, ty: ValueType) -> bool {
     slot.operand_type().is_some_and(|it| it.value_type() == ty)
+}
+
+/// Whether `operand` is a float, or an integer with bits outside the slot's field.
+fn overflows_field(slot: &OperandSlot, operand: Operand) -> bool {
+    let bits = match slot.holds() {
+        Holds::Field { bits, .. } => bits,
+        Holds::Branch => 16,
+        _ => return false,
+    };
+    immediate(operand).is_some() && integer(operand).is_none_or(|value| value >> bits != 0)
 }
 
 /// In how many operands an image is given its address.
@@ -182,7 +192,7 @@ impl Disagreement<'_> {
             .any(|stem| mnemonic.starts_with(stem));
         let is_scale = matches!(slot.role(), OperandRole::ScaleSrc0 | OperandRole::ScaleSrc1);
         Some(match rule {
-            Rule::Constant if slot.operand_type().is_none() && mnemonic.starts_with("s_") => {
+            Rule::Constant if mnemonic.starts_with("s_") && overflows_field(slot, operand) => {
                 "field-truncated"
             }
             Rule::Constant if is_f16_parsed_as_integer(half, slot, operand) => {

@@ -62,9 +62,9 @@ fn compare_on(processor: Processor) -> Result<Report> {
         let (ours, answer) = (assemble(line, target), answer.map(|it| (it.bytes, it.text)));
         match (&ours, &answer) {
             (Ok(inst), Ok((bytes, text)))
-                if inst.bytes() == bytes && exceptions::printed(text).is_some() =>
+                if inst.bytes() == bytes && exceptions::printed(inst, text).is_some() =>
             {
-                exceptions::printed(text)
+                exceptions::printed(inst, text)
                     .into_iter()
                     .for_each(|name| report.exception(name))
             }

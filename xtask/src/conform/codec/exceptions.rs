@@ -3,10 +3,12 @@
 use std::ops::Range;
 
 use amdgpu_codec::{DecodeError, Inst, ModifierKind, Opcode, Operand, OperandValue, Operation};
-use amdgpu_operands::{InstructionEncoding, OperandSlot, SourceModifiers, ValueType};
+use amdgpu_operands::{InstructionEncoding, OperandRole, OperandSlot, SourceModifiers, ValueType};
 use amdgpu_regs::{Bank, Reg, Special};
 use amdgpu_targets::{Features, Generation, Target};
 use xtask_tables::opcodes::reference::{Answer, Sample};
+
+use super::refusals::{Refusal, operand_spans};
 
 pub fn has_decoder(target: Target) -> bool {
     target.generation() >= Generation::Gfx8
@@ -16,9 +18,56 @@ pub fn uncovered(sample: &Sample) -> Option<&'static str> {
     (!sample.assembles).then_some("decodes-absent-opcode")
 }
 
-pub fn printed(text: &str) -> Option<&'static str> {
-    text.contains("/* invalid inst")
-        .then_some("delay-without-name")
+/// LLVM has a remark for each field of `s_delay_alu` whose value has no name, and for no other.
+pub fn printed(inst: &Inst, text: &str) -> Option<&'static str> {
+    let is_delay = inst.opcode().operation() == Some(Operation::DelayAlu);
+    let bits = inst.operands().next().filter(|_| is_delay)?.integer()?;
+    let unnamed = [
+        ("instid0", bits & 15 > 11),
+        ("instskip", bits >> 4 & 7 > 5),
+        ("instid1", bits >> 7 & 15 > 11),
+    ];
+    let is_remarked = |field| text.contains(&format!("{field}(/* invalid"));
+    let is_exact = unnamed
+        .iter()
+        .all(|&(field, lacks_name)| is_remarked(field) == lacks_name);
+    (is_exact && text.contains("/*")).then_some("delay-without-name")
+}
+
+/// Whether a narrow matrix would pass the last register if it had the widest format.
+fn is_near_the_top(inst: &Inst) -> bool {
+    let widest = if inst.target().has(Features::GFX1250_INSTS) {
+        16
+    } else {
+        8
+    };
+    let matrices =
+        [OperandRole::Src0, OperandRole::Src1].map(|role| inst.operand_for(role)?.reg()?.index());
+    inst.opcode().operation() == Some(Operation::MixedFormatProduct)
+        && matrices
+            .into_iter()
+            .flatten()
+            .any(|first| first + widest > 256)
+}
+
+/// Whether LLVM prints what we do, but for a wider tuple with a remark in place of the triple.
+fn widens_ttmp_triple(inst: &Inst, text: &str) -> bool {
+    let ours = inst.to_string();
+    let (our_spans, their_spans) = (operand_spans(&ours), operand_spans(text));
+    let is_alike = |((operand, one), other): ((Operand, &Range<usize>), &Range<usize>)| {
+        operand.reg().is_some_and(is_ttmp_triple) || ours[one.clone()] == text[other.clone()]
+    };
+    has_ttmp_triple(inst)
+        && our_spans.len() == their_spans.len()
+        && inst
+            .operands()
+            .zip(&our_spans)
+            .zip(&their_spans)
+            .all(is_alike)
+}
+
+fn is_ttmp_triple(reg: Reg) -> bool {
+    reg.bank() == Bank::Ttmp && reg.dwords() == 3
 }
 
 fn has_type(inst: &Inst, ty: ValueType) -> bool {
@@ -31,9 +80,7 @@ fn has_type(inst: &Inst, ty: ValueType) -> bool {
 }
 
 fn has_ttmp_triple(inst: &Inst) -> bool {
-    inst.operands()
-        .filter_map(Operand::reg)
-        .any(|reg| reg.bank() == Bank::Ttmp && reg.dwords() == 3)
+    inst.operands().filter_map(Operand::reg).any(is_ttmp_triple)
 }
 
 fn is_extended_constant(operand: Operand) -> bool {
@@ -54,7 +101,7 @@ fn shares_a_vgpr(inst: &Inst) -> bool {
             .filter(move |(index, _)| range.contains(index));
         named.filter_map(|(index, it)| {
             Some((
-                inst.slot(index)?.name(),
+                inst.slot(index)?.role(),
                 it.reg().filter(|it| it.is_vector())?,
             ))
         })
@@ -103,8 +150,11 @@ pub fn assembled(inst: &Inst, answer: &Result<Answer, String>) -> Option<&'stati
 }
 
 /// In how many bits an answer differs from `bytes`; in all, if there is none of their length.
-fn distance(answer: &Option<Answer>, bytes: &[u8]) -> u32 {
-    let alike = answer.as_ref().filter(|it| it.bytes.len() == bytes.len());
+fn distance(answer: &Result<Answer, String>, bytes: &[u8]) -> u32 {
+    let alike = answer
+        .as_ref()
+        .ok()
+        .filter(|it| it.bytes.len() == bytes.len());
     alike.map_or(u32::MAX, |it| {
         it.bytes
             .iter()
@@ -118,11 +168,11 @@ fn distance(answer: &Option<Answer>, bytes: &[u8]) -> u32 {
 pub fn decoded(
     ours: &Result<Inst, DecodeError>,
     theirs: Option<&Answer>,
-    reassembled: [Option<Answer>; 2],
+    reassembled: [Result<Answer, String>; 2],
+    target: Target,
 ) -> Option<&'static str> {
     let Some(answer) = theirs else {
         let inst = ours.as_ref().ok()?;
-        let is_mixed = inst.opcode().operation() == Some(Operation::MixedFormatProduct);
         let has_value = inst
             .operands()
             .filter_map(Operand::reg)
@@ -135,7 +185,7 @@ pub fn decoded(
                     .any(|it| it.reg() == Some(Special::FlatScratchBaseHi.reg()));
         return has_ttmp_triple(inst)
             .then_some("ttmp-triple")
-            .or(is_mixed.then_some("f8f6f4-near-the-top"))
+            .or(is_near_the_top(inst).then_some("f8f6f4-near-the-top"))
             .or((has_value && is_assembled).then_some("wide-value-not-decoded"));
     };
     let [from_ours, from_theirs] = reassembled.each_ref().map(|it| distance(it, &answer.bytes));
@@ -144,11 +194,11 @@ pub fn decoded(
         .any(|name| (5..8).any(|format| answer.text.contains(&format!("{name}:{format}"))));
     match ours {
         _ if answer.text.contains("f8f6f4") && has_unknown_format => Some("f8f6f4-unknown-format"),
-        Ok(_) if printed(&answer.text).is_some() => printed(&answer.text),
+        Ok(inst) if answer.text.contains("/* invalid inst") => printed(inst, &answer.text),
         Ok(inst) if inst.size_bytes() == 16 && answer.text.contains("_ld_scale") => {
-            Some("f8f6f4-near-the-top")
+            is_near_the_top(inst).then_some("f8f6f4-near-the-top")
         }
-        Ok(inst) if has_ttmp_triple(inst) => Some("ttmp-triple"),
+        Ok(inst) if widens_ttmp_triple(inst, &answer.text) => Some("ttmp-triple"),
         Ok(inst)
             if inst.modifier(ModifierKind::Dpp8) == Some(255)
                 && answer.bytes.len() == inst.size_bytes() + 4 =>
@@ -169,13 +219,12 @@ pub fn decoded(
             || from_ours == u32::MAX && is_misprinted(inst)
             || answer.text.replace("  ", " ") == inst.to_string() && inst.operands().count() == 0)
             .then_some("misprinted"),
-        Err(_) if answer.text.contains("/*") => Some("decodes-with-complaint"),
-        Err(_) if from_theirs != 0 => Some("decodes-to-other-bytes"),
-        Err(DecodeError::Operand { code: 128..256, .. }) if answer.text.contains("src_") => {
-            Some("read-only-value-as-register")
+        Err(error) => Refusal {
+            target,
+            printed: answer,
+            reassembled: &reassembled[1],
         }
-        Err(_) if answer.text.contains("_ld_scale") => Some("scale-prefix-alone"),
-        Err(_) => None,
+        .exception(error),
     }
 }
 

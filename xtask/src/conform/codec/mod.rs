@@ -6,6 +6,7 @@ mod coverage;
 mod descriptions;
 mod exceptions;
 pub mod random;
+mod refusals;
 pub mod shipped;
 
 use std::fmt::Write;
@@ -14,7 +15,6 @@ use amdgpu_codec::{Decoder, Inst, Opcode};
 use amdgpu_operands::asm::LineChecker;
 use amdgpu_targets::Target;
 use anyhow::Result;
-use fastrand::Rng;
 use rayon::prelude::*;
 use xtask_tables::opcodes::reference::{self, Answer, hex};
 
@@ -93,8 +93,7 @@ pub fn assemble(line: &str, target: Target) -> Result<Inst, String> {
 impl Comparison<'_> {
     fn run(&mut self, count: usize) -> Result<()> {
         let target = self.target;
-        let mut rng =
-            Rng::with_seed(target.processor() as u64 * 100 + u64::from(target.wave_size().lanes()));
+        let mut rng = crate::random::for_target(target);
         // The second wave size changes only the opcodes that have a lane mask, or that it alone has.
         let default = target.processor().target();
         let differs = |it: &Opcode| {
@@ -183,7 +182,7 @@ impl Comparison<'_> {
                     // LLVM has no disassembler for gfx6 and gfx7, but its assembler prints too.
                     if !exceptions::has_decoder(self.target) && answer.text != inst.to_string() {
                         self.differ(
-                            exceptions::printed(&answer.text),
+                            exceptions::printed(inst, &answer.text),
                             format!("print\t{inst}\t{}", answer.text),
                         );
                     }
@@ -261,7 +260,8 @@ impl Comparison<'_> {
             let exception = exceptions::decoded(
                 &ours[index],
                 theirs[index].as_ref(),
-                [from_ours.ok(), from_theirs.ok()],
+                [from_ours, from_theirs],
+                self.target,
             );
             self.differ(
                 exception,

@@ -184,7 +184,7 @@ pub fn compare(
             layout.read(answer),
         );
         if ours != llvm
-            && let Some(name) = exceptions::name(immediate, layout.ty, [&ours, &llvm], target)
+            && let Some(name) = exceptions::name(immediate, layout.ty, room, [&ours, &llvm], target)
         {
             report.exception(name);
             continue;
