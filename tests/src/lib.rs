@@ -36,6 +36,8 @@ mod manual {
     mod kernels {}
     #[doc = include_str!("../../docs/analysis.md")]
     mod analysis {}
+    #[doc = include_str!("../../docs/rules.md")]
+    mod rules {}
     #[doc = include_str!("../../docs/lint.md")]
     mod lint {}
     #[doc = include_str!("../../docs/objects.md")]

@@ -141,18 +141,23 @@ impl Output {
 
     /// Prints rows under a heading, each column as wide as its widest cell.
     pub fn table(&mut self, heading: &[&str], rows: &[Vec<String>]) -> io::Result<()> {
-        let heading: Vec<String> = heading.iter().map(|&cell| cell.to_owned()).collect();
-        let mut widths = vec![0; heading.len()];
-        for row in rows.iter().chain([&heading]) {
-            for (width, cell) in widths.iter_mut().zip(row) {
-                *width = cell.chars().count().max(*width);
-            }
-        }
-        let style = self.style(HEADING);
-        writeln!(self, "{style}{}{style:#}", padded(&heading, &widths))?;
-        rows.iter()
-            .try_for_each(|row| writeln!(self, "{}", padded(row, &widths)))
+        let (lines, style) = (aligned(heading, rows), self.style(HEADING));
+        let styles = std::iter::once(style).chain(std::iter::repeat(Style::new()));
+        (lines.zip(styles)).try_for_each(|(line, style)| writeln!(self, "{style}{line}{style:#}"))
     }
+}
+
+/// The lines of a table, the heading first.
+pub fn aligned(heading: &[&str], rows: &[Vec<String>]) -> impl Iterator<Item = String> {
+    let heading: Vec<String> = heading.iter().map(|&cell| cell.to_owned()).collect();
+    let mut widths = vec![0; heading.len()];
+    for row in rows.iter().chain([&heading]) {
+        for (width, cell) in widths.iter_mut().zip(row) {
+            *width = cell.chars().count().max(*width);
+        }
+    }
+    std::iter::once(padded(&heading, &widths))
+        .chain(rows.iter().map(move |row| padded(row, &widths)))
 }
 
 fn padded(row: &[String], widths: &[usize]) -> String {

@@ -28,6 +28,7 @@ pub struct Kernel<'a> {
     pub(crate) symbol_value: u64,
     pub(crate) descriptor_location: Option<Location>,
     pub(crate) is_exported: bool,
+    pub(crate) is_wave_size_assumed: bool,
     pub(crate) origin: Origin,
     /// The VGPRs and AGPRs that a shader's code names.
     pub(crate) named: [u32; 2],
@@ -122,6 +123,7 @@ impl<'a> Kernel<'a> {
             symbol_value,
             descriptor_location: symbol.map(|symbol| symbol.location),
             is_exported: symbol.is_some_and(|symbol| symbol.is_exported),
+            is_wave_size_assumed: false,
             origin: Origin::Descriptor,
             named: [0; 2],
             home,
@@ -146,6 +148,7 @@ impl<'a> Kernel<'a> {
             symbol_value: 0,
             descriptor_location: None,
             is_exported: false,
+            is_wave_size_assumed: false,
             origin,
             named: [0; 2],
             home,
@@ -168,6 +171,12 @@ impl<'a> Kernel<'a> {
     /// [`usage`](Self::usage) has those that the code names, with the feature `analysis`.
     pub fn is_shader(&self) -> bool {
         self.origin != Origin::Descriptor
+    }
+
+    /// Whether it is a shader whose wave size neither its object nor its code shows, on a processor
+    /// that has two. [`CodeObject::with_wave_size`] can then give it.
+    pub fn is_wave_size_assumed(&self) -> bool {
+        self.is_wave_size_assumed
     }
 
     /// The name, mangled if it is C++.

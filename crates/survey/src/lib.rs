@@ -20,6 +20,7 @@ mod diff;
 mod lint;
 mod measure;
 mod names;
+mod peak;
 mod resources;
 mod scan;
 
@@ -27,6 +28,7 @@ pub use diff::{Build, Change, Comparison, Figure, Figures};
 pub use lint::{Baseline, BaselineError, Kind, Linted, Place, Record, Summary};
 pub use measure::Measure;
 pub use names::{Pattern, demangled};
+pub use peak::{Held, NextStep, Peak};
 pub use resources::Resources;
 pub use scan::{
     Cause, Contents, Coverage, Found, Outcome, Progress, Silence, Survey, SurveyError, Unreadable,

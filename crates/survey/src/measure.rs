@@ -26,8 +26,7 @@ pub struct Measure {
     pub peak_address: Option<u64>,
     /// Waves per SIMD, if the kernel fits the processor.
     pub occupancy: Option<u32>,
-    /// The same with only the live registers allocated. Where the peaks are not `exact`, the code
-    /// that was not read may need any number, so there is no such figure.
+    /// The same with only the live registers allocated. If some code was not read, no gain is claimed.
     pub occupancy_at_peak: Option<u32>,
     pub exact: bool,
 }
@@ -41,7 +40,6 @@ impl Measure {
         let is_stated = kernel.is_shader() && kernel.metadata().and_then(Metadata::vgprs).is_some();
         let allocated =
             |bank, stated: Option<u32>| pressure.allocated(bank).or(stated.filter(|_| is_stated));
-        let exact = pressure.is_exact() && pressure.peak_address().is_some();
         Self {
             file: file.to_owned(),
             target: kernel.target().id().to_string(),
@@ -57,8 +55,8 @@ impl Measure {
             peak_sgprs: pressure.peak(Bank::Sgpr),
             peak_address: pressure.peak_address(),
             occupancy: waves(usage),
-            occupancy_at_peak: waves(pressure.at_peak(usage)).filter(|_| exact),
-            exact,
+            occupancy_at_peak: waves(pressure.at_peak(usage)),
+            exact: pressure.is_exact(),
         }
     }
 }

@@ -110,7 +110,7 @@ fn a_file_of_another_kind_is_named() {
         .windows(11)
         .rposition(|it| it == b".hip_fatbin")
         .unwrap();
-    host[name + 1] = b'z';
+    host[name + 1..][..3].copy_from_slice(b"xyz");
     let files: [(&[u8], &str); 6] = [
         (b"", "the file is empty"),
         (b"text\n", "neither an ELF file nor an offload bundle"),
@@ -134,7 +134,7 @@ fn what_is_not_supported_is_named_and_hides_nothing() {
         (8, 1, "code object version 3 is not supported"),
         (8, 0, "code object version 2 is not supported"),
         (8, 5, "code object version 7 is not supported"),
-        (7, 65, "OS ABI 65 is not supported"),
+        (7, 3, "OS ABI 3 is not supported"),
         (4, 1, "ELF class 1 is not supported"),
     ] {
         let sound = fixture("gemm-gfx942.co");
@@ -159,5 +159,47 @@ fn what_is_not_supported_is_named_and_hides_nothing() {
     ] {
         let file = [wrap(version, method, 1, b"?"), bundle("gemm-gfx942.co")].concat();
         assert_contents(&file, &[message, "gemm"]);
+    }
+}
+
+#[test]
+fn no_wrong_byte_in_what_marks_a_container_hides_its_kernels_in_silence() {
+    let in_name = |file: &str, name: &[u8]| {
+        let start = fixture(file)
+            .windows(name.len())
+            .rposition(|it| it == name)
+            .unwrap();
+        start..start + name.len()
+    };
+    let zlib = compressed(2, ZLIB, &bundle("gemm-gfx942.co"));
+    for (file, marks) in [
+        (fixture("gemm-gfx942.co"), 0..4),
+        (fixture("gemm-gfx942.co"), 18..20),
+        (fixture("shaders-amdpal.o"), 0..4),
+        (fixture("libdemo.so"), 0..4),
+        (fixture("libdemo.so"), in_name("libdemo.so", b".hip_fatbin")),
+        (
+            fixture("libopenmp.so"),
+            in_name("libopenmp.so", b".llvm.offloading"),
+        ),
+        (
+            fixture("rocm/lib/libdemo.so"),
+            in_name("rocm/lib/libdemo.so", b".rocm_kpack_ref"),
+        ),
+        (fixture("demo.hipfb"), 0..24),
+        (fixture("demo-compressed.hipfb"), 0..4),
+        (zlib, 0..4),
+        (fixture("two.offload"), 0..4),
+        (fixture("libdemo.a"), 0..8),
+        (fixture("rocm/.kpack/demo_gfx1100.kpack"), 0..4),
+    ] {
+        for at in marks {
+            let found = contents(&patched(file.clone(), at, b"?"));
+            assert!(
+                found[0].starts_with("damaged"),
+                "byte {at} of {}: {found:?}",
+                file.len()
+            );
+        }
     }
 }

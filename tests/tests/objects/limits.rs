@@ -33,6 +33,15 @@ fn unpacked_size() {
 }
 
 #[test]
+fn small_bundles_share_what_one_may_unpack_to() {
+    let free = limits::UNPACKED_BYTES_AT_ANY_RATIO;
+    let one = wrap(3, ZSTD, free, &compress(ZSTD, b"small"));
+    let limit = free + 2 * one.len() as u64 * limits::UNPACKED_RATIO;
+    let message = over("unpacked bytes for a file of its size", 2 * free, limit);
+    assert_contents(&one.repeat(1000), &["that it declares", &message]);
+}
+
+#[test]
 fn a_stream_may_not_outgrow_its_declared_size() {
     let plain = bundle("gemm-gfx942.co");
     for (version, method) in compressed_forms() {

@@ -1,8 +1,8 @@
-//! Each lint rule has a fixture that trips it, and a line in the manual.
+//! Each lint rule has a fixture that trips it.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use amdgpu_object::{CodeObject, Finding, Severity};
+use amdgpu_object::{CodeObject, Finding, ObjectRule, Severity};
 
 use crate::build::with_descriptor;
 use crate::{fixture, kernel};
@@ -11,9 +11,8 @@ use crate::{fixture, kernel};
 const VALUES: &str = include_str!("lint.tsv");
 
 fn rules() -> BTreeSet<&'static str> {
-    let all = BTreeSet::from_iter(amdgpu_object::lint_rules());
-    let code = amdgpu_analysis::Rule::iter().map(|rule| rule.name());
-    &all - &BTreeSet::from_iter(code.chain(crate::loader::RULES))
+    let rules = ObjectRule::iter().filter(|it| it.group() != "Loading");
+    rules.map(ObjectRule::name).collect()
 }
 
 fn lint(name: &str) -> Vec<(String, Vec<Finding>)> {
@@ -76,30 +75,6 @@ fn each_finding_shows_its_values() {
             );
         }
     }
-}
-
-#[test]
-fn the_manual_lists_each_rule_with_its_severity() {
-    let (_, section) = include_str!("../../../docs/lint.md")
-        .split_once("## Rules for descriptors and metadata")
-        .unwrap();
-    let rows = section
-        .split("\n#")
-        .next()
-        .unwrap()
-        .lines()
-        .filter(|line| line.starts_with("| `"));
-    let listed = rows.map(|row| {
-        let cells: Vec<_> = row
-            .split('|')
-            .map(|it| it.trim_matches([' ', '`']))
-            .collect();
-        (cells[1], cells[2].to_owned())
-    });
-    let found = tripped()
-        .into_values()
-        .map(|it| (it.rule(), it.severity().to_string()));
-    assert_eq!(BTreeSet::from_iter(listed), BTreeSet::from_iter(found));
 }
 
 #[test]

@@ -5,15 +5,6 @@ use amdgpu_object::{CodeObject, Severity};
 use crate::build::{patched, with_descriptor};
 use crate::{fixture, kernel};
 
-pub const RULES: [&str; 6] = [
-    "code-not-executable",
-    "entry-outside-code",
-    "generic-version",
-    "metadata-target",
-    "no-program-headers",
-    "undefined-symbol",
-];
-
 const MACHINE: usize = 48;
 const GENERIC_VERSION: usize = 51;
 const PROGRAM_HEADER_COUNT: usize = 56;
@@ -128,5 +119,28 @@ fn a_generic_processor_needs_a_version() {
 fn a_symbol_that_a_relocation_needs_must_be_defined() {
     for name in ["calls.co", "calls-no-sections.co"] {
         assert_one_error(&fixture(name), "undefined-symbol", "`outside`");
+    }
+}
+
+#[test]
+fn a_descriptor_must_be_exported() {
+    for name in ["demo-gfx942.co", "demo-gfx90a.o"] {
+        let file = fixture(name);
+        let symbols = CodeObject::parse(&file).unwrap().symbols().unwrap();
+        let symbol = symbols.iter().find(|it| it.name() == "saxpy.kd").unwrap();
+        let value_and_size = [symbol.value(), 64].map(u64::to_le_bytes);
+        let entries = (8..file.len())
+            .step_by(8)
+            .filter(|&at| file[at..].starts_with(value_and_size.as_flattened()));
+        // Four bytes before a symbol's value are its binding and type, and then its visibility.
+        let entries = Vec::from_iter(entries.map(|at| at - 4).filter(|&at| file[at] == 0x11));
+        for local_or_hidden in [[0x01, 0], [0x11, 2]] {
+            let hide = |file, &at| patched(file, at, &local_or_hidden);
+            assert_one_error(
+                &entries.iter().fold(file.clone(), hide),
+                "descriptor-not-exported",
+                ".globl",
+            );
+        }
     }
 }

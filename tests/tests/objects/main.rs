@@ -12,6 +12,7 @@ mod limits;
 mod lint;
 mod loader;
 mod metadata;
+mod shaders;
 mod tables;
 mod write;
 mod yaml;

@@ -4,6 +4,7 @@ mod asm;
 mod check;
 #[cfg(feature = "peers")]
 mod decoder;
+mod diff;
 mod disasm;
 mod footprint;
 mod inspect;
@@ -35,6 +36,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("asm", asm::run),
     ("disasm", disasm::run),
     ("inspect", inspect::run),
+    ("diff", diff::run),
     ("lint", lint::run),
     ("jit", jit::run),
     ("latency", latency::run),

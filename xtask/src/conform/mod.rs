@@ -19,6 +19,7 @@ mod offsets;
 mod pins;
 mod registers;
 mod report;
+mod shaders;
 mod signatures;
 mod targets;
 mod wait_states;
@@ -56,7 +57,7 @@ pub struct Args {
 
 type Comparison = fn(&Args) -> Result<Report>;
 
-const AREAS: [(&str, Comparison); 22] = [
+const AREAS: [(&str, Comparison); 23] = [
     ("targets", targets::compare),
     ("registers", registers::compare),
     ("budgets", budgets::compare),
@@ -73,6 +74,7 @@ const AREAS: [(&str, Comparison); 22] = [
     ("conventions", functions::conventions::compare),
     ("frames", functions::frames::compare),
     ("objects", objects::compare),
+    ("shaders", shaders::compare),
     ("linker", linker::compare),
     ("assembler", assembler::compare),
     ("lint", code::compare_lint),

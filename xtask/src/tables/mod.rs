@@ -3,6 +3,7 @@
 mod newer;
 mod pages;
 mod registers;
+mod rules;
 mod targets;
 
 use anyhow::Result;

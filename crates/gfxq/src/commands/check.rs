@@ -1,6 +1,6 @@
 //! `gfxq check`.
 
-use std::io::{self, BufRead, BufReader, Write};
+use std::io::{BufRead, BufReader, Write};
 use std::path::PathBuf;
 
 use amdgpu_asm::{Assembler, CheckedStatement, InputError, Verdict};
@@ -33,6 +33,7 @@ struct Counts {
     warning: u64,
     error: u64,
     unchecked: u64,
+    has_text: bool,
 }
 
 impl Counts {
@@ -72,6 +73,7 @@ pub fn run(args: &Args, output: &mut Output) -> anyhow::Result<()> {
         warning,
         error,
         unchecked,
+        has_text,
     } = counts;
     if has_results && !output.wants_json() {
         writeln!(
@@ -86,6 +88,9 @@ pub fn run(args: &Args, output: &mut Output) -> anyhow::Result<()> {
             source::advice(&error)
         ));
     }
+    // That is what a pipe holds after a command that failed, and it must not pass.
+    let is_empty = !has_text && output.status() == Status::Fine;
+    anyhow::ensure!(!is_empty, "nothing was checked: the input is empty");
     Ok(())
 }
 
@@ -97,10 +102,7 @@ fn check(
     output: &mut Output,
 ) -> anyhow::Result<()> {
     let mut text = BufReader::new(source.open().map_err(InputError::from)?);
-    // That is what a pipe holds after a command that failed, and it must not pass.
-    if text.fill_buf().map_err(InputError::from)?.is_empty() {
-        return Err(InputError::from(io::Error::other("it is empty")).into());
-    }
+    counts.has_text |= !text.fill_buf().map_err(InputError::from)?.is_empty();
     assembler.check(&source.name, text, |checked: CheckedStatement<'_>| {
         let (verdict, diagnostics) = (checked.verdict(), checked.diagnostics());
         counts.add(verdict);

@@ -17,7 +17,7 @@ pub struct Args {
     old: PathBuf,
     /// The later build
     new: PathBuf,
-    /// Fail if a kernel got worse in one of these: occupancy, spills, scratch, vgprs, agprs, sgprs, lds, code_bytes
+    /// Fail if a kernel got worse in one of these: occupancy, spills, scratch, vgprs, agprs, sgprs, lds, code-bytes
     #[arg(long, value_name = "FIGURE", value_delimiter = ',', value_parser = figure)]
     deny: Vec<Figure>,
     #[command(flatten)]

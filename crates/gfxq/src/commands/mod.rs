@@ -64,6 +64,7 @@ impl Command {
     pub fn run(&self, output: &mut Output) -> anyhow::Result<()> {
         output.when_unread(match self {
             Self::Inspect(_) | Self::Disasm(_) | Self::Explain(_) => Unread::Stop,
+            Self::Pressure(args) if args.svg.is_none() => Unread::Stop,
             Self::Check(_) | Self::Lint(_) | Self::Reg(_) | Self::Imm(_) => Unread::ReachVerdict,
             _ => Unread::Finish,
         });

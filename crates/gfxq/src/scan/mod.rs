@@ -7,7 +7,7 @@ mod progress;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use amdgpu_asm::{Assembler, AssemblyError};
+use amdgpu_asm::{Assembler, AssemblyError, WaveSize};
 use amdgpu_object::{CodeObject, ErrorKind, Kernel, ObjectError, ReadOptions, TargetId};
 pub use amdgpu_survey::demangled;
 use amdgpu_survey::{Cause, Coverage, Found, Outcome, Silence, Survey, Unreadable};
@@ -79,12 +79,16 @@ impl Selection {
     /// [`run`] on the binaries, for a listing of their kernels.
     pub fn scan<T: Send>(
         &self,
+        wave_size: Option<WaveSize>,
         output: &mut Output,
         work: impl Fn(&str, &[Kernel<'_>]) -> T + Sync,
         take: impl FnMut(&mut Output, T) -> io::Result<()>,
     ) -> anyhow::Result<()> {
         let work = |found: Found<'_>| Ok(work(found.file(), found.kernels()));
-        note_silence(&run(&self.survey(None), output, work, take)?, output);
+        let survey = wave_size
+            .into_iter()
+            .fold(self.survey(None), Survey::with_wave_size);
+        note_silence(&run(&survey, output, work, take)?, output);
         Ok(())
     }
 
@@ -142,8 +146,8 @@ pub fn run_all<T: Send>(
             take(output, Err((file, diagnostics)))
         }
         Outcome::Unreadable(error) => report(&error, output),
-        Outcome::PassedOver(note) if note == last_note => Ok(()),
-        Outcome::PassedOver(note) => {
+        Outcome::Note(note) if note == last_note => Ok(()),
+        Outcome::Note(note) => {
             output.flush()?;
             output::note(&note);
             last_note = note;

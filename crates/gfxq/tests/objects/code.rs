@@ -141,7 +141,7 @@ fn a_misspelt_or_contradicted_rule_is_bad_usage() {
     let source = fault("missing-wait.good");
     let run = gfxq(&["lint", &source, "--allow", "missing-waits"]);
     assert!(
-        run.status == 2 && run.stderr.contains("'missing-wait'"),
+        run.status == 2 && run.stderr.contains("`missing-wait`"),
         "{}",
         run.stderr
     );

@@ -104,7 +104,7 @@ fn one_damaged_object_in_a_library_hides_no_other() {
 #[test]
 fn no_path_is_bad_usage_and_no_kernel_is_said() {
     assert_eq!(gfxq(&["inspect"]).status, 2);
-    let run = gfxq(&["lint", &path_in(&folder(&[]), "")]);
+    let run = gfxq(&["inspect", &path_in(&folder(&[]), "")]);
     assert_eq!(
         (run.status, &run.stderr[..]),
         (0, "note: no kernel was found\n")

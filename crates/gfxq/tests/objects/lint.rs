@@ -26,6 +26,7 @@ fn a_finding_has_every_key() {
         "file": fixture("lint-gfx90a.o"), "target": "gfx90a", "kernel": "lds_size",
         "severity": "error", "rule": "lds-size",
         "message": "LDS is 1024 bytes in the descriptor and 2048 in the metadata",
+        "hazard": null, "source_file": null,
         "address": null, "line": null, "instruction": null, "cause_address": null, "fix": [],
     });
     assert_eq!(lint("lds_size", &["--json"]).json(), [expected]);

@@ -1,16 +1,20 @@
 //! `gfxq inspect` and `gfxq lint`, as a user or a script meets them.
 
+mod ci;
 mod code;
 #[path = "../common/mod.rs"]
 mod common;
 mod containers;
+mod diff;
 mod disasm;
 mod extract;
 mod files;
 mod inspect;
 mod lint;
+mod pressure;
 mod sources;
 mod terminal;
+mod writing;
 
 use serde_json::Value;
 

@@ -1,19 +1,33 @@
 //! Assembly source among other files.
 
-use crate::common::{fixture, gfxq};
-use crate::{folder, path_in};
+use crate::common::gfxq;
+use crate::{column, fixture_bytes, folder, path_in};
 
 #[test]
-fn source_in_a_folder_is_not_passed_over_in_silence() {
-    for command in ["lint", "pressure"] {
-        let run = gfxq(&[command, &fixture("faults")]);
-        assert!(
-            run.stderr
-                .contains("assembly is read only where it is named"),
-            "{}",
-            run.stderr
-        );
-    }
+fn source_in_a_folder_counts_if_it_holds_a_kernel_and_names_its_target() {
+    let whole = String::from_utf8(fixture_bytes("faults/missing-wait.bad.s")).unwrap();
+    let folder = folder(&[
+        ("whole.S", whole.replace('\n', "\r\n").as_bytes()),
+        ("including.asm", b".include \"whole.S\"\n"),
+        ("broken.s", whole.replace("s_barrier", "s_bad").as_bytes()),
+        (
+            "no-target.s",
+            whole.replace(".amdgcn_target", ";").as_bytes(),
+        ),
+        ("host.s", b".include \"x86.inc\"\nmovq %rax, %rbx\n"),
+        ("part.s", b"v_mov_b32 v[base], 0\n"),
+    ]);
+    let run = gfxq(&["lint", "--json", &path_in(&folder, "")]);
+    let files = ["broken.s", "including.asm", "whole.S"].map(|it| path_in(&folder, it));
+    assert_eq!(
+        (run.status, column(&run.json(), "file")),
+        (1, serde_json::json!(files))
+    );
+    assert!(
+        run.stderr.lines().count() == 1 && run.stderr.contains("no-target.s: not read"),
+        "{}",
+        run.stderr
+    );
 }
 
 #[test]

@@ -65,13 +65,13 @@ fn json_has_an_object_for_each_instruction() {
 }
 
 #[test]
-fn warnings_unchecked_lines_and_empty_files_are_fine() {
+fn warnings_unchecked_lines_and_files_without_instructions_are_fine() {
     assert_eq!(
         check(&[], "v_sqrt_f64 v[0:1], 0.3\ns_mov_b32 s0, size").status,
         0
     );
     assert_eq!(
-        check(&[], "").stdout,
+        check(&[], "; nothing").stdout,
         "0 ok, 0 warning, 0 error, 0 unchecked\n"
     );
 }
@@ -123,10 +123,6 @@ fn unreadable_input_is_refused_with_its_cause() {
             "line 2 is longer than the limit of 1 MiB",
         ),
         (check(&[], b"\x7fELF\x02\x01\x01\x40\x04\0\0"), "NUL byte"),
-        (
-            check(&[], "s_nop 0\n.amdgpu_metadata\nv_bad\n"),
-            "has no `.end_amdgpu_metadata`",
-        ),
         (
             gfxq(&["check", "-t", "gfx900", "missing.s"]),
             "cannot check missing.s",
@@ -221,4 +217,17 @@ fn a_half_that_the_processor_lacks_has_its_register_as_neighbour() {
         .iter()
         .map(|line| line["findings"][0]["neighbour"].clone());
     assert_eq!(Vec::from_iter(neighbours), [json!("v0"), json!(null)]);
+}
+
+#[test]
+fn a_block_that_is_never_closed_is_a_fault_as_it_is_to_asm() {
+    for opener in [".if 1", ".macro m", ".amdgpu_metadata", "/*"] {
+        let text = format!("s_nop 0\n{opener}\n");
+        let assembled = gfxq_with_input(&["asm", "-t", "gfx900", "-", "-o", "-"], text.as_bytes());
+        assert_eq!(
+            [check(&[], &text).status, assembled.status],
+            [1, 1],
+            "{opener}"
+        );
+    }
 }

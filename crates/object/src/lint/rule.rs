@@ -92,19 +92,19 @@ rules! {
             ".amdhsa_kernel k alone" => "an .amdgpu_metadata block with .symbol: k.kd";
         MissingKey: Warning, "the metadata lacks a required key",
             "no .kernarg_segment_align" => ".kernarg_segment_align: 8";
-        LdsSize: Error, "they state different LDS sizes",
+        LdsSize: Error, "the descriptor and the metadata state different LDS sizes",
             ".amdhsa_group_segment_fixed_size 1024, with .group_segment_fixed_size: 2048" => "2048 in both";
-        ScratchSize: Error, "they state different scratch sizes",
+        ScratchSize: Error, "the descriptor and the metadata state different scratch sizes",
             ".amdhsa_private_segment_fixed_size 16, with .private_segment_fixed_size: 32" => "32 in both";
-        KernargSize: Error, "they state different kernarg sizes",
+        KernargSize: Error, "the descriptor and the metadata state different kernarg sizes",
             ".amdhsa_kernarg_size 16, with .kernarg_segment_size: 8" => "8 in both";
         KernargSizeUnstated: Note, "the descriptor leaves the kernarg size at 0",
             ".kernarg_segment_size: 8 alone" => ".amdhsa_kernarg_size 8 too";
-        WaveSize: Error, "they state different wave sizes, or the processor lacks the descriptor's",
+        WaveSize: Error, "the descriptor and the metadata state different wave sizes, or the processor lacks the descriptor's",
             ".amdhsa_wavefront_size32 0, with .wavefront_size: 32" => ".wavefront_size: 64";
-        WorkgroupMode: Warning, "one says CU mode and the other WGP mode",
+        WorkgroupMode: Warning, "one of the descriptor and the metadata says CU mode, and the other WGP mode",
             ".amdhsa_workgroup_processor_mode 0, with .workgroup_processor_mode: 1" => "0 in both";
-        DynamicStack: Warning, "only one says that the stack is dynamic",
+        DynamicStack: Warning, "only one of the descriptor and the metadata says that the stack is dynamic",
             ".uses_dynamic_stack: true alone" => ".amdhsa_uses_dynamic_stack 1 too";
     }
     "Registers", "A wave is given the registers that the descriptor's `compute_pgm_rsrc` fields ask for, within the limits that LLVM's AMDGPU user guide gives for each processor" {
@@ -172,11 +172,11 @@ rules! {
             "hidden_block_count_x in version 4" => ".amdhsa_code_object_version 5";
         PreloadRange: Error, "the preload reads past the kernarg segment",
             ".amdhsa_user_sgpr_kernarg_preload_length 3, with 8 bytes of arguments" => "a length of 2";
-        KernargAlignment: Error, "the segment's alignment is not a power of 2",
+        KernargAlignment: Error, "the kernarg segment's alignment is not a power of 2",
             ".kernarg_segment_align: 6" => ".kernarg_segment_align: 8";
-        KernargPadding: Note, "the segment's size is no multiple of its alignment",
+        KernargPadding: Note, "the kernarg segment's size is no multiple of its alignment",
             ".kernarg_segment_size: 8, with .kernarg_segment_align: 16" => ".kernarg_segment_align: 8";
-        KernargTail: Note, "the segment goes on after its last argument",
+        KernargTail: Note, "the kernarg segment goes on after its last argument",
             "8 bytes of arguments, with .kernarg_segment_size: 16" => ".kernarg_segment_size: 8";
     }
     "The descriptor's bytes", "LLVM's AMDGPU user guide gives each field of the descriptor, the processors that have it, and the bits that must be 0" {

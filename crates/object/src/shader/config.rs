@@ -27,7 +27,7 @@ pub(super) fn read<'a>(image: &Image<'a>, count: usize) -> Result<Vec<Stated<'a>
             }
             runs.push(Stated::default());
             let registers = &mut runs.last_mut().expect("one was just added").registers;
-            // A function that is only called gets a compute shader's register, with nothing in it.
+            // A function that is only called gets a compute shader's register, which may be left empty.
             (registers.stage, registers.rsrc1) = (
                 address,
                 (address != COMPUTE_RSRC1 || value != 0).then_some(value),

@@ -130,10 +130,10 @@ fn settle_wave_size(kernel: &mut Kernel<'_>, stated: &Stated<'_>) -> [u32; 2] {
             .and_then(Metadata::vgprs)
             .unwrap_or(named[0]);
         let by_blocks = stated.registers.wave_size_for(vgprs, kernel.target);
-        kernel.target = sized(
-            kernel.target,
-            by_masks.or(by_blocks).or(stated.likely_wave_size),
-        );
+        let shown = by_masks.or(by_blocks).or(stated.likely_wave_size);
+        let sizes = [WaveSize::Wave32, WaveSize::Wave64].map(|it| kernel.target.with_wave_size(it));
+        kernel.is_wave_size_assumed = shown.is_none() && sizes.iter().all(|it| it.is_ok());
+        kernel.target = sized(kernel.target, shown);
     }
     named
 }

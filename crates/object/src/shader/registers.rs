@@ -81,9 +81,12 @@ impl Registers {
             let wave_bytes = field(ring, 12, 18) * block_bytes;
             metadata = metadata.with_scratch_bytes(wave_bytes / target.wave_size().lanes());
         }
-        if let (None, COMPUTE_RSRC1, Some(rsrc1)) =
-            (metadata.workgroup_mode(), self.stage, self.rsrc1)
-        {
+        // A function that is only called has no second register, and no mode of its own.
+        if let (None, COMPUTE_RSRC1, Some(rsrc1)) = (
+            metadata.workgroup_mode(),
+            self.stage,
+            self.rsrc2.and(self.rsrc1),
+        ) {
             let modes = [WorkgroupMode::Cu, WorkgroupMode::Wgp];
             metadata = metadata.with_workgroup_mode(modes[field(rsrc1, 29, 1) as usize]);
         }

@@ -87,3 +87,21 @@ fn without_empty_packs(name: String) -> String {
         _ => tidy,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_empty_pack_leaves_no_trace() {
+        let rows = include_str!("demangled.tsv")
+            .lines()
+            .filter(|it| it.contains("JEE") && !it.contains("Dp5state"));
+        let rows = Vec::from_iter(rows.map(|line| Vec::from_iter(line.split('\t'))));
+        assert!(rows.len() > 5);
+        for row in rows {
+            // Demanglers differ in the blank between two closing brackets.
+            assert_eq!(demangled_in_full(row[0]).replace("> >", ">>"), row[1]);
+        }
+    }
+}

@@ -153,7 +153,7 @@ impl Survey {
                 match outcome {
                     Outcome::Read(result) => results.push(result),
                     Outcome::Unreadable(error) => return Err(error),
-                    Outcome::PassedOver(_) => {}
+                    Outcome::Note(_) => {}
                 }
                 Ok(())
             })

@@ -12,9 +12,9 @@ pub enum Outcome<T> {
     Read(T),
     /// It is damaged, does not assemble, or cannot be reached.
     Unreadable(Unreadable),
-    /// It may hold kernels that cannot be read, and nothing is wrong with it. The text names the
-    /// file and says why.
-    PassedOver(String),
+    /// Nothing is wrong with it, but it may hold kernels that were not read, or something had to be
+    /// assumed. The text names the file and says what.
+    Note(String),
 }
 
 /// A file, or a part of one, that could not be read.

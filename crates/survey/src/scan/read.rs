@@ -28,8 +28,8 @@ impl Unit<'_> {
         }))
     }
 
-    fn passed_over<T>(&self, reason: &str) -> Met<T> {
-        Met::Said(Outcome::PassedOver(format!("{}: {reason}", self.file.name)))
+    fn note<T>(&self, reason: &str) -> Met<T> {
+        Met::Said(Outcome::Note(format!("{}: {reason}", self.file.name)))
     }
 }
 
@@ -39,7 +39,7 @@ impl<T: Send, W: Fn(Found<'_>) -> Result<T, ObjectError> + Sync> Worker<'_, W> {
             Part::Bundle(bundle) => self.read_bundle(unit, &bundle),
             Part::Source(assembler, text) => self.read_source(unit, assembler, text),
             Part::Unreadable(cause) => vec![unit.failed(cause)],
-            Part::PassedOver(reason) => vec![unit.passed_over(&reason)],
+            Part::PassedOver(reason) => vec![unit.note(&reason)],
         });
         met.into_iter().flatten().collect()
     }
@@ -61,32 +61,34 @@ impl<T: Send, W: Fn(Found<'_>) -> Result<T, ObjectError> + Sync> Worker<'_, W> {
             // An archive's entry for another target is left packed.
             let is_left_packed = device.is_some() && bundle.kpack_key().is_some();
             return if !is_left_packed && bundle.is_uncompiled() {
-                vec![unit.passed_over(UNCOMPILED)]
+                vec![unit.note(UNCOMPILED)]
             } else {
                 Vec::from_iter(device.map(|_| Met::Unwanted(Silence::OtherTargets)))
             };
         }
-        self.map(objects, |object| {
+        let met = self.map(objects, |object| {
             let met = object.and_then(|object| self.read_object(unit, &object, None));
-            met.unwrap_or_else(|error| unit.failed(error))
-        })
+            met.unwrap_or_else(|error| vec![unit.failed(error)])
+        });
+        met.into_iter().flatten().collect()
     }
 
     fn read_source(&self, unit: Unit<'_>, assembler: &Assembler, text: &[u8]) -> Vec<Met<T>> {
         let assembly = match source::assemble(assembler, unit.file, text, self.survey.target) {
             Ok(assembly) => assembly,
             Err(Unassembled::Unwanted(reason)) => return vec![Met::Unwanted(reason)],
-            Err(Unassembled::PassedOver(reason)) => return vec![unit.passed_over(reason)],
+            Err(Unassembled::PassedOver(reason)) => return vec![unit.note(reason)],
             Err(Unassembled::Failed(error)) => return vec![unit.failed(error)],
         };
         let met = CodeObject::parse(assembly.object())
             .and_then(|object| self.read_object(unit, &object, Some(&assembly)));
-        match met {
-            Ok(Met::Kernels(0, _)) if unit.file.is_walked => Vec::new(),
-            Ok(met @ Met::Kernels(0, _)) => vec![unit.passed_over(NO_KERNEL), met],
-            Ok(met) => vec![met],
-            Err(error) => vec![unit.failed(error)],
+        let mut met = met.unwrap_or_else(|error| vec![unit.failed(error)]);
+        match met[..] {
+            [Met::Kernels(0, _)] if unit.file.is_walked => met.clear(),
+            [Met::Kernels(0, _)] => met.insert(0, unit.note(NO_KERNEL)),
+            _ => {}
         }
+        met
     }
 
     fn read_object(
@@ -94,13 +96,13 @@ impl<T: Send, W: Fn(Found<'_>) -> Result<T, ObjectError> + Sync> Worker<'_, W> {
         unit: Unit<'_>,
         object: &CodeObject<'_>,
         assembly: Option<&Assembly>,
-    ) -> Result<Met<T>, ObjectError> {
+    ) -> Result<Vec<Met<T>>, ObjectError> {
         let object = &(self.survey.wave_size.into_iter()).fold(*object, CodeObject::with_wave_size);
         let mut kernels = object.kernels()?;
         if let Some(pattern) = &self.survey.pattern {
             kernels.retain(|kernel| pattern.matches(kernel.name()));
             if kernels.is_empty() {
-                return Ok(Met::Unwanted(Silence::OtherNames));
+                return Ok(vec![Met::Unwanted(Silence::OtherNames)]);
             }
         }
         let found = Found {
@@ -109,6 +111,16 @@ impl<T: Send, W: Fn(Found<'_>) -> Result<T, ObjectError> + Sync> Worker<'_, W> {
             kernels: &kernels,
             assembly,
         };
-        Ok(Met::Kernels(kernels.len(), (self.work)(found)?))
+        let assumed = kernels.iter().find(|it| it.is_wave_size_assumed());
+        let note = assumed.map(|it| {
+            let (name, size) = (it.name(), it.target().wave_size());
+            unit.note(&format!(
+                "nothing shows the wave size of `{name}`, so it is read as {size}"
+            ))
+        });
+        Ok(Vec::from_iter(
+            note.into_iter()
+                .chain([Met::Kernels(kernels.len(), (self.work)(found)?)]),
+        ))
     }
 }

@@ -31,6 +31,9 @@ pub struct Args {
     /// For each target, a histogram of occupancy and the kernels that spill or use scratch
     #[arg(long, conflicts_with_all = ["sort", "table"])]
     summary: bool,
+    /// The wave size of shaders whose object states none [default: what their code shows]
+    #[arg(long, value_name = "32|64")]
+    wave: Option<amdgpu_targets::WaveSize>,
 }
 
 pub fn run(args: &Args, output: &mut Output) -> Result<()> {
@@ -58,7 +61,7 @@ impl Args {
     fn print_json(&self, output: &mut Output) -> Result<()> {
         let print = |output: &mut Output, lines: Box<[u8]>| output.write_all(&lines);
         if self.sort.is_none() {
-            return self.selection.scan(output, json::lines, print);
+            return self.selection.scan(self.wave, output, json::lines, print);
         }
         let line =
             |file: &str, kernel: &Kernel<'_>| json::lines(file, std::slice::from_ref(kernel));
@@ -97,15 +100,16 @@ impl Args {
             )
         };
         let mut held = Vec::new();
-        self.selection.scan(output, views, |output, views| {
-            if self.sort.is_none() {
-                return views
-                    .into_iter()
-                    .try_for_each(|(_, view)| take(output, view));
-            }
-            held.extend(views);
-            Ok(())
-        })?;
+        self.selection
+            .scan(self.wave, output, views, |output, views| {
+                if self.sort.is_none() {
+                    return views
+                        .into_iter()
+                        .try_for_each(|(_, view)| take(output, view));
+                }
+                held.extend(views);
+                Ok(())
+            })?;
         held.sort_by(|(first, _), (second, _)| first.cmp(second));
         held.into_iter()
             .try_for_each(|(_, view)| take(output, view))?;

@@ -1,12 +1,18 @@
 //! `gfxq pressure`: the registers that each kernel is given, names and needs.
 
-use std::fmt::Write as _;
+mod detail;
+mod svg;
+
 use std::io::{self, Write};
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
 
-use amdgpu_analysis::{Bank, Pressure, Program};
 use amdgpu_object::{Kernel, ObjectError};
-use amdgpu_survey::Measure;
+use amdgpu_survey::{Found, Measure, Peak};
+use anyhow::ensure;
+use serde::Serialize;
 
+use crate::destination::{ReadFiles, is_standard_stream};
 use crate::inputs::Inputs;
 use crate::output::{self, Output, Printable, Status};
 use crate::scan::{counted, demangled};
@@ -21,40 +27,70 @@ const HEADING: [&str; 7] = [
     "occupancy",
     "kernel",
 ];
-/// The bar of a listing is scaled down to at most so many columns.
-const BAR_COLUMNS: u32 = 32;
 
 #[derive(clap::Args)]
 pub struct Args {
+    /// Draw the live ranges of one kernel against its code; choose it with --kernel and -t
+    #[arg(long, value_name = "FILE")]
+    pub svg: Option<PathBuf>,
     #[command(flatten)]
     inputs: Inputs,
 }
 
+#[derive(Serialize)]
 struct Row {
+    #[serde(flatten)]
     measure: Measure,
+    #[serde(flatten)]
+    peak: Option<Peak>,
+    #[serde(skip)]
     listing: String,
+    #[serde(skip)]
+    picture: Option<String>,
+}
+
+/// What is wanted beside the figures.
+struct Wants {
+    peak: bool,
+    listing: bool,
+    /// Only one kernel can be drawn, so the first to be measured takes this.
+    picture: AtomicBool,
 }
 
 pub fn run(args: &Args, output: &mut Output) -> anyhow::Result<()> {
-    let wants_listing = args.inputs.selection.names_kernel() && !output.wants_json();
+    let is_chosen = args.inputs.selection.names_kernel() || args.inputs.raw;
+    let wants = Wants {
+        peak: is_chosen,
+        listing: is_chosen && !output.wants_json() && args.svg.is_none(),
+        picture: args.svg.is_some().into(),
+    };
+    let is_quiet = args.svg.as_deref().is_some_and(is_standard_stream);
     let measure = |file: &str, kernel: &Kernel<'_>| {
-        Row::of(file, kernel, wants_listing)
+        Row::of(file, kernel, &wants)
             .map_err(|error| format!("{file}: {}: {error}", demangled(kernel.name())))
     };
-    let (mut rows, mut has_estimate) = (0, false);
-    let silence = args.inputs.scan(
-        output,
-        |found| {
-            Ok(Vec::from_iter(
-                found.kernels().iter().map(|it| measure(found.file(), it)),
-            ))
-        },
-        |file, kernel| Ok(vec![measure(file, kernel)]),
-        |output, results| {
-            let results = match results {
+    let work = |found: Found<'_>| {
+        let included = found
+            .assembly()
+            .into_iter()
+            .flat_map(|it| it.included_files());
+        let rows = found.kernels().iter().map(|it| measure(found.file(), it));
+        Ok((
+            Vec::from_iter(rows),
+            Vec::from_iter(included.map(PathBuf::from)),
+        ))
+    };
+    let (mut rows, mut has_estimate, mut picture, mut read) =
+        (0, false, None, ReadFiles::default());
+    let raw_work = |file: &str, kernel: &Kernel<'_>| Ok((vec![measure(file, kernel)], Vec::new()));
+    let silence = args
+        .inputs
+        .scan(output, work, raw_work, |output, results| {
+            let (results, included) = match results {
                 Ok(results) => results,
                 Err((file, faults)) => return Source::new(file.as_ref()).print(&faults, output),
             };
+            read.extend(included);
             let mut measured = Vec::new();
             for result in results {
                 match result {
@@ -67,11 +103,24 @@ pub fn run(args: &Args, output: &mut Output) -> anyhow::Result<()> {
             }
             rows += measured.len();
             has_estimate |= measured.iter().any(|row| !row.measure.exact);
-            print(&measured, output)
-        },
-    )?;
+            picture =
+                (picture.take()).or_else(|| measured.iter_mut().find_map(|row| row.picture.take()));
+            if is_quiet {
+                Ok(())
+            } else {
+                print(&measured, output)
+            }
+        })?;
     silence.into_iter().for_each(output::note);
-    if !output.wants_json() && rows > 0 {
+    if let Some(path) = &args.svg {
+        ensure!(
+            rows == 1,
+            "--svg draws one kernel, and there are {rows}; choose it with --kernel and -t"
+        );
+        read.extend(args.inputs.survey().files());
+        read.write(path, picture.unwrap_or_default().as_bytes(), output)?;
+    }
+    if !output.wants_json() && !is_quiet && rows > 0 {
         writeln!(
             output,
             "{}. Registers are allocated/named/live at the peak.",
@@ -93,9 +142,7 @@ pub fn run(args: &Args, output: &mut Output) -> anyhow::Result<()> {
 
 fn print(rows: &[Row], output: &mut Output) -> io::Result<()> {
     if output.wants_json() {
-        return rows
-            .iter()
-            .try_for_each(|row| output.json_line(&row.measure));
+        return rows.iter().try_for_each(|row| output.json_line(row));
     }
     for rows in rows.chunk_by(|row, _| row.listing.is_empty()) {
         writeln!(output, "{}", Printable(&rows[0].measure.file))?;
@@ -106,16 +153,19 @@ fn print(rows: &[Row], output: &mut Output) -> io::Result<()> {
 }
 
 impl Row {
-    fn of(file: &str, kernel: &Kernel<'_>, wants_listing: bool) -> Result<Self, ObjectError> {
+    fn of(file: &str, kernel: &Kernel<'_>, wants: &Wants) -> Result<Self, ObjectError> {
         let program = kernel.program()?;
         let pressure = program.pressure();
+        let measure = Measure::new(file, kernel, &pressure);
+        let is_drawn = wants.picture.swap(false, Ordering::Relaxed);
+        let peak = (wants.peak || is_drawn).then(|| Peak::new(kernel, &program, &pressure));
+        let for_listing = peak.as_ref().filter(|_| wants.listing);
+        let for_picture = peak.as_ref().filter(|_| is_drawn);
         Ok(Self {
-            measure: Measure::new(file, kernel, &pressure),
-            listing: if wants_listing {
-                listing(&program, &pressure)
-            } else {
-                String::new()
-            },
+            listing: for_listing.map_or(String::new(), |it| detail::text(&program, &pressure, it)),
+            picture: for_picture.map(|it| svg::draw(&measure, &program, &pressure, it)),
+            measure,
+            peak,
         })
     }
 
@@ -142,30 +192,4 @@ impl Row {
             Printable(&demangled(&row.name)).to_string(),
         ]
     }
-}
-
-/// Each instruction, beside the registers that are live before it. VGPRs are `#`, and AGPRs `=`.
-fn listing(program: &Program, pressure: &Pressure) -> String {
-    let most = pressure.peak(Bank::Vgpr) + pressure.peak(Bank::Agpr);
-    let per_column = most.div_ceil(BAR_COLUMNS).max(1);
-    let columns = |count: u32| count.div_ceil(per_column) as usize;
-    let width = columns(pressure.peak(Bank::Vgpr)) + columns(pressure.peak(Bank::Agpr));
-    let mut text = "\n address  sgprs  vgprs  agprs\n".to_owned();
-    for (step, live) in program.steps().iter().zip(pressure.live()) {
-        let [sgprs, vgprs, agprs] =
-            [Bank::Sgpr, Bank::Vgpr, Bank::Agpr].map(|bank| live.count(bank));
-        let bar = "#".repeat(columns(vgprs)) + &"=".repeat(columns(agprs));
-        let mark = if pressure.peak_address() == Some(step.address()) {
-            '>'
-        } else {
-            ' '
-        };
-        let (address, inst) = (step.address(), step.inst());
-        // Writing to a string cannot fail.
-        let _ = writeln!(
-            text,
-            "{address:#8x}  {sgprs:5}  {vgprs:5}  {agprs:5}  {bar:width$} {mark} {inst}"
-        );
-    }
-    text
 }
