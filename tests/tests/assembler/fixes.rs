@@ -72,6 +72,15 @@ fn a_branch_by_a_number_keeps_its_goal() {
 }
 
 #[test]
+fn instructions_that_are_written_as_data_are_mended_too() {
+    // `s_load_dword s4, s[0:1], 0` and `v_mov_b32 v0, s4`.
+    mended(
+        "gfx900",
+        &format!(".long 0xc0020100, 0\n«|{WAIT}»\n.long 0x7e000204\ns_endpgm"),
+    );
+}
+
+#[test]
 fn a_distance_from_the_program_counter_keeps_its_goal() {
     for (relocation, goal) in [("rel32", "near"), ("rel32", "far"), ("gotpcrel32", "far")] {
         mended(

@@ -71,6 +71,20 @@ fn each_kernel_and_function_has_its_own_wave_size() {
 }
 
 #[test]
+fn a_kernel_that_contradicts_the_wave_size_asked_for_gets_a_warning() {
+    let text = format!("k: s_endpgm\n{}", block("k", ".amdhsa_wavefront_size32 1"));
+    let warnings = |size| {
+        let assembler = assembler("gfx1100").with_wave_size(size);
+        assembler
+            .assemble("t.s", text.as_bytes())
+            .unwrap()
+            .warnings()
+            .len()
+    };
+    assert_eq!([WaveSize::Wave32, WaveSize::Wave64].map(warnings), [0, 1]);
+}
+
+#[test]
 fn the_offset_table_holds_the_address_of_an_alias_or_an_untyped_global() {
     for export in ["", ".globl x"] {
         let text = format!(
@@ -165,6 +179,10 @@ fn latin_1_is_refused_wherever_it_would_be_kept_or_compared() {
 fn a_faulty_branch_that_cannot_be_padded_is_refused() {
     let errors = refusal(&assembler("gfx1010"), "s_branch a+252\na: .fill 64, 4, 0");
     assert_eq!(errors[0].rule(), "branch-range");
+    for gap in [252, 2] {
+        let text = format!("s_branch a\n.section .text.far\n.zero {gap}\na: s_endpgm");
+        assert_eq!(refusal(&assembler("gfx1010"), &text)[0].rule(), "link");
+    }
 }
 
 #[test]

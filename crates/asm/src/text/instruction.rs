@@ -27,7 +27,7 @@ pub(super) struct Code {
     /// This is no kernel's code, so the first instruction that needs a wave size chooses it.
     is_wave_open: bool,
     /// Every instruction is a piece of its own, as any may change.
-    gathers: bool,
+    pub gathers: bool,
 }
 
 impl Code {

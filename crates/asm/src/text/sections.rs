@@ -195,17 +195,36 @@ impl Sections {
         self.here()
     }
 
-    /// Adds a piece of its own, with the bytes that it has so far.
-    pub fn add_piece(&mut self, content: Content, stored: &[u8], size_bytes: u64) -> Location {
+    /// Starts a piece that nothing else refers to.
+    pub fn open_piece(&mut self) -> Location {
         if self.here().offset != 0 || self.current().is_marked {
             self.cut();
         }
-        let location = self.here();
+        self.here()
+    }
+
+    /// The bytes that have been appended since, unless something has started another piece.
+    pub fn bytes_since(&self, opened: Location) -> Option<&[u8]> {
+        let stored = self.all[self.current]
+            .bytes
+            .get(self.pieces[opened.piece].stored_at..);
+        stored.filter(|_| self.here().piece == opened.piece)
+    }
+
+    /// Says what the last piece holds, and ends it.
+    pub fn close_piece(&mut self, content: Content) {
         self.has_stretches |= matches!(content, Content::Stretch(_));
-        self.pieces[location.piece].content = content;
+        let piece = self.here().piece;
+        self.pieces[piece].content = content;
+        self.cut();
+    }
+
+    /// Adds a piece of its own, with the bytes that it has so far.
+    pub fn add_piece(&mut self, content: Content, stored: &[u8], size_bytes: u64) -> Location {
+        let location = self.open_piece();
         self.append(stored);
         self.current().size_bytes += size_bytes - stored.len() as u64;
-        self.cut();
+        self.close_piece(content);
         location
     }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use amdgpu_asm::{Assembler, AssemblyError, InputError, Verdict};
+use amdgpu_asm::{Assembler, Assembly, AssemblyError, InputError, Verdict};
 use amdgpu_targets::{CodeObjectVersion, Setting, Target, TargetFeature};
 use anyhow::Result;
 use object::read::elf::ElfFile64;
@@ -52,7 +52,8 @@ impl Case {
         let difference = match (assembly, &refusal) {
             (Ok(assembly), None) => {
                 fs::write(&ours, assembly.object())?;
-                first_difference(&ours, &theirs)?.or(self.false_alarm())
+                (first_difference(&ours, &theirs)?.or(self.false_alarm()))
+                    .or(self.needless_change(&assembly))
             }
             (Err(AssemblyError::Refused(_) | AssemblyError::Link(_)), Some(_)) => None,
             (Err(error), _) => Some(format!("we refuse it: {error}")),
@@ -93,6 +94,16 @@ impl Case {
             Ok::<(), InputError>(())
         });
         alarm.or(outcome.err().map(|error| format!("check says {error}")))
+    }
+
+    /// A compiler's code must come through a body as it went in, unless something is inserted.
+    fn needless_change(&self, plain: &Assembly) -> Option<String> {
+        let fixer = self.states_target.then(|| self.assembler().with_fixes())?;
+        match fixer.assemble(&self.name, &*self.text) {
+            Ok(it) if !it.fixes().is_empty() || it.object() == plain.object() => None,
+            Ok(_) => Some("it changes with fixes, though none is listed".to_owned()),
+            Err(error) => Some(format!("we refuse it with fixes: {error}")),
+        }
     }
 
     /// Links the file at `linked`, or gives the first line of the refusal.

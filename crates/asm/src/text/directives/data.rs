@@ -1,12 +1,14 @@
 //! Integers, floats and strings.
 
+use amdgpu_codec::Decoder;
+use amdgpu_object::write::SectionKind;
 use amdgpu_operands::Number;
 use amdgpu_operands::asm::assembler::Term;
 
 use super::directive::{Directive, Tried};
 use crate::text::deferred::{Fixup, Slot, fitted};
 use crate::text::fault::{Outcome, refusal};
-use crate::text::pieces::{Extent, Fill, leb128};
+use crate::text::pieces::{Content, Extent, Fill, leb128};
 use crate::text::session::Session;
 use crate::text::tokens::{Scanner, Tokens};
 
@@ -32,7 +34,32 @@ impl<'s> Session<'s> {
             line.position = line.text.len();
             return Some(Ok(()));
         }
+        let is_code = self.unit.sections.current().nature.kind == SectionKind::Code;
+        if it.name == ".long" && self.code.gathers && is_code {
+            return Some(self.dwords_in_code(it, line));
+        }
         Some(line.list(|line| item(self, line, size)))
+    }
+
+    /// A `.long` that spells one instruction is gathered as that, so that it can be mended. A branch
+    /// stays data, since what only looks like one must not be changed.
+    fn dwords_in_code(&mut self, it: &Directive<'_>, line: &mut Scanner<'_>) -> Outcome {
+        let (opened, fixups) = (
+            self.unit.sections.open_piece(),
+            self.unit.awaited.fixups.len(),
+        );
+        line.list(|line| self.integer(line, 4))?;
+        if self.unit.awaited.fixups.len() == fixups
+            && let Some(bytes) = self.unit.sections.bytes_since(opened)
+            && let Ok(decoder) = Decoder::new(self.code.parser.target())
+            && let Ok(inst) = decoder.decode(bytes)
+            && inst.bytes() == bytes
+            && inst.branch_offset().is_none()
+        {
+            let place = self.flow.reader.place(line.span_from(it.span.start));
+            (self.unit.sections).close_piece(Content::Instruction(Box::new((inst.into(), place))));
+        }
+        Ok(())
     }
 
     fn integer(&mut self, line: &mut Scanner<'_>, bytes: usize) -> Outcome {

@@ -88,9 +88,10 @@ impl Unit {
             }
             let recent = counters.len().saturating_sub(NEARBY);
             let read = (counters[recent..].iter()).rposition(|it| it.is_read_by(&inst));
-            let Some(counter) = counters[recent..].iter_mut().nth(read.unwrap_or(0)) else {
+            let Some(counter) = read.map(|it| recent + it).or(counters.len().checked_sub(1)) else {
                 continue;
             };
+            let counter = &mut counters[counter];
             if read.is_some() && turn - counter.turn <= NEARBY && adds(&inst) {
                 counter.addition.get_or_insert(piece);
             }
@@ -100,10 +101,9 @@ impl Unit {
             else {
                 continue;
             };
-            let counter = read.map_or(counters.len() - 1, |read| recent + read);
-            counters[counter].is_followed = true;
-            if self.anchor(fixup, counters[counter].after) {
-                distances.anchors.insert(piece, counters[counter].after);
+            counter.is_followed = true;
+            if self.anchor(fixup, counter.after) {
+                distances.anchors.insert(piece, counter.after);
             }
         }
         let mut unfollowed = counters.iter().filter(|it| !it.is_followed);

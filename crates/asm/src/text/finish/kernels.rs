@@ -98,7 +98,16 @@ impl Finish<'_> {
         if self.goal == Goal::Check && target.id().xnack() == Setting::Any {
             values.retain(|(key, _)| *key != Key::ReserveXnackMask);
         }
-        let values = &values[..];
+        let (values, wave_key) = (&values[..], Key::Field(DescriptorField::Wave32));
+        let is_wave32 = u32::from(target.wave_size() == WaveSize::Wave32);
+        if self.options.wave_size.is_some() && values.contains(&(wave_key, 1 - is_wave32)) {
+            let message = format!(
+                "the code is read as {}, and this kernel says otherwise",
+                target.wave_size()
+            );
+            let fault = Fault::new(Rule::Descriptor, 0..0, message).weighing(Weight::Warning);
+            self.report_at(kernel.turn, kernel.place.clone(), fault);
+        }
         match (Settings { values, target }).descriptor() {
             Ok(descriptor) => (self.unit.sections).patch(kernel.location, &descriptor.to_bytes()),
             Err((key, message)) => {

@@ -4,7 +4,8 @@ use std::fmt::Display;
 use std::mem::take;
 use std::ops::Range;
 
-use amdgpu_object::RelocationKind::{Abs32Hi, Abs32Lo, Abs64};
+use amdgpu_body::is_faulty_branch;
+use amdgpu_object::RelocationKind::{Abs32Hi, Abs32Lo, Abs64, Rel16};
 use amdgpu_object::SymbolKind;
 use amdgpu_object::write::{self, Binding, ObjectWriter, Placement, SectionId, SectionKind};
 use amdgpu_operands::asm::assembler::Term;
@@ -17,6 +18,7 @@ use crate::text::diagnostic::Diagnostic;
 use crate::text::error::AssemblyError;
 use crate::text::fault::{Fault, Rule, Weight};
 use crate::text::log::Turn;
+use crate::text::pieces::Position;
 use crate::text::place::SourcePlace;
 use crate::text::sections::{Nature, Section};
 use crate::text::symbols::{Definition, SymbolId};
@@ -57,6 +59,20 @@ impl Finish<'_> {
             })?;
 
         let placed = |section: usize| placement.of(sections[section]?);
+        let address = |at: Position| Some(placed(at.section)?.0.wrapping_add(at.offset));
+        for link in links.iter().filter(|it| it.kind == Rel16) {
+            let value = self.unit.value_of(link.symbol).ok();
+            let to = value.and_then(|it| address(self.unit.position(it)?));
+            let ends = to.zip(address(self.unit.sections.position(link.location)));
+            let distance = ends.map_or(0, |(to, from)| {
+                (to.wrapping_sub(from + 4) as i64).wrapping_add(link.addend)
+            });
+            if distance % 4 != 0 || is_faulty_branch(distance / 4, self.unit.target.processor()) {
+                let message =
+                    format!("the processor cannot branch {distance} bytes to another section");
+                return Err(self.refuse(link, message));
+            }
+        }
         let code = placed(0).map_or(0..0, |(_, bytes)| bytes);
         let is_in_code = |link: &&Link| {
             let section = self.unit.sections.position(link.location).section;
