@@ -6,10 +6,11 @@ use amdgpu_abi::{DescriptorField, KernelDescriptor};
 use amdgpu_object::write::{Visibility, elf_note};
 use amdgpu_object::{CodeObject, MetadataNote, SymbolKind};
 use amdgpu_targets::Escaped;
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::Printer;
 use super::data::write_data;
+use super::virtuals::{COUNT_DIRECTIVES, without_counts};
 use crate::Assembler;
 use crate::lift::{Kernel, Meaning, Module, Spot};
 
@@ -102,7 +103,13 @@ impl Printer<'_> {
                 let most = descriptor
                     .with_prefetch_for(u64::MAX, target)
                     .get(DescriptorField::InstPrefetchBlocks, target);
-                for line in directives.lines() {
+                let is_left_out = |line: &&str| {
+                    self.is_virtual(kernel)
+                        && COUNT_DIRECTIVES
+                            .iter()
+                            .any(|it| line.trim_start().starts_with(it))
+                };
+                for line in directives.lines().filter(|line| !is_left_out(line)) {
                     match (
                         line.starts_with(PREFETCH) && kernel.prefetches_code,
                         entry.end,
@@ -155,13 +162,28 @@ fn write_comment(text: &mut String, comment: &str) -> fmt::Result {
         .try_for_each(|line| writeln!(text, "// {}", Escaped(line)))
 }
 
-pub(super) fn write_note(text: &mut String, note: &MetadataNote<'_>) -> fmt::Result {
-    let yaml = note.to_yaml().unwrap_or_default();
-    if MetadataNote::from_yaml(&yaml).is_ok_and(|again| again.bytes() == note.bytes()) {
+/// The note as YAML, if that gives the same bytes again.
+pub(super) fn exact_yaml(note: &MetadataNote<'_>) -> Option<String> {
+    let is_exact =
+        |yaml: &String| MetadataNote::from_yaml(yaml).is_ok_and(|it| it.bytes() == note.bytes());
+    note.to_yaml().ok().filter(is_exact)
+}
+
+/// `uncounted` has the descriptors of the kernels that are on virtual registers.
+pub(super) fn write_note(
+    text: &mut String,
+    note: &MetadataNote<'_>,
+    uncounted: &HashSet<String>,
+) -> fmt::Result {
+    let yaml = match uncounted.is_empty() {
+        true => exact_yaml(note),
+        false => without_counts(note, uncounted).and_then(|it| it.to_yaml().ok()),
+    };
+    if let Some(yaml) = yaml {
         return writeln!(text, "\n.amdgpu_metadata\n{yaml}.end_amdgpu_metadata");
     }
     writeln!(text, "\n// This YAML would not give the same note:")?;
-    write_comment(text, &yaml)?;
+    write_comment(text, &note.to_yaml().unwrap_or_default())?;
     writeln!(text, ".section .note,\"a\",@note\n\t.p2align 2")?;
     write_data(text, &elf_note(note))
 }

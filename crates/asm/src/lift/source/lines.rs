@@ -76,13 +76,24 @@ impl Printer<'_> {
 
     pub(super) fn write_op(&self, text: &mut String, section: usize, op: &Op) -> fmt::Result {
         let inst = op.inst;
+        // Other registers give other bytes anyway, so bits that mean nothing need not stay.
+        let virtualised = self
+            .virtualised
+            .get(&section)
+            .filter(|_| !op.virtuals.is_empty());
+        let renamed = |spelled: String| match virtualised {
+            Some(virtualised) => virtualised.rename(op, &spelled),
+            None => Ok(spelled),
+        };
         match &op.reference {
+            None if virtualised.is_some() => writeln!(text, "\t{}", renamed(inst.to_string())?),
             None if inst.text_is_exact() => {
                 writeln!(text, "\t{}", spelled(&inst, &mut TextBuffer::new()))
             }
             None => write_as_data(text, inst.bytes(), &inst),
             Some(Reference::Branch(to)) => {
-                let (spelled, (name, ..)) = (inst.to_string(), self.name_of(section, *to)?);
+                let (spelled, (name, ..)) =
+                    (renamed(inst.to_string())?, self.name_of(section, *to)?);
                 let (head, _) = spelled.rsplit_once(' ').ok_or(fmt::Error)?;
                 writeln!(text, "\t{head} {name}")
             }
@@ -96,7 +107,7 @@ impl Printer<'_> {
                         .map_while(|it| inst.slot(it))
                         .filter_map(|it| it.operand_type())
                         .any(|it| it.value_type().bit_width() == 64);
-                if is_narrowed || !marked.text_is_exact() {
+                if virtualised.is_none() && (is_narrowed || !marked.text_is_exact()) {
                     write_as_data(text, &inst.bytes()[..start], &inst)?;
                     return self.write_value(text, section, value);
                 }
@@ -104,9 +115,7 @@ impl Printer<'_> {
                 writeln!(
                     text,
                     "\t{}",
-                    marked
-                        .to_string()
-                        .replace(&format!("{mark:#x}"), &expression)
+                    renamed(marked.to_string())?.replace(&format!("{mark:#x}"), &expression)
                 )
             }
         }

@@ -4,6 +4,7 @@ mod data;
 mod kernels;
 mod lines;
 mod names;
+mod virtuals;
 
 use std::fmt::{self, Write};
 
@@ -19,6 +20,7 @@ use crate::Assembler;
 use data::write_data;
 use kernels::{Block, Statable};
 use names::{Names, quoted};
+use virtuals::Virtualised;
 
 struct Printer<'a> {
     module: &'a Module,
@@ -31,6 +33,8 @@ struct Printer<'a> {
     set_by_block: HashMap<usize, Option<Visibility>>,
     /// The labels that something names.
     named: HashSet<(usize, Label)>,
+    /// By section, if virtual registers are asked for.
+    virtualised: HashMap<usize, Virtualised>,
 }
 
 impl Module {
@@ -41,6 +45,21 @@ impl Module {
     ///
     /// As for [`code_object`](Self::code_object), or a symbol has a name that assembly cannot spell.
     pub fn source(&mut self) -> Result<String, LiftError> {
+        self.print(false)
+    }
+
+    /// The same with each kernel on virtual registers, one for each value, and with its register
+    /// counts left out. A kernel that calls, indexes registers or cannot move stays as it is, with a
+    /// comment. Only our assembler takes this.
+    ///
+    /// # Errors
+    ///
+    /// As for [`source`](Self::source).
+    pub fn virtual_source(&mut self) -> Result<String, LiftError> {
+        self.print(true)
+    }
+
+    fn print(&mut self, is_virtual: bool) -> Result<String, LiftError> {
         let layouts = self.lay_out()?;
         let mut printer = Printer {
             module: self,
@@ -49,8 +68,12 @@ impl Module {
             kernels: HashMap::default(),
             set_by_block: HashMap::default(),
             named: HashSet::default(),
+            virtualised: HashMap::default(),
         };
         printer.prepare()?;
+        if is_virtual {
+            printer.virtualise();
+        }
         let mut text = String::with_capacity(layouts.iter().map(|it| 6 * it.bytes().len()).sum());
         printer
             .write(&mut text)
@@ -110,6 +133,34 @@ impl Printer<'_> {
         Ok(())
     }
 
+    fn virtualise(&mut self) {
+        let module = self.module;
+        let has_raw_note = module.sections.iter().any(|it| it.header.name == ".note")
+            || module
+                .notes
+                .iter()
+                .any(|note| kernels::exact_yaml(note).is_none());
+        let obstacle = |kernel: &Kernel| {
+            let (_, block) = self.kernels[&(kernel.descriptor.section, kernel.descriptor.label)];
+            (block.is_none() || has_raw_note)
+                .then_some("its descriptor or metadata must be written as data")
+        };
+        let sections = HashSet::from_iter(module.kernels.iter().map(|it| it.section));
+        let virtualised = sections.into_iter().map(|it| {
+            (
+                it,
+                Virtualised::new(module, it, &self.layouts[it], obstacle),
+            )
+        });
+        self.virtualised = virtualised.collect();
+    }
+
+    fn is_virtual(&self, kernel: &Kernel) -> bool {
+        self.virtualised
+            .get(&kernel.section)
+            .is_some_and(|it| it.includes(kernel))
+    }
+
     fn note_value(&mut self, section: usize, value: &Value) -> Result<(), LiftError> {
         self.named.extend(value.from.map(|from| (section, from)));
         self.note_place(section, value.to)
@@ -133,12 +184,14 @@ impl Printer<'_> {
             .sections
             .first()
             .map_or(Target::new(module.target_id), |it| it.body.target());
-        writeln!(
-            text,
-            "// For llvm-mc: -triple=amdgcn-amd-amdhsa -mcpu={}{}",
-            target.processor(),
-            llvm_features(target)
-        )?;
+        if self.virtualised.is_empty() {
+            writeln!(
+                text,
+                "// For llvm-mc: -triple=amdgcn-amd-amdhsa -mcpu={}{}",
+                target.processor(),
+                llvm_features(target)
+            )?;
+        }
         for remark in &module.remarks {
             writeln!(text, "// Note: {remark}.")?;
         }
@@ -162,10 +215,12 @@ impl Printer<'_> {
         order
             .into_iter()
             .try_for_each(|index| self.write_section(text, index))?;
+        let uncounted = module.kernels.iter().filter(|it| self.is_virtual(it));
+        let uncounted = HashSet::from_iter(uncounted.map(|it| format!("{}.kd", it.name)));
         module
             .notes
             .iter()
-            .try_for_each(|note| kernels::write_note(text, note))
+            .try_for_each(|note| kernels::write_note(text, note, &uncounted))
     }
 
     fn write_attributes(&self, text: &mut String, index: usize) -> fmt::Result {
@@ -212,6 +267,8 @@ impl Printer<'_> {
             &self.module.sections[index].header,
             &self.module.sections[index].body,
         );
+        let virtualised = self.virtualised.get(&index);
+        let body = virtualised.map_or(body, |it| &it.body);
         write_header(text, header)?;
         let mut pins = HashMap::<Label, Vec<(Label, u64)>>::default();
         body.pins()
@@ -233,6 +290,7 @@ impl Printer<'_> {
                         )?;
                     }
                     self.write_label(text, index, label)?;
+                    virtualised.map_or(Ok(()), |it| it.write_declarations(text, label))?;
                     if let Some(&(kernel, block)) = self.kernels.get(&(index, label)) {
                         self.write_descriptor(text, kernel, block.is_some())?;
                         lines.next();

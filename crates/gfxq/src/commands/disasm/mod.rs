@@ -27,6 +27,9 @@ pub struct Args {
     /// Print one code object as assembly that `gfxq asm` and llvm-mc take
     #[arg(long, conflicts_with_all = ["raw", "kernel", "wave"])]
     source: bool,
+    /// Put its kernels on virtual registers, which `gfxq asm` allocates afresh
+    #[arg(long = "virtual", requires = "source")]
+    is_virtual: bool,
     /// Each PATH holds only instructions, for the processor that -t names; - is standard input
     #[arg(long, requires = "target", conflicts_with = "kernel")]
     raw: bool,
@@ -49,7 +52,7 @@ pub fn run(args: &Args, output: &mut Output) -> anyhow::Result<()> {
             !output.wants_json(),
             "--source prints assembly, and no JSON"
         );
-        return source::run(&args.selection, output);
+        return source::run(&args.selection, args.is_virtual, output);
     }
     let mut printer = Printer::default();
     let Some(id) = args.selection.target().filter(|_| args.raw) else {

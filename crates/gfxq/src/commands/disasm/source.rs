@@ -10,12 +10,17 @@ use anyhow::{Context, bail};
 use crate::output::{self, Output, Status};
 use crate::scan::{self, Selection};
 
-pub fn run(selection: &Selection, output: &mut Output) -> anyhow::Result<()> {
+pub fn run(selection: &Selection, is_virtual: bool, output: &mut Output) -> anyhow::Result<()> {
     // Only one is wanted, so no time is spent on the others.
     let is_taken = AtomicBool::new(false);
     let lift = |found: &Found<'_>| {
         let mut module = Module::lift(found.object())?;
-        Ok::<_, LiftError>((module.source()?, module.remarks().to_vec()))
+        let text = if is_virtual {
+            module.virtual_source()
+        } else {
+            module.source()
+        };
+        Ok::<_, LiftError>((text?, module.remarks().to_vec()))
     };
     let work = |found: Found<'_>| {
         let is_first = !is_taken.swap(true, Ordering::Relaxed);
