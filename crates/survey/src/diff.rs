@@ -1,12 +1,12 @@
 //! Comparing the kernels of two builds.
 
 use std::cmp::{Ordering, Reverse};
-use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
 use std::path::Path;
 use std::sync::Arc;
 
 use amdgpu_object::{Kernel, TargetId};
+use foldhash::{HashMap, HashSet};
 use serde::{Serialize, Serializer};
 use strum::VariantArray;
 
@@ -167,7 +167,7 @@ impl Build {
     /// Several kernels may share both. Then those in files of one name are paired first, and among
     /// them those that did not change. A copy more or less of a kernel is no change.
     pub fn compare(&self, newer: &Self) -> Comparison {
-        let mut groups: HashMap<_, [Vec<Member<'_>>; 2]> = HashMap::new();
+        let mut groups: HashMap<_, [Vec<Member<'_>>; 2]> = HashMap::default();
         let mut comparison = Comparison::default();
         for (side, build) in [self, newer].into_iter().enumerate() {
             for member in build.objects.iter().flat_map(Object::members) {
@@ -249,7 +249,7 @@ impl Comparison {
         [old, new]: &mut [Vec<Member<'a>>; 2],
         key: impl Fn(&Member<'a>) -> K,
     ) {
-        let mut waiting: HashMap<K, Vec<usize>> = HashMap::new();
+        let mut waiting: HashMap<K, Vec<usize>> = HashMap::default();
         for (index, member) in old.iter().enumerate().rev() {
             waiting.entry(key(member)).or_default().push(index);
         }

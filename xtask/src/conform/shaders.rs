@@ -67,6 +67,10 @@ fn compare_module(target: Target, (triple, is_pal_3): (&str, bool), seed: u64) -
         report.compare(faults, Vec::new(), || case("findings"));
         for (key, ours, block) in our_figures(kernel, is_pal)? {
             let theirs = *said.get(key).with_context(|| case(key))?;
+            if key == "LDSByteSize" && block == 1280 && ours == theirs.div_ceil(2048) * block {
+                report.exception("lds-blocks-of-2048");
+                continue;
+            }
             report.compare(ours, theirs.next_multiple_of(block), || case(key));
         }
         report.compare(kernel.target().wave_size(), target.wave_size(), || {

@@ -216,6 +216,16 @@ fn code_that_was_not_judged_is_counted_in_every_format() {
 }
 
 #[test]
+fn a_function_that_only_an_unknown_call_may_reach_was_not_judged() {
+    let call = "s_getpc_b64 s[4:5]\ns_add_u32 s4, s4, seen@rel32@lo+4\ns_addc_u32 s5, s5, seen@rel32@hi+12\ns_swappc_b64 s[6:7], s[4:5]\n";
+    let functions = "s_endpgm\n.type seen, @function\nseen: s_setpc_b64 s[6:7]\n.type hidden, @function\nhidden: s_nop 0\n";
+    let said = |more: &str| lint(&[call, more, functions].concat(), None, &[]).stdout;
+    assert!(!said("").contains("not judged"));
+    let unknown = said("s_swappc_b64 s[6:7], s[0:1]\n");
+    assert!(unknown.contains("; 8 of 44 bytes"), "{unknown}");
+}
+
+#[test]
 fn dwarf_gives_the_file_and_line_before_and_after_linking() {
     for name in ["lines.o", "lines.co"] {
         let found = gfxq(&[

@@ -110,3 +110,29 @@ fn no_path_is_bad_usage_and_no_kernel_is_said() {
         (0, "note: no kernel was found\n")
     );
 }
+
+#[test]
+#[cfg(unix)]
+fn a_link_that_leads_out_of_the_folder_is_not_passed_over() {
+    let gemm = fixture_bytes("gemm-gfx942.co");
+    let folder = folder(&[("cache/k", &gemm), ("out/own", &gemm)]);
+    for (link, end) in [
+        ("a", "../cache/k"),
+        ("b", "../cache/k"),
+        ("c", "own"),
+        ("d", "gone"),
+        ("e", "../cache"),
+    ] {
+        std::os::unix::fs::symlink(end, folder.path().join("out").join(link)).unwrap();
+    }
+    let run = gfxq(&["inspect", "--json", &path_in(&folder, "out")]);
+    assert_eq!(
+        column(&run.json(), "file"),
+        json!(["out/a", "out/own"].map(|it| path_in(&folder, it)))
+    );
+    assert!(
+        run.status == 0 && run.stderr.contains("out/e: not read"),
+        "{}",
+        run.stderr
+    );
+}

@@ -2,6 +2,7 @@
 
 mod explanation;
 mod finding;
+mod reach;
 mod topic;
 
 use std::cmp::Reverse;
@@ -13,6 +14,7 @@ use crate::kernel::Origin;
 use crate::{CodeObject, ErrorKind, Kernel, ObjectError};
 pub use explanation::Explanation;
 pub use finding::{LintDetail, LintFinding};
+use reach::Reach;
 pub use topic::{LintRule, Topic, UnknownTopic, lint_rules};
 
 /// Which rules run, and how much their findings matter.
@@ -59,7 +61,8 @@ pub struct Review {
     pub hidden_notes: usize,
     /// The bytes of the instructions that were judged, with those of the functions that it calls.
     pub judged_bytes: u64,
-    /// The bytes of its code that were not, such as those after a word that cannot be decoded.
+    /// The bytes of its code that were not, such as those after a word that cannot be decoded. The
+    /// first kernel that calls an unknown target also counts the functions that no kernel was seen to call.
     pub unjudged_bytes: u64,
 }
 
@@ -118,8 +121,15 @@ impl Policy {
         if kernels.is_empty() {
             return Ok(vec![first]);
         }
-        let review = |kernel| self.complete(std::mem::take(&mut first), kernel);
-        kernels.iter().map(review).collect()
+        let (mut reviews, mut reach, mut first_lost) = (Vec::new(), Reach::default(), None);
+        for kernel in kernels {
+            reviews.push(self.complete(std::mem::take(&mut first), kernel, &mut reach)?);
+            first_lost = first_lost.or(reach.loses_track.then_some(reviews.len() - 1));
+        }
+        if let Some(index) = first_lost {
+            reviews[index].unjudged_bytes += reach.unreached_bytes(object)?;
+        }
+        Ok(reviews)
     }
 
     /// The review of one kernel, without the findings about its object as a whole.
@@ -128,27 +138,39 @@ impl Policy {
     ///
     /// Its object is damaged.
     pub fn review_kernel(&self, kernel: &Kernel<'_>) -> Result<Review, ObjectError> {
-        self.complete(Review::default(), kernel)
+        self.complete(Review::default(), kernel, &mut Reach::default())
     }
 
-    fn complete(&self, mut review: Review, kernel: &Kernel<'_>) -> Result<Review, ObjectError> {
+    fn complete(
+        &self,
+        mut review: Review,
+        kernel: &Kernel<'_>,
+        reach: &mut Reach,
+    ) -> Result<Review, ObjectError> {
         for finding in kernel.lint() {
             self.add(&mut review, finding.severity(), LintDetail::Kernel(finding));
         }
         if !self.skips_code {
-            self.add_code(&mut review, kernel)?;
+            self.add_code(&mut review, kernel, reach)?;
         }
         review.findings.sort_by_key(|it| Reverse(it.severity));
         Ok(review)
     }
 
-    fn add_code(&self, review: &mut Review, kernel: &Kernel<'_>) -> Result<(), ObjectError> {
+    fn add_code(
+        &self,
+        review: &mut Review,
+        kernel: &Kernel<'_>,
+        reach: &mut Reach,
+    ) -> Result<(), ObjectError> {
         match kernel.program() {
             Ok(program) => {
                 let coverage = program.coverage();
                 review.judged_bytes = coverage.judged_bytes();
                 review.unjudged_bytes = coverage.unjudged_bytes();
+                reach.add(&program, kernel.code()?);
                 for finding in program.lint() {
+                    reach.loses_track |= finding.rule() == Rule::UnknownTarget;
                     // A driver puts an epilogue after the part of a shader that the compiler wrote.
                     let is_part = matches!(kernel.origin, Origin::Shader(_))
                         && finding.rule() == Rule::FallsOffEnd;

@@ -1,5 +1,6 @@
 //! The files that the paths name, and their bytes.
 
+use std::collections::HashSet;
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -51,6 +52,8 @@ pub struct File {
     pub name: String,
     /// Whether it was found in a folder, where files of other kinds are to be expected.
     pub is_walked: bool,
+    /// It is a link to a folder elsewhere, which may be of any size and is not walked.
+    pub is_linked_folder: bool,
     pub bytes: u64,
     /// The bytes that the caller gave, or why the walk could not reach it.
     known: Option<Result<Contents, String>>,
@@ -58,9 +61,11 @@ pub struct File {
 
 /// Each path that is not a folder, and the files under each that is, in order of name.
 ///
-/// Links inside a folder are not followed, so that `libx.so -> libx.so.1` is listed once.
+/// A link inside a folder counts only if it leads out of all the paths, so `libx.so -> libx.so.1` is
+/// listed once, and a folder of links into a build's cache is not taken for empty.
 pub fn list(inputs: &[Input]) -> Vec<File> {
     let mut files = Vec::new();
+    let mut listed = HashSet::<_>::from_iter(inputs.iter().flat_map(|it| fs::canonicalize(&it.0)));
     for (path, given) in inputs {
         if given.is_some() || !path.is_dir() {
             files.push(File::new(path, false, given.clone().map(Ok)));
@@ -68,6 +73,20 @@ pub fn list(inputs: &[Input]) -> Vec<File> {
         }
         for entry in WalkDir::new(path).sort_by_file_name() {
             match entry {
+                Ok(entry) if entry.path_is_symlink() && entry.depth() > 0 => {
+                    let end = fs::canonicalize(entry.path()).ok().filter(|end| {
+                        (end.is_file() || end.is_dir())
+                            && !end.ancestors().any(|it| listed.contains(it))
+                    });
+                    if let Some(end) = end {
+                        let is_linked_folder = end.is_dir();
+                        listed.extend((!is_linked_folder).then_some(end));
+                        files.push(File {
+                            is_linked_folder,
+                            ..File::new(entry.path(), true, None)
+                        });
+                    }
+                }
                 Ok(entry) if !entry.file_type().is_file() => {}
                 Ok(entry) => files.push(File::new(entry.path(), true, None)),
                 Err(error) => {
@@ -91,6 +110,7 @@ impl File {
             path: path.to_owned(),
             name: path.display().to_string(),
             is_walked,
+            is_linked_folder: false,
             bytes,
             known,
         }

@@ -73,7 +73,7 @@ impl<'a> Found<'a> {
 
 impl Survey {
     /// All the kernels in these code objects, containers, source files and folders. A folder is
-    /// walked in order of name, and links inside it are not followed.
+    /// walked in order of name, and a link inside it counts if it leads to a file elsewhere.
     pub fn new(paths: impl IntoIterator<Item = impl Into<PathBuf>>) -> Self {
         Self {
             inputs: paths.into_iter().map(|it| (it.into(), None)).collect(),

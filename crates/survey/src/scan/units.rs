@@ -14,6 +14,8 @@ use super::Survey;
 use super::files::{self, Contents, File};
 use super::outcome::Cause;
 
+const LINKED_FOLDER: &str = "not read: a link to a folder elsewhere; name it to have it read";
+
 /// Where a [`Part`] is.
 #[derive(Clone, Copy)]
 pub struct Unit<'a> {
@@ -97,6 +99,7 @@ impl<'a> Reader<'a> {
         };
         let only = |part| Box::new([(unit, part)].into_iter());
         match (held, &self.survey.assembler) {
+            _ if file.is_linked_folder => only(Part::PassedOver(LINKED_FOLDER.to_owned())),
             (Held::Unreachable(error), _) => only(Part::unreadable(error)),
             (Held::Damaged(error), _) => only(Part::Unreadable(error.clone().into())),
             (Held::Kpacks(reference, archives), _) => {
