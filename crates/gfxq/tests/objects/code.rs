@@ -165,6 +165,7 @@ fn a_source_that_is_missing_does_not_hide_the_others() {
     let run = gfxq(&[
         "lint",
         "--json",
+        "--allow=lds-race",
         &fault("absent"),
         &fault("missing-wait.bad"),
         &fixture("demo-gfx942.co"),
