@@ -1,6 +1,6 @@
 // Assembly as the compiler's passes would see it.
 //
-//   CPU    for each input line that assembles: its number from 0, its bytes, and the same instruction in MIR
+//   CPU [FEATURES]    for each input line that assembles: its number from 0, its bytes, and the same instruction in MIR
 #include "toolchain.h"
 
 #include <map>
@@ -10,15 +10,15 @@ int getMCOpcode(uint16_t, unsigned);
 MCRegister mc2PseudoReg(MCRegister);
 } // namespace llvm::AMDGPU
 
-// LLVM's `SIEncodingFamily`, as far as gfx950.
-const unsigned FAMILIES[] = {0, 1, 2, 3, 4, 5, 8, 9};
+// How many values LLVM's `SIEncodingFamily` has.
+const unsigned FAMILIES = 13;
 
 struct Lifter : Toolchain {
   std::map<unsigned, unsigned> pseudos;
 
-  explicit Lifter(const std::string &processor) : Toolchain(processor, "") {
+  Lifter(const std::string &processor, const std::string &features) : Toolchain(processor, features) {
     for (unsigned opcode = 0; opcode < instructions->getNumOpcodes(); opcode++)
-      for (unsigned family : FAMILIES)
+      for (unsigned family = 0; family < FAMILIES; family++)
         if (int real = AMDGPU::getMCOpcode(opcode, family); real >= 0)
           pseudos.emplace(real, opcode);
   }
@@ -49,9 +49,9 @@ struct Lifter : Toolchain {
 };
 
 int main(int count, char **arguments) {
-  if (count != 2)
+  if (count != 2 && count != 3)
     return 2;
-  Lifter llvm(arguments[1]);
+  Lifter llvm(arguments[1], count == 3 ? arguments[2] : "");
   std::string line;
   for (unsigned number = 0; std::getline(std::cin, line); number++)
     if (auto inst = llvm.assemble(line))

@@ -148,6 +148,39 @@ fn a_finding_is_milder_where_the_evidence_is_weaker() {
 }
 
 #[test]
+fn an_overlapping_addend_spoils_only_the_high_half() {
+    let found = |used| {
+        Kernel::new(
+            "gfx1100",
+            &format!("v_mad_u64_u32 v[1:2], null, v4, v5, v[0:1]; {used}"),
+        )
+        .hazards()
+        .len()
+    };
+    assert_eq!(found("v_mov_b32 v2, 0; ds_store_b32 v1, v2"), 0);
+    assert_eq!(
+        found("s_cbranch_scc0 .La; v_mov_b32 v2, 0; .La: ds_store_b32 v1, v2"),
+        1
+    );
+}
+
+#[test]
+fn a_scalar_read_of_any_sgpr_waits_for_vector_writes() {
+    let found = |between| {
+        Kernel::new(
+            "gfx1200",
+            &format!("v_mov_b32 v1, s0; v_cmp_eq_u32 s0, 0, v0; {between}; v_mov_b32 v1, s0"),
+        )
+        .hazards()
+        .len()
+    };
+    assert_eq!(
+        (found("s_mov_b32 s8, 0"), found("s_mov_b32 s8, s9")),
+        (1, 0)
+    );
+}
+
+#[test]
 fn a_message_gives_the_remedy_or_says_that_there_is_none() {
     let message = |target, code| {
         let findings = Kernel::new(target, code).program().lint();

@@ -10,6 +10,7 @@ mod descriptors;
 mod disassembly;
 mod examples;
 mod functions;
+mod hazards;
 mod instructions;
 mod ir;
 mod kernels;
@@ -51,13 +52,13 @@ pub struct Args {
     #[arg(long, conflicts_with = "pin")]
     full: bool,
     /// Only these areas
-    #[arg(value_parser = AREAS.map(|(name, _)| name))]
+    #[arg(value_parser = Vec::from_iter(AREAS.iter().map(|(name, _)| *name)))]
     areas: Vec<String>,
 }
 
 type Comparison = fn(&Args) -> Result<Report>;
 
-const AREAS: [(&str, Comparison); 23] = [
+const AREAS: &[(&str, Comparison)] = &[
     ("targets", targets::compare),
     ("registers", registers::compare),
     ("budgets", budgets::compare),
@@ -80,6 +81,7 @@ const AREAS: [(&str, Comparison); 23] = [
     ("lint", code::compare_lint),
     ("waits", code::compare_waits),
     ("wait-states", wait_states::compare),
+    ("hazards", hazards::compare),
     ("examples", examples::compare),
 ];
 
@@ -133,7 +135,7 @@ pub fn run(args: &Args) -> Result<()> {
     } else if args.folder.is_some() {
         &[("assembler", assembler::compare as Comparison)]
     } else {
-        &AREAS
+        AREAS
     };
     for wanted in &args.areas {
         let is_known = areas.iter().any(|(name, _)| name == wanted);

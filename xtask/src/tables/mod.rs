@@ -1,5 +1,6 @@
 //! `cargo xtask tables`: LLVM's facts into `xtask/data`, and those into the crates' tables.
 
+mod hazards;
 mod newer;
 mod pages;
 mod registers;

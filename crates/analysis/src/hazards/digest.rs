@@ -5,9 +5,10 @@ use amdgpu_operands::InstructionEncoding as Encoding;
 use amdgpu_operands::OperandRole::{Sbase, Soffset, Vdata};
 use amdgpu_operands::{Flow, ModifierKind, OperandRole, Operation, Properties};
 use amdgpu_regs::{Bank, Reg, Special};
-use amdgpu_targets::{Features, Generation};
+use amdgpu_targets::{Features, Generation, WaveSize};
 
 use super::controls::{self, simm16};
+use super::family::Families;
 use super::kinds::Kinds;
 use super::scalars::Scalars;
 use crate::step::Touch;
@@ -28,12 +29,52 @@ pub(super) struct Digest {
     pub vector_writes: u64,
 }
 
+/// The costly parts of a digest, which are left out where no hazard of the target asks for them.
+#[derive(Clone, Copy)]
+pub(super) struct Heeded {
+    /// Without this, a vector ALU instruction is taken to read every register.
+    vector_sources: bool,
+    /// Such as `src_vccz`.
+    special_sources: bool,
+}
+
+impl Heeded {
+    pub fn on(families: Families, wave_size: WaveSize) -> Self {
+        let has_no_masks = families.intersects(Families::GFX11) && wave_size == WaveSize::Wave32;
+        Self {
+            vector_sources: !has_no_masks && !families.contains(Families::GFX103X),
+            special_sources: !families.intersects(Families::GFX101X.to(Families::GFX120X)),
+        }
+    }
+}
+
 impl Digest {
     #[inline]
-    pub fn new(inst: &Inst, reads: &[Touch], writes: &[Touch]) -> Self {
-        let ((scalar_reads, vector_reads), (scalar_writes, vector_writes)) =
-            (footprint(reads), footprint(writes));
+    pub fn new(inst: &Inst, reads: &[Touch], writes: &[Touch], heeded: Heeded) -> Self {
         let opcode = inst.opcode();
+        let is_skipped = !heeded.vector_sources
+            && matches!(
+                opcode.encoding(),
+                Encoding::Vop1
+                    | Encoding::Vop2
+                    | Encoding::Vopc
+                    | Encoding::Vop3
+                    | Encoding::Vop3p
+                    | Encoding::Vopd
+            );
+        let (scalar_reads, vector_reads) = if is_skipped {
+            (Scalars::all(), u64::MAX)
+        } else {
+            footprint(reads)
+        };
+        let (scalar_writes, vector_writes) = footprint(writes);
+        let by_special_sources = |inst, reads| {
+            if heeded.special_sources {
+                by_special_sources(inst, reads)
+            } else {
+                Kinds::empty()
+            }
+        };
         let unit = match opcode.encoding() {
             Encoding::Sopp if matches!(opcode.flow(), Flow::Branch | Flow::ConditionalBranch) => {
                 Kinds::SALU | Kinds::BRANCH
@@ -72,7 +113,15 @@ impl Digest {
 
     /// That of a remedy, whose registers are no part of any hazard.
     pub fn of_inserted(inst: &Inst) -> Self {
-        Self::new(inst, &[], &[])
+        Self::new(
+            inst,
+            &[],
+            &[],
+            Heeded {
+                vector_sources: true,
+                special_sources: false,
+            },
+        )
     }
 
     #[inline]
@@ -92,7 +141,7 @@ impl Digest {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn footprint(touches: &[Touch]) -> (Scalars, u64) {
     let (mut scalars, mut vectors) = (Scalars::empty(), 0);
     for reg in touches.iter().map(|touch| touch.reg) {
@@ -245,9 +294,9 @@ fn vector(inst: &Inst) -> Kinds {
         Encoding::Wmma
             if properties.contains(Properties::XDL) && target.has(Features::GFX1250_INSTS) =>
         {
-            return Kinds::XDL_WMMA | Kinds::WMMA;
+            return Kinds::XDL_WMMA;
         }
-        Encoding::Wmma => Kinds::WMMA,
+        Encoding::Wmma => return Kinds::OTHER_WMMA,
         Encoding::Sdwa | Encoding::Vop3 | Encoding::Vop3p if target.has(Features::GFX940_INSTS) => {
             by_selects(inst)
         }

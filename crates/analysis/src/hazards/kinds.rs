@@ -39,9 +39,9 @@ kinds! {
     DGEMM,
     /// A WMMA that runs beside other vector instructions, as most do on gfx1250.
     XDL_WMMA,
+    OTHER_WMMA,
 
     // What else a vector instruction may be.
-    WMMA,
     /// It writes an SGPR, `vcc` or `exec`.
     TO_SCALAR,
     TO_EXEC,
@@ -152,7 +152,8 @@ impl Kinds {
     pub const GEMM: Self = Self::SGEMM.union(Self::DGEMM);
     pub const XDL_OR_SGEMM: Self = Self::XDL.union(Self::SGEMM);
     pub const MATRIX: Self = Self::XDL.union(Self::GEMM);
-    pub const VALU: Self = Self::any(&[Self::ALU, Self::MATRIX, Self::XDL_WMMA]);
+    pub const WMMA: Self = Self::XDL_WMMA.union(Self::OTHER_WMMA);
+    pub const VALU: Self = Self::any(&[Self::ALU, Self::MATRIX, Self::WMMA]);
     pub const VECTOR_WORK: Self = Self::VALU.difference(Self::VECTOR_NOP);
     pub const VALU_OR_DMA: Self = Self::VALU.union(Self::LDS_DMA);
     pub const NOT_TRANSCENDENTAL: Self = Self::VALU_OR_DMA.difference(Self::TRANSCENDENTAL);

@@ -67,7 +67,7 @@ impl Queue {
                 .age_of(number)
                 .is_some_and(|age| self.age_of(number).is_none_or(|own| age < own))
         };
-        if other.is_empty() || !(0..other.holders.len()).any(is_younger) {
+        if other.is_empty() || !self.is_empty() && !(0..other.holders.len()).any(is_younger) {
             return false;
         }
         let issued = OLDEST + 1;

@@ -25,12 +25,16 @@ impl Scalars {
     pub fn of(reg: Reg) -> Self {
         use Special::*;
 
+        // Most vector instructions read these two.
+        if reg == const { Exec.reg() } {
+            return Self::EXEC;
+        } else if reg == const { Mode.reg() } {
+            return Self::empty();
+        }
         let (from, index) = match (reg.bank(), reg.index()) {
             (Bank::Sgpr, Some(index)) => (Self::SGPRS, index),
             (Bank::Ttmp, Some(index)) => (Self::TTMPS, index),
             _ => match reg.special() {
-                Some(Exec) => return Self::EXEC,
-                Some(Scc | Mode) | None => return Self::empty(),
                 Some(Vcc | VccLo) => (Self::VCC, 0),
                 Some(VccHi) => (Self::VCC, 1),
                 Some(ExecLo) => (Self::EXEC, 0),
@@ -40,7 +44,7 @@ impl Scalars {
                 | Some(XnackMaskHi | Tba | TbaLo | TbaHi | Tma | TmaLo | TmaHi) => {
                     return Self::OTHERS;
                 }
-                Some(_) => return Self::empty(),
+                _ => return Self::empty(),
             },
         };
         let dwords = u128::from((1u64 << reg.dwords()) - 1);

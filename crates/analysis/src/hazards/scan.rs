@@ -7,7 +7,7 @@ use amdgpu_codec::Inst;
 use amdgpu_regs::Reg;
 use amdgpu_targets::{Severity, Target};
 
-use super::digest::Digest;
+use super::digest::{Digest, Heeded};
 use super::entry::{Entry, Search};
 use super::family::Families;
 use super::fault::Fault;
@@ -63,9 +63,15 @@ pub(super) struct Scan<'p> {
 
 impl<'p> Scan<'p> {
     pub fn new(program: &'p Program, purpose: Purpose) -> Self {
-        let mut present = Kinds::empty();
+        let (mut present, families) = (Kinds::empty(), Families::of(program.target.processor()));
+        let heeded = Heeded::on(families, program.target.wave_size());
         let digests = program.steps.iter().enumerate().map(|(index, step)| {
-            let digest = Digest::new(step.inst(), program.reads(index), program.writes(index));
+            let digest = Digest::new(
+                step.inst(),
+                program.reads(index),
+                program.writes(index),
+                heeded,
+            );
             present |= digest.kinds;
             digest
         });
@@ -73,7 +79,7 @@ impl<'p> Scan<'p> {
             digests: digests.collect(),
             program,
             target: program.target,
-            families: Families::of(program.target.processor()),
+            families,
             purpose,
             present,
             plan: Plan::new(program.steps.len()),

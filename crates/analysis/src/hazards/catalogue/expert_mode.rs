@@ -13,16 +13,13 @@ use crate::step::Touch;
 
 pub(super) const ENTRIES: &[&Entry] = &[&VALU_TO_MEMORY, &MEMORY_TO_VALU];
 
-const EVIDENCE: &str =
-    "LLVM 22 with `-amdgpu-expert-scheduling-mode`; ROCm/aiter pull request 5402";
-
 static VALU_TO_MEMORY: Entry = Entry {
     name: "expert-mode-valu-to-memory",
     on: F::GFX12,
     trigger: "With `SCHED_MODE` 2, a memory instruction reads or overwrites a vector result",
     ended_by: "`va_vdst(n)`, with at least n vector instructions of the same sort between",
     remedy: "`s_wait_alu`",
-    evidence: EVIDENCE,
+    evidence: "LLVM 22 with `-amdgpu-expert-scheduling-mode`; ROCm/aiter pull request 5402",
     example: example(
         Gfx1201,
         "s_setreg_imm32_b32 hwreg(HW_REG_WAVE_SCHED_MODE, 0, 2), 2; v_lshlrev_b32 v1, 2, v0; {}; global_load_b32 v2, v1, s[0:1]",
@@ -43,7 +40,8 @@ static MEMORY_TO_VALU: Entry = Entry {
     trigger: "With `SCHED_MODE` 2, a source of a memory instruction is overwritten",
     ended_by: "`vm_vsrc(n)`, with at least n memory instructions of the same sort between, or the end of the access",
     remedy: "`s_wait_alu`",
-    evidence: EVIDENCE,
+    evidence: "As for `expert-mode-valu-to-memory`. It is a warning after a wait for some other access, which \
+        LLVM takes to be enough, and a note if an access of the same sort overwrites it",
     example: example(
         Gfx1201,
         "s_setreg_imm32_b32 hwreg(HW_REG_WAVE_SCHED_MODE, 0, 2), 2; ds_store_b32 v0, v0; {}; v_mov_b32 v0, 0",
@@ -154,6 +152,9 @@ impl Queues {
     }
 
     fn issue_access(&mut self, at: &At<'_>) {
+        if self.sources.iter().all(Queue::is_empty) {
+            self.accesses.iter_mut().for_each(|queue| queue.wait(0));
+        }
         let is_flat = at.inst().opcode().encoding() == InstructionEncoding::Flat;
         let counters = counted_on(at.inst(), at.digest) | K::NO_LDS.when(is_flat);
         self.sources[source_queue(at)].issue(at.reads());
@@ -169,7 +170,7 @@ impl Queues {
         let is_open = at.must_settle && self.results.iter().any(|queue| !queue.is_empty());
         let youngest = youngest(at.reads().iter().chain(at.writes()), age);
         if let Some((age, reg)) = is_open.then_some((0, None)).or(youngest) {
-            let count = (age as u16).min(AluCounter::VA_VDST.greatest() - 1);
+            let count = count_for(age, AluCounter::VA_VDST, &self.results);
             at.report(&VALU_TO_MEMORY, |at, fault| {
                 let writes = |step| holds(at.scan.program.writes(step), reg);
                 fault
@@ -200,12 +201,19 @@ impl Queues {
         let Some((age, reg)) = is_open.then_some((0, None)).or(youngest_but(None)) else {
             return;
         };
-        let severity = if youngest_but(own).is_some() {
-            Error
-        } else {
-            Note
+        let follows_wait = || {
+            let mut earlier = at
+                .scan
+                .kinds_before(at.step)
+                .take_while(|it| it.intersects(K::WAIT | K::DELAY | K::VECTOR_NOP));
+            earlier.any(|kinds| kinds.contains(K::COUNTER_WAIT))
         };
-        let count = (age as u16).min(AluCounter::VM_VSRC.greatest() - 1);
+        let severity = match youngest_but(own) {
+            None => Note,
+            Some(_) if follows_wait() => Warning,
+            Some(_) => Error,
+        };
+        let count = count_for(age, AluCounter::VM_VSRC, &self.sources);
         let is_mended = at.report_as(&MEMORY_TO_VALU, severity, |at, fault| {
             let reads = |step| holds(at.scan.program.reads(step), reg);
             fault
@@ -218,6 +226,17 @@ impl Queues {
                 .iter_mut()
                 .for_each(|queue| queue.wait(count.into()));
         }
+    }
+}
+
+/// The count that waits for an instruction of this age. Like LLVM, it relies on no order while
+/// several queues are busy.
+fn count_for(age: u32, counter: AluCounter, queues: &[Queue]) -> u16 {
+    let is_mixed = queues.iter().filter(|queue| !queue.is_empty()).count() > 1;
+    if is_mixed {
+        0
+    } else {
+        (age as u16).min(counter.greatest() - 1)
     }
 }
 
@@ -238,7 +257,7 @@ fn holds(touches: &[Touch], reg: Option<Reg>) -> bool {
 
 fn result_queue(at: &At<'_>) -> usize {
     match () {
-        () if at.is(K::XDL_WMMA) => 0,
+        () if at.is(K::XDL_WMMA | K::OTHER_WMMA.when(at.scan.families.contains(F::GFX120X))) => 0,
         () if at.is(K::TRANSCENDENTAL) => 1,
         () if at.inst().opcode().mnemonic().contains("f64") => 2,
         () => 3,

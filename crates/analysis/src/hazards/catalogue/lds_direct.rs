@@ -76,6 +76,7 @@ impl Tracker for Users {
     fn step(&mut self, at: &mut At<'_>) {
         if at.is(K::AFTER_VECTOR_RESULTS) {
             self.valu.wait(0);
+            self.transcendental_nearness = 0;
         }
         if at.is(K::any(&[K::VALU, K::EXPORT, K::VM_VSRC, K::NO_MEMORY])) {
             self.memory.wait(0);

@@ -108,7 +108,7 @@ fn soft_clauses(scan: &mut Scan<'_>) {
                 .caused_by(Some(step - 1));
             let fault = match reg {
                 Some(_) => fault.saying_of(reg, "this run of loads both reads and writes {}, so it cannot be replayed after a page fault"),
-                None => fault.saying("this store would be replayed with the loads before it after a page fault"),
+                None => fault.saying("this writes memory, and would be replayed with the loads before it after a page fault"),
             };
             faults.push(fault.preceding_with(remedy::nops(1, scan.target)));
             run.has_note = true;

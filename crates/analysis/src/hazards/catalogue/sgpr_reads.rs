@@ -235,10 +235,15 @@ impl Tracker for ReadPairs {
 impl ReadPairs {
     fn judge(&mut self, read: Scalars, at: &mut At<'_>) {
         const TEXT: &str = "{} is read with no wait since it was written, and a vector instruction has read its pair before";
-        // The scalar unit does wait for vector writes.
+        // The scalar unit does wait for vector writes. LLVM counts on that only for a pair that was read.
         if at.is(K::SALU) && !at.must_settle {
+            let waiting = if at.scan.purpose.is_cautious() {
+                self.read
+            } else {
+                Scalars::GENERAL
+            };
             self.writes
-                .wait(K::VA_SDST.when(read.intersects(self.read - Scalars::VCC)));
+                .wait(K::VA_SDST.when(read.intersects(waiting - Scalars::VCC)));
             if (read & self.writes.by_valu).intersects(Scalars::VCC) {
                 self.writes = self.writes.of(!Scalars::VCC);
             }

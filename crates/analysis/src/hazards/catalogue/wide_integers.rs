@@ -1,5 +1,6 @@
 //! 64-bit integer instructions that go wrong in some registers.
 
+use alloc::collections::BTreeSet;
 use alloc::vec::Vec;
 
 use amdgpu_codec::Inst;
@@ -9,6 +10,7 @@ use amdgpu_regs::{Bank, Reg};
 use super::words::*;
 use crate::edit::Change;
 use crate::hazards::digest::register;
+use crate::step::Touch;
 
 pub(super) const ENTRIES: &[&Entry] = &[&SHIFT64_HIGH_REGISTER, &MAD_INTRA_FORWARDING];
 
@@ -124,7 +126,8 @@ static MAD_INTRA_FORWARDING: Entry = Entry {
     trigger: "The result of `v_mad_u64_u32` or `v_mad_i64_i32` partly overlaps its addend",
     ended_by: "Other registers",
     remedy: "None: only other registers help",
-    evidence: "LLVM 22 keeps the two apart; llvm-project issue 57610 and pull request 79460",
+    evidence: "LLVM 22 keeps the two apart; llvm-project issue 57610 and pull request 79460. Only the high half \
+        goes wrong, so it is no fault where only the low half is used, as in LLVM's own code",
     example: example(
         Gfx1100,
         "v_mad_u64_u32 {}, null, v4, v5, v[0:1]",
@@ -141,10 +144,47 @@ fn mad_intra_forwarding(scan: &Scan<'_>, step: usize) -> Option<Fault> {
         register(inst, program.writes(step), Vdst)?,
         register(inst, program.reads(step), Src2)?,
     );
-    (result != addend && result.overlaps(addend)).then(|| {
+    let [low, high] = [0, 1].map(|half| result.subreg(half, 1));
+    let is_spared = || {
+        addend.subreg(1, 1) == low
+            && is_read_after(scan, step, low)
+            && !is_read_after(scan, step, high)
+    };
+    (result != addend && result.overlaps(addend) && !is_spared()).then(|| {
         Fault::new(&MAD_INTRA_FORWARDING, step).saying_of(
             Some(addend),
             "the result partly overlaps the addend {}; only other registers help",
         )
     })
+}
+
+/// Whether one of the next few hundred instructions on some path reads what `step` leaves in `reg`.
+fn is_read_after(scan: &Scan<'_>, step: usize, reg: Option<Reg>) -> bool {
+    let (program, mut left) = (scan.program, 512_usize);
+    let (mut unvisited, mut seen) = (
+        Vec::from([(program.block_of(step), step + 1)]),
+        BTreeSet::new(),
+    );
+    let meets = |touch: &Touch| reg.is_some_and(|reg| reg.overlaps(touch.reg));
+    'paths: while let Some((block, start)) = unvisited.pop() {
+        for later in start..program.blocks[block].steps.end {
+            if program
+                .reads(later)
+                .iter()
+                .any(|it| meets(it) && !it.is_partial)
+            {
+                return true;
+            }
+            if left == 0 || program.writes(later).iter().any(meets) {
+                continue 'paths;
+            }
+            left -= 1;
+        }
+        let onward = program
+            .successors(block)
+            .iter()
+            .filter(|&&next| seen.insert(next));
+        unvisited.extend(onward.map(|&next| (next, program.blocks[next].steps.start)));
+    }
+    false
 }

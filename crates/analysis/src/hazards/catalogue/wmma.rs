@@ -11,6 +11,7 @@ pub(super) const ENTRIES: &[&Entry] = &[
     &WMMA_OVERLAP,
     &TRANS_COEXECUTION,
     &COEXECUTION_VALU,
+    &COEXECUTION_TRANS,
     &COEXECUTION_WMMA,
     &COEXECUTION_ADDEND,
     &COEXECUTION_GFX1251,
@@ -83,13 +84,13 @@ static TRANS_COEXECUTION: Entry = Entry {
     ..IN_VECTOR_INSTRUCTIONS
 };
 
-/// What runs beside a WMMA, unless it is one itself.
-const BESIDE: K = K::ALU;
+/// What every source agrees runs beside a WMMA.
+const BESIDE: K = K::ALU.difference(K::TRANSCENDENTAL);
 
 static COEXECUTION_VALU: Entry = Entry {
     name: "wmma-coexecution-valu",
     on: F::GFX125X,
-    trigger: "A vector instruction reads or writes the result of a WMMA, or writes its A, B or index",
+    trigger: "A vector instruction that is no transcendental reads or writes the result of a WMMA, or writes its A, B or index",
     ended_by: "4 vector ALU instructions; 8 for `iu8` or an 8-bit `f8f6f4`; half as many if it is sparse",
     evidence: "LLVM 22 and CDNA5 section 7.12.1; llvm-project pull request 183573",
     example: example(
@@ -101,6 +102,34 @@ static COEXECUTION_VALU: Entry = Entry {
     search: Pairs(&[
         Pair::by_product((K::XDL_WMMA, VectorResult), (BESIDE, Vector), slots),
         Pair::by_product((K::XDL_WMMA, WmmaFactor), (BESIDE, VectorResult), slots),
+    ]),
+    ..IN_VECTOR_INSTRUCTIONS
+};
+
+static COEXECUTION_TRANS: Entry = Entry {
+    name: "wmma-coexecution-trans",
+    on: F::GFX125X,
+    severity: Warning,
+    trigger: "As `wmma-coexecution-valu`, by a transcendental",
+    ended_by: "As many vector ALU instructions",
+    evidence: "LLVM 23; LLVM 22 leaves none",
+    example: example(
+        Gfx1250,
+        "v_wmma_f32_16x16x32_bf16 v[0:7], v[8:15], v[16:23], v[0:7]; v_nop; v_nop; v_nop; {}; v_exp_f32 v30, v0",
+        "",
+        "v_nop",
+    ),
+    search: Pairs(&[
+        Pair::by_product(
+            (K::XDL_WMMA, VectorResult),
+            (K::TRANSCENDENTAL, Vector),
+            slots,
+        ),
+        Pair::by_product(
+            (K::XDL_WMMA, WmmaFactor),
+            (K::TRANSCENDENTAL, VectorResult),
+            slots,
+        ),
     ]),
     ..IN_VECTOR_INSTRUCTIONS
 };
@@ -139,7 +168,7 @@ static COEXECUTION_ADDEND: Entry = Entry {
         "v_nop",
     ),
     search: Pairs(&[
-        Pair::new((K::XDL_WMMA, WmmaAddend), (BESIDE, VectorResult), 4).in_vector_instructions(),
+        Pair::new((K::XDL_WMMA, WmmaAddend), (K::ALU, VectorResult), 4).in_vector_instructions(),
     ]),
     ..IN_VECTOR_INSTRUCTIONS
 };
@@ -159,10 +188,10 @@ static COEXECUTION_GFX1251: Entry = Entry {
         "v_nop",
     ),
     search: Pairs(&[
-        Pair::by_product((K::XDL_WMMA, VectorResult), (BESIDE, Vector), slow_slots),
+        Pair::by_product((K::XDL_WMMA, VectorResult), (K::ALU, Vector), slow_slots),
         Pair::by_product(
             (K::XDL_WMMA, WmmaFactor),
-            (BESIDE, VectorResult),
+            (K::ALU, VectorResult),
             slow_slots,
         ),
         Pair::by_product(
