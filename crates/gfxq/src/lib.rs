@@ -1,10 +1,12 @@
 //! `gfxq`: arguments in, text or JSON out. Every hardware fact comes from the libraries.
 //!
-//! The crate is a library only so that another program can carry the command, through [`run`].
+//! The crate is a library only so that another program can carry the command, through [`run`], and
+//! give the same answers, through [`json`].
 
 mod commands;
 mod destination;
 mod inputs;
+pub mod json;
 mod map;
 mod options;
 mod output;

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 
 use amdgpu_object::{Explanation, Topic};
 use clap::builder::{PossibleValue, StringValueParser, TypedValueParser};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::output::{HEADING, Output};
 
@@ -43,7 +43,8 @@ impl TypedValueParser for TopicParser {
 pub fn run(args: &Args, output: &mut Output) -> anyhow::Result<()> {
     if output.wants_json() {
         let all = Topic::iter().filter(|_| args.topics.is_empty());
-        (args.topics.iter().copied().chain(all)).try_for_each(|it| print_json(it, output))?;
+        (args.topics.iter().copied().chain(all))
+            .try_for_each(|it| output.json_line(&to_json(it)))?;
     } else if args.topics.is_empty() {
         let row = |it: Topic| {
             Vec::from([it.name(), kind(it), it.severity().into(), it.summary()].map(str::to_owned))
@@ -70,9 +71,10 @@ fn processors(told: &Explanation) -> Option<Vec<&'static str>> {
     Some(told.processors?.iter().map(|it| it.name()).collect())
 }
 
-fn print_json(topic: Topic, output: &mut Output) -> io::Result<()> {
+/// The object of `gfxq explain`.
+pub fn to_json(topic: Topic) -> Value {
     let told = topic.explanation();
-    output.json_line(&json!({
+    json!({
         "name": topic.name(),
         "kind": kind(topic),
         "severity": topic.severity().to_string(),
@@ -90,7 +92,7 @@ fn print_json(topic: Topic, output: &mut Output) -> io::Result<()> {
             "faulty": told.faulty,
             "mended": told.mended,
         },
-    }))
+    })
 }
 
 fn print(topic: Topic, output: &mut Output) -> io::Result<()> {

@@ -50,6 +50,25 @@ struct JsonFix<'a> {
     fixed: String,
 }
 
+impl<'a> JsonFix<'a> {
+    fn new(file: &'a str, fix: &'a Fix) -> Self {
+        Self {
+            file: fix.place().map_or(file, |it| it.path()),
+            line: fix.place().map(|it| it.line()),
+            address: fix.address(),
+            kernel: fix.function(),
+            rule: fix.rule().map(|it| it.name()),
+            hazard: fix.edit().and_then(|it| it.hazard()).map(|it| it.name()),
+            fixed: fix.to_string(),
+        }
+    }
+}
+
+/// The object of `gfxq fix` for one change to `file`.
+pub fn json<'a>(file: &'a str, fix: &'a Fix) -> impl Serialize {
+    JsonFix::new(file, fix)
+}
+
 pub fn run(args: &Args, output: &mut Output) -> anyhow::Result<()> {
     let (source, mut bytes) = (Source::new(&args.file), Vec::new());
     let read = source.open().and_then(|mut it| it.read_to_end(&mut bytes));
@@ -166,18 +185,8 @@ fn report(
 ) -> io::Result<()> {
     let mut function = None;
     for fix in fixes {
-        let rule = fix.rule().map(|it| it.name());
-        let hazard = fix.edit().and_then(|it| it.hazard()).map(|it| it.name());
+        let json = JsonFix::new(file, fix);
         if as_json {
-            let json = JsonFix {
-                file: fix.place().map_or(file, |it| it.path()),
-                line: fix.place().map(|it| it.line()),
-                address: fix.address(),
-                kernel: fix.function(),
-                rule,
-                hazard,
-                fixed: fix.to_string(),
-            };
             output::write_json(to, &json)?;
             writeln!(to)?;
             continue;
@@ -189,7 +198,7 @@ fn report(
             (Some(place), _) => write!(to, "  {}: {fix}", Printable(&place.to_string()))?,
             (_, address) => write!(to, "  {:#x}: {fix}", address.unwrap_or_default())?,
         }
-        match hazard.or(rule) {
+        match json.hazard.or(json.rule) {
             Some(name) => writeln!(to, " [{name}]")?,
             None => writeln!(to)?,
         }

@@ -77,7 +77,7 @@ struct Json<'a> {
     callee_saved: String,
     reserved: String,
     #[serde(flatten)]
-    extras: &'a Extras,
+    extras: Extras,
     #[serde(skip_serializing_if = "Option::is_none")]
     mir: Option<String>,
 }
@@ -182,13 +182,23 @@ impl Args {
             .transpose()?;
         let caller_kind = self.caller_convention.unwrap_or(self.convention);
         let caller = caller.map(|it| self.layout(caller_kind, &it)).transpose()?;
+        Ok(Extras::new(layout, values.as_ref(), caller.as_ref()))
+    }
+}
+
+impl Extras {
+    fn new(
+        layout: &FunctionLayout,
+        varargs: Option<&Signature>,
+        caller: Option<&FunctionLayout>,
+    ) -> Self {
         let verdict = caller.map(|it| it.check_tail_call(layout, CallFacts::empty()));
-        Ok(Extras {
+        Self {
             ps_input: layout.pixel_masks().map(|masks| PixelMasks {
                 addr: masks.address.bits(),
                 ena: masks.enable.bits(),
             }),
-            varargs: values.as_ref().map(VariadicArgs::new).map(|it| Buffer {
+            varargs: varargs.map(VariadicArgs::new).map(|it| Buffer {
                 offsets: it.offsets_bytes().to_vec(),
                 size: it.size_bytes(),
             }),
@@ -196,8 +206,13 @@ impl Args {
                 allowed: verdict.is_ok(),
                 reason: verdict.err().map(|why| why.to_string()),
             }),
-        })
+        }
     }
+}
+
+/// The object of `gfxq function`, without the keys that a flag adds.
+pub fn to_json<'a>(layout: &'a FunctionLayout, signature: &Signature) -> impl Serialize + use<'a> {
+    json(layout, signature, Extras::new(layout, None, None), None)
 }
 
 pub fn run(args: &Args, output: &mut Output) -> anyhow::Result<()> {
@@ -212,7 +227,7 @@ pub fn run(args: &Args, output: &mut Output) -> anyhow::Result<()> {
     };
     let mir = args.signature.mir.then(|| in_mir.mir().to_string());
     if output.wants_json() {
-        output.json_line(&json(&layout, &signature, &extras, mir))?;
+        output.json_line(&json(&layout, &signature, extras, mir))?;
     } else if let Some(mir) = mir {
         write!(output, "{mir}")?;
     } else {
@@ -250,7 +265,7 @@ fn in_calls(reg: Reg, layout: &FunctionLayout) -> Option<String> {
 fn json<'a>(
     layout: &'a FunctionLayout,
     signature: &Signature,
-    extras: &'a Extras,
+    extras: Extras,
     mir: Option<String>,
 ) -> Json<'a> {
     let places = |parts: &[Part]| {

@@ -65,14 +65,8 @@ pub fn run(args: &Args, output: &mut Output) -> anyhow::Result<()> {
         .map(str::parse)
         .collect::<Result<Vec<Number>, _>>()?;
     for (text, number) in texts.zip(numbers) {
-        let encoding = number.encode(args.ty, room, target);
-        let answer = Answer {
-            text,
-            ty: args.ty,
-            encoding,
-            hint: hint(number, args.ty, target),
-        };
-        if encoding.is_err() {
+        let answer = Answer::new(text, number, args.ty, room, target);
+        if answer.encoding.is_err() {
             output.raise_status(Status::Illegal);
         }
         if output.wants_json() {
@@ -82,6 +76,17 @@ pub fn run(args: &Args, output: &mut Output) -> anyhow::Result<()> {
         }
     }
     Ok(())
+}
+
+/// The object of `gfxq imm` for `number`, which was written as `text`.
+pub fn json(
+    text: &str,
+    number: Number,
+    ty: ValueType,
+    room: LiteralWidth,
+    target: Target,
+) -> Value {
+    Answer::new(text, number, ty, room, target).json()
 }
 
 fn hint(number: Number, ty: ValueType, target: Target) -> Option<InlineHint> {
@@ -94,7 +99,22 @@ fn hint(number: Number, ty: ValueType, target: Target) -> Option<InlineHint> {
     InlineHint::find(bits, ty, target)
 }
 
-impl Answer<'_> {
+impl<'a> Answer<'a> {
+    fn new(
+        text: &'a str,
+        number: Number,
+        ty: ValueType,
+        room: LiteralWidth,
+        target: Target,
+    ) -> Self {
+        Self {
+            text,
+            ty,
+            encoding: number.encode(ty, room, target),
+            hint: hint(number, ty, target),
+        }
+    }
+
     fn literal(&self) -> Option<String> {
         match self.encoding.ok()?.constant() {
             Constant::Inline(_) => None,

@@ -71,6 +71,29 @@ struct Json<'a> {
     mir: Option<String>,
 }
 
+impl<'a> Json<'a> {
+    fn new(layout: &'a KernelLayout) -> Self {
+        let (entry, target) = (layout.entry(), layout.entry().target());
+        Self {
+            target: target.id().to_string(),
+            code_object_version: layout.version().number(),
+            wave_size: target.wave_size().lanes(),
+            inputs: map::Inputs(entry.inputs()),
+            args: map::Args(layout.args()),
+            kernarg_size: layout.kernarg_bytes(),
+            kernarg_align: layout.kernarg_align_bytes(),
+            user_sgpr_count: entry.user_sgpr_count(),
+            preload: entry.preload().map(Into::into),
+            mir: None,
+        }
+    }
+}
+
+/// The object of `gfxq kernel`.
+pub fn json(layout: &KernelLayout) -> impl Serialize {
+    Json::new(layout)
+}
+
 pub fn run(args: &Args, output: &mut Output) -> anyhow::Result<()> {
     let (target, signature) = (args.target.target()?, args.signature.parse()?);
     let layout = KernelLayout::new(target, &signature, args.options())?;
@@ -81,16 +104,8 @@ pub fn run(args: &Args, output: &mut Output) -> anyhow::Result<()> {
     let mir = args.signature.mir.then(|| entry.inputs().mir().to_string());
     if output.wants_json() {
         output.json_line(&Json {
-            target: target.id().to_string(),
-            code_object_version: layout.version().number(),
-            wave_size: target.wave_size().lanes(),
-            inputs: map::Inputs(entry.inputs()),
-            args: map::Args(layout.args()),
-            kernarg_size: layout.kernarg_bytes(),
-            kernarg_align: layout.kernarg_align_bytes(),
-            user_sgpr_count: entry.user_sgpr_count(),
-            preload: entry.preload().map(Into::into),
             mir,
+            ..Json::new(&layout)
         })?;
     } else if let Some(mir) = mir {
         write!(output, "{mir}")?;

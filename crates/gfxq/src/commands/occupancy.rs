@@ -102,7 +102,8 @@ fn refuse(error: BudgetError, output: &mut Output) -> anyhow::Result<()> {
     Ok(())
 }
 
-fn to_json(budget: Budget, occupancy: &Occupancy) -> Value {
+/// The object of `gfxq occupancy`.
+pub fn to_json(budget: Budget, occupancy: &Occupancy) -> Value {
     let next_step = occupancy.next_step().map(|next| {
         let changed =
             changes(occupancy, &next).map(|(resource, _, amount)| (key(resource), amount));

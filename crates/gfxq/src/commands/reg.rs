@@ -78,6 +78,15 @@ pub fn run(args: &Args, output: &mut Output) -> anyhow::Result<()> {
     Ok(())
 }
 
+/// The keys that `gfxq reg` has for a valid register.
+///
+/// # Errors
+///
+/// The processor has no register of this name.
+pub fn json(name: &str, target: Target) -> Result<impl Serialize + use<>, RegError> {
+    Ok(describe(look_up(name, target)?, target))
+}
+
 /// The register with this name, if the processor has it, aligned or not.
 fn look_up(name: &str, target: Target) -> Result<Reg, RegError> {
     let reg: Reg = name.parse()?;

@@ -62,6 +62,11 @@ struct Limits {
     workgroup_size: u32,
 }
 
+/// The object of `gfxq target`.
+pub fn json(target: Target) -> impl Serialize {
+    Description::new(target)
+}
+
 impl Description {
     fn new(target: Target) -> Self {
         let (id, processor) = (target.id(), target.processor());

@@ -80,6 +80,21 @@ fn finding(diagnostic: &Diagnostic) -> FindingJson<'_> {
     }
 }
 
+/// The object of `gfxq check` for the statement on `line`.
+pub fn statement<'a>(
+    file: Option<&'a str>,
+    line: u64,
+    verdict: Verdict,
+    diagnostics: &'a [Diagnostic],
+) -> impl Serialize {
+    LineJson {
+        file,
+        line,
+        verdict: verdict.name(),
+        findings: diagnostics.iter().map(finding).collect(),
+    }
+}
+
 /// Prints the objects of one file.
 pub struct JsonLines {
     /// Standard input has none.
@@ -109,12 +124,7 @@ impl JsonLines {
         output: &mut Output,
     ) -> io::Result<()> {
         if !diagnostics.is_empty() {
-            return output.json_line(&LineJson {
-                file: self.file.as_deref(),
-                line,
-                verdict: verdict.name(),
-                findings: diagnostics.iter().map(finding).collect(),
-            });
+            return output.json_line(&statement(self.file.as_deref(), line, verdict, diagnostics));
         }
         // Nearly every line comes this way, and a serializer would take as long as the check.
         output.write_all(&self.opening)?;

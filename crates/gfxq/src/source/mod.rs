@@ -1,6 +1,6 @@
 //! Assembly files: the flags that go with one, and its diagnostics as text or JSON.
 
-mod json;
+pub mod json;
 mod render;
 
 use std::fs::File;

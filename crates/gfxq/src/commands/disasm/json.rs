@@ -7,7 +7,7 @@ use amdgpu_regs::{Bank, Reg, Special};
 
 use super::listing::{Listing, Piece};
 use super::sheet::{Pieces, Sheet, hex};
-use crate::output::{Output, append_json_text};
+use crate::output::append_json_text;
 
 /// The implicit registers that are listed. The others, such as the rounding mode, have no name in assembly
 /// on every processor.
@@ -103,7 +103,7 @@ pub fn write(
     decoders: &[Decoder],
     lists: &mut RegisterLists,
     sheet: &mut Sheet,
-    output: &mut Output,
+    output: &mut impl Write,
 ) -> io::Result<()> {
     for (piece, decoder) in listing.pieces.iter().zip(decoders) {
         let (start, padding_start, mut offset) =

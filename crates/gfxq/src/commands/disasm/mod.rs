@@ -9,7 +9,7 @@ mod text;
 
 use std::io::{self, Read};
 
-use amdgpu_codec::Decoder;
+use amdgpu_codec::{Decoder, NotModelled};
 use amdgpu_object::{CodeObject, Kernel};
 use amdgpu_targets::{Target, WaveSize};
 use anyhow::{Context, ensure};
@@ -90,13 +90,48 @@ pub fn run(args: &Args, output: &mut Output) -> anyhow::Result<()> {
     Ok(())
 }
 
+/// The lines of `gfxq disasm` for a code object.
+///
+/// # Errors
+///
+/// It is damaged, or its processor's instructions are not modelled.
+pub fn object_json(file: &str, object: &CodeObject<'_>) -> anyhow::Result<Vec<u8>> {
+    json_lines(&Listing::of_object(file, object, &object.kernels()?)?)
+}
+
+/// The lines of `gfxq disasm --raw`.
+///
+/// # Errors
+///
+/// The processor's instructions are not modelled.
+pub fn raw_json(file: &str, code: &[u8], target: Target) -> anyhow::Result<Vec<u8>> {
+    json_lines(&Listing::of_raw(file, code.to_vec(), target))
+}
+
+fn json_lines(listing: &Listing) -> anyhow::Result<Vec<u8>> {
+    let (mut lists, mut sheet, mut lines) = (Default::default(), Sheet::default(), Vec::new());
+    json::write(
+        listing,
+        &decoders(listing)?,
+        &mut lists,
+        &mut sheet,
+        &mut lines,
+    )?;
+    sheet.print(&mut lines)?;
+    Ok(lines)
+}
+
+fn decoders(listing: &Listing) -> Result<Vec<Decoder>, NotModelled> {
+    (listing
+        .pieces
+        .iter()
+        .map(|piece| Decoder::new(piece.target)))
+    .collect()
+}
+
 impl Printer {
     fn print(&mut self, listing: &Listing, output: &mut Output) -> io::Result<()> {
-        let decoders = listing
-            .pieces
-            .iter()
-            .map(|piece| Decoder::new(piece.target));
-        let decoders = match decoders.collect::<Result<Vec<_>, _>>() {
+        let decoders = match decoders(listing) {
             Ok(decoders) => decoders,
             Err(error) => {
                 output.raise_status(Status::BadInput);

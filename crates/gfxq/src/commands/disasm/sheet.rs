@@ -7,8 +7,6 @@ use std::io::{self, Write};
 
 use amdgpu_codec::{Inst, TextBuffer};
 
-use crate::output::Output;
-
 /// How much text is gathered before it is written. `Output` passes this much on without a copy.
 const CHUNK_BYTES: usize = 1 << 16;
 /// More than an instruction's text with all its registers, or with its bytes.
@@ -48,14 +46,14 @@ impl Sheet {
     }
 
     #[inline(always)]
-    pub fn print_if_full(&mut self, output: &mut Output) -> io::Result<()> {
+    pub fn print_if_full(&mut self, output: &mut impl Write) -> io::Result<()> {
         if self.len < CHUNK_BYTES {
             return Ok(());
         }
         self.print(output)
     }
 
-    pub fn print(&mut self, output: &mut Output) -> io::Result<()> {
+    pub fn print(&mut self, output: &mut impl Write) -> io::Result<()> {
         output.write_all(&self.bytes[..std::mem::take(&mut self.len)])
     }
 }

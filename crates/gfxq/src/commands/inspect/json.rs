@@ -25,7 +25,7 @@ macro_rules! fields {
     )+};
 }
 
-/// A line for each kernel.
+/// The lines of `gfxq inspect`: one for each kernel.
 pub fn lines(file: &str, kernels: &[Kernel<'_>]) -> Box<[u8]> {
     let likely_bytes = |kernel: &Kernel<'_>| {
         LINE_BYTES + file.len() + kernel.name().len() + kernel.args().len() * ARG_BYTES

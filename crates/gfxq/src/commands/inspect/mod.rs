@@ -1,7 +1,7 @@
 //! `gfxq inspect`: the kernels in files and folders, as a table, maps, a summary or JSON.
 
 mod detail;
-mod json;
+pub mod json;
 mod resources;
 mod summary;
 mod table;
