@@ -6,6 +6,7 @@ mod check;
 mod decoder;
 mod diff;
 mod disasm;
+mod fix;
 mod footprint;
 mod inspect;
 mod jit;
@@ -38,6 +39,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("inspect", inspect::run),
     ("diff", diff::run),
     ("lint", lint::run),
+    ("fix", fix::run),
     ("jit", jit::run),
     ("latency", latency::run),
     ("footprint", footprint::run),

@@ -20,6 +20,7 @@ mod offsets;
 mod pins;
 mod registers;
 mod report;
+mod rewrite;
 mod shaders;
 mod signatures;
 mod targets;
@@ -33,6 +34,7 @@ use xshell::{Shell, cmd};
 
 use crate::{files, llvm};
 use report::Report;
+pub use rewrite::without_waits;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -82,6 +84,8 @@ const AREAS: &[(&str, Comparison)] = &[
     ("waits", code::compare_waits),
     ("wait-states", wait_states::compare),
     ("hazards", hazards::compare),
+    ("lift", rewrite::compare_lift),
+    ("fix", rewrite::compare_fix),
     ("examples", examples::compare),
 ];
 

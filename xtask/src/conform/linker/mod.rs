@@ -47,15 +47,23 @@ fn compare_links(case: &str, unlinked: &[u8]) -> Result<Report> {
     compare_with_lld(case, &link(unlinked).context(case.to_owned())?, unlinked)
 }
 
+/// What `ld.lld -shared` makes of `unlinked`.
+pub(super) fn lld(unlinked: &[u8]) -> Result<Vec<u8>> {
+    let folder = tempfile::tempdir()?;
+    let [input, output] = ["in.o", "out.co"].map(|name| folder.path().join(name));
+    std::fs::write(&input, unlinked)?;
+    let [input_name, output_name] = [&input, &output].map(|path| path.to_string_lossy());
+    let answer = llvm::run("ld.lld", &["-shared", &input_name, "-o", &output_name], "")?;
+    ensure!(answer.succeeded, "{}", answer.stderr);
+    Ok(std::fs::read(&output)?)
+}
+
 /// Compares our `linked` file with what `ld.lld` makes of `unlinked`.
 pub(super) fn compare_with_lld(case: &str, linked: &[u8], unlinked: &[u8]) -> Result<Report> {
     let (mut report, folder) = (Report::default(), tempfile::tempdir()?);
-    let [input, ours, theirs] = ["in.o", "ours.co", "lld.co"].map(|name| folder.path().join(name));
-    std::fs::write(&input, unlinked)?;
+    let [ours, theirs] = ["ours.co", "lld.co"].map(|name| folder.path().join(name));
     std::fs::write(&ours, linked)?;
-    let [input_name, output_name] = [&input, &theirs].map(|path| path.to_string_lossy());
-    let answer = llvm::run("ld.lld", &["-shared", &input_name, "-o", &output_name], "")?;
-    ensure!(answer.succeeded, "{case}: {}", answer.stderr);
+    std::fs::write(&theirs, lld(unlinked).context(case.to_owned())?)?;
 
     let all = llvm::run("llvm-readelf", &["--all", &ours.to_string_lossy()], "")?;
     report.compare((all.succeeded, &*all.stderr), (true, ""), || {
