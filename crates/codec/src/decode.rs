@@ -2,12 +2,12 @@
 //! something.
 
 use amdgpu_operands::layout::Bytes;
-use amdgpu_operands::{InstructionEncoding, LiteralWidth, ModifierKind};
+use amdgpu_operands::{InstructionEncoding, LiteralWidth, ModifierKind, Opcode};
 use amdgpu_targets::{Generation, Target};
 
 use crate::fields::{Fields, Value};
 use crate::index::{Candidate, Index, matching};
-use crate::plan::{Plan, PlanId, head};
+use crate::plan::{self, Plan, PlanId};
 use crate::{DecodeError, Inst, NotModelled};
 
 /// Reads the machine code of one target. It is free to make and to copy.
@@ -50,32 +50,31 @@ impl Decoder {
     #[inline(always)]
     pub fn decode(&self, code: &[u8]) -> Result<Inst, DecodeError> {
         match self.decode_by_plan(code) {
-            Some(inst) => Ok(inst),
+            Some(found) => Ok(found.inst(self.target)),
             None => self.decode_any(code),
         }
     }
 
-    /// The instruction, if the first opcode that fits has a whole plan and that holds.
+    /// The first opcode that fits, if it has a whole plan that holds.
     #[inline(always)]
-    fn decode_by_plan(&self, code: &[u8]) -> Option<Inst> {
-        let (short, target);
-        let bytes = match code.first_chunk() {
-            Some(bytes) => bytes,
-            None => {
-                short = padded(code);
-                &short
-            }
-        };
-        target = self.target;
-        let (head, word) = (head(bytes), u32::from_le_bytes(bytes.as_chunks().0[0]));
-        for candidate in Index::of(target.processor())?.candidates(word, false) {
+    fn decode_by_plan<'a>(&self, code: &'a [u8]) -> Option<Found<'a>> {
+        let bytes = code.first_chunk()?;
+        let word = plan::bits(bytes) as u32;
+        for candidate in Index::of(self.target.processor()).candidates(word, false)? {
             if candidate.fits(word)
-                && let plan = candidate.plan(target)?
-                && plan.fits(head)
+                && let plan = candidate.plan(self.target)?
+                && plan.fits(bytes)
             {
-                let size = plan.size_bytes(head)?;
-                return (plan.is_whole() && size <= code.len()).then(|| {
-                    Inst::from_parts(candidate.opcode, None, bytes, size, plan.id, target)
+                // With a branch here, the next instruction need not wait for this one's operands.
+                let mut size = usize::from(candidate.size_bytes);
+                if plan.has_literal(bytes)? {
+                    size = with_literal(size);
+                }
+                return Some(Found {
+                    opcode: candidate.opcode,
+                    plan: plan.id,
+                    bytes,
+                    size,
                 });
             }
         }
@@ -84,6 +83,12 @@ impl Decoder {
 
     #[inline(never)]
     fn decode_any(&self, code: &[u8]) -> Result<Inst, DecodeError> {
+        if code.len() < size_of::<Bytes>()
+            && let Ok(inst) = self.decode(&padded(code))
+            && inst.size_bytes() <= code.len()
+        {
+            return Ok(inst);
+        }
         self.decode_with(code, |candidate| candidate.plan(self.target))
     }
 
@@ -95,7 +100,7 @@ impl Decoder {
         plan_of: impl Fn(&Candidate) -> Option<&'static Plan>,
     ) -> Result<Inst, DecodeError> {
         let bytes = code.first_chunk().copied().unwrap_or_else(|| padded(code));
-        let bits = u128::from_le_bytes(*head(&bytes));
+        let bits = plan::bits(&bytes);
         let mut first_error = None;
         for candidate in matching(bits, false, self.target) {
             let opcode = candidate.opcode;
@@ -155,7 +160,7 @@ impl Decoder {
     ) -> Result<Inst, DecodeError> {
         use InstructionEncoding::*;
 
-        let (opcode, bits) = (candidate.opcode, u128::from_le_bytes(*head(bytes)));
+        let (opcode, bits) = (candidate.opcode, plan::bits(bytes));
         let first = Fields::new(opcode, bytes, self.target);
         match opcode.encoding() {
             Sdwa | Dpp | Dpp8 | Vop3Dpp | Vop3Dpp8 => modifiers(&first)?,
@@ -198,10 +203,36 @@ impl Iterator for Instructions<'_> {
     #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
         let rest = self.code.get(self.next..).filter(|rest| !rest.is_empty())?;
-        let (offset, decoded) = (self.next, self.decoder.decode(rest));
+        let offset = self.next;
+        if let Some(found) = self.decoder.decode_by_plan(rest) {
+            self.next += found.size;
+            return Some((offset, Ok(found.inst(self.decoder.target))));
+        }
+        let decoded = self.decoder.decode_any(rest);
         self.next += decoded.as_ref().map_or(4, Inst::size_bytes);
         Some((offset, decoded))
     }
+}
+
+/// The parts of an instruction, which stay in the processor's registers where an [`Inst`] would not.
+struct Found<'a> {
+    opcode: Opcode,
+    plan: PlanId,
+    bytes: &'a Bytes,
+    size: usize,
+}
+
+impl Found<'_> {
+    #[inline(always)]
+    fn inst(&self, target: Target) -> Inst {
+        Inst::from_parts(self.opcode, None, self.bytes, self.size, self.plan, target)
+    }
+}
+
+#[cold]
+#[inline(never)]
+fn with_literal(size_bytes: usize) -> usize {
+    size_bytes + 4
 }
 
 #[cold]
@@ -220,7 +251,7 @@ fn truncated(needed_bytes: usize, code: &[u8]) -> DecodeError {
 #[inline]
 fn size_bytes(fields: &Fields, plan: Option<&Plan>) -> Result<(usize, PlanId), DecodeError> {
     if let Some(plan) = plan
-        && let Some(size) = plan.size_bytes(head(fields.bytes))
+        && let Some(size) = plan.size_bytes(fields.bytes)
     {
         return Ok((size, plan.id));
     }

@@ -19,7 +19,7 @@ const BUCKETS: usize = 1 << 13;
 /// No processor has more opcodes that decode; a test holds this.
 const MOST_OPCODES: usize = 5120;
 
-static INDEXES: [Once<Option<Index>>; Processor::VARIANTS.len()] =
+static INDEXES: [Once<Index>; Processor::VARIANTS.len()] =
     [const { Once::new() }; Processor::VARIANTS.len()];
 
 /// An opcode, with the fixed bits of its first dword.
@@ -27,6 +27,7 @@ pub struct Candidate {
     mask: u32,
     bits: u32,
     pub opcode: Opcode,
+    pub size_bytes: u8,
     /// For wave32 and wave64.
     plans: [PlanCell; 2],
 }
@@ -82,18 +83,26 @@ fn formats(opcode: Opcode) -> impl Iterator<Item = usize> {
 }
 
 impl Index {
-    /// `None` if the processor has no opcodes.
     #[inline(always)]
-    pub fn of(processor: Processor) -> Option<&'static Self> {
+    pub fn of(processor: Processor) -> &'static Self {
         let index = &INDEXES[processor as usize];
-        index.call_once(|| Self::new(processor)).as_ref()
+        index
+            .get()
+            .unwrap_or_else(|| Self::first_of(index, processor))
     }
 
+    /// Apart, so that only this call has the stack for a whole index.
     #[cold]
     #[inline(never)]
-    fn new(processor: Processor) -> Option<Self> {
+    fn first_of(index: &Once<Self>, processor: Processor) -> &Self {
+        index.call_once(|| Self::new(processor))
+    }
+
+    #[inline(always)]
+    fn new(processor: Processor) -> Self {
         let opcodes = Opcode::iter_on(processor).filter(|opcode| opcode.is_decoded());
-        let mut all = [opcodes.clone().next()?; MOST_OPCODES];
+        let filler = Opcode::iter_on(Processor::Gfx900).next();
+        let mut all = [filler.expect("gfx900 has opcodes"); MOST_OPCODES];
         let len = all
             .iter_mut()
             .zip(opcodes)
@@ -130,24 +139,25 @@ impl Index {
                 mask: opcode.fixed_mask() as u32,
                 bits: opcode.fixed_bits() as u32,
                 opcode,
+                size_bytes: opcode.size_bytes() as u8,
                 plans: Default::default(),
             }
         };
-        Some(Self {
+        Self {
             keys,
             starts,
             candidates: core::array::from_fn(candidate),
-        })
+        }
     }
 
     /// All the opcodes that an instruction may be, among a few others. The plain ones come first,
     /// as they are the most common, and then DPP and SDWA; each in order of precedence.
     #[inline(always)]
-    pub fn candidates(&self, word: u32, is_second_half: bool) -> &[Candidate] {
+    pub fn candidates(&self, word: u32, is_second_half: bool) -> Option<&[Candidate]> {
         let key = self.keys[usize::from(is_second_half)][(word >> FORMAT_SHIFT) as usize];
         let bucket = bucket(word & key);
         let range = usize::from(self.starts[bucket])..usize::from(self.starts[bucket + 1]);
-        self.candidates.get(range).unwrap_or_default()
+        self.candidates.get(range)
     }
 }
 
@@ -159,8 +169,8 @@ pub fn matching(
     is_second_half: bool,
     target: Target,
 ) -> impl Iterator<Item = &'static Candidate> {
-    let index = Index::of(target.processor());
-    let all = index.map_or(&[][..], |it| it.candidates(bits as u32, is_second_half));
+    let all = Index::of(target.processor()).candidates(bits as u32, is_second_half);
+    let all = all.unwrap_or_default();
     let extended = all.iter().rev().take_while(|it| is_extended(it.opcode));
     let (plain, extended) = all.split_at(all.len() - extended.count());
     extended.iter().chain(plain).filter(move |candidate| {
@@ -183,12 +193,14 @@ mod tests {
     #[test]
     fn every_opcode_is_found_in_each_of_its_formats() {
         for processor in Processor::iter().filter(|it| it.instructions_are_modelled()) {
-            let index = Index::of(processor).unwrap();
+            let index = Index::of(processor);
             for opcode in Opcode::iter_on(processor).filter(|it| it.is_decoded()) {
                 for format in formats(opcode) {
                     let low = (opcode.fixed_bits() | !opcode.fixed_mask()) as u32;
                     let word = (format as u32) << FORMAT_SHIFT | low % (1 << FORMAT_SHIFT);
-                    let found = index.candidates(word, opcode.signature().is_vopd_y());
+                    let found = index
+                        .candidates(word, opcode.signature().is_vopd_y())
+                        .unwrap();
                     assert!(
                         found.iter().any(|it| it.opcode == opcode),
                         "{opcode:?} on {processor}"

@@ -11,7 +11,7 @@ use amdgpu_operands::{
 use amdgpu_targets::Target;
 
 use crate::fields::{Fields, Value};
-use crate::plan::{Plan, PlanId, head};
+use crate::plan::{self, Plan, PlanId};
 
 /// An instruction of one target: its opcode, typed operands and typed modifiers.
 ///
@@ -44,11 +44,24 @@ impl Inst {
         plan: PlanId,
         target: Target,
     ) -> Self {
-        /// From `32 - size` on, it starts with `size` bytes of ones.
-        const MASKS: &[u8] = [[0xff; 32], [0; 32]].as_flattened();
-        let mask = &MASKS[32 - size % 32..][..20];
+        /// For each count of dwords, a mask of the first four of them.
+        const MASKS: [u128; 8] = [
+            0,
+            (1 << 32) - 1,
+            (1 << 64) - 1,
+            (1 << 96) - 1,
+            !0,
+            !0,
+            !0,
+            !0,
+        ];
+        let mut own = Bytes::default();
+        own[..16].copy_from_slice(&(plan::bits(bytes) & MASKS[size / 4 % 8]).to_le_bytes());
+        if size > 16 {
+            own[16..].copy_from_slice(&bytes[16..]);
+        }
         Self {
-            bytes: core::array::from_fn(|place| bytes[place] & mask[place]),
+            bytes: own,
             opcode,
             last_opcode: dual.unwrap_or(opcode),
             plan,
@@ -60,7 +73,7 @@ impl Inst {
     /// Its first 16 bytes, with the first lowest.
     #[inline]
     pub(crate) fn bits(&self) -> u128 {
-        u128::from_le_bytes(*head(&self.bytes))
+        plan::bits(&self.bytes)
     }
 
     #[inline]
@@ -85,7 +98,7 @@ impl Inst {
     ) -> impl Iterator<Item = (Fields<'_>, Option<&'static Plan>)> {
         let known = [self.plan.get(), None];
         self.halves().zip(known).map(|(half, known)| {
-            let find = || Plan::find(half.opcode, head(half.bytes), half.target);
+            let find = || Plan::find(half.opcode, half.bytes, half.target);
             (half, known.or_else(find))
         })
     }
@@ -156,7 +169,7 @@ impl Inst {
 
     #[inline(always)]
     fn planned_register(&self, index: usize) -> Option<Reg> {
-        self.plan.get()?.register(index, head(&self.bytes))
+        self.plan.get()?.register(index, &self.bytes)
     }
 
     /// The first operand whose slot has this [name](OperandSlot::name), such as `src0`.
@@ -234,7 +247,7 @@ impl Inst {
     #[inline]
     pub fn effects(&self) -> Effects {
         match self.plan.get() {
-            Some(plan) if plan.is_whole() => plan.effects(head(&self.bytes)),
+            Some(plan) if plan.is_whole() => plan.effects(&self.bytes),
             _ => self.any_effects(),
         }
     }
@@ -249,16 +262,16 @@ impl Inst {
         &self,
         halves: impl Iterator<Item = (Fields<'a>, Option<&'static Plan>)>,
     ) -> Effects {
-        let (mut effects, head) = (Effects::none(self.target), head(&self.bytes));
+        let (mut effects, bytes) = (Effects::none(self.target), &self.bytes);
         for (half, plan) in halves {
             if let Some(plan) = plan.filter(|plan| plan.is_whole()) {
-                return plan.effects(head);
+                return plan.effects(bytes);
             }
             let registers = half
                 .slots()
                 .enumerate()
                 .map(|(place, (slot, field))| match plan {
-                    Some(plan) => plan.register(place, head),
+                    Some(plan) => plan.register(place, bytes),
                     None => half.value(slot, field)?.reg(),
                 });
             effects.add(

@@ -30,6 +30,9 @@ pub const HIGHEST: [u16; 28] = [
     382, 383, 480, 479, 496, 495, 504, 503, 508, 507, 510, 509, 511,
 ];
 
+/// In [`GROUPS`], beside the bit of the literal's group.
+pub const IS_LITERAL: u32 = 1 << 31;
+
 /// A bit for the group of each code, in the order of [`HIGHEST`]. The unusual codes have the next bit.
 pub static GROUPS: [u32; CODES] = {
     let (mut groups, mut code) = ([0; CODES], 0);
@@ -41,6 +44,7 @@ pub static GROUPS: [u32; CODES] = {
         groups[code] = 1 << group;
         code += 1;
     }
+    groups[LITERAL as usize] |= IS_LITERAL;
     groups
 };
 
@@ -129,13 +133,10 @@ impl Table {
         REGISTERS[usize::from(self.number)].call_once(|| core::array::from_fn(behind))
     }
 
-    #[inline(always)]
     pub fn names(self) -> &'static Names {
-        NAMES[usize::from(self.number) % NAMES.len()].call_once(move || self.make_names())
+        NAMES[usize::from(self.number)].call_once(move || self.make_names())
     }
 
-    #[cold]
-    #[inline(never)]
     fn make_names(self) -> Names {
         core::array::from_fn(|index| match (index % CODES) as u32 {
             ABSENT => Name::EMPTY,

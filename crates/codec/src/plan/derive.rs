@@ -8,18 +8,18 @@ use amdgpu_operands::{
 use amdgpu_regs::Bank;
 use amdgpu_targets::Target;
 
-use super::codes::{ABSENT, HIGHEST, INTEGER, LITERAL, OFF, Table, UPPER, Width};
-use super::{OPERANDS, Operand, Pattern, Run, Steps, head};
+use super::codes::{ABSENT, HIGHEST, INTEGER, IS_LITERAL, LITERAL, OFF, Table, UPPER, Width};
+use super::{OPERANDS, Operand, Pattern, Run, Steps, bits};
 use crate::fields::{Fields, Value};
 
 /// In VOPD, the lowest bit of the first half's result.
-const FIRST_RESULT_BIT: u8 = 56;
+const FIRST_RESULT_BIT: u32 = 56;
 
 /// The bits that `write` sets.
 fn footprint(write: impl FnOnce(&mut Bytes)) -> u128 {
     let mut bytes = Bytes::default();
     write(&mut bytes);
-    u128::from_le_bytes(*head(&bytes))
+    bits(&bytes)
 }
 
 /// `None` if the opcode needs the whole rule.
@@ -46,6 +46,7 @@ pub fn steps(opcode: Opcode, target: Target) -> Option<Steps> {
 
     let depends_on_modifiers = matches!(opcode.encoding(), Sdwa | Dpp | Dpp8 | Vop3Dpp | Vop3Dpp8)
         || signature.takes(ModifierKind::Tfe);
+    let is_one_run = |operand: &Operand| u32::from(operand.runs[1].mask) & !UPPER == 0;
     let later = !u128::from(u32::MAX);
     let source_modifiers = footprint(|bytes| {
         for field in opcode.operand_fields() {
@@ -57,7 +58,8 @@ pub fn steps(opcode: Opcode, target: Target) -> Option<Steps> {
     Some(Steps {
         operands,
         size_bytes: opcode.size_bytes() as u8,
-        is_whole: !signature.is_vopd() && !depends_on_modifiers,
+        has_second_runs: operands.iter().any(|it| it.runs[1].mask != 0),
+        is_whole: !depends_on_modifiers && operands.iter().all(is_one_run) && !signature.is_vopd(),
         fixed: match opcode.exists_on(target) {
             true => Pattern {
                 mask: opcode.fixed_mask() & later,
@@ -116,15 +118,17 @@ fn unmodified(template: &Fields) -> Pattern {
         return Pattern::NEVER;
     }
     let mask = footprint(|bytes| all.iter().for_each(|field| field.write(bytes, u32::MAX)));
-    let bits = u128::from_le_bytes(*head(template.bytes)) & mask;
-    Pattern { mask, bits }
+    Pattern {
+        mask,
+        bits: bits(template.bytes) & mask,
+    }
 }
 
 fn fixed(code: u32, table: Table) -> Operand {
     Operand {
         runs: [Run::default(); 2],
         flipped: code as u16,
-        refused: 0,
+        watched: IS_LITERAL,
         table,
     }
 }
@@ -167,15 +171,6 @@ fn operand(
     Some((fixed(code, table), None))
 }
 
-/// One bit of the instruction, as bit `place` of an index.
-fn single_bit(position: u8, place: u32) -> Run {
-    Run {
-        mask: 1 << place,
-        dword: position / 32,
-        rotation: (place as u8).wrapping_sub(position) % 32,
-    }
-}
-
 /// An operand whose field holds a source code.
 fn coded(
     fields: &Fields,
@@ -196,22 +191,19 @@ fn coded(
         && fields.opcode.signature().is_vopd_y()
         && slot.is_output();
 
-    let own = field.runs().map(|(dword, rotation, mask)| Run {
-        mask: mask as u16,
-        dword,
-        rotation,
-    });
-    let position = |flag| footprint(|bytes| field.put(flag, true, bytes)).trailing_zeros() as u8;
-    let mut runs = own
-        .chain(upper.map(|flag| single_bit(position(flag), UPPER.ilog2())))
-        .chain(lacks_low_bit.then_some(single_bit(FIRST_RESULT_BIT, 0)));
+    let position = |flag| footprint(|bytes| field.put(flag, true, bytes)).trailing_zeros();
+    let mut runs = field
+        .runs()
+        .chain(upper.map(|flag| (position(flag), UPPER)))
+        .chain(lacks_low_bit.then_some((FIRST_RESULT_BIT, 1)))
+        .map(|(position, mask)| Run::new(position, mask));
     let flipped = field.read(&Bytes::default())
         | u32::from(lacks_low_bit)
         | if is_agpr && upper.is_none() { UPPER } else { 0 };
     let mut operand = Operand {
         runs: [runs.next()?, runs.next().unwrap_or_default()],
         flipped: flipped as u16,
-        refused: u32::MAX,
+        watched: u32::MAX,
         table,
     };
     if runs.next().is_some() {
@@ -247,7 +239,7 @@ fn coded(
             .copied()
             .all(agrees)
         {
-            operand.refused &= !(1 << group);
+            operand.watched &= !(1 << group);
         }
     }
     Some((operand, sample))

@@ -20,7 +20,7 @@ use foldhash::fast::FixedState;
 use spin::Once;
 
 use crate::print::Name;
-use codes::{CODES, GROUPS, LITERAL, Registers, Table};
+use codes::{CODES, GROUPS, IS_LITERAL, Names, Registers, Table};
 
 /// An opcode with more has no plan.
 pub const OPERANDS: usize = 5;
@@ -32,44 +32,59 @@ static PLAN_COUNT: AtomicUsize = AtomicUsize::new(0);
 /// A hash table of the plans, with open addressing. They lie apart from it, so that few pages are touched.
 static PLAN_SET: [Once<PlanId>; 2 * MOST_PLANS] = [const { Once::new() }; 2 * MOST_PLANS];
 
-/// The first 16 bytes of an instruction, which hold all that a plan reads.
-pub type Head = [u8; 16];
-
+/// The first 16 bytes of an instruction, with the first lowest.
 #[inline(always)]
-pub fn head(bytes: &Bytes) -> &Head {
-    &bytes.as_chunks().0[0]
+pub fn bits(bytes: &Bytes) -> u128 {
+    u128::from_le_bytes(bytes.as_chunks().0[0])
 }
 
-/// Consecutive bits of a table's index that lie in one dword.
+/// Consecutive bits of a table's index.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 struct Run {
     mask: u16,
-    dword: u8,
+    /// The run lies in the two bytes from this one, which turn this far left to bring it to its place.
+    byte: u8,
     rotation: u8,
 }
 
 impl Run {
+    /// The bits of `mask`, of which the lowest is bit `position` of the instruction.
+    fn new(position: u32, mask: u32) -> Self {
+        Self {
+            mask: mask as u16,
+            byte: (position / 8) as u8,
+            rotation: (mask.trailing_zeros().wrapping_sub(position % 8) % 16) as u8,
+        }
+    }
+
     #[inline(always)]
-    fn read(&self, head: &Head) -> usize {
-        let dword = u32::from_le_bytes(head.as_chunks().0[usize::from(self.dword % 4)]);
-        (dword.rotate_left(self.rotation.into()) & u32::from(self.mask)) as usize
+    fn read(&self, bytes: &Bytes) -> u16 {
+        let first = usize::from(self.byte % 16);
+        u16::from_le_bytes([bytes[first], bytes[first + 1]]).rotate_left(self.rotation.into())
+            & self.mask
     }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 struct Operand {
+    /// In a whole plan, the second is only the bit of an AGPR or a high half.
     runs: [Run; 2],
     flipped: u16,
-    /// The [`GROUPS`] that it does not take, or whose members its table has wrong.
-    refused: u32,
+    /// The [`GROUPS`] that it does not take or whose members its table has wrong, and [`IS_LITERAL`].
+    watched: u32,
     table: Table,
 }
 
 impl Operand {
+    /// Its index, but for what the second run adds.
     #[inline(always)]
-    fn index(&self, head: &Head) -> usize {
-        let [first, second] = &self.runs;
-        ((first.read(head) | second.read(head)) ^ usize::from(self.flipped)) % (2 * CODES)
+    fn first_part(&self, bytes: &Bytes) -> usize {
+        usize::from(self.runs[0].read(bytes) ^ self.flipped)
+    }
+
+    #[inline(always)]
+    fn index(&self, bytes: &Bytes) -> usize {
+        self.first_part(bytes) ^ usize::from(self.runs[1].read(bytes))
     }
 }
 
@@ -84,8 +99,8 @@ impl Pattern {
     const NEVER: Self = Self { mask: 0, bits: 1 };
 
     #[inline(always)]
-    fn holds(&self, head: &Head) -> bool {
-        u128::from_le_bytes(*head) & self.mask == self.bits
+    fn holds(&self, bytes: &Bytes) -> bool {
+        bits(bytes) & self.mask == self.bits
     }
 }
 
@@ -93,6 +108,7 @@ impl Pattern {
 struct Steps {
     operands: [Operand; OPERANDS],
     size_bytes: u8,
+    has_second_runs: bool,
     /// The opcode is a whole instruction, no modifier has a reserved value, and `uses` holds
     /// whatever they are. Otherwise the plan knows only the operands.
     is_whole: bool,
@@ -110,14 +126,16 @@ struct Steps {
 pub struct Plan {
     steps: Steps,
     registers: [&'static Registers; OPERANDS],
+    /// Made for the first text, which an analysis never asks for.
+    names: Once<[&'static Names; OPERANDS]>,
     pub id: PlanId,
 }
 
 impl Plan {
     /// Whether the opcode's fixed bits after the first dword are these.
     #[inline(always)]
-    pub fn fits(&self, head: &Head) -> bool {
-        self.steps.fixed.holds(head)
+    pub fn fits(&self, bytes: &Bytes) -> bool {
+        self.steps.fixed.holds(bytes)
     }
 
     #[inline(always)]
@@ -126,48 +144,78 @@ impl Plan {
     }
 
     /// The size with any literal, if the plan holds for these bytes. The rest is only for those.
+    #[inline]
+    pub fn size_bytes(&self, bytes: &Bytes) -> Option<usize> {
+        let has_literal = self.has_literal_by(bytes, |operand| operand.index(bytes))?;
+        Some(usize::from(self.steps.size_bytes) + 4 * usize::from(has_literal))
+    }
+
+    /// Whether a literal follows, if the plan is whole and holds for these bytes.
     #[inline(always)]
-    pub fn size_bytes(&self, head: &Head) -> Option<usize> {
-        let (mut refused, mut has_literal) = (0, false);
+    pub fn has_literal(&self, bytes: &Bytes) -> Option<bool> {
+        let code = |operand: &Operand| operand.first_part(bytes);
+        self.steps
+            .is_whole
+            .then(|| self.has_literal_by(bytes, code))?
+    }
+
+    #[inline(always)]
+    fn has_literal_by(&self, bytes: &Bytes, code: impl Fn(&Operand) -> usize) -> Option<bool> {
+        let mut seen = 0;
         for operand in &self.steps.operands {
-            let code = operand.index(head) % CODES;
-            refused |= GROUPS[code] & operand.refused;
-            has_literal |= code == LITERAL as usize;
+            seen |= GROUPS[code(operand) % CODES] & operand.watched;
         }
-        let is_usual = (refused == 0) & (u128::from_le_bytes(*head) & self.steps.unusual == 0);
-        is_usual.then_some(usize::from(self.steps.size_bytes) + 4 * usize::from(has_literal))
+        let is_usual = seen & !IS_LITERAL == 0 && bits(bytes) & self.steps.unusual == 0;
+        is_usual.then_some(seen != 0)
     }
 
     /// `None` for `null` too.
     #[inline(always)]
-    pub fn register(&self, place: usize, head: &Head) -> Option<Reg> {
-        self.registers.get(place)?[self.steps.operands[place].index(head)]
+    pub fn register(&self, place: usize, bytes: &Bytes) -> Option<Reg> {
+        self.registers.get(place)?[self.steps.operands[place].index(bytes) % (2 * CODES)]
+    }
+
+    /// Each operand's entry in its table.
+    #[inline(always)]
+    fn entries<T>(
+        &self,
+        tables: &[&'static [T; 2 * CODES]; OPERANDS],
+        bytes: &Bytes,
+    ) -> [&'static T; OPERANDS] {
+        let [a, b, c, d, e] = &self.steps.operands;
+        let part = |operand: &Operand| operand.first_part(bytes);
+        let mut indices = [part(a), part(b), part(c), part(d), part(e)];
+        if self.steps.has_second_runs {
+            for (index, operand) in indices.iter_mut().zip(&self.steps.operands) {
+                *index ^= usize::from(operand.runs[1].read(bytes));
+            }
+        }
+        let entry = |place: usize| &tables[place][indices[place] % (2 * CODES)];
+        [entry(0), entry(1), entry(2), entry(3), entry(4)]
     }
 
     /// Only of a [whole](Self::is_whole) plan.
     #[inline(always)]
-    pub fn effects(&self, head: &Head) -> Effects {
-        let at = |place| self.register(place, head);
-        self.steps
-            .uses
-            .of_registers([at(0), at(1), at(2), at(3), at(4)])
+    pub fn effects(&self, bytes: &Bytes) -> Effects {
+        let [&a, &b, &c, &d, &e] = self.entries(&self.registers, bytes);
+        self.steps.uses.of_registers([a, b, c, d, e])
     }
 
-    /// The text of an operand, without its source modifiers.
+    /// The text of each operand, without its source modifiers.
     #[inline(always)]
-    pub fn name(&self, place: usize, head: &Head) -> &'static Name {
-        let operand = &self.steps.operands[place];
-        &operand.table.names()[operand.index(head)]
-    }
-
-    #[inline(always)]
-    pub fn has_source_modifiers(&self, head: &Head) -> bool {
-        u128::from_le_bytes(*head) & self.steps.source_modifiers != 0
+    pub fn names(&self, bytes: &Bytes) -> [&'static Name; OPERANDS] {
+        let tables = || self.steps.operands.map(|operand| operand.table.names());
+        self.entries(self.names.call_once(tables), bytes)
     }
 
     #[inline(always)]
-    pub fn may_print_modifiers(&self, head: &Head) -> bool {
-        !self.steps.unmodified.holds(head)
+    pub fn has_source_modifiers(&self, bytes: &Bytes) -> bool {
+        bits(bytes) & self.steps.source_modifiers != 0
+    }
+
+    #[inline(always)]
+    pub fn may_print_modifiers(&self, bytes: &Bytes) -> bool {
+        !self.steps.unmodified.holds(bytes)
     }
 
     /// The one plan with these steps. `None` if there is no room for it.
@@ -177,6 +225,7 @@ impl Plan {
             let new = || Self {
                 steps,
                 registers: steps.operands.map(|operand| operand.table.registers()),
+                names: Once::new(),
                 id: PlanId(place as u16),
             };
             PLANS
@@ -190,18 +239,15 @@ impl Plan {
     }
 
     /// The plan of an opcode, if it holds for these bytes.
-    pub fn find(opcode: Opcode, head: &Head, target: Target) -> Option<&'static Self> {
-        let (word, is_second_half) = (
-            u128::from_le_bytes(*head) as u32,
-            opcode.signature().is_vopd_y(),
-        );
+    pub fn find(opcode: Opcode, bytes: &Bytes, target: Target) -> Option<&'static Self> {
+        let (word, is_second_half) = (bits(bytes) as u32, opcode.signature().is_vopd_y());
         let candidates =
-            crate::index::Index::of(target.processor())?.candidates(word, is_second_half);
+            crate::index::Index::of(target.processor()).candidates(word, is_second_half)?;
         let plan = candidates
             .iter()
             .find(|it| it.opcode == opcode)?
             .plan(target)?;
-        plan.size_bytes(head).map(|_| plan)
+        plan.size_bytes(bytes).map(|_| plan)
     }
 }
 

@@ -93,7 +93,7 @@ fn every_code_of_every_kind_of_operand_decodes_as_by_the_whole_rule() {
                 let kind = (
                     runs,
                     operand.flipped,
-                    operand.refused,
+                    operand.watched,
                     operand.table,
                     slot.operand_type(),
                 );
@@ -131,7 +131,7 @@ fn any_bits_around_an_opcode_decode_as_by_the_whole_rule() {
     proptest!(config, |(place in 0..all.len(), noise: [u128; 3], density in 1..=3_usize, len in 4..40_usize)| {
         let (opcode, target) = all[place];
         let noise = noise[..density].iter().fold(!opcode.fixed_mask(), |all, it| all & it);
-        let code = (u128::from_le_bytes(*head(&sample(opcode))) ^ noise).to_le_bytes().repeat(3);
+        let code = (bits(&sample(opcode)) ^ noise).to_le_bytes().repeat(3);
         planned.set(planned.get() + usize::from(agrees(&code[..len], target)));
     });
     assert!(planned.get() > 3000, "{}", planned.get());

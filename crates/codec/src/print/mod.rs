@@ -11,7 +11,7 @@ use amdgpu_operands::layout::Style;
 
 use crate::Inst;
 use crate::fields::{Fields, Value};
-use crate::plan::{Plan, head};
+use crate::plan::Plan;
 pub(crate) use text::Name;
 use text::Text;
 
@@ -84,36 +84,38 @@ pub(crate) fn halves<'a>(
 
 #[inline(always)]
 fn half(fields: &Fields, plan: Option<&Plan>, text: &mut Text) {
-    let head = head(fields.bytes);
+    let bytes = fields.bytes;
     text.mnemonic(fields.opcode);
     match plan {
         // No loop, so that each operand's branch is predicted by itself.
-        Some(plan) if !plan.has_source_modifiers(head) => {
-            planned_operand(fields, 0, plan, text);
-            planned_operand(fields, 1, plan, text);
-            planned_operand(fields, 2, plan, text);
-            planned_operand(fields, 3, plan, text);
-            planned_operand(fields, 4, plan, text);
+        Some(plan) if !plan.has_source_modifiers(bytes) => {
+            let [a, b, c, d, e] = plan.names(bytes);
+            named_operand(fields, 0, a, text);
+            named_operand(fields, 1, b, text);
+            named_operand(fields, 2, c, text);
+            named_operand(fields, 3, d, text);
+            named_operand(fields, 4, e, text);
         }
         _ => text.apart(|text| operands(fields, plan, text)),
     }
-    if plan.is_none_or(|plan| plan.may_print_modifiers(head)) {
+    if plan.is_none_or(|plan| plan.may_print_modifiers(bytes)) {
         text.apart(|text| modifiers(fields, text));
     }
 }
 
 #[inline(always)]
-fn planned_operand(fields: &Fields, place: usize, plan: &Plan, text: &mut Text) {
-    if !text.name(plan.name(place, head(fields.bytes)), place == 0) {
+fn named_operand(fields: &Fields, place: usize, name: &Name, text: &mut Text) {
+    if !text.name(name, place == 0) {
         text.apart(|text| any_operand(fields, place, text));
     }
 }
 
 #[inline(never)]
 fn operands(fields: &Fields, plan: Option<&Plan>, text: &mut Text) {
+    let names = plan.map(|plan| plan.names(fields.bytes));
     for (place, field) in fields.opcode.operand_fields().iter().enumerate() {
-        match plan.filter(|_| fields.source_modifiers(field).is_empty()) {
-            Some(plan) => planned_operand(fields, place, plan, text),
+        match names.filter(|_| fields.source_modifiers(field).is_empty()) {
+            Some(names) => named_operand(fields, place, names[place], text),
             None => any_operand(fields, place, text),
         }
     }

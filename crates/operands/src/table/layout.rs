@@ -194,11 +194,13 @@ impl OperandField {
         self.bits.mask()
     }
 
-    /// Each run of its bits: the dword, how far left that turns, and the mask that then leaves
-    /// the run in its place in the value.
-    pub fn runs(&self) -> impl Iterator<Item = (u8, u8, u32)> {
+    /// Each run of its bits: where in the instruction it starts, and which bits of the value it holds.
+    pub fn runs(&self) -> impl Iterator<Item = (u32, u32)> {
         let runs = self.bits.0.into_iter().filter(|run| run.mask != 0);
-        runs.map(|run| (run.dword, run.rotation, run.mask))
+        runs.map(|run| {
+            let start = run.mask.trailing_zeros().wrapping_sub(run.rotation.into()) % 32;
+            (32 * u32::from(run.dword) + start, run.mask)
+        })
     }
 
     /// Whether the encoding has any flag for this operand.
