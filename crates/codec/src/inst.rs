@@ -286,6 +286,9 @@ impl Inst {
 
     #[inline]
     fn branch_field(&self) -> Option<&'static OperandField> {
+        if self.plan.get().is_some_and(|plan| !plan.has_distance()) {
+            return None;
+        }
         let is_branch = matches!(
             self.opcode.signature().slots().last()?.holds(),
             Holds::Branch

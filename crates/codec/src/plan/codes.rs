@@ -82,8 +82,10 @@ pub type Names = [Name; 2 * CODES];
 /// The codes in operands of one width.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Table {
-    number: u8,
-    width: Width,
+    /// Stands for its [`Width`].
+    row: u8,
+    /// gfx11 swapped the codes of `m0` and `null`.
+    is_swapped: bool,
 }
 
 impl Table {
@@ -94,14 +96,26 @@ impl Table {
             Width::Half => 0,
             Width::HalfInNumber => 15,
         };
-        // gfx11 swapped the codes of `m0` and `null`.
-        let number = 2 * row + u8::from(target.generation() >= Generation::Gfx11);
-        Self { number, width }
+        let is_swapped = target.generation() >= Generation::Gfx11;
+        Self { row, is_swapped }
+    }
+
+    fn number(self) -> usize {
+        2 * usize::from(self.row) + usize::from(self.is_swapped)
+    }
+
+    fn width(self) -> Width {
+        match self.row {
+            0 => Width::Half,
+            15 => Width::HalfInNumber,
+            13 | 14 => Width::Dwords(16 * (self.row - 12)),
+            dwords => Width::Dwords(dwords),
+        }
     }
 
     /// A processor on which every usual code means something.
     fn target(self) -> Target {
-        [Processor::Gfx1030, Processor::Gfx1100][usize::from(self.number % 2)].target()
+        [Processor::Gfx1030, Processor::Gfx1100][usize::from(self.is_swapped)].target()
     }
 
     pub fn register(self, index: u32) -> Option<Reg> {
@@ -110,31 +124,37 @@ impl Table {
             let whole = Reg::vgpr(number).ok()?;
             if is_high { whole.hi16() } else { whole.lo16() }
         };
-        match (code.checked_sub(VECTOR), self.width) {
+        match (code.checked_sub(VECTOR), self.width()) {
             (Some(number), Width::Dwords(dwords)) => {
                 let bank = if is_upper { Bank::Agpr } else { Bank::Vgpr };
                 Reg::new(bank, number, dwords.into()).ok()
             }
             (Some(number), Width::Half) => half(number, is_upper),
             (Some(number), Width::HalfInNumber) => half(number % 128, number >= 128),
-            (None, _) if code >= 128 => None,
             (None, Width::Dwords(dwords)) => self.scalar(code, dwords),
             (None, _) => self.scalar(code, 1),
         }
     }
 
     fn scalar(self, code: u32, dwords: u8) -> Option<Reg> {
-        let encoding = Encoding::scalar(code as u8);
-        encoding.decode(32 * u32::from(dwords), self.target()).ok()
+        match code {
+            ..102 => Reg::new(Bank::Sgpr, code, dwords.into()).ok(),
+            // Looking for a special register is slow, so only the usual ones are sought.
+            106 | 107 | 124..128 => {
+                let encoding = Encoding::scalar(code as u8);
+                encoding.decode(32 * u32::from(dwords), self.target()).ok()
+            }
+            _ => None,
+        }
     }
 
     pub fn registers(self) -> &'static Registers {
         let behind = |index| Effects::register_behind(self.register(index as u32)?, self.target());
-        REGISTERS[usize::from(self.number)].call_once(|| core::array::from_fn(behind))
+        REGISTERS[self.number()].call_once(|| core::array::from_fn(behind))
     }
 
     pub fn names(self) -> &'static Names {
-        NAMES[usize::from(self.number)].call_once(move || self.make_names())
+        NAMES[self.number()].call_once(move || self.make_names())
     }
 
     fn make_names(self) -> Names {

@@ -59,6 +59,7 @@ pub fn steps(opcode: Opcode, target: Target) -> Option<Steps> {
         operands,
         size_bytes: opcode.size_bytes() as u8,
         has_second_runs: operands.iter().any(|it| it.runs[1].mask != 0),
+        has_distance: fields.slots().any(|it| it.0.holds() == Holds::Branch),
         is_whole: !depends_on_modifiers && operands.iter().all(is_one_run) && !signature.is_vopd(),
         fixed: match opcode.exists_on(target) {
             true => Pattern {

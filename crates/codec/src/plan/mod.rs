@@ -104,18 +104,21 @@ impl Pattern {
     }
 }
 
+/// In the order that decoding reads them, so that it touches few lines of the cache.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[repr(C)]
 struct Steps {
-    operands: [Operand; OPERANDS],
-    size_bytes: u8,
-    has_second_runs: bool,
-    /// The opcode is a whole instruction, no modifier has a reserved value, and `uses` holds
-    /// whatever they are. Otherwise the plan knows only the operands.
-    is_whole: bool,
     /// The opcode's fixed bits after its first dword.
     fixed: Pattern,
     /// Bits with which the plan does not hold, such as `gds`.
     unusual: u128,
+    size_bytes: u8,
+    /// The opcode is a whole instruction, no modifier has a reserved value, and `uses` holds
+    /// whatever they are. Otherwise the plan knows only the operands.
+    is_whole: bool,
+    has_second_runs: bool,
+    has_distance: bool,
+    operands: [Operand; OPERANDS],
     uses: Uses,
     /// The bits of `neg`, `abs` and `sext`.
     source_modifiers: u128,
@@ -123,6 +126,7 @@ struct Steps {
     unmodified: Pattern,
 }
 
+#[repr(C)]
 pub struct Plan {
     steps: Steps,
     registers: [&'static Registers; OPERANDS],
@@ -141,6 +145,11 @@ impl Plan {
     #[inline(always)]
     pub fn is_whole(&self) -> bool {
         self.steps.is_whole
+    }
+
+    #[inline(always)]
+    pub fn has_distance(&self) -> bool {
+        self.steps.has_distance
     }
 
     /// The size with any literal, if the plan holds for these bytes. The rest is only for those.

@@ -51,7 +51,7 @@ impl Inst {
         match self.plan.get() {
             Some(plan) if self.dual_opcode().is_none() => {
                 let mut text = Text::new(room);
-                half(&self.first(), Some(plan), &mut text);
+                half(|| self.first(), Some(plan), &mut text);
                 text.finish()
             }
             _ => self.write_any_text(room),
@@ -77,15 +77,16 @@ pub(crate) fn halves<'a>(
     let mut text = Text::new(room);
     for (place, (fields, plan)) in halves.enumerate() {
         text.first_of(*b" :: ", 4 * place);
-        half(&fields, plan, &mut text);
+        half(|| fields, plan, &mut text);
     }
     text.finish()
 }
 
+/// `fields` is called only where the whole rule is needed, which saves most instructions a copy.
 #[inline(always)]
-fn half(fields: &Fields, plan: Option<&Plan>, text: &mut Text) {
-    let bytes = fields.bytes;
-    text.mnemonic(fields.opcode);
+fn half<'a>(fields: impl Fn() -> Fields<'a> + Copy, plan: Option<&Plan>, text: &mut Text) {
+    let Fields { opcode, bytes, .. } = fields();
+    text.mnemonic(opcode);
     match plan {
         // No loop, so that each operand's branch is predicted by itself.
         Some(plan) if !plan.has_source_modifiers(bytes) => {
@@ -96,17 +97,17 @@ fn half(fields: &Fields, plan: Option<&Plan>, text: &mut Text) {
             named_operand(fields, 3, d, text);
             named_operand(fields, 4, e, text);
         }
-        _ => text.apart(|text| operands(fields, plan, text)),
+        _ => text.apart(|text| operands(&fields(), plan, text)),
     }
     if plan.is_none_or(|plan| plan.may_print_modifiers(bytes)) {
-        text.apart(|text| modifiers(fields, text));
+        text.apart(|text| modifiers(&fields(), text));
     }
 }
 
 #[inline(always)]
-fn named_operand(fields: &Fields, place: usize, name: &Name, text: &mut Text) {
+fn named_operand<'a>(fields: impl Fn() -> Fields<'a>, place: usize, name: &Name, text: &mut Text) {
     if !text.name(name, place == 0) {
-        text.apart(|text| any_operand(fields, place, text));
+        text.apart(|text| any_operand(&fields(), place, text));
     }
 }
 
@@ -115,7 +116,7 @@ fn operands(fields: &Fields, plan: Option<&Plan>, text: &mut Text) {
     let names = plan.map(|plan| plan.names(fields.bytes));
     for (place, field) in fields.opcode.operand_fields().iter().enumerate() {
         match names.filter(|_| fields.source_modifiers(field).is_empty()) {
-            Some(names) => named_operand(fields, place, names[place], text),
+            Some(names) => named_operand(|| *fields, place, names[place], text),
             None => any_operand(fields, place, text),
         }
     }

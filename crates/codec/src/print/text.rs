@@ -99,17 +99,14 @@ impl<'a> Text<'a> {
 
     /// Adds an operand, with a comma unless it is the first. Gives `false` if its name is unknown.
     #[inline(always)]
-    pub fn name(&mut self, &Name(bytes): &Name, is_first: bool) -> bool {
+    pub fn name(&mut self, Name(bytes): &Name, is_first: bool) -> bool {
         let len = usize::from(bytes[Name::LEN]);
         if len > Name::LEN {
             return false;
         }
-        if is_first {
-            let rest = u128::from_le_bytes(bytes) >> 8;
-            self.first_of(rest.to_le_bytes(), len.saturating_sub(1));
-        } else {
-            self.first_of(bytes, len);
-        }
+        let skipped = usize::from(is_first);
+        self.bytes[self.len % CAPACITY..][..16 - skipped].copy_from_slice(&bytes[skipped..]);
+        self.len += len.saturating_sub(skipped);
         true
     }
 

@@ -169,9 +169,8 @@ fn a_branch_to_another_function_names_it() {
     assert_eq!(run.stderr, "");
 }
 
-/// The listing copies the lines of repeats, and JSON does not.
 #[test]
-fn the_listing_and_json_agree_on_repeats_and_on_bytes_that_start_a_longer_instruction() {
+fn the_listing_and_json_agree_on_bytes_that_start_a_longer_instruction() {
     let lines = [
         "v_mfma_ld_scale_b32 v1, v2",
         "v_mfma_scale_f32_16x16x128_f8f6f4 v[0:3], v[4:11], v[12:19], v[20:23], v1, v2",

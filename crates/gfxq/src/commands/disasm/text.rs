@@ -85,26 +85,29 @@ impl Writer {
 
     #[inline(never)]
     fn decode(&mut self, piece: &Piece, decoder: Decoder) {
-        let (end, mut offset) = (piece.padding_start(), 0);
-        self.lines.clear();
-        self.marks.clear();
-        self.marks.resize(end.div_ceil(4), Mark::default());
-        while offset < end {
-            let line = match piece.is_data {
-                true => None,
-                false => decoder.decode(&piece.bytes[offset..]).ok(),
+        let (end, Self { lines, marks }) = (piece.padding_start(), self);
+        lines.clear();
+        marks.clear();
+        marks.resize(end.div_ceil(4), Mark::default());
+        if piece.is_data {
+            return lines.resize(marks.len(), None);
+        }
+        lines.reserve(marks.len());
+        for (offset, decoded) in decoder.iter(&piece.bytes) {
+            let Some(mark) = marks.get_mut(offset / 4) else {
+                break;
             };
-            let mark = &mut self.marks[offset / 4];
             mark.starts_line = true;
-            offset += line.as_ref().map_or(4, Inst::size_bytes);
-            if let Some(dwords) = line.as_ref().and_then(Inst::branch_offset) {
+            lines.push(decoded.ok());
+            if let Some(Some(inst)) = lines.last()
+                && let Some(dwords) = inst.branch_offset()
+            {
                 mark.branch = Some(dwords);
-                let goal = (offset / 4).checked_add_signed(dwords.into());
-                if let Some(mark) = goal.and_then(|goal| self.marks.get_mut(goal)) {
+                let goal = ((offset + inst.size_bytes()) / 4).checked_add_signed(dwords.into());
+                if let Some(mark) = goal.and_then(|goal| marks.get_mut(goal)) {
                     mark.is_branched_to = true;
                 }
             }
-            self.lines.push(line);
         }
     }
 
