@@ -74,10 +74,7 @@ pub use argument::operand::{Control, Operand, OperandValue};
 #[cfg(feature = "instructions")]
 pub use check::{Place, Report, Rule, Statement, Verdict, Violation};
 #[cfg(feature = "instructions")]
-#[doc(hidden)]
-pub use table::effects::Uses;
-#[cfg(feature = "instructions")]
-pub use table::effects::{Access, Effects, Uncertainty};
+pub use table::effects::{Access, Effects, Uncertainty, Uses};
 #[cfg(feature = "instructions")]
 pub use table::generated::operations::Operation;
 #[cfg(feature = "instructions")]
@@ -86,7 +83,6 @@ pub use table::instruction::{
     OperandSlot, UnknownMnemonic, VopdFamily,
 };
 #[cfg(feature = "instructions")]
-#[doc(hidden)]
 pub use table::layout;
 #[cfg(feature = "instructions")]
 pub use table::opcode::{Flow, Opcode, Properties};

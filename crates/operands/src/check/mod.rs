@@ -117,7 +117,6 @@ impl<'a> Statement<'a> {
     }
 
     /// How `opcode` holds the constant that is the operand at `index`.
-    #[doc(hidden)]
     #[inline]
     pub fn constant(&self, index: usize, opcode: Opcode, target: Target) -> Option<Constant> {
         let reading = Reading::new(self, opcode, target);

@@ -78,7 +78,6 @@ impl<'a> Report<'a> {
 
     /// Each half of a legal instruction: as it was written, the opcode that was read for that, and
     /// the same opcode with any operands that were left out.
-    #[doc(hidden)]
     #[inline]
     pub fn halves(&self) -> [Option<(&Statement<'a>, Opcode, Opcode)>; 2] {
         let is_legal = matches!(self.verdict, Verdict::Ok | Verdict::Warning);

@@ -1,6 +1,7 @@
 //! Where in an instruction's bytes each operand and modifier lies.
 //!
-//! This is a seam between `amdgpu-operands` and `amdgpu-codec`, and may change in any release.
+//! An encoder starts from [`Opcode::template`](crate::Opcode::template) and writes each of the
+//! opcode's fields, and a decoder reads them. `amdgpu-codec` is both.
 
 use crate::ModifierKind;
 

@@ -3,7 +3,6 @@
 pub(crate) mod effects;
 pub(crate) mod generated;
 pub(crate) mod instruction;
-#[doc(hidden)]
 pub mod layout;
 pub(crate) mod opcode;
 mod rows;

@@ -13,8 +13,7 @@ fn places(implicit: Implicit) -> u32 {
 }
 
 impl Effects {
-    /// Those of no instruction.
-    #[doc(hidden)]
+    /// Those of no instruction, for [`add`](Self::add).
     #[inline]
     pub fn none(target: Target) -> Self {
         Self {
@@ -33,7 +32,6 @@ impl Effects {
     }
 
     /// These without their registers.
-    #[doc(hidden)]
     #[inline]
     pub const fn uses(&self) -> Uses {
         self.uses
@@ -41,7 +39,6 @@ impl Effects {
 
     /// Adds an instruction, or half of one, given the register in each operand and the value of
     /// each modifier.
-    #[doc(hidden)]
     #[inline]
     pub fn add(
         &mut self,
@@ -75,8 +72,7 @@ impl Effects {
         self.uses.add_uncertainty(opcode, target);
     }
 
-    /// The register whose value an operand gives.
-    #[doc(hidden)]
+    /// The register whose value an operand gives: `scc` for `src_scc`, and none for `null`.
     #[inline]
     pub fn register_behind(reg: Reg, target: Target) -> Option<Reg> {
         if reg.bank() != Bank::Special {

@@ -116,8 +116,8 @@ impl Places {
     }
 }
 
-/// What an instruction does with each operand, whichever registers stand there.
-#[doc(hidden)]
+/// What an instruction does with each operand, whichever registers stand there. A decoder keeps
+/// this for each opcode, from [`Effects::uses`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Uses {
     reads: Places,
@@ -132,16 +132,17 @@ pub struct Uses {
 }
 
 impl Uses {
-    /// The effects with these registers in the first operands, as [`Effects::register_behind`] gives them.
+    /// The effects with these registers in the first operands, as [`Effects::register_behind`]
+    /// gives them. An operand that is left out is no register.
     #[inline(always)]
     pub fn of_registers<const N: usize>(mut self, first: [Option<Reg>; N]) -> Effects {
-        let (mut registers, mut absent) = ([None; PLACES], 0);
-        for (place, reg) in first.into_iter().enumerate() {
+        let (mut registers, mut present) = ([None; PLACES], u32::MAX << PLACES);
+        for (place, reg) in first.into_iter().enumerate().take(PLACES) {
             registers[place] = reg;
-            absent |= u32::from(reg.is_none()) << place;
+            present |= u32::from(reg.is_some()) << place;
         }
-        self.reads.all &= !absent;
-        self.writes.all &= !absent;
+        self.reads.all &= present;
+        self.writes.all &= present;
         Effects {
             registers,
             uses: self,

@@ -209,7 +209,6 @@ impl Opcode {
 
     /// Writes its [`instruction`](Self::instruction) at the start of `text`, and gives the length.
     /// Copies of a fixed length are several times faster than those of the text's own.
-    #[doc(hidden)]
     #[inline(always)]
     pub fn spell(self, text: &mut [u8; LONGEST_SPELLING + 8]) -> usize {
         let ((name, len), (suffix, suffix_len)) =
@@ -220,7 +219,6 @@ impl Opcode {
     }
 
     /// The instruction with zero in each operand, and the default in each modifier.
-    #[doc(hidden)]
     #[inline]
     pub fn template(self) -> Bytes {
         let mut bytes = Bytes::default();
@@ -229,14 +227,12 @@ impl Opcode {
     }
 
     /// The field of each operand of its signature.
-    #[doc(hidden)]
     #[inline]
     pub fn operand_fields(self) -> &'static [OperandField] {
         slice(&OPERAND_FIELDS, self.layout().5)
     }
 
     /// The fields of its modifiers, in the order that LLVM prints them.
-    #[doc(hidden)]
     #[inline]
     pub fn modifier_fields(self) -> &'static [ModifierField] {
         slice(&MODIFIER_FIELDS, self.layout().6)
