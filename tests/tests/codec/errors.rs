@@ -62,6 +62,20 @@ fn each_error_says_what_is_wrong() {
 }
 
 #[test]
+fn gfx1250_has_no_dual_dot2acc() {
+    for kind in ["f16", "bf16"] {
+        let line = format!("v_dual_dot2acc_f32_{kind} v0, v1, v2 :: v_dual_mov_b32 v3, v4");
+        let older = assemble(&line, target("gfx1200")).unwrap();
+        for processor in ["gfx1250", "gfx1251"] {
+            let refusal = assemble(&line, target(processor)).unwrap_err();
+            assert!(refusal.contains(processor), "{refusal}");
+            let decoder = amdgpu_codec::Decoder::new(target(processor)).unwrap();
+            assert!(decoder.decode(older.bytes()).is_err());
+        }
+    }
+}
+
+#[test]
 fn bits_that_mean_nothing_are_kept() {
     // Older compilers leave the unused destination of `v_cmpx` zero, where LLVM 22 writes `exec`.
     let old = decode("0000f4d402000200", target("gfx1030")).unwrap();

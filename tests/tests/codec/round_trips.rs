@@ -49,6 +49,42 @@ fn rebuilt(inst: &Inst) -> Option<Inst> {
     Inst::from_report(&report).ok()
 }
 
+#[test]
+fn of_all_the_bytes_with_one_text_only_those_of_the_encoder_are_exact() {
+    let (mut exact, mut lossy) = (0, 0);
+    for row in recorded("codec.tsv").iter().step_by(5) {
+        let target = target(&row[0]).with_wave_size(row[1].parse().unwrap());
+        let inst = decode(&row[2], target.unwrap()).unwrap();
+        assert!(inst.text_is_exact(), "{inst:?}");
+        for bit in 0..8 * inst.size_bytes() {
+            let mut code = inst.bytes().to_vec();
+            code[bit / 8] ^= 1 << (bit % 8);
+            let Ok(flipped) = Decoder::new(inst.target()).unwrap().decode(&code) else {
+                continue;
+            };
+            if flipped.to_string() == inst.to_string() && flipped.bytes() != inst.bytes() {
+                assert!(!flipped.text_is_exact(), "{flipped:?}");
+                lossy += 1;
+            } else if let Some(encoded) = rebuilt(&flipped).filter(|_| flipped.text_is_exact()) {
+                assert_eq!(encoded.bytes(), flipped.bytes(), "{flipped}");
+                exact += 1;
+            }
+        }
+    }
+    assert!(exact > 10_000 && lossy > 500, "{exact} and {lossy}");
+}
+
+#[test]
+fn text_loses_the_unused_bits_of_a_scaled_product() {
+    let line = "v_mfma_scale_f32_16x16x128_f8f6f4 v[0:3], v[4:11], v[12:19], v[0:3], v20, v21 op_sel_hi:[0,0,0]";
+    let plain = assemble(line, target("gfx950")).unwrap();
+    let mut code = plain.bytes().to_vec();
+    code[1] |= 0x60;
+    let other = Decoder::new(plain.target()).unwrap().decode(&code).unwrap();
+    assert_eq!(other.to_string(), line);
+    assert!(plain.text_is_exact() && !other.text_is_exact());
+}
+
 /// An opcode's fixed bits, and `noise` in the others.
 fn around(opcode: Opcode, noise: u128, more: u64) -> Vec<u8> {
     [

@@ -102,6 +102,12 @@ impl<'a> Comparison<'a> {
         let checked = checker
             .check(line)
             .with_context(|| case("no instruction"))?;
+        if let Some(name) = super::codec::exceptions::absent(line, target)
+            && checked.verdict() == Verdict::Error
+        {
+            self.report.exception(name);
+            return Ok(());
+        }
         let Some(ours) = checked
             .report()
             .filter(|ours| ours.verdict() == Verdict::Ok)

@@ -110,10 +110,6 @@ impl Disagreement<'_> {
                 is_bank_conflict && self.shares_a_vgpr_on_gfx12(),
             ),
             (
-                "gfx1250-dual-dot2acc",
-                (is_bank_conflict || is_mismatch) && self.is_gfx1250_dot2acc(),
-            ),
-            (
                 "parsed-for-another-form",
                 is_syntax && is_parsed_for_another_form(half),
             ),
@@ -157,11 +153,6 @@ impl Disagreement<'_> {
                 if self.line.operands().any(is_forced_literal) =>
             {
                 Some("lit-not-counted")
-            }
-            (Rule::VopdBank | Rule::VopdParity | Rule::LiteralPlacement, _)
-                if self.is_gfx1250_dot2acc() =>
-            {
-                Some("gfx1250-dual-dot2acc")
             }
             (rule, Place::Operand(index)) => {
                 let slot = signature.operands().nth(index)?;
@@ -305,11 +296,6 @@ impl Disagreement<'_> {
             |(x, y): (&Operand, &Operand)| x == y && register(*x).is_some_and(Reg::is_vector);
         VopdFamily::of(self.target) == Some(VopdFamily::Gfx12)
             && x.operands.iter().zip(&y.operands).any(is_shared)
-    }
-
-    fn is_gfx1250_dot2acc(&self) -> bool {
-        let is_dot = |half: &Half| half.instruction.mnemonic().starts_with("v_dual_dot2acc");
-        VopdFamily::of(self.target) == Some(VopdFamily::Gfx1250) && self.line.0.iter().any(is_dot)
     }
 }
 

@@ -25,7 +25,7 @@ fn on(processor: Processor, opcodes: &[Opcode]) -> Result<(BTreeMap<usize, bool>
                 .collect::<Vec<_>>()
             {
                 let is_covered = is_covered(&sample, &opcodes[sample.opcode], decoder);
-                match (is_covered, exceptions::uncovered(&sample)) {
+                match (is_covered, exceptions::uncovered(&sample, target)) {
                     (false, Some(name)) => report.exception(name),
                     _ => report.compare(is_covered, true, || {
                         format!("`{}` on {target}", sample.text)

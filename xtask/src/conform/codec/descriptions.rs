@@ -98,8 +98,21 @@ pub fn compare(inst: &Inst, llvm: &Opcode, report: &mut Report) {
     if unlisted_read(inst, llvm).is_some_and(|name| theirs.insert(name)) {
         report.exception("unlisted-read");
     }
+    let uses_stack = ["S_CBRANCH_G_FORK", "S_CBRANCH_I_FORK", "S_CBRANCH_JOIN"]
+        .iter()
+        .any(|name| llvm.name.starts_with(name));
+    let of_stack = if uses_stack {
+        &["EXEC", "MODE"][..]
+    } else {
+        &[]
+    };
+    if uses_stack {
+        report.exception("unlisted-branch-stack");
+    }
+    theirs.extend(of_stack);
     report.compare(ours, theirs, case("the implicit reads"));
-    let [ours, theirs] = implicit(inst, effects.writes(), &llvm.writes);
+    let [ours, mut theirs] = implicit(inst, effects.writes(), &llvm.writes);
+    theirs.extend(of_stack);
     report.compare(ours, theirs, case("the implicit writes"));
 
     let slots = (0..).map_while(|index| inst.slot(index));

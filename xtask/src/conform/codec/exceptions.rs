@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use amdgpu_codec::{DecodeError, Inst, ModifierKind, Opcode, Operand, OperandValue, Operation};
+use amdgpu_codec::{DecodeError, Inst, ModifierKind, Operand, OperandValue, Operation};
 use amdgpu_operands::{InstructionEncoding, OperandRole, OperandSlot, SourceModifiers, ValueType};
 use amdgpu_regs::{Bank, Reg, Special};
 use amdgpu_targets::{Features, Generation, Target};
@@ -14,8 +14,14 @@ pub fn has_decoder(target: Target) -> bool {
     target.generation() >= Generation::Gfx8
 }
 
-pub fn uncovered(sample: &Sample) -> Option<&'static str> {
-    (!sample.assembles).then_some("decodes-absent-opcode")
+/// LLVM 22 gives gfx125x two opcodes that it lacks.
+pub fn absent(text: &str, target: Target) -> Option<&'static str> {
+    let is_absent = text.contains("v_dual_dot2acc") && target.has(Features::GFX1250_INSTS);
+    is_absent.then_some("gfx1250-dual-dot2acc")
+}
+
+pub fn uncovered(sample: &Sample, target: Target) -> Option<&'static str> {
+    absent(&sample.text, target).or((!sample.assembles).then_some("decodes-absent-opcode"))
 }
 
 /// LLVM has a remark for each field of `s_delay_alu` whose value has no name, and for no other.
@@ -112,8 +118,6 @@ fn shares_a_vgpr(inst: &Inst) -> bool {
 }
 
 pub fn assembled(inst: &Inst, answer: &Result<Answer, String>) -> Option<&'static str> {
-    let is_dot2acc = |opcode: Opcode| opcode.mnemonic().starts_with("v_dual_dot2acc");
-    let has_dot2acc = is_dot2acc(inst.opcode()) || inst.dual_opcode().is_some_and(is_dot2acc);
     let exponent = inst
         .operands()
         .nth(2)
@@ -140,10 +144,6 @@ pub fn assembled(inst: &Inst, answer: &Result<Answer, String>) -> Option<&'stati
                 && inst.operands().any(is_negated_constant) =>
         {
             Some("dual-negated-constant")
-        }
-        // Where it does not refuse such a pair, it takes the longer encoding.
-        _ if has_dot2acc && inst.target().has(Features::GFX1250_INSTS) => {
-            Some("gfx1250-dual-dot2acc")
         }
         _ => None,
     }
@@ -188,6 +188,9 @@ pub fn decoded(
             .or(is_near_the_top(inst).then_some("f8f6f4-near-the-top"))
             .or((has_value && is_assembled).then_some("wide-value-not-decoded"));
     };
+    if let (Err(_), Some(name)) = (ours, absent(&answer.text, target)) {
+        return Some(name);
+    }
     let [from_ours, from_theirs] = reassembled.each_ref().map(|it| distance(it, &answer.bytes));
     let has_unknown_format = ["cbsz", "blgp", "_fmt"]
         .iter()

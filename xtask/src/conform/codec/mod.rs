@@ -4,7 +4,7 @@
 mod controls;
 mod coverage;
 mod descriptions;
-mod exceptions;
+pub mod exceptions;
 pub mod random;
 mod refusals;
 pub mod shipped;

@@ -254,7 +254,17 @@ impl Row {
     pub fn all() -> Result<Vec<Self>> {
         let parse =
             |row: Vec<&str>| Self::parse(&row).with_context(|| format!("opcodes.tsv: {row:?}"));
-        files::rows(&data("opcodes.tsv")?).map(parse).collect()
+        let mut rows = files::rows(&data("opcodes.tsv")?)
+            .map(parse)
+            .collect::<Result<Vec<_>>>()?;
+        for absent in files::rows(&data("absent-opcodes.tsv")?) {
+            let is_in = |column: usize, name: &str| words(absent[column]).any(|it| it == name);
+            for row in rows.iter_mut().filter(|row| is_in(0, &row.form.mnemonic)) {
+                row.families.retain(|family| !is_in(1, family));
+            }
+        }
+        rows.retain(|row| !row.families.is_empty());
+        Ok(rows)
     }
 
     fn parse(row: &[&str]) -> Result<Self> {

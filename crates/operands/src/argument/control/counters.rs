@@ -234,7 +234,12 @@ impl fmt::Display for AluDelay {
                 f,
                 " | ",
                 values.filter(|it| it.1 != 0),
-                |f, (field, value, names)| write!(f, "{field}({})", names[value]),
+                // A tenth of RDNA 3's instructions have this operand, and `write!` takes twice as long.
+                |f, (field, value, names)| {
+                    [field, "(", names[value], ")"]
+                        .into_iter()
+                        .try_for_each(|it| f.write_str(it))
+                },
             )
         }
     }

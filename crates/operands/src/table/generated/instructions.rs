@@ -1884,8 +1884,8 @@ mnemonics! {
     v_dual_ashrrev_i32 (gfx1250_gfx1251_1ff85 v_dual_ashrrev_i32 order_91a3e);
     v_dual_bitop2_b32 (gfx1250_gfx1251_1ff85 v_dual_bitop2_b32 order_e5a29);
     v_dual_cndmask_b32 (gfx1250_gfx1251_1ff85 v_dual_cndmask_b32 order_3eca2) (gfx1100_gfx1200_7e860 v_dual_cndmask_b32 order_a18f4);
-    v_dual_dot2acc_f32_bf16 (gfx1250_gfx1251_1ff85 v_dual_dot2acc_f32_bf16 order_3eca2) (gfx1100_gfx1200_7e860 v_dual_dot2acc_f32_bf16 order_a18f4);
-    v_dual_dot2acc_f32_f16 (gfx1250_gfx1251_1ff85 v_dual_dot2acc_f32_f16 order_3eca2) (gfx1100_gfx1200_7e860 v_dual_dot2acc_f32_f16 order_a18f4);
+    v_dual_dot2acc_f32_bf16 (gfx1100_gfx1200_7e860 v_dual_dot2acc_f32_bf16 order_9be87);
+    v_dual_dot2acc_f32_f16 (gfx1100_gfx1200_7e860 v_dual_dot2acc_f32_f16 order_9be87);
     v_dual_fma_f32 (gfx1250_gfx1251_1ff85 v_dual_fma_f32 order_9be87);
     v_dual_fma_f64 (gfx1250_gfx1251_1ff85 v_dual_fma_f64 order_e5a29);
     v_dual_fmaak_f32 (gfx1250_gfx1251_1ff85 v_dual_fmaak_f32 order_f4970) (gfx1100_gfx1200_7e860 v_dual_fmaak_f32 order_a18f4);

@@ -10,7 +10,7 @@ use crate::table::opcode::{Row, opcodes};
 // mnemonic, bits, signature, layout, behaviour, processors
 #[rustfmt::skip]
 opcodes! {
-    OPCODES: [Row; 20726];
+    OPCODES: [Row; 20718];
     buffer_atomic_add 0xe0c80000 buffer_f1c3e buffer_57a42 loads_764b1 gfx1010_gfx1030_ea1a5;
     buffer_atomic_add 0xe0c80000 buffer_4010f buffer_d942a loads_764b1 gfx600_gfx700_a8c29;
     buffer_atomic_add 0xe0c81000 buffer_e6e59 buffer_86249 loads_764b1 gfx1010_gfx1030_ea1a5;
@@ -17877,18 +17877,10 @@ opcodes! {
     v_dual_cndmask_b32 0xca400000 vopd_bdf2e vopd_0a67d next_99eee gfx1100_gfx1200_7e860;
     v_dual_cndmask_b32 0xcf009000 vopd3_5195a vopd3_f4bbe next_a3145 gfx1250_gfx1251_1ff85;
     v_dual_cndmask_b32 0xcf240000 vopd3_49412 vopd3_19487 next_a3145 gfx1250_gfx1251_1ff85;
-    v_dual_dot2acc_f32_bf16 0xc81a0000 vopd_6f3d8 vopd_ad043 next_f0b9b gfx1250_gfx1251_1ff85;
     v_dual_dot2acc_f32_bf16 0xc81a0000 vopd_8b1b5 vopd_ad043 next_f0b9b gfx1100_gfx1200_7e860;
-    v_dual_dot2acc_f32_bf16 0xcb400000 vopd_9c415 vopd_0a67d next_f0b9b gfx1250_gfx1251_1ff85;
     v_dual_dot2acc_f32_bf16 0xcb400000 vopd_a0a40 vopd_0a67d next_f0b9b gfx1100_gfx1200_7e860;
-    v_dual_dot2acc_f32_bf16 0xcf00d000 vopd3_2289e vopd3_154b3 next_f0b9b gfx1250_gfx1251_1ff85;
-    v_dual_dot2acc_f32_bf16 0xcf340000 vopd3_d4908 vopd3_630da next_f0b9b gfx1250_gfx1251_1ff85;
-    v_dual_dot2acc_f32_f16 0xc8180000 vopd_fa9b5 vopd_ad043 next_f0b9b gfx1250_gfx1251_1ff85;
     v_dual_dot2acc_f32_f16 0xc8180000 vopd_a3c5a vopd_ad043 next_f0b9b gfx1100_gfx1200_7e860;
-    v_dual_dot2acc_f32_f16 0xcb000000 vopd_d7829 vopd_0a67d next_f0b9b gfx1250_gfx1251_1ff85;
     v_dual_dot2acc_f32_f16 0xcb000000 vopd_ccc49 vopd_0a67d next_f0b9b gfx1100_gfx1200_7e860;
-    v_dual_dot2acc_f32_f16 0xcf00c000 vopd3_30f49 vopd3_154b3 next_f0b9b gfx1250_gfx1251_1ff85;
-    v_dual_dot2acc_f32_f16 0xcf300000 vopd3_a271f vopd3_630da next_f0b9b gfx1250_gfx1251_1ff85;
     v_dual_fma_f32 0xcf013000 vopd3_b1aea vopd3_80717 next_f0b9b gfx1250_gfx1251_1ff85;
     v_dual_fma_f32 0xcf4c0000 vopd3_cc0bc vopd3_1c589 next_f0b9b gfx1250_gfx1251_1ff85;
     v_dual_fma_f64 0xcf800000 vopd3_b7827 vopd3_1c589 next_f0b9b gfx1250_gfx1251_1ff85;

@@ -91,7 +91,6 @@ named_items! {
     src0_04df6 = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs16)).typed(RegOrImm, I16);
     src0_0b8ae = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vgpr32)).output().tied(Tie::Read);
     src0_0d012 = OperandSlot::new(OperandRole::Src0, Class(RegClass::SReg64)).typed(InlineOnly, U64);
-    src0_0e261 = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs32)).typed(InlineOnly, V2Bf16).takes(Source::NEG);
     src0_0e497 = OperandSlot::new(OperandRole::Src0, Class(RegClass::SReg32));
     src0_0f5b7 = OperandSlot::new(OperandRole::Src0, Class(RegClass::SReg32)).typed(RegOrImm, I32);
     src0_11308 = OperandSlot::new(OperandRole::Src0, Field { bits: 8, may_be_negative: false, control: Some(Control::Parameter) });
@@ -104,7 +103,6 @@ named_items! {
     src0_1edc5 = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs32Lo128)).typed(RegOrImm, I16);
     src0_22f31 = OperandSlot::new(OperandRole::Src0, Class(RegClass::Av32));
     src0_2477d = OperandSlot::new(OperandRole::Src0, Only(Special::M0));
-    src0_251db = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs32)).typed(InlineOnly, V2F16).takes(Source::NEG);
     src0_26857 = OperandSlot::new(OperandRole::Src0, Class(RegClass::VReg512));
     src0_289cf = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs16Lo128)).typed(RegOrImm, I16);
     src0_2f3db = OperandSlot::new(OperandRole::Src0, Class(RegClass::Vs32)).typed(RegOrImm, Bf16);
@@ -501,7 +499,7 @@ named_items! {
 
 #[rustfmt::skip]
 named_lists! {
-    SLOTS: [OperandSlot; 4576], SlotList;
+    SLOTS: [OperandSlot; 4570], SlotList;
     from_addr_0e3c1 = 2 [addr_e8acc data0_fe30d];
     from_addr_1161a = 3 [addr_e8acc data0_6d6b5 data1_3e52d];
     from_addr_18826 = 2 [addr_e8acc data0_01762];
@@ -1479,7 +1477,6 @@ named_lists! {
     from_vdst_81fbd = 4 [vdst_e3bca src0_9d9b2 src1_265b0 src2_5bd17];
     from_vdst_82508 = 4 [vdst_e3bca src0_a4b9a src1_4b429 src2_5bd17];
     from_vdst_82824 = 4 [vdst_b75e8 vaddr_b610c vdata_cd274 saddr_a598e];
-    from_vdst_82da9 = 3 [vdst_85e5a src0_0e261 src1_8c839];
     from_vdst_831ee = 3 [vdst_a12d7 src0_88bb0 src1_9a848];
     from_vdst_83b4d = 4 [vdst_c8944 vaddr_b610c vdata_76039 saddr_cd22a];
     from_vdst_83eca = 4 [vdst_c6ed6 src0_01598 src1_a7056 src2_dd09c];
@@ -1716,7 +1713,6 @@ named_lists! {
     from_vdst_e1d8a = 3 [vdst_31383 src0_ce797 src1_74088];
     from_vdst_e2cb0 = 6 [vdst_91a66 src0_a4b9a src1_4b429 src2_8086b scale_src0_72ade scale_src1_e5b82];
     from_vdst_e2cd3 = 5 [vdst_c6ed6 sdst_3ac21 src0_a783b src1_c677d src2_993b7];
-    from_vdst_e2d56 = 3 [vdst_85e5a src0_251db src1_8c839];
     from_vdst_e38d0 = 2 [vdst_31383 src0_9fb88];
     from_vdst_e3cb0 = 3 [vdst_e3bca src0_89fcc src1_c677d];
     from_vdst_e494b = 3 [vdst_4a886 vaddr0_3a07c srsrc_bbd9b];
@@ -2080,7 +2076,7 @@ named_rows! {
 
 #[rustfmt::skip]
 named_rows! {
-    SIGNATURES: [InstructionSignature; 3042], SignatureName;
+    SIGNATURES: [InstructionSignature; 3034], SignatureName;
     buffer_00949 = InstructionSignature::new(Buffer, SlotList::from_vdata_c9285.span(), &[], ModifiersName::takes_50b39 as u16);
     buffer_00cdc = InstructionSignature::new(Buffer, SlotList::from_vdata_b03bf.span(), &[], ModifiersName::takes_30434 as u16);
     buffer_012df = InstructionSignature::new(Buffer, SlotList::from_vdata_87328.span(), &[], ModifiersName::takes_2c200 as u16);
@@ -4983,15 +4979,12 @@ named_rows! {
     vopc_fcdef = InstructionSignature::new(Vopc, SlotList::from_src0_c5c1e.span(), &[], ModifiersName::takes_511b3 as u16);
     vopc_fd6e6 = InstructionSignature::new(Vopc, SlotList::from_src0_d242b.span(), &[], ModifiersName::takes_511b3 as u16);
     vopd3_13455 = InstructionSignature::new(Vopd3, SlotList::from_vdst_65a1e.span(), &[Traits::DUAL_X], ModifiersName::takes_511b3 as u16);
-    vopd3_2289e = InstructionSignature::new(Vopd3, SlotList::from_vdst_82da9.span(), &[Traits::DUAL_Y], ModifiersName::takes_511b3 as u16);
-    vopd3_30f49 = InstructionSignature::new(Vopd3, SlotList::from_vdst_e2d56.span(), &[Traits::DUAL_Y], ModifiersName::takes_511b3 as u16);
     vopd3_39439 = InstructionSignature::new(Vopd3, SlotList::from_vdst_9331d.span(), &[Traits::DUAL_Y], ModifiersName::takes_511b3 as u16);
     vopd3_493b0 = InstructionSignature::new(Vopd3, SlotList::from_vdst_bb36d.span(), &[Traits::DUAL_X], ModifiersName::takes_511b3 as u16);
     vopd3_49412 = InstructionSignature::new(Vopd3, SlotList::from_vdst_09cf2.span(), &[Traits::DUAL_X], ModifiersName::takes_511b3 as u16);
     vopd3_5195a = InstructionSignature::new(Vopd3, SlotList::from_vdst_09cf2.span(), &[Traits::DUAL_Y], ModifiersName::takes_511b3 as u16);
     vopd3_7c8d7 = InstructionSignature::new(Vopd3, SlotList::from_vdst_d0362.span(), &[Traits::DUAL_X], ModifiersName::takes_511b3 as u16);
     vopd3_9e204 = InstructionSignature::new(Vopd3, SlotList::from_vdst_f090a.span(), &[Traits::DUAL_X], ModifiersName::takes_511b3 as u16);
-    vopd3_a271f = InstructionSignature::new(Vopd3, SlotList::from_vdst_e2d56.span(), &[Traits::DUAL_X], ModifiersName::takes_511b3 as u16);
     vopd3_a2db3 = InstructionSignature::new(Vopd3, SlotList::from_vdst_d0362.span(), &[Traits::DUAL_Y], ModifiersName::takes_511b3 as u16);
     vopd3_adf0e = InstructionSignature::new(Vopd3, SlotList::from_vdst_f090a.span(), &[Traits::DUAL_Y], ModifiersName::takes_511b3 as u16);
     vopd3_b09bb = InstructionSignature::new(Vopd3, SlotList::from_vdst_bb36d.span(), &[Traits::DUAL_Y], ModifiersName::takes_511b3 as u16);
@@ -4999,7 +4992,6 @@ named_rows! {
     vopd3_b7827 = InstructionSignature::new(Vopd3, SlotList::from_vdst_474e4.span(), &[Traits::DUAL_X], ModifiersName::takes_511b3 as u16);
     vopd3_b874e = InstructionSignature::new(Vopd3, SlotList::from_vdst_bb36d.span(), &[Traits::DUAL_Y], ModifiersName::takes_129bb as u16);
     vopd3_cc0bc = InstructionSignature::new(Vopd3, SlotList::from_vdst_2232a.span(), &[Traits::DUAL_X], ModifiersName::takes_511b3 as u16);
-    vopd3_d4908 = InstructionSignature::new(Vopd3, SlotList::from_vdst_82da9.span(), &[Traits::DUAL_X], ModifiersName::takes_511b3 as u16);
     vopd3_f06ae = InstructionSignature::new(Vopd3, SlotList::from_vdst_9331d.span(), &[Traits::DUAL_X], ModifiersName::takes_511b3 as u16);
     vopd_00c61 = InstructionSignature::new(Vopd, SlotList::from_vdst_5b093.span(), &[Traits::DUAL_Y], ModifiersName::takes_511b3 as u16);
     vopd_06004 = InstructionSignature::new(Vopd, SlotList::from_vdst_8c3ab.span(), &[Traits::DUAL_X, Traits::WAVE32_ONLY], ModifiersName::takes_511b3 as u16);
@@ -5013,14 +5005,12 @@ named_rows! {
     vopd_53e08 = InstructionSignature::new(Vopd, SlotList::from_vdst_74a941.span(), &[Traits::DUAL_Y, Traits::WAVE32_ONLY], ModifiersName::takes_511b3 as u16);
     vopd_5c65b = InstructionSignature::new(Vopd, SlotList::from_vdst_74a941.span(), &[Traits::DUAL_Y], ModifiersName::takes_511b3 as u16);
     vopd_6cc79 = InstructionSignature::new(Vopd, SlotList::from_vdst_96804.span(), &[Traits::DUAL_X], ModifiersName::takes_511b3 as u16);
-    vopd_6f3d8 = InstructionSignature::new(Vopd, SlotList::from_vdst_d846c.span(), &[Traits::DUAL_Y], ModifiersName::takes_511b3 as u16);
     vopd_6fd9a = InstructionSignature::new(Vopd, SlotList::from_vdst_5b093.span(), &[Traits::DUAL_X], ModifiersName::takes_511b3 as u16);
     vopd_74a88 = InstructionSignature::new(Vopd, SlotList::from_vdst_f3609.span(), &[Traits::DUAL_Y], ModifiersName::takes_511b3 as u16);
     vopd_7aaab = InstructionSignature::new(Vopd, SlotList::from_vdst_8c3ab.span(), &[Traits::DUAL_Y], ModifiersName::takes_511b3 as u16);
     vopd_8135b = InstructionSignature::new(Vopd, SlotList::from_vdst_f3609.span(), &[Traits::READS_VCC, Traits::DUAL_Y], ModifiersName::takes_511b3 as u16);
     vopd_8b1b5 = InstructionSignature::new(Vopd, SlotList::from_vdst_d846c.span(), &[Traits::DUAL_Y, Traits::WAVE32_ONLY], ModifiersName::takes_511b3 as u16);
     vopd_8dfd3 = InstructionSignature::new(Vopd, SlotList::from_vdst_74a941.span(), &[Traits::DUAL_X, Traits::WAVE32_ONLY], ModifiersName::takes_511b3 as u16);
-    vopd_9c415 = InstructionSignature::new(Vopd, SlotList::from_vdst_d846c.span(), &[Traits::DUAL_X], ModifiersName::takes_511b3 as u16);
     vopd_a0a40 = InstructionSignature::new(Vopd, SlotList::from_vdst_d846c.span(), &[Traits::DUAL_X, Traits::WAVE32_ONLY], ModifiersName::takes_511b3 as u16);
     vopd_a3c5a = InstructionSignature::new(Vopd, SlotList::from_vdst_4046a.span(), &[Traits::DUAL_Y, Traits::WAVE32_ONLY], ModifiersName::takes_511b3 as u16);
     vopd_a508f = InstructionSignature::new(Vopd, SlotList::from_vdst_96804.span(), &[Traits::DUAL_X, Traits::WAVE32_ONLY], ModifiersName::takes_511b3 as u16);
@@ -5032,9 +5022,7 @@ named_rows! {
     vopd_ccc49 = InstructionSignature::new(Vopd, SlotList::from_vdst_4046a.span(), &[Traits::DUAL_X, Traits::WAVE32_ONLY], ModifiersName::takes_511b3 as u16);
     vopd_d1df1 = InstructionSignature::new(Vopd, SlotList::from_vdst_8c3ab.span(), &[Traits::DUAL_Y, Traits::WAVE32_ONLY], ModifiersName::takes_511b3 as u16);
     vopd_d2c5e = InstructionSignature::new(Vopd, SlotList::from_vdst_74a94.span(), &[Traits::DUAL_Y], ModifiersName::takes_511b3 as u16);
-    vopd_d7829 = InstructionSignature::new(Vopd, SlotList::from_vdst_4046a.span(), &[Traits::DUAL_X], ModifiersName::takes_511b3 as u16);
     vopd_f0068 = InstructionSignature::new(Vopd, SlotList::from_vdst_74a941.span(), &[Traits::DUAL_X], ModifiersName::takes_511b3 as u16);
-    vopd_fa9b5 = InstructionSignature::new(Vopd, SlotList::from_vdst_4046a.span(), &[Traits::DUAL_Y], ModifiersName::takes_511b3 as u16);
     wmma_0168e = InstructionSignature::new(Wmma, SlotList::from_vdst_4f0a7.span(), &[Traits::LONG], ModifiersName::takes_de4ae as u16);
     wmma_03382 = InstructionSignature::new(Wmma, SlotList::from_vdst_7ca32.span(), &[Traits::LONG], ModifiersName::takes_badc8 as u16);
     wmma_0b0f8 = InstructionSignature::new(Wmma, SlotList::from_vdst_4e675.span(), &[Traits::WAVE32_ONLY, Traits::LONG], ModifiersName::takes_c8227 as u16);
