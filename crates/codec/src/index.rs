@@ -197,7 +197,7 @@ mod tests {
             for opcode in Opcode::iter_on(processor).filter(|it| it.is_decoded()) {
                 for format in formats(opcode) {
                     let low = (opcode.fixed_bits() | !opcode.fixed_mask()) as u32;
-                    let word = (format as u32) << FORMAT_SHIFT | low % (1 << FORMAT_SHIFT);
+                    let word = ((format as u32) << FORMAT_SHIFT) + low % (1 << FORMAT_SHIFT);
                     let found = index
                         .candidates(word, opcode.signature().is_vopd_y())
                         .unwrap();

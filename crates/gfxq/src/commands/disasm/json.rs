@@ -20,26 +20,69 @@ const IMPLICIT: [Special; 5] = [
 ];
 
 /// A register is spelled by its bank, its first of 256 numbers, and its width in halves or dwords.
-const SHAPES: usize = 36;
+const SPELLINGS: usize = 5 * 256 * 36;
 
-const REGISTERS: usize = 5 * 256 * SHAPES;
-
-/// Writes lists of registers.
+/// Writes lists of registers. With a hash map, the whole listing takes a tenth longer.
 pub struct RegisterLists {
-    /// Each register's name as a JSON string with a comma, made when it is first needed. The last
-    /// two bytes are its length where it is implicit, and where an operand names it.
-    names: Vec<[u8; 32]>,
-    /// The number of the last list that had each register.
-    last_lists: Vec<u64>,
+    /// For each spelling, its place in `names`, or `u16::MAX` until it is first needed.
+    places: Vec<u16>,
+    names: Vec<Name>,
     lists: u64,
 }
 
 impl Default for RegisterLists {
     fn default() -> Self {
         Self {
-            names: vec![[0; 32]; REGISTERS],
-            last_lists: vec![0; REGISTERS],
+            places: vec![u16::MAX; SPELLINGS],
+            names: Vec::new(),
             lists: 0,
+        }
+    }
+}
+
+#[inline(always)]
+fn spelling(reg: Reg) -> usize {
+    let bank = match reg.bank() {
+        Bank::Sgpr => 0,
+        Bank::Ttmp => 1,
+        Bank::Vgpr => 2,
+        Bank::Agpr => 3,
+        _ => 4,
+    };
+    let number = reg.index().map_or_else(
+        || reg.special().map_or(0, |it| it as usize),
+        |index| index as usize % 256,
+    );
+    let width = if reg.is_16_bit() {
+        33 + usize::from(reg.is_hi16())
+    } else {
+        reg.dwords() as usize
+    };
+    (width * 5 + bank) * 256 + number
+}
+
+struct Name {
+    /// A JSON string and a comma.
+    text: [u8; 32],
+    /// Its length where the register is implicit, which may be 0, and where an operand names it.
+    lens: [u8; 2],
+    /// The number of the last list that had it.
+    last_list: u64,
+}
+
+impl Name {
+    fn new(reg: Reg) -> Self {
+        let spelled = match reg.special() {
+            Some(Special::Scc) => "\"scc\",".to_owned(),
+            _ => format!("\"{reg}\","),
+        };
+        let (mut text, len) = ([0; 32], spelled.len() as u8);
+        text[..spelled.len()].copy_from_slice(spelled.as_bytes());
+        let is_listed = IMPLICIT.iter().any(|it| it.reg() == reg);
+        Self {
+            text,
+            lens: [len * u8::from(is_listed), len],
+            last_list: 0,
         }
     }
 }
@@ -48,53 +91,27 @@ impl RegisterLists {
     /// Each register once, however many operands name it.
     #[inline(always)]
     fn write(&mut self, accesses: impl Iterator<Item = Access>, line: &mut Pieces) {
-        let start = line.len;
         self.lists += 1;
+        let (start, list) = (line.len, self.lists);
         for access in accesses {
-            let place = Self::place(access.reg());
-            let name = &mut self.names[place];
-            if name[0] == 0 {
-                *name = Self::name(access.reg());
-            }
-            let is_new = std::mem::replace(&mut self.last_lists[place], self.lists) != self.lists;
-            let len = name[30 + usize::from(access.operand().is_some())];
-            line.first_of(name, usize::from(len) * usize::from(is_new));
+            let place = self.places[spelling(access.reg())];
+            let name = match self.names.get_mut(usize::from(place)) {
+                Some(name) => name,
+                None => self.add(access.reg()),
+            };
+            let is_new = std::mem::replace(&mut name.last_list, list) != list;
+            let len = name.lens[usize::from(access.operand().is_some())];
+            line.first_of(&name.text, usize::from(len) * usize::from(is_new));
         }
         line.len -= usize::from(line.len > start);
     }
 
     #[cold]
-    fn name(reg: Reg) -> [u8; 32] {
-        let text = match reg.special() {
-            Some(Special::Scc) => "\"scc\",".to_owned(),
-            _ => format!("\"{reg}\","),
-        };
-        let (mut name, len) = ([0; 32], text.len() as u8);
-        name[..text.len()].copy_from_slice(text.as_bytes());
-        let is_listed = IMPLICIT.iter().any(|it| it.reg() == reg);
-        name[30..].copy_from_slice(&[len * u8::from(is_listed), len]);
-        name
-    }
-
-    #[inline(always)]
-    fn place(reg: Reg) -> usize {
-        let bank = match reg.bank() {
-            Bank::Vgpr => 0,
-            Bank::Sgpr => 1,
-            Bank::Agpr => 2,
-            Bank::Ttmp => 3,
-            _ => 4,
-        };
-        let number = reg.index().map_or_else(
-            || reg.special().map_or(0, |it| it as usize),
-            |index| index as usize % 256,
-        );
-        let shape = if reg.is_16_bit() {
-            33 + usize::from(reg.is_hi16())
-        } else {
-            reg.dwords() as usize
-        };
-        (shape * 5 + bank) * 256 + number
+    fn add(&mut self, reg: Reg) -> &mut Name {
+        let place = self.names.len();
+        self.places[spelling(reg)] = place as u16;
+        self.names.push(Name::new(reg));
+        &mut self.names[place]
     }
 }
 
@@ -106,26 +123,31 @@ pub fn write(
     output: &mut impl Write,
 ) -> io::Result<()> {
     for (piece, decoder) in listing.pieces.iter().zip(decoders) {
-        let (start, padding_start, mut offset) =
-            (line_start(listing, piece)?, piece.padding_start(), 0);
-        // As in `llvm-objdump`, one dword of zeros may be an instruction. A raw file has no padding.
-        let is_padding = |offset| {
-            offset >= padding_start
-                && offset + 8 <= piece.bytes.len()
-                && piece.location.is_some()
-                && !piece.is_data
-        };
-        while offset < piece.bytes.len() && !is_padding(offset) {
-            let rest = &piece.bytes[offset..];
-            let inst = (!piece.is_data).then(|| decoder.decode(rest));
+        let (start, bytes) = (line_start(listing, piece)?, &piece.bytes[..]);
+        let open = |offset: usize, sheet: &mut Sheet| {
             let address = piece.address.wrapping_add(offset as u64);
             sheet.push(&start);
             sheet.push(itoa::Buffer::new().format(address).as_bytes());
-            offset += match &inst {
-                Some(Ok(inst)) => instruction(inst, lists, sheet),
-                Some(Err(error)) => no_instruction(rest, &error.to_string(), sheet)?,
-                None => no_instruction(rest, "its symbol says that it is data", sheet)?,
-            };
+        };
+        if piece.is_data {
+            for offset in (0..bytes.len()).step_by(4) {
+                open(offset, sheet);
+                no_instruction(&bytes[offset..], "its symbol says that it is data", sheet)?;
+                sheet.print_if_full(output)?;
+            }
+            continue;
+        }
+        // As in `llvm-objdump`, one dword of zeros may be an instruction. A raw file has no padding.
+        let padding_start = piece.location.map_or(usize::MAX, |_| piece.padding_start());
+        for (offset, decoded) in decoder.iter(bytes) {
+            if offset >= padding_start && offset + 8 <= bytes.len() {
+                break;
+            }
+            open(offset, sheet);
+            match &decoded {
+                Ok(inst) => instruction(inst, lists, sheet),
+                Err(error) => no_instruction(&bytes[offset..], &error.to_string(), sheet)?,
+            }
             sheet.print_if_full(output)?;
         }
     }
@@ -144,8 +166,8 @@ fn line_start(listing: &Listing, piece: &Piece) -> io::Result<Vec<u8>> {
     Ok(start)
 }
 
-/// Ends the line of a dword that is data, and gives its size.
-fn no_instruction(rest: &[u8], cause: &str, sheet: &mut Sheet) -> io::Result<usize> {
+/// Ends the line of a dword that is data.
+fn no_instruction(rest: &[u8], cause: &str, sheet: &mut Sheet) -> io::Result<()> {
     let (bytes, mut line) = (&rest[..rest.len().min(4)], b",\"bytes\":\"".to_vec());
     bytes
         .iter()
@@ -154,12 +176,12 @@ fn no_instruction(rest: &[u8], cause: &str, sheet: &mut Sheet) -> io::Result<usi
     append_json_text(&mut line, cause);
     line.extend(b"}\n");
     sheet.push(&line);
-    Ok(bytes.len())
+    Ok(())
 }
 
-/// Ends the line of an instruction, and gives its size.
+/// Ends the line of an instruction.
 #[inline(always)]
-fn instruction(inst: &Inst, lists: &mut RegisterLists, sheet: &mut Sheet) -> usize {
+fn instruction(inst: &Inst, lists: &mut RegisterLists, sheet: &mut Sheet) {
     // Only a swizzle's mask is in quotes, and the rest needs no escape.
     let may_have_quotes = inst.opcode().signature().takes(ModifierKind::Swizzle);
     sheet.add(|line| {
@@ -194,5 +216,4 @@ fn instruction(inst: &Inst, lists: &mut RegisterLists, sheet: &mut Sheet) -> usi
             false => line.put(b"]}\n"),
         }
     });
-    inst.size_bytes()
 }
