@@ -21,7 +21,10 @@ impl Session<'_> {
             + self.log.len()
             + flow.conditions.len()
             + flow.macros.defined.len();
-        let name_bytes = unit.expressions.symbols.name_bytes + unit.sections.name_bytes;
+        let name_bytes = unit.expressions.symbols.name_bytes
+            + unit.sections.name_bytes
+            + flow.macros.name_bytes
+            + self.log.extra_bytes;
         let (what, limit) = if flow.spent.lines.saturating_add(lines) > limits::EXPANDED_LINES {
             ("lines", limits::EXPANDED_LINES)
         } else if flow.spent.bytes.saturating_add(bytes) > limits::EXPANDED_BYTES {
@@ -31,7 +34,7 @@ impl Session<'_> {
         } else if kept > limits::KEPT_ITEMS {
             ("symbols, fix-ups and findings", limits::KEPT_ITEMS as u64)
         } else if name_bytes > limits::NAME_BYTES {
-            ("bytes of names", limits::NAME_BYTES as u64)
+            ("bytes of names and messages", limits::NAME_BYTES as u64)
         } else {
             return Ok(());
         };

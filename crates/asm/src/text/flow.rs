@@ -36,6 +36,7 @@ pub(super) struct Macros {
     pub defined: HashMap<String, Rc<Template>>,
     pub expander: Expander,
     pub calls: u64,
+    pub name_bytes: usize,
     pub is_alternate: bool,
     /// One has had the name of an instruction.
     pub hide_instructions: bool,
@@ -48,11 +49,15 @@ impl Macros {
         self.hide_instructions |= is_mnemonic(&name);
         let has_step = matches!(&*name, ".set" | ".equ") || opens_repeat(&name);
         self.edition += u64::from(has_step || is_mnemonic(&name.to_ascii_lowercase()));
+        self.name_bytes += name.len();
         self.defined.insert(name, template);
     }
 
     pub fn purge(&mut self, name: &str) -> Option<()> {
-        self.defined.remove(name).map(|_| self.edition += 1)
+        self.defined.remove(name)?;
+        self.name_bytes -= name.len();
+        self.edition += 1;
+        Some(())
     }
 
     /// Those of the first round of a repeat.

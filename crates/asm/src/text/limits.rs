@@ -18,7 +18,7 @@ pub const SUBSTITUTED_BYTES: usize = 1 << 24;
 /// The symbols, fix-ups, findings and parts of unsettled expressions that expansions may make.
 pub const KEPT_ITEMS: usize = 1 << 21;
 
-/// The bytes that the names of symbols and sections may take before expansions stop.
+/// The bytes that names and long messages may take before expansions stop.
 pub const NAME_BYTES: usize = 1 << 25;
 
 /// The findings that are given for the items of one line.

@@ -20,6 +20,8 @@ pub(super) struct Log {
     /// The line of each instruction, if they are wanted.
     lines: Vec<u64>,
     instructions: usize,
+    /// What messages take beyond the size that any may have.
+    pub extra_bytes: usize,
     findings: Vec<(Turn, Weight, Diagnostic)>,
 }
 
@@ -50,6 +52,8 @@ impl Log {
     }
 
     pub fn add(&mut self, turn: Turn, place: SourcePlace, fault: Fault) {
+        const USUAL_MESSAGE_BYTES: usize = 256;
+        self.extra_bytes += fault.message.len().saturating_sub(USUAL_MESSAGE_BYTES);
         let is_alike = |(when, weight, it): &(Turn, Weight, Diagnostic)| {
             (*when, *weight) == (turn, fault.weight) && it.place.is_before_on_line(&place)
         };
@@ -121,7 +125,7 @@ impl Log {
         }
         (self.lines[visited..].iter()).try_for_each(|&line| visit(line, &[]))?;
         self.lines.clear();
-        self.instructions = 0;
+        (self.instructions, self.extra_bytes) = (0, 0);
         Ok(())
     }
 }

@@ -9,7 +9,7 @@ use crate::text::pieces::{Content, Extent, Position, leb128};
 use crate::text::unit::Unit;
 
 /// A stretch that depends on later labels moves them in turn. Sound files settle in two or three.
-pub(super) const MOST_ROUNDS: usize = 32;
+pub(super) const MOST_ROUNDS: usize = 16;
 
 impl Finish<'_> {
     pub(super) fn lay_out(&mut self) {
