@@ -12,6 +12,7 @@ mod inspect;
 mod jit;
 mod latency;
 mod lint;
+mod python;
 mod queries;
 mod timing;
 
@@ -41,6 +42,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("lint", lint::run),
     ("fix", fix::run),
     ("jit", jit::run),
+    ("python", python::run),
     ("latency", latency::run),
     ("footprint", footprint::run),
 ];
