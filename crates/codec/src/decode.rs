@@ -61,6 +61,7 @@ impl Decoder {
         let bytes = code.first_chunk()?;
         let word = plan::bits(bytes) as u32;
         for candidate in Index::of(self.target.processor()).candidates(word, false)? {
+            let candidate = candidate.get()?;
             if candidate.fits(word)
                 && let plan = candidate.plan(self.target)?
                 && plan.fits(bytes)

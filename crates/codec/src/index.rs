@@ -5,6 +5,9 @@
 //! table when it is first needed, in static memory.
 
 use core::cmp::Reverse;
+use core::ops::Range;
+use core::sync::atomic::Ordering::Relaxed;
+use core::sync::atomic::{AtomicU16, AtomicU32};
 
 use amdgpu_operands::{InstructionEncoding, Opcode};
 use amdgpu_targets::{Processor, Target};
@@ -19,8 +22,8 @@ const BUCKETS: usize = 1 << 13;
 /// No processor has more opcodes that decode; a test holds this.
 const MOST_OPCODES: usize = 5120;
 
-static INDEXES: [Once<Index>; Processor::VARIANTS.len()] =
-    [const { Once::new() }; Processor::VARIANTS.len()];
+static INDEXES: [Index; Processor::VARIANTS.len()] =
+    [const { Index::empty() }; Processor::VARIANTS.len()];
 
 /// An opcode, with the fixed bits of its first dword.
 pub struct Candidate {
@@ -45,17 +48,14 @@ impl Candidate {
     }
 }
 
+/// It is filled in place, since moving 120 kB through the stack could overflow a small thread's.
 pub struct Index {
-    /// The bits of the key in each format, for whole instructions and for second halves.
-    keys: [[u32; FORMATS]; 2],
+    is_filled: Once,
+    /// The bits that are no part of the key in each format, for whole instructions and for second halves.
+    free_bits: [[AtomicU32; FORMATS]; 2],
     /// Where each bucket's candidates start.
-    starts: [u16; BUCKETS + 1],
-    candidates: [Candidate; MOST_OPCODES],
-}
-
-#[inline(always)]
-fn bucket(key: u32) -> usize {
-    (u64::from(key).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - BUCKETS.ilog2())) as usize
+    starts: [AtomicU16; BUCKETS + 1],
+    candidates: [Once<Candidate>; MOST_OPCODES],
 }
 
 /// Whether a source code says that another dword follows. Such an opcode has all the fixed bits of
@@ -83,81 +83,90 @@ fn formats(opcode: Opcode) -> impl Iterator<Item = usize> {
 }
 
 impl Index {
+    const fn empty() -> Self {
+        Self {
+            is_filled: Once::new(),
+            free_bits: [const { [const { AtomicU32::new(0) }; FORMATS] }; 2],
+            starts: [const { AtomicU16::new(0) }; BUCKETS + 1],
+            candidates: [const { Once::new() }; MOST_OPCODES],
+        }
+    }
+
     #[inline(always)]
     pub fn of(processor: Processor) -> &'static Self {
         let index = &INDEXES[processor as usize];
+        index.is_filled.call_once(move || index.fill(processor));
         index
-            .get()
-            .unwrap_or_else(|| Self::first_of(index, processor))
     }
 
-    /// Apart, so that only this call has the stack for a whole index.
     #[cold]
     #[inline(never)]
-    fn first_of(index: &Once<Self>, processor: Processor) -> &Self {
-        index.call_once(|| Self::new(processor))
-    }
-
-    #[inline(always)]
-    fn new(processor: Processor) -> Self {
+    fn fill(&self, processor: Processor) {
         let opcodes = Opcode::iter_on(processor).filter(|opcode| opcode.is_decoded());
-        let filler = Opcode::iter_on(Processor::Gfx900).next();
-        let mut all = [filler.expect("gfx900 has opcodes"); MOST_OPCODES];
-        let len = all
-            .iter_mut()
-            .zip(opcodes)
-            .map(|(free, it)| *free = it)
-            .count();
-        let half = |opcode: Opcode| usize::from(opcode.signature().is_vopd_y());
-
-        let mut keys = [[u32::MAX; FORMATS]; 2];
-        for &opcode in &all[..len] {
-            let (keys, mask) = (&mut keys[half(opcode)], opcode.fixed_mask() as u32);
-            formats(opcode).for_each(|format| keys[format] &= mask);
-        }
-        let bucket_of = |opcode: Opcode| {
-            let word = opcode.fixed_bits() as u32;
-            bucket(word & keys[half(opcode)][(word >> FORMAT_SHIFT) as usize])
+        let Some(first) = opcodes.clone().next() else {
+            return;
         };
+        let (mut all, mut len) = ([first; MOST_OPCODES], 0);
+        for (free, opcode) in all.iter_mut().zip(opcodes) {
+            (*free, len) = (opcode, len + 1);
+            let free_bits = &self.free_bits[usize::from(opcode.signature().is_vopd_y())];
+            for bits in formats(opcode).map(|format| &free_bits[format]) {
+                bits.store(bits.load(Relaxed) | !opcode.fixed_mask() as u32, Relaxed);
+            }
+        }
 
         // A counting sort. Each start moves down from the end of its bucket.
-        let mut starts = [0; BUCKETS + 1];
-        all[..len].iter().for_each(|&it| starts[bucket_of(it)] += 1);
-        (1..=BUCKETS).for_each(|bucket| starts[bucket] += starts[bucket - 1]);
+        let start_of = |opcode: Opcode| {
+            &self.starts[self.bucket(opcode.fixed_bits() as u32, opcode.signature().is_vopd_y())]
+        };
+        let add = |start: &AtomicU16, step: u16| {
+            start.store(start.load(Relaxed).wrapping_add(step), Relaxed);
+            start.load(Relaxed)
+        };
+        all[..len].iter().for_each(|&it| _ = add(start_of(it), 1));
+        self.starts.iter().fold(0, |total, start| add(start, total));
         let mut sorted = [(false, Reverse((0, 0)), 0_u16); MOST_OPCODES];
         for (place, &opcode) in all[..len].iter().enumerate() {
-            let start = &mut starts[bucket_of(opcode)];
-            *start -= 1;
-            sorted[usize::from(*start)] = (is_extended(opcode), precedence(opcode), place as u16);
+            let start = add(start_of(opcode), 1_u16.wrapping_neg());
+            sorted[usize::from(start)] = (is_extended(opcode), precedence(opcode), place as u16);
         }
-        for ends in starts.windows(2).filter(|ends| ends[1] - ends[0] > 1) {
-            sorted[usize::from(ends[0])..usize::from(ends[1])].sort_unstable();
+        for range in (0..BUCKETS)
+            .map(|it| self.range(it))
+            .filter(|it| it.len() > 1)
+        {
+            sorted[range].sort_unstable();
         }
-        let candidate = |place: usize| {
-            let opcode = all[usize::from(sorted[place].2)];
-            Candidate {
+        for (free, &(.., place)) in self.candidates.iter().zip(&sorted[..len]) {
+            let opcode = all[usize::from(place)];
+            free.call_once(|| Candidate {
                 mask: opcode.fixed_mask() as u32,
                 bits: opcode.fixed_bits() as u32,
                 opcode,
                 size_bytes: opcode.size_bytes() as u8,
                 plans: Default::default(),
-            }
-        };
-        Self {
-            keys,
-            starts,
-            candidates: core::array::from_fn(candidate),
+            });
         }
+    }
+
+    #[inline(always)]
+    fn bucket(&self, word: u32, is_second_half: bool) -> usize {
+        let free = &self.free_bits[usize::from(is_second_half)][(word >> FORMAT_SHIFT) as usize];
+        let key = u64::from(word & !free.load(Relaxed));
+        (key.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - BUCKETS.ilog2())) as usize
+    }
+
+    #[inline(always)]
+    fn range(&self, bucket: usize) -> Range<usize> {
+        let start = |bucket: usize| usize::from(self.starts[bucket].load(Relaxed));
+        start(bucket)..start(bucket + 1)
     }
 
     /// All the opcodes that an instruction may be, among a few others. The plain ones come first,
     /// as they are the most common, and then DPP and SDWA; each in order of precedence.
     #[inline(always)]
-    pub fn candidates(&self, word: u32, is_second_half: bool) -> Option<&[Candidate]> {
-        let key = self.keys[usize::from(is_second_half)][(word >> FORMAT_SHIFT) as usize];
-        let bucket = bucket(word & key);
-        let range = usize::from(self.starts[bucket])..usize::from(self.starts[bucket + 1]);
-        self.candidates.get(range)
+    pub fn candidates(&self, word: u32, is_second_half: bool) -> Option<&[Once<Candidate>]> {
+        self.candidates
+            .get(self.range(self.bucket(word, is_second_half)))
     }
 }
 
@@ -171,9 +180,14 @@ pub fn matching(
 ) -> impl Iterator<Item = &'static Candidate> {
     let all = Index::of(target.processor()).candidates(bits as u32, is_second_half);
     let all = all.unwrap_or_default();
-    let extended = all.iter().rev().take_while(|it| is_extended(it.opcode));
+    let extended = all
+        .iter()
+        .rev()
+        .map_while(Once::get)
+        .take_while(|it| is_extended(it.opcode));
     let (plain, extended) = all.split_at(all.len() - extended.count());
-    extended.iter().chain(plain).filter(move |candidate| {
+    let all = extended.iter().chain(plain).filter_map(Once::get);
+    all.filter(move |candidate| {
         let opcode = candidate.opcode;
         candidate.fits(bits as u32)
             && bits & opcode.fixed_mask() == opcode.fixed_bits()
@@ -202,7 +216,10 @@ mod tests {
                         .candidates(word, opcode.signature().is_vopd_y())
                         .unwrap();
                     assert!(
-                        found.iter().any(|it| it.opcode == opcode),
+                        found
+                            .iter()
+                            .filter_map(Once::get)
+                            .any(|it| it.opcode == opcode),
                         "{opcode:?} on {processor}"
                     );
                 }

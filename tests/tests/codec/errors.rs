@@ -62,6 +62,14 @@ fn each_error_says_what_is_wrong() {
 }
 
 #[test]
+fn the_first_instruction_of_a_processor_needs_little_stack() {
+    let decode = || decode("02060276", target("gfx941")).unwrap().to_string();
+    let thread = std::thread::Builder::new().stack_size(192 << 10);
+    let text = thread.spawn(decode).unwrap().join().unwrap();
+    assert_eq!(text, "v_fmac_f32_e32 v1, s2, v3");
+}
+
+#[test]
 fn gfx1250_has_no_dual_dot2acc() {
     for kind in ["f16", "bf16"] {
         let line = format!("v_dual_dot2acc_f32_{kind} v0, v1, v2 :: v_dual_mov_b32 v3, v4");
@@ -69,7 +77,7 @@ fn gfx1250_has_no_dual_dot2acc() {
         for processor in ["gfx1250", "gfx1251"] {
             let refusal = assemble(&line, target(processor)).unwrap_err();
             assert!(refusal.contains(processor), "{refusal}");
-            let decoder = amdgpu_codec::Decoder::new(target(processor)).unwrap();
+            let decoder = Decoder::new(target(processor)).unwrap();
             assert!(decoder.decode(older.bytes()).is_err());
         }
     }

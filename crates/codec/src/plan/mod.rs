@@ -254,6 +254,7 @@ impl Plan {
             crate::index::Index::of(target.processor()).candidates(word, is_second_half)?;
         let plan = candidates
             .iter()
+            .filter_map(Once::get)
             .find(|it| it.opcode == opcode)?
             .plan(target)?;
         plan.size_bytes(bytes).map(|_| plan)
