@@ -36,27 +36,27 @@ pub(crate) const REGISTER_ALIASED: Explanation = Explanation {
 /// The unit of [`DescriptorField::SharedVgprBlocks`].
 const SHARED_VGPR_GRANULE: u32 = 8;
 
+/// More than there are.
+const BANKS: usize = 8;
+
 /// One past the highest register that the code names, in each bank that is allocated.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Named {
-    sgprs: u32,
-    vgprs: u32,
-    agprs: u32,
+    ends: [u32; BANKS],
     pub extra_sgprs: ExtraSgprs,
 }
 
 impl Named {
     pub fn of(program: &Program) -> Self {
         let mut named = Self::default();
+        let mut names_vcc = false;
+        // Without a branch on the bank, which could not be predicted.
         for reg in program.touches.iter().map(|touch| touch.reg) {
-            match reg.bank() {
-                Bank::Sgpr => named.sgprs = named.sgprs.max(end(reg)),
-                Bank::Vgpr => named.vgprs = named.vgprs.max(end(reg)),
-                Bank::Agpr => named.agprs = named.agprs.max(end(reg)),
-                _ if reg.overlaps(Special::Vcc.reg()) => named.extra_sgprs |= ExtraSgprs::VCC,
-                _ => {}
-            }
+            let known = &mut named.ends[reg.bank() as usize % BANKS];
+            *known = end(reg).max(*known);
+            names_vcc |= reg.overlaps(Special::Vcc.reg());
         }
+        named.extra_sgprs.set(ExtraSgprs::VCC, names_vcc);
         if program.target.id().xnack() == Setting::On {
             named.extra_sgprs |= ExtraSgprs::XNACK_MASK;
         }
@@ -65,15 +65,14 @@ impl Named {
 
     pub fn count(&self, bank: Bank) -> u32 {
         match bank {
-            Bank::Sgpr => self.sgprs,
-            Bank::Vgpr => self.vgprs,
-            Bank::Agpr => self.agprs,
+            Bank::Sgpr | Bank::Vgpr | Bank::Agpr => self.ends[bank as usize],
             _ => 0,
         }
     }
 }
 
 /// One past the number of the last register in `reg`.
+#[inline]
 fn end(reg: Reg) -> u32 {
     reg.index().map_or(0, |index| index + reg.dwords())
 }

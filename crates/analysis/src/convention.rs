@@ -6,9 +6,12 @@
 use alloc::borrow::Cow;
 use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
+use core::cell::RefCell;
 
 use amdgpu_abi::CallingConvention;
-use amdgpu_operands::{Instruction, InstructionEncoding, Operation, Properties, instruction};
+use amdgpu_operands::{
+    Instruction, InstructionEncoding, Opcode, Operation, Properties, instruction,
+};
 use amdgpu_regs::{Reg, RegSet, Special};
 use amdgpu_targets::Processor;
 
@@ -17,6 +20,7 @@ use crate::finding::{Finding, Problem};
 use crate::operands::is_any_of;
 use crate::program::{Exit, Program};
 use crate::solver::{self, Analysis, Edge, EdgeKind};
+use crate::step::Step;
 use crate::unset;
 
 pub(crate) const RETURN_ADDRESS_LOST: Explanation = Explanation {
@@ -49,9 +53,8 @@ pub(crate) const REGISTER_CLOBBERED: Explanation = Explanation {
 };
 
 #[rustfmt::skip]
-const COPIES: &[Instruction] = &[
-    instruction!(v_mov_b32), instruction!(v_mov_b64), instruction!(v_pk_mov_b32), instruction!(v_swap_b32),
-    instruction!(v_accvgpr_mov_b32), instruction!(v_mov_b16),
+const OTHER_COPIES: &[Instruction] = &[
+    instruction!(v_pk_mov_b32), instruction!(v_swap_b32), instruction!(v_mov_b16),
 ];
 
 pub(crate) fn check(program: &Program, findings: &mut Vec<Finding>) {
@@ -69,29 +72,20 @@ pub(crate) fn check(program: &Program, findings: &mut Vec<Finding>) {
         .chain(own.iter().map(|(entry, blocks)| (entry, blocks)));
     let changes = Changes::new(program, functions.clone().flat_map(|it| it.1));
     let entries = functions.clone().map(|(&entry, _)| (entry, RegSet::new()));
-    let mut changed = solver::forward_from(program, &changes, entries);
-    for (block, regs) in changed.iter_mut().enumerate() {
-        let Some(regs) = regs else { continue };
-        let is_return = program.blocks[block].exit == Exit::Return;
-        // A jump to an address that is known is no return, unless it is all that a function has.
-        let spins = program
-            .successors(block)
+    solver::forward_from(program, &changes, entries);
+    let changed = changes.ends.take();
+    for (&block, regs) in &changed {
+        let last = program.blocks[block].steps.end - 1;
+        let link = program
+            .reads(last)
             .iter()
-            .any(|&it| program.blocks[it].steps.len() == 1 && it == block);
-        if is_return || spins {
-            changes.transfer(block, regs);
-            let last = program.blocks[block].steps.end - 1;
-            let link = program
-                .reads(last)
-                .iter()
-                .find(|it| it.operand.is_some() && regs.overlaps(it.reg));
-            findings.extend(link.map(|it| {
-                Finding::new(
-                    &program.steps[last],
-                    Problem::ReturnAddressLost { reg: it.reg },
-                )
-            }));
-        }
+            .find(|it| it.operand.is_some() && regs.overlaps(it.reg));
+        findings.extend(link.map(|it| {
+            Finding::new(
+                &program.steps[last],
+                Problem::ReturnAddressLost { reg: it.reg },
+            )
+        }));
     }
 
     let stack = [
@@ -102,7 +96,9 @@ pub(crate) fn check(program: &Program, findings: &mut Vec<Finding>) {
     let relied_on = (CallingConvention::new(program.target).callee_saved() - RegSet::from(stack))
         .with(Special::M0.reg());
     let of_function = |&callee: &usize| {
-        let regs = program.exits(callee).filter_map(|exit| changed[exit]);
+        let regs = program
+            .exits(callee)
+            .filter_map(|exit| changed.get(&exit).copied());
         (
             callee,
             regs.fold(RegSet::new(), |all, regs| all | regs) & relied_on,
@@ -114,54 +110,59 @@ pub(crate) fn check(program: &Program, findings: &mut Vec<Finding>) {
     }
 }
 
-/// What a step does with the value that it reads.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Work {
-    /// It moves it among registers and memory.
-    Copies,
-    /// It adds to it or takes from it, as for a stack pointer.
-    Adjusts,
-    Computes,
-}
-
-fn work(program: &Program, step: usize) -> Work {
-    use Operation::*;
-    let inst = &program.steps[step].inst;
-    let opcode = inst.opcode();
-    let has_source = || {
-        program
+/// Whether `step` moves a value among registers and memory.
+#[inline]
+pub(crate) fn copies(program: &Program, step: usize) -> bool {
+    use Operation::{
+        AccRead, AccWrite, DualMove, ReadFirstLane, ReadLane, ScalarMove, VectorMove, WriteLane,
+    };
+    let Step { inst, encoding, .. } = &program.steps[step];
+    let is_move = |opcode: Opcode| {
+        matches!(
+            opcode.operation(),
+            Some(
+                ScalarMove
+                    | VectorMove
+                    | ReadLane
+                    | ReadFirstLane
+                    | WriteLane
+                    | AccRead
+                    | AccWrite
+                    | DualMove
+            )
+        )
+    };
+    match encoding {
+        _ if !encoding.is_alu() => inst
+            .opcode()
+            .properties()
+            .intersects(Properties::LOADS | Properties::STORES),
+        _ if is_move(inst.opcode()) || inst.dual_opcode().is_some_and(is_move) => program
             .reads(step)
             .iter()
-            .any(|it| it.operand.is_some() && !it.is_partial)
+            .any(|it| it.operand.is_some() && !it.is_partial),
+        InstructionEncoding::Vop1 | InstructionEncoding::Vop3p => is_any_of(inst, OTHER_COPIES),
+        _ => false,
+    }
+}
+
+/// Whether `step` adds to `reg` or takes from it, as is done to a pointer.
+#[inline]
+fn adjusts(program: &Program, step: usize, reg: Reg) -> bool {
+    use Operation::{
+        ScalarAdd, ScalarAddWithCarry, ScalarAddWithoutCarry, ScalarSubtract,
+        ScalarSubtractWithBorrow,
     };
-    match opcode.operation() {
-        Some(ScalarMove | ReadLane | ReadFirstLane | WriteLane | AccRead | AccWrite | DualMove)
-            if has_source() =>
-        {
-            Work::Copies
-        }
+    matches!(
+        program.steps[step].inst.opcode().operation(),
         Some(
             ScalarAdd
-            | ScalarAddWithCarry
-            | ScalarAddWithoutCarry
-            | ScalarSubtract
-            | ScalarSubtractWithBorrow,
-        ) => Work::Adjusts,
-        _ if !opcode.encoding().is_alu()
-            && opcode
-                .properties()
-                .intersects(Properties::LOADS | Properties::STORES) =>
-        {
-            Work::Copies
-        }
-        _ if opcode.encoding() == InstructionEncoding::Vopd
-            && inst.dual_opcode().and_then(|it| it.operation()) == Some(DualMove) =>
-        {
-            Work::Copies
-        }
-        _ if is_any_of(inst, COPIES) && has_source() => Work::Copies,
-        _ => Work::Computes,
-    }
+                | ScalarAddWithCarry
+                | ScalarAddWithoutCarry
+                | ScalarSubtract
+                | ScalarSubtractWithBorrow
+        )
+    ) && program.reads(step).iter().any(|it| it.reg == reg)
 }
 
 /// Follows the registers that a function has changed and not put back.
@@ -169,19 +170,30 @@ struct Changes<'p> {
     program: &'p Program,
     /// Those that some function copies or stores.
     saved: RegSet,
+    /// What is changed at the end of each block that is meant to return.
+    ends: RefCell<BTreeMap<usize, RegSet>>,
 }
 
 impl<'p> Changes<'p> {
     fn new<'b>(program: &'p Program, blocks: impl Iterator<Item = &'b usize>) -> Self {
         let steps = blocks.flat_map(|&block| program.blocks[block].steps.clone());
-        let copied = steps
-            .filter(|&step| work(program, step) == Work::Copies)
-            .flat_map(|step| program.reads(step));
-        let mut saved =
-            RegSet::from_iter(copied.filter(|it| it.operand.is_some()).map(|it| it.reg));
+        let mut saved = RegSet::new();
+        for step in steps.filter(|&step| copies(program, step)) {
+            saved.extend(
+                program
+                    .reads(step)
+                    .iter()
+                    .filter(|it| it.operand.is_some())
+                    .map(|it| it.reg),
+            );
+        }
         // A return address may come back in `s[30:31]` from wherever the call has left it.
         saved.insert(CallingConvention::RETURN_ADDRESS);
-        Self { program, saved }
+        Self {
+            program,
+            saved,
+            ends: RefCell::default(),
+        }
     }
 }
 
@@ -196,15 +208,17 @@ impl Analysis for Changes<'_> {
         let program = self.program;
         for step in program.blocks[block].steps.clone() {
             for write in program.writes(step).iter().filter(|it| !it.is_indexed) {
-                let is_source = || program.reads(step).iter().any(|it| it.reg == write.reg);
-                match self.saved.overlaps(write.reg).then(|| work(program, step)) {
-                    Some(Work::Copies) => changed.remove(write.reg),
-                    _ if write.reg.is_scalar()
-                        && is_source()
-                        && work(program, step) == Work::Adjusts => {}
-                    _ => changed.insert(write.reg),
+                if self.saved.overlaps(write.reg) && copies(program, step) {
+                    changed.remove(write.reg);
+                } else if !changed.contains(write.reg) && !adjusts(program, step, write.reg) {
+                    changed.insert(write.reg);
                 }
             }
+        }
+        // A return that only a far branch leads to is seen as a jump to itself.
+        let spins = program.successors(block) == [block] && program.blocks[block].steps.len() == 1;
+        if program.blocks[block].exit == Exit::Return || spins {
+            self.ends.borrow_mut().insert(block, *changed);
         }
     }
 }

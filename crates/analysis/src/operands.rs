@@ -18,14 +18,28 @@ pub(crate) fn is_set(inst: &Inst, flag: ModifierKind) -> bool {
     inst.modifier(flag).is_some_and(|value| value != 0)
 }
 
+/// The instruction that `inst` is, without a suffix.
+pub(crate) fn plain(inst: &Inst) -> Instruction {
+    let instruction = inst.opcode().instruction();
+    if instruction.suffix().is_empty() {
+        instruction
+    } else {
+        instruction.with_encoding(InstructionEncoding::Sop1)
+    }
+}
+
+/// The 16 bits that a SOPP or SOPK instruction holds.
+#[inline]
+pub(crate) fn simm16(inst: &Inst) -> u16 {
+    inst.bytes()
+        .first_chunk()
+        .map_or(0, |&bytes| u16::from_le_bytes(bytes))
+}
+
 /// Whether `inst` is one of `instructions`, which are named without a suffix, in any encoding.
 #[inline]
 pub(crate) fn is_any_of(inst: &Inst, instructions: &[Instruction]) -> bool {
-    let without_suffix = inst
-        .opcode()
-        .instruction()
-        .with_encoding(InstructionEncoding::Sop1);
-    instructions.contains(&without_suffix)
+    instructions.contains(&plain(inst))
 }
 
 /// The 32 bits that the constant at `position` gives. One of 16 bits is extended by its sign or by zeros.

@@ -12,8 +12,14 @@ use crate::program::{Exit, Program, Reason};
 
 const BANKS: [Bank; 3] = [Bank::Sgpr, Bank::Vgpr, Bank::Agpr];
 
+#[inline]
 fn position(bank: Bank) -> Option<usize> {
-    BANKS.iter().position(|&it| it == bank)
+    match bank {
+        Bank::Sgpr => Some(0),
+        Bank::Vgpr => Some(1),
+        Bank::Agpr => Some(2),
+        _ => None,
+    }
 }
 
 /// How many registers are live before one instruction.
@@ -61,7 +67,9 @@ impl Program {
             LiveCounts([0; BANKS.len()]),
         );
         self.for_each_change(|step, reg, is_taken| {
-            live.resize(step, counts);
+            while live.len() < step {
+                live.push(counts);
+            }
             if let Some(position) = position(reg.bank()) {
                 let count = &mut counts.0[position];
                 *count = if is_taken { *count + 1 } else { *count - 1 };

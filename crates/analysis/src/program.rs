@@ -6,6 +6,7 @@ use core::ops::Range;
 
 use amdgpu_abi::KernelDescriptor;
 use amdgpu_codec::DecodeError;
+use amdgpu_operands::Operation;
 use amdgpu_targets::Target;
 
 use crate::segments::Segments;
@@ -22,6 +23,7 @@ pub struct Program {
     /// The entry point is that of a function, which returns to a caller that is not known.
     pub(crate) is_function: bool,
     pub(crate) segments: Segments,
+    pub(crate) has_undefined_copies: bool,
     pub(crate) steps: Vec<Step>,
     pub(crate) touches: Vec<Touch>,
     /// In order of address.
@@ -130,6 +132,18 @@ impl Program {
     #[inline]
     pub(crate) fn predecessors(&self, block: usize) -> &[usize] {
         &self.predecessors[self.blocks[block].predecessors.clone()]
+    }
+
+    /// Whether a wave goes from one block to the other only with no lane active.
+    pub(crate) fn is_idle(&self, from: usize, to: usize) -> bool {
+        match (
+            self.last_step(from).inst.opcode().operation(),
+            self.successors(from),
+        ) {
+            (Some(Operation::BranchIfNoLane), &[next, taken]) => to == taken && to != next,
+            (Some(Operation::BranchIfAnyLane), &[next, taken]) => to == next && to != taken,
+            _ => false,
+        }
     }
 
     /// The first block of each function that `block` may call.

@@ -35,7 +35,7 @@ pub enum Rule {
     MissingWait,
     /// A wait is missing that LLVM makes, though the manuals ask for none.
     DisputedWait,
-    /// LDS is probably read before a write or a load into it has landed.
+    /// LDS is probably used before a write or a load into it has landed.
     LdsRace,
     /// LDS is accessed in a kernel that has none.
     LdsUnallocated,

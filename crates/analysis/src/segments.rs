@@ -128,7 +128,7 @@ pub(crate) fn check(program: &Program, findings: &mut Vec<Finding>) {
     let (mut lds, mut scratch) = (None, None);
     let (mut buffers, mut far_loads) = (Vec::new(), Vec::new());
     for (index, step) in program.steps.iter().enumerate() {
-        match step.inst.opcode().encoding() {
+        match step.encoding {
             encoding if encoding.is_alu() => continue,
             InstructionEncoding::Scratch => scratch = scratch.or(Some(index)),
             InstructionEncoding::Buffer if !has_scratch && sets_flat_scratch => buffers.push(index),
@@ -192,6 +192,9 @@ fn first_through(
     // Code adds the wave's offset to the first half of a resource.
     let last_pair = |reg: Reg| reg.subreg(reg.dwords().checked_sub(2)?, 2);
     let is_through = |step: usize, holders: u128| {
+        if holders == 0 || accesses.binary_search(&step).is_err() {
+            return false;
+        }
         let inst = &program.steps[step].inst;
         let mut reads = program.reads(step).iter();
         let base =
@@ -199,9 +202,12 @@ fn first_through(
         let pair = base
             .filter(|it| it.reg.dwords() == given.dwords())
             .and_then(|it| last_pair(it.reg));
-        accesses.binary_search(&step).is_ok() && pair.is_some_and(|pair| holds(holders, pair))
+        pair.is_some_and(|pair| holds(holders, pair))
     };
     let change = |step: usize, holders: u128| {
+        if holders == 0 {
+            return 0;
+        }
         let is_copy = program.steps[step].inst.opcode().operation() == Some(Operation::ScalarMove)
             && program.reads(step).iter().any(|it| holds(holders, it.reg));
         program

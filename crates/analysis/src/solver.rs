@@ -145,25 +145,39 @@ fn solve<A: Analysis>(
             if !core::mem::take(&mut is_stale[block]) {
                 continue;
             }
-            let Some(mut state) = states[block].clone() else {
-                continue;
-            };
-            analysis.transfer(block, &mut state);
+            edges.clear();
             list_edges(block, &mut edges);
-            for edge in edges.drain(..) {
-                let Some(arriving) = analysis.along(edge, &state) else {
-                    continue;
-                };
-                let next = if is_backward { edge.from } else { edge.to };
-                is_stale[next] |= match &mut states[next] {
-                    Some(known) => analysis.join(known, &arriving),
-                    unreached => {
-                        *unreached = Some(arriving.into_owned());
-                        true
-                    }
-                };
+            // Only a forward analysis looks for something on its way.
+            if let Some(state) = states[block]
+                .as_ref()
+                .filter(|_| !is_backward || !edges.is_empty())
+            {
+                let mut state = state.clone();
+                analysis.transfer(block, &mut state);
+                for &edge in &edges {
+                    let next = if is_backward { edge.from } else { edge.to };
+                    is_stale[next] |= pass_on(analysis, edge, &state, &mut states[next]);
+                }
             }
         }
         sweep += 1;
+    }
+}
+
+/// Adds what flows over `edge` to what is `known` at its other end, and says whether that changed.
+#[inline]
+fn pass_on<A: Analysis>(
+    analysis: &A,
+    edge: Edge,
+    state: &A::State,
+    known: &mut Option<A::State>,
+) -> bool {
+    match (analysis.along(edge, state), known) {
+        (None, _) => false,
+        (Some(arriving), Some(known)) => analysis.join(known, &arriving),
+        (Some(arriving), unreached) => {
+            *unreached = Some(arriving.into_owned());
+            true
+        }
     }
 }

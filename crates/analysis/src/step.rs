@@ -3,7 +3,7 @@
 use core::ops::Range;
 
 use amdgpu_codec::Inst;
-use amdgpu_operands::OperandRole;
+use amdgpu_operands::{InstructionEncoding, OperandRole};
 use amdgpu_regs::Reg;
 
 /// An instruction that a wave can reach, and its address.
@@ -17,6 +17,8 @@ pub struct Step {
     pub(crate) write_count: u8,
     /// A register that it names stands for one that is only known when it runs.
     pub(crate) is_indexed: bool,
+    /// That of its opcode, which every rule asks first.
+    pub(crate) encoding: InstructionEncoding,
 }
 
 impl Step {

@@ -8,16 +8,18 @@ use alloc::vec;
 use alloc::vec::Vec;
 use core::cell::Cell;
 
+use amdgpu_abi::{EntryLayout, Input};
 use amdgpu_codec::Inst;
 use amdgpu_operands::{InstructionEncoding, ModifierKind, OperandRole, Operation, Properties};
 use amdgpu_regs::{Bank, Reg, RegSet, Special};
 use amdgpu_targets::{Features, Generation, Processor};
 
+use crate::convention;
 use crate::explanation::{Example, Explanation};
 use crate::finding::{Finding, Problem};
 use crate::program::{Exit, Program};
 use crate::solver::{self, Analysis, Edge, EdgeKind};
-use crate::step::Touch;
+use crate::step::{Step, Touch};
 use crate::written::{self, Written};
 
 pub(crate) const REGISTER_UNSET: Explanation = Explanation {
@@ -33,6 +35,18 @@ pub(crate) const REGISTER_UNSET: Explanation = Explanation {
     .with_twins("v_mov_b32 v1, s2", "v_mov_b32 v1, ttmp9"),
 };
 
+impl Program {
+    /// The same kernel, which may copy and spill registers that hold nothing. A compiler does so with
+    /// the values that it knows to be undefined, but in hand-written code such a copy is a fault.
+    #[must_use]
+    pub fn with_undefined_copies(self, has_undefined_copies: bool) -> Self {
+        Self {
+            has_undefined_copies,
+            ..self
+        }
+    }
+}
+
 pub(crate) fn check(program: &Program, findings: &mut Vec<Finding>) {
     let entry = program
         .descriptor
@@ -45,8 +59,6 @@ pub(crate) fn check(program: &Program, findings: &mut Vec<Finding>) {
     let Some(entry) = entry.filter(|_| is_whole) else {
         return;
     };
-    // Nearly every instruction reads these, so they are best found at once.
-    let entry = entry.with(Special::Exec.reg()).with(Special::Mode.reg());
     let search = Search {
         written: Written { program },
         has_finding: vec![Cell::new(false); program.blocks.len()],
@@ -80,7 +92,7 @@ struct Search<'p> {
 impl Search<'_> {
     fn scan(&self, block: usize, written: &mut RegSet, mut report: impl FnMut(usize, Reg)) {
         let program = self.written.program;
-        for step in program.blocks[block].steps.clone() {
+        self.written.scan(block, written, |step, written| {
             for read in program.reads(step) {
                 if !written.contains(read.reg)
                     && written::is_tracked(read.reg)
@@ -89,8 +101,7 @@ impl Search<'_> {
                     report(step, reg);
                 }
             }
-            self.written.step(step, written);
-        }
+        });
     }
 }
 
@@ -151,7 +162,10 @@ fn unset_part(program: &Program, step: usize, read: &Touch, written: &RegSet) ->
     let is_memory = opcode
         .properties()
         .intersects(Properties::LOADS | Properties::STORES);
-    if !value_matters(program, step, read) {
+    if !value_matters(program, step, read)
+        || adds_absent_wave_offset(program, step, read.reg)
+        || is_undefined_copy(program, step, read)
+    {
         return None;
     }
     if !written.overlaps(read.reg) {
@@ -167,6 +181,34 @@ fn unset_part(program: &Program, step: usize, read: &Touch, written: &RegSet) ->
         .is_some_and(|slot| slot.role().is_vector_address());
     let mut dwords = (0..read.reg.dwords()).filter_map(|lane| read.reg.subreg(lane, 1));
     dwords.find(|&dword| (is_pointer || is_memory && dword.is_scalar()) && !written.contains(dword))
+}
+
+/// Whether `step` only moves or spills `read`, in code that may do so with an undefined value.
+fn is_undefined_copy(program: &Program, step: usize, read: &Touch) -> bool {
+    let Step { inst, encoding, .. } = &program.steps[step];
+    program.has_undefined_copies
+        && convention::copies(program, step)
+        && (encoding.is_alu() || read.role(inst) == Some(OperandRole::Vdata))
+}
+
+/// LLVM sets up scratch memory in a kernel that makes calls, even if it then needs none and so is not
+/// given the wave's offset. That would have followed the other inputs.
+fn adds_absent_wave_offset(program: &Program, step: usize, reg: Reg) -> bool {
+    let layout = program
+        .descriptor
+        .and_then(|it| EntryLayout::from_descriptor(&it, program.target).ok());
+    layout.is_some_and(|layout| {
+        let bases = [Input::PrivateSegmentBuffer, Input::FlatScratchInit]
+            .map(|it| layout.inputs().get(it)?.as_reg());
+        let is_base = |read: &Touch| bases.iter().flatten().any(|base| base.contains(read.reg));
+        Reg::sgpr(layout.sgpr_count()) == Ok(reg)
+            && program.descriptor.is_some_and(|it| it.scratch_bytes() == 0)
+            && matches!(
+                program.steps[step].inst.opcode().operation(),
+                Some(Operation::ScalarAdd | Operation::ScalarAddWithoutCarry)
+            )
+            && program.reads(step).iter().any(is_base)
+    })
 }
 
 /// Many instructions list `m0`, but use it only in some modes.

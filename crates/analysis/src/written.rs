@@ -1,6 +1,7 @@
 //! Which registers may hold a value: those that are set at entry, or written on some path.
 
 use alloc::borrow::Cow;
+use core::ops::Range;
 
 use amdgpu_abi::{EntryLayout, KernelDescriptor};
 use amdgpu_regs::{Bank, Reg, RegSet, Special};
@@ -8,6 +9,14 @@ use amdgpu_targets::Target;
 
 use crate::program::{Exit, Program};
 use crate::solver::{Analysis, Edge, EdgeKind};
+use crate::step::Touch;
+
+/// Many instructions read these and no rule about unset registers covers them, so they are best found at once.
+const ALWAYS_SET: [Reg; 3] = [
+    Special::Exec.reg(),
+    Special::Mode.reg(),
+    Special::FlatScratch.reg(),
+];
 
 /// The registers of `bank` from number `first` on.
 pub(crate) fn from_number(bank: Bank, first: u32, target: Target) -> RegSet {
@@ -26,7 +35,13 @@ pub(crate) fn at_entry(descriptor: &KernelDescriptor, target: Target) -> Option<
         .into_iter()
         .flat_map(|it| it.sgprs())
         .map(|(reg, _)| reg);
-    Some(inputs.chain(preloaded).map(Reg::whole).collect())
+    Some(
+        inputs
+            .chain(preloaded)
+            .map(Reg::whole)
+            .chain(ALWAYS_SET)
+            .collect(),
+    )
 }
 
 /// Every register that starts with no value, unless it is an input.
@@ -34,6 +49,11 @@ pub(crate) fn all_tracked(target: Target) -> RegSet {
     let specials = RegSet::from([Special::Vcc, Special::M0, Special::Scc].map(Special::reg));
     let banks = [Bank::Sgpr, Bank::Vgpr, Bank::Agpr].map(|bank| from_number(bank, 0, target));
     banks.iter().fold(specials, |all, bank| all.union(bank))
+}
+
+/// What may be set where nothing is known.
+pub(crate) fn anything(target: Target) -> RegSet {
+    all_tracked(target) | RegSet::from(ALWAYS_SET)
 }
 
 /// Whether [`all_tracked`] has `reg`.
@@ -62,27 +82,58 @@ impl Written<'_> {
             }
         }
     }
+
+    /// Goes through a block, and shows `visit` each step that touches a register which is not set yet,
+    /// with what is set before it. Few do, and one loop over the block's touches finds them.
+    #[inline]
+    pub fn scan(&self, block: usize, written: &mut RegSet, mut visit: impl FnMut(usize, &RegSet)) {
+        let (
+            program,
+            Range {
+                start: mut step,
+                end,
+            },
+        ) = (self.program, self.program.blocks[block].steps.clone());
+        let (mut first, last) = (
+            program.steps[step].reads().start,
+            program.steps[end - 1].writes().end,
+        );
+        let is_new =
+            |written: &RegSet, touch: &Touch| !written.contains(touch.reg) | touch.is_indexed;
+        while let Some(offset) = program.touches[first..last]
+            .iter()
+            .position(|it| is_new(written, it))
+        {
+            while program.steps[step].writes().end <= first + offset {
+                step += 1;
+            }
+            visit(step, written);
+            self.step(step, written);
+            first = program.steps[step].writes().end;
+        }
+    }
 }
 
 impl Analysis for Written<'_> {
     type State = RegSet;
 
     fn join(&self, written: &mut RegSet, other: &RegSet) -> bool {
-        let both = written.union(other);
-        core::mem::replace(written, both) != both
+        let is_new = !other.is_subset(written);
+        if is_new {
+            *written |= *other;
+        }
+        is_new
     }
 
     fn transfer(&self, block: usize, written: &mut RegSet) {
-        for step in self.program.blocks[block].steps.clone() {
-            self.step(step, written);
-        }
+        self.scan(block, written, |_, _| {});
     }
 
     /// A function may return results in any register.
     fn along<'s>(&self, edge: Edge, written: &'s RegSet) -> Option<Cow<'s, RegSet>> {
         Some(
             if self.program.blocks[edge.from].exit == Exit::Call && edge.kind == EdgeKind::Next {
-                Cow::Owned(all_tracked(self.program.target))
+                Cow::Owned(anything(self.program.target))
             } else {
                 Cow::Borrowed(written)
             },

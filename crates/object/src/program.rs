@@ -26,6 +26,7 @@ impl Kernel<'_> {
         };
         let program = program
             .map_err(ErrorKind::NotModelled)?
+            .with_undefined_copies(self.is_compiled())
             .with_dynamic_lds(self.may_have_dynamic_lds())
             .with_dynamic_stack(
                 self.metadata().and_then(Metadata::uses_dynamic_stack) == Some(true),
@@ -34,6 +35,11 @@ impl Kernel<'_> {
             Some(bytes) => program.with_kernarg_bytes(bytes),
             None => program,
         })
+    }
+
+    /// LLVM always counts the spills, and authors seldom do.
+    fn is_compiled(&self) -> bool {
+        self.metadata().and_then(Metadata::sgpr_spills).is_some()
     }
 
     /// Only an argument can declare dynamic LDS, and a compiler need not. LLVM does if it lists
@@ -45,9 +51,8 @@ impl Kernel<'_> {
                 ArgKind::DynamicSharedPointer | ArgKind::Hidden(HiddenArg::DynamicLdsSize)
             )
         };
-        let is_compiled = self.metadata().and_then(Metadata::sgpr_spills).is_some();
         let would_declare = self.version() >= CodeObjectVersion::V6
             && self.args().iter().any(|arg| arg.kind().is_hidden());
-        self.args().iter().any(declares) || is_compiled && !would_declare
+        self.args().iter().any(declares) || self.is_compiled() && !would_declare
     }
 }

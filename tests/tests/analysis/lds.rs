@@ -10,10 +10,10 @@ const START: &str = "ds_write_b32 v0, v0; global_load_dword v2, v0, s[0:1]; s_lo
                      v_and_b32 v1, 63, v0; v_lshlrev_b32 v1, 2, v1";
 const FILL: &str = "buffer_load_dword v1, s[4:7], 0 offen lds";
 
-fn gfx900(source: &str) -> Program {
+fn gfx942(source: &str) -> Program {
     kernel(
-        "gfx900",
-        DIRECTIVES,
+        "gfx942",
+        &format!("{DIRECTIVES}, accum_offset 16"),
         &format!(
             "{START}; {}; s_waitcnt 0; s_endpgm",
             source.replace("FILL", FILL)
@@ -100,7 +100,7 @@ fn an_access_waits_for_a_load_into_lds_unless_it_lies_apart() {
             true,
         ),
     ] {
-        let program = gfx900(source);
+        let program = gfx942(source);
         let rules = Vec::from_iter(program.missing_waits().iter().map(|it| it.rule()));
         assert_eq!(
             rules,
@@ -117,15 +117,40 @@ fn an_access_waits_for_a_load_into_lds_unless_it_lies_apart() {
 
 #[test]
 fn a_write_over_a_load_into_lds_is_a_race() {
-    let program = gfx900("s_movk_i32 m0, 0x100; FILL; ds_write_b32 v1, v1 offset:256");
+    let program = gfx942("s_movk_i32 m0, 0x100; FILL; ds_write_b32 v1, v1 offset:256");
     assert_finds(&program, Rule::LdsRace, &["ds_write_b32"]);
     assert_eq!(inserted(&program), ["s_waitcnt vmcnt(0); ds_write_b32"]);
 }
 
 #[test]
+fn one_missing_wait_for_lds_is_one_finding() {
+    let fills = "s_mov_b32 m0, 0; FILL; s_movk_i32 m0, 0x100; FILL; s_movk_i32 m0, 0x200; FILL";
+    for (uses, rule, fix) in [
+        (
+            "ds_read_b32 v3, v1; FILL; ds_read_b32 v4, v1 offset:256",
+            Rule::MissingWait,
+            "s_waitcnt vmcnt(1)",
+        ),
+        (
+            "ds_write_b32 v1, v1; ds_read_b32 v4, v1 offset:256",
+            Rule::LdsRace,
+            "s_waitcnt vmcnt(0)",
+        ),
+    ] {
+        let findings = gfx942(&format!("{fills}; {uses}")).missing_waits();
+        let found = Vec::from_iter(
+            findings
+                .iter()
+                .map(|it| (it.rule(), it.fix()[0].to_string())),
+        );
+        assert_eq!(found, [(rule, fix.to_owned())], "{uses}");
+    }
+}
+
+#[test]
 fn buffers_that_swap_each_turn_get_no_false_alarm() {
     let turns = |wait| {
-        gfx900(&format!(
+        gfx942(&format!(
             "s_mov_b32 m0, 0; FILL; 1: s_xor_b32 m0, m0, 0x100; FILL; {wait}; ds_read_b32 v3, v1; s_waitcnt lgkmcnt(0); \
              v_xor_b32 v1, 0x100, v1; s_cbranch_execnz 1b"
         ))
@@ -136,9 +161,9 @@ fn buffers_that_swap_each_turn_get_no_false_alarm() {
 
 #[test]
 fn what_other_waves_need_is_waited_for_before_the_barrier() {
-    let fill = gfx900("s_mov_b32 m0, s8; FILL; s_barrier; ds_read_b32 v3, v2");
+    let fill = gfx942("s_mov_b32 m0, s8; FILL; s_barrier; ds_read_b32 v3, v2");
     assert_eq!(inserted(&fill), ["s_waitcnt vmcnt(0); s_barrier"]);
-    let write = gfx900(
+    let write = gfx942(
         "ds_write_b32 v2, v1; ds_write_b32 v1, v1; s_barrier; ds_read_b32 v3, v1 offset:256",
     );
     assert_finds(&write, Rule::LdsRace, &["s_barrier"]);
@@ -147,8 +172,8 @@ fn what_other_waves_need_is_waited_for_before_the_barrier() {
         "ds_write_b32 v1, v1; s_barrier; ds_read_b32 v3, v1 offset:256",
         "ds_write_b32 v2, v1; s_barrier; s_waitcnt 0; s_barrier; ds_read_b32 v3, v2",
     ] {
-        assert_finds(&gfx900(sound), Rule::LdsRace, &[]);
-        assert_eq!(inserted(&gfx900(sound)), [""; 0], "{sound}");
+        assert_finds(&gfx942(sound), Rule::LdsRace, &[]);
+        assert_eq!(inserted(&gfx942(sound)), [""; 0], "{sound}");
     }
 }
 

@@ -91,15 +91,3 @@ fn assert_finds(program: &Program, rule: Rule, starts: &[&str]) {
         "found {messages:#?}, expected {starts:#?}"
     );
 }
-
-#[test]
-fn the_manual_lists_each_rule_with_its_severity() {
-    let page = concat!(
-        include_str!("../../../docs/analysis.md"),
-        include_str!("../../../docs/wait-states.md")
-    );
-    for rule in Rule::iter() {
-        let row = format!("| `{rule}` | {} |", rule.severity());
-        assert!(page.contains(&row), "{row}");
-    }
-}

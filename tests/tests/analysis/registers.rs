@@ -172,3 +172,51 @@ fn gfx12_says_where_the_workgroup_id_has_gone() {
         [true, false]
     );
 }
+
+#[test]
+fn a_kernel_without_scratch_may_add_the_offset_that_it_is_not_given() {
+    let directives = format!("{SMALL}, user_sgpr_private_segment_buffer 1");
+    let with = |more: &str| {
+        kernel(
+            "gfx900",
+            &format!("{directives}{more}"),
+            "s_add_u32 s0, s0, s5; s_endpgm",
+        )
+    };
+    assert_finds(&with(""), Rule::RegisterUnset, &[]);
+    assert_finds(
+        &with(", private_segment_fixed_size 4"),
+        Rule::RegisterUnset,
+        &["s_add_u32: s5 "],
+    );
+}
+
+#[test]
+fn a_function_must_keep_only_what_its_caller_relies_on() {
+    for (before, link, function, count) in [
+        ("s_mov_b32 s34, 1", "s[30:31]", "s_mov_b32 s34, 2", 1),
+        ("s_mov_b32 s34, 1", "s[30:31]", "s_mov_b32 s34, s4", 1),
+        (
+            "s_mov_b32 s34, 1",
+            "s[30:31]",
+            "v_writelane_b32 v0, s34, 0; s_mov_b32 s34, 2; v_readlane_b32 s34, v0, 0",
+            0,
+        ),
+        ("s_nop 0", "s[30:31]", "s_mov_b32 s34, 2", 0),
+        ("s_mov_b32 s34, 1", "s[6:7]", "s_mov_b32 s34, 2", 0),
+    ] {
+        let source = format!(
+            "{before}; s_call_b64 {link}, 1f; v_mov_b32 v0, s34; s_endpgm; 1: {function}; s_setpc_b64 {link}"
+        );
+        let findings = crate::found(&crate::program("gfx900", &source), Rule::RegisterClobbered);
+        assert_eq!(findings.len(), count, "{source}");
+    }
+}
+
+#[test]
+fn a_compiler_may_copy_what_is_undefined_but_not_use_it() {
+    let source = "v_mov_b32 v1, s4; v_add_u32 v2, s5, v0; s_endpgm";
+    let compiled =
+        crate::kernel_with_metadata("gfx900", SMALL, source, Some(".sgpr_spill_count: 0,"));
+    assert_finds(&compiled, Rule::RegisterUnset, &["v_add_u32_e32: s5 "]);
+}

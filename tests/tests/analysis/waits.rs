@@ -82,3 +82,10 @@ fn a_disputed_wait_hides_no_error_after_it() {
         [Rule::DisputedWait, Rule::MissingWait]
     );
 }
+
+#[test]
+fn a_fault_on_another_counter_in_a_later_block_is_one_of_its_own() {
+    let source = "ds_read_b32 v1, v0; global_load_dword v2, v0, s[0:1]; v_mov_b32 v3, v1; s_cbranch_execz 1f; v_mov_b32 v2, 0; 1: s_endpgm";
+    let starts = ["v_mov_b32_e32: v1 is read", "v_mov_b32_e32: v2 is written"];
+    assert_finds(&program("gfx900", source), Rule::MissingWait, &starts);
+}

@@ -19,6 +19,7 @@ pub(super) fn cut(mut found: Found, roots: &Roots<'_>, target: Target) -> Progra
     let mut program = Program {
         target,
         descriptor: None,
+        has_undefined_copies: false,
         segments: Segments::default(),
         is_function: roots.link.is_some(),
         steps: found.steps,

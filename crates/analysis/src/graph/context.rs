@@ -10,7 +10,7 @@ use alloc::vec::Vec;
 use core::ops::Range;
 
 use amdgpu_codec::Inst;
-use amdgpu_operands::{Flow, OperandRole, Operation, instruction};
+use amdgpu_operands::{Flow, InstructionEncoding, OperandRole, Operation, instruction};
 use amdgpu_regs::{Reg, Special};
 use amdgpu_targets::Features;
 
@@ -75,6 +75,24 @@ impl Context {
     pub fn decides(&self, flow: Flow) -> bool {
         self.vgpr_mode != VgprMode::UpperBits(0)
             || matches!(flow, Flow::Jump | Flow::Call) && !self.addresses.is_empty()
+    }
+
+    /// A quick test for most steps: they lead to the next, and leave this as it is.
+    #[inline]
+    pub fn passes_over(&self, step: &Step) -> bool {
+        use InstructionEncoding::{Sop1, Sop2, Sopc, Sopk, Sopp};
+        !matches!(step.encoding, Sop1 | Sop2 | Sopc | Sopk | Sopp)
+            & self.addresses.is_empty()
+            & !matches!(self.vgpr_mode, VgprMode::Indexed(_))
+    }
+
+    /// Carries it over some steps.
+    fn cross(&mut self, program: &Program, steps: Range<usize>, code: &Code<'_>) {
+        for step in steps {
+            if !self.passes_over(&program.steps[step]) {
+                self.apply(&program.steps[step], program.writes(step), code);
+            }
+        }
     }
 
     #[inline]
@@ -146,13 +164,11 @@ impl Analysis for Paths<'_> {
     }
 
     fn transfer(&self, block: usize, context: &mut Context) {
-        for step in self.program.blocks[block].steps.clone() {
-            context.apply(
-                &self.program.steps[step],
-                self.program.writes(step),
-                self.code,
-            );
-        }
+        context.cross(
+            self.program,
+            self.program.blocks[block].steps.clone(),
+            self.code,
+        );
     }
 
     fn along<'s>(&self, edge: Edge, context: &'s Context) -> Option<Cow<'s, Context>> {
@@ -182,7 +198,7 @@ pub(super) fn confirm(
             if !matches!(context.vgpr_mode, VgprMode::UpperBits(_)) {
                 forget_vectors(program, index, context.vgpr_mode);
             }
-            if index < last {
+            if index < last && !context.passes_over(&program.steps[index]) {
                 context.apply(&program.steps[index], program.writes(index), code);
             }
         }

@@ -12,8 +12,8 @@ use super::context::VgprMode;
 use crate::step::{Step, Touch};
 
 /// Adds the instruction's reads and writes to `touches`.
-#[inline]
-pub(super) fn record(address: u64, inst: Inst, mode: VgprMode, touches: &mut Vec<Touch>) -> Step {
+#[inline(always)]
+pub(super) fn record(address: u64, inst: &Inst, mode: VgprMode, touches: &mut Vec<Touch>) -> Step {
     let touch = |access: Access| Touch {
         reg: access.reg(),
         operand: access.operand().map(|position| position as u8),
@@ -29,15 +29,19 @@ pub(super) fn record(address: u64, inst: Inst, mode: VgprMode, touches: &mut Vec
 
     let (reads, writes) = touches[first..].split_at_mut(read_count);
     let write_count = writes.len();
-    narrow_to_half(&inst, reads, writes);
+    let encoding = inst.opcode().encoding();
+    if !encoding.is_alu() {
+        narrow_to_half(inst, reads, writes);
+    }
     if let VgprMode::UpperBits(bits @ 1..) = mode {
         touches[first..]
             .iter_mut()
-            .for_each(|touch| add_upper_bits(touch, &inst, bits));
+            .for_each(|touch| add_upper_bits(touch, inst, bits));
     }
     Step {
         address,
-        inst,
+        inst: *inst,
+        encoding,
         first_touch: first as u32,
         read_count: read_count as u8,
         write_count: write_count as u8,

@@ -79,10 +79,6 @@ pub(super) fn from(roots: &Roots<'_>, code: &Code<'_>, decoder: &Decoder) -> Fou
         runs: BTreeMap::new(),
         unvisited: BTreeMap::new(),
     };
-    let expected =
-        ((code.end_after(code.entry()) - code.entry()) / 4).min(MOST_RESERVED_STEPS) as usize;
-    walk.found.steps.reserve(expected);
-    walk.found.touches.reserve(3 * expected);
     let entries = roots.entries.iter().map(|entry| (entry, &roots.link));
     for (&entry, &link) in entries.chain(&roots.functions) {
         if code.bytes_from(entry).is_empty() {
@@ -115,38 +111,53 @@ impl Walk<'_> {
             .next()
             .map_or(u64::MAX, |(&start, _)| start);
         let (end, bytes) = (self.code.end_after(start), self.code.bytes_from(start));
+        if self.found.steps.is_empty() || self.code.starts_function(start) {
+            let expected = ((end - start) / 4).min(MOST_RESERVED_STEPS) as usize;
+            self.found.steps.reserve(expected);
+            self.found.touches.reserve(4 * expected);
+        }
         let (mut address, mut last) = (start, start);
         let mut given = self.code.instructions_from(start).iter().peekable();
         loop {
+            let decoded;
             let inst = match given.next_if(|&&(at, _)| at == address) {
-                Some(&(_, inst)) => Ok(inst),
-                None => self.decoder.decode(&bytes[(address - start) as usize..]),
-            };
-            let inst = match inst {
-                Ok(inst) => inst,
-                Err(error) => {
-                    self.dead_end(address, Reason::Undecodable(error));
-                    return address + 1;
+                Some((_, inst)) => inst,
+                None => {
+                    decoded = self.decoder.decode(&bytes[(address - start) as usize..]);
+                    match &decoded {
+                        Ok(inst) => inst,
+                        Err(error) => {
+                            self.dead_end(address, Reason::Undecodable(*error));
+                            return address + 1;
+                        }
+                    }
                 }
             };
-            let operation = inst.opcode().operation();
+            let (operation, after) = (
+                inst.opcode().operation(),
+                address + inst.size_bytes() as u64,
+            );
             if operation == Some(Operation::CodeEnd) {
                 self.dead_end(last, Reason::RunsOn);
                 return address + 1;
             }
-            let step = touches::record(
-                address,
-                inst,
-                path.context.vgpr_mode,
-                &mut self.found.touches,
-            );
-            if step.end() > next_run {
+            if after > next_run {
                 self.dead_end(address, Reason::Inside { target: next_run });
                 return next_run;
             }
-            self.found.steps.push(step);
-            let goes_on = self.follow(&step, &mut path, end);
-            (last, address) = (address, step.end());
+            let Found { steps, touches, .. } = &mut self.found;
+            steps.push(touches::record(
+                address,
+                inst,
+                path.context.vgpr_mode,
+                touches,
+            ));
+            let step = &steps[steps.len() - 1];
+            let goes_on = path.context.passes_over(step) || {
+                let step = *step;
+                self.follow(&step, &mut path, end)
+            };
+            (last, address) = (address, after);
             if goes_on && address >= end {
                 if operation != Some(Operation::Trap) {
                     self.dead_end(last, Reason::RunsOn);
@@ -160,7 +171,7 @@ impl Walk<'_> {
     }
 
     /// Notes where `step` can lead, and says whether that includes the next instruction.
-    #[inline]
+    #[inline(never)]
     fn follow(&mut self, step: &Step, path: &mut Path, end: u64) -> bool {
         let opcode = step.inst.opcode();
         let flow = match opcode.operation() {
@@ -178,6 +189,7 @@ impl Walk<'_> {
         self.found.has_context |= path.context.decides(flow);
         path.context
             .apply(step, &self.found.touches[step.writes()], self.code);
+        self.found.has_context |= path.context.decides(Flow::Next);
         if flow == Flow::Next {
             return true;
         }

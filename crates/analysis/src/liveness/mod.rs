@@ -9,12 +9,13 @@ use alloc::borrow::Cow;
 use alloc::vec::Vec;
 
 use amdgpu_abi::CallingConvention;
-use amdgpu_operands::{Flow, Operation};
+use amdgpu_operands::Flow;
 use amdgpu_regs::{Bank, RegSet};
 
 use crate::allocation::Named;
 use crate::program::{Exit, Program};
 use crate::solver::{self, Analysis, Edge};
+use crate::step::Step;
 use crate::written::{self, Written};
 use lanes::Live;
 pub use ranges::{LiveRange, LiveValue};
@@ -60,7 +61,7 @@ impl<'p> Solution<'p> {
         let entry = program
             .descriptor
             .and_then(|it| written::at_entry(&it, program.target));
-        let entry = entry.unwrap_or_else(|| written::all_tracked(program.target));
+        let entry = entry.unwrap_or_else(|| written::anything(program.target));
         let liveness = Liveness::new(program);
         Self {
             starts: solver::forward(program, &Written { program }, entry),
@@ -126,7 +127,8 @@ impl<'p> Liveness<'p> {
         if masks::moves_lanes(program, step, live) {
             masks::trace(program, step, live);
         }
-        if program.steps[step].inst.opcode().flow() == Flow::Call {
+        let Step { inst, encoding, .. } = &program.steps[step];
+        if !encoding.is_vector_alu() && inst.opcode().flow() == Flow::Call {
             let return_address = CallingConvention::RETURN_ADDRESS.index().unwrap_or(0);
             self.add_range(Bank::Sgpr, 0, return_address, live);
             self.add_range(Bank::Vgpr, 0, ARGUMENT_VGPRS, live);
@@ -162,15 +164,7 @@ impl Analysis for Liveness<'_> {
 
     /// On the edge that is taken only when no lane is active, the active lanes need nothing.
     fn along<'s>(&self, edge: Edge, live: &'s Live) -> Option<Cow<'s, Live>> {
-        let idle = match (
-            self.program.last_step(edge.from).inst.opcode().operation(),
-            self.program.successors(edge.from),
-        ) {
-            (Some(Operation::BranchIfNoLane), &[next, taken]) if next != taken => Some(taken),
-            (Some(Operation::BranchIfAnyLane), &[next, taken]) if next != taken => Some(next),
-            _ => None,
-        };
-        Some(if idle == Some(edge.to) {
+        Some(if self.program.is_idle(edge.from, edge.to) {
             Cow::Owned(Live {
                 active: RegSet::new(),
                 ..live.clone()

@@ -20,8 +20,14 @@ fn is_counted(reg: Reg) -> bool {
 
 #[inline]
 pub(super) fn dwords(reg: Reg) -> impl Iterator<Item = Reg> {
-    let whole = reg.whole();
-    (0..whole.dwords()).filter_map(move |lane| whole.subreg(lane, 1))
+    let (whole, count) = (reg.whole(), reg.dwords());
+    (0..count).filter_map(move |lane| {
+        if count == 1 {
+            Some(whole)
+        } else {
+            whole.subreg(lane, 1)
+        }
+    })
 }
 
 /// What is read later, in less room than a set for each step.
@@ -54,7 +60,7 @@ impl Needs {
                         needs.after[index] = bits.sum();
                         needs.has_unread_load |= index >= step.writes().start
                             && needs.after[index].count_ones() < reg.dwords()
-                            && !step.inst.opcode().encoding().is_alu();
+                            && !step.encoding.is_alu();
                     }
                 }
                 if position + 1 < block.steps.end && solution.liveness.reaches_far(position, &live)
@@ -88,6 +94,17 @@ impl<F: FnMut(usize, Reg, bool)> Taken<F> {
             }
             (self.visit)(step, dword, is_taken);
         }
+    }
+
+    /// Frees the unread results that are not among `kept`.
+    fn keep_unread(&mut self, step: usize, kept: impl Iterator<Item = Reg> + Clone) {
+        let mut unread = core::mem::take(&mut self.unread);
+        unread.retain(|&dword| {
+            let stays = kept.clone().any(|reg| reg.overlaps(dword));
+            self.set(step, dword, stays);
+            stays
+        });
+        self.unread = unread;
     }
 
     /// Makes `live` and the unread results all that is taken.
@@ -125,23 +142,16 @@ impl Program {
             visit,
         };
         for (index, block) in self.blocks.iter().enumerate() {
-            let mut written = solution.written_at(index);
+            let (mut written, mut first_unwritten) =
+                (solution.written_at(index), block.steps.start);
             for position in block.steps.clone() {
+                let count = flights.iter().take_while(|it| it.0 == position).count();
                 let in_flight;
-                (in_flight, flights) =
-                    flights.split_at(flights.iter().take_while(|it| it.0 == position).count());
-                let is_in_flight = |dword: Reg| in_flight.iter().any(|it| it.1.overlaps(dword));
-                let results = position
-                    .checked_sub(1)
-                    .map_or(&[][..], |last| self.writes(last));
-                let is_result = |dword: Reg| results.iter().any(|it| it.reg.overlaps(dword));
-                let mut unread = core::mem::take(&mut taken.unread);
-                unread.retain(|&dword| {
-                    let stays = is_result(dword) || is_in_flight(dword);
-                    taken.set(position, dword, stays);
-                    stays
-                });
-                taken.unread = unread;
+                (in_flight, flights) = flights.split_at(count);
+                if !taken.unread.is_empty() {
+                    let results = self.writes(position - 1).iter().map(|it| it.reg);
+                    taken.keep_unread(position, results.chain(in_flight.iter().map(|it| it.1)));
+                }
                 if let Some((_, needed)) = wholes.next_if(|it| it.0 == position) {
                     taken.unread.extend(
                         in_flight
@@ -151,9 +161,11 @@ impl Program {
                     );
                     taken.unread.sort_unstable();
                     taken.unread.dedup();
+                    (first_unwritten..position)
+                        .for_each(|it| Written { program: self }.step(it, &mut written));
+                    first_unwritten = position;
                     taken.reset(position, &(*needed & written));
                 }
-                Written { program: self }.step(position, &mut written);
                 self.pass(position, &needs, &mut taken);
             }
         }
@@ -177,7 +189,9 @@ impl Program {
                 let is_needed = needs.after[index] >> lane & 1 == 1;
                 if is_write {
                     taken.unread.retain(|&it| it != dword);
-                    taken.unread.extend((!is_needed).then_some(dword));
+                    if !is_needed {
+                        taken.unread.push(dword);
+                    }
                     taken.set(position + 1, dword, true);
                 } else if !is_needed && !taken.unread.contains(&dword) {
                     taken.set(position + 1, dword, false);

@@ -4,12 +4,14 @@ use alloc::vec::Vec;
 
 use amdgpu_codec::Inst;
 use amdgpu_operands::control::WaitCounts;
-use amdgpu_operands::{Instruction, Operand, Operation, Statement, instruction};
+use amdgpu_operands::{
+    Instruction, InstructionEncoding, Operand, Operation, Statement, instruction,
+};
 use amdgpu_regs::{Reg, Special};
 use amdgpu_targets::{Generation, Target};
 use strum::{EnumCount, VariantArray};
 
-use crate::operands::constant;
+use crate::operands::{constant, simm16};
 use crate::program::{Exit, Program};
 
 /// A counter, by its name on gfx12.
@@ -108,15 +110,21 @@ impl Wait {
     /// What `step` waits for, if it is a wait.
     #[inline]
     pub fn at(program: &Program, step: usize) -> Option<Self> {
+        use InstructionEncoding::{Sopk, Sopp};
+        matches!(program.steps[step].encoding, Sopp | Sopk)
+            .then(|| Self::of_scalar(program, step))?
+    }
+
+    fn of_scalar(program: &Program, step: usize) -> Option<Self> {
         let (inst, target) = (&program.steps[step].inst, program.target);
-        let bits = || Some(inst.operands().last()?.integer()? as u16);
+        let bits = simm16(inst);
         let pair = |counter| {
-            let [lds, other] = bits()?.to_le_bytes().map(|count| count & 0x3f);
+            let [lds, other] = bits.to_le_bytes().map(|count| count & 0x3f);
             Some(Self::NONE.and(counter, other).and(Counter::Lds, lds))
         };
         let counter = match inst.opcode().operation()? {
             Operation::WaitCounts if target.generation() < Generation::Gfx12 => {
-                return Some(Self::packed(WaitCounts::decode(bits()?, target)));
+                return Some(Self::packed(WaitCounts::decode(bits, target)));
             }
             // gfx12 ignores the operand of `s_waitcnt`.
             Operation::WaitCounts | Operation::WaitIdle => return Some(Self::ALL),
@@ -135,11 +143,11 @@ impl Wait {
             _ => return None,
         };
         let Some(added) = program.reads(step).iter().find(|it| it.operand.is_some()) else {
-            return Some(Self::NONE.and(counter, u8::try_from(bits()?).unwrap_or(u8::MAX)));
+            return Some(Self::NONE.and(counter, u8::try_from(bits).unwrap_or(u8::MAX)));
         };
         // gfx10 and gfx11 add an SGPR, in the counter's own width. An unknown sum promises nothing.
         let mask = counter.limit(target.generation());
-        let sum = constant_before(program, step, added.reg)?.wrapping_add(bits()?.into());
+        let sum = constant_before(program, step, added.reg)?.wrapping_add(bits.into());
         Some(Self::NONE.and(counter, sum as u8 & mask))
     }
 

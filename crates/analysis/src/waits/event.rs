@@ -11,6 +11,7 @@ use amdgpu_targets::{Features, Generation, Processor, Setting};
 use super::counter::Counter;
 use crate::operands::{is_any_of, is_set};
 use crate::program::Program;
+use crate::step::Step;
 
 /// The samples that gfx1150 may run as loads.
 const POINT_SAMPLES: &[Instruction] = &[
@@ -128,6 +129,18 @@ impl Machine {
     /// The counts that `step` takes, if it is a memory operation.
     #[inline]
     pub fn events(&self, program: &Program, step: usize) -> Option<Events> {
+        let Step { inst, encoding, .. } = &program.steps[step];
+        let may_count = || {
+            use Operation::{AskBarrier, LoadParameter, SendMessage, SendMessageWithReply};
+            matches!(
+                inst.opcode().operation(),
+                Some(AskBarrier | LoadParameter | SendMessage | SendMessageWithReply)
+            )
+        };
+        (!encoding.is_alu() || may_count()).then(|| self.of_memory(program, step))?
+    }
+
+    fn of_memory(&self, program: &Program, step: usize) -> Option<Events> {
         let inst = &program.steps[step].inst;
         let returns = || {
             program

@@ -28,7 +28,7 @@ pub(super) fn apply(
 ) {
     let inst = &program.steps[step].inst;
     let opcode = inst.opcode();
-    if opcode.encoding() == InstructionEncoding::Interpolation
+    if program.steps[step].encoding == InstructionEncoding::Interpolation
         && let Some(count) = inst.modifier(ModifierKind::WaitExp)
     {
         outstanding.wait(&Wait::NONE.and(Counter::Export, count as u8));

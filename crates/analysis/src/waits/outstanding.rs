@@ -67,6 +67,8 @@ pub(super) enum Lanes {
 pub(super) struct Blame {
     pub step: u32,
     pub count: u8,
+    /// That wait is on the operation's counter anyway. If not, it is blamed only within its block.
+    pub is_on_counter: bool,
 }
 
 /// A register that an operation may still write or read.
@@ -116,6 +118,7 @@ impl Held {
             .filter(|(own, other)| own.step == other.step);
         self.blame = blames.map(|(own, other)| Blame {
             count: own.count.min(other.count),
+            is_on_counter: own.is_on_counter && other.is_on_counter,
             ..own
         });
         *self != before

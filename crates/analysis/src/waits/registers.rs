@@ -61,7 +61,7 @@ impl<'p> Registers<'p> {
             }
             visit(step, outstanding);
             let inst = &program.steps[step].inst;
-            let is_arithmetic = inst.opcode().encoding().is_vector_alu();
+            let is_arithmetic = program.steps[step].encoding.is_vector_alu();
             let events = if is_arithmetic {
                 None
             } else {
@@ -85,7 +85,9 @@ impl<'p> Registers<'p> {
                 }
             }
             if let Some(events) = &events {
-                self.judge_deallocation(step, outstanding, found);
+                if self.setting.deallocates && deallocates(inst) {
+                    judge_deallocation(step, outstanding, found);
+                }
                 self.issue(step, events, outstanding, &mut suspects);
             }
             if is_arithmetic {
@@ -183,37 +185,11 @@ impl<'p> Registers<'p> {
             .iter_mut()
             .filter(|it| is_blamed && matches!(it.holds, Holds::Results(_)));
         for held in results {
-            held.blame.get_or_insert(Blame {
+            held.blame = held.blame.filter(|it| it.is_on_counter).or(Some(Blame {
                 step: shortfall.step as u32,
                 count: held.place.later,
-            });
-        }
-    }
-
-    #[inline]
-    fn judge_deallocation(
-        &self,
-        step: usize,
-        outstanding: &mut Outstanding,
-        found: &mut Vec<Shortfall>,
-    ) {
-        if !deallocates(&self.setting.program.steps[step].inst) {
-            return;
-        }
-        if let Some(&store) = outstanding
-            .held
-            .iter()
-            .find(|it| it.holds == Holds::Scratch)
-        {
-            let (cause, wait) = (store.cause as usize, store.place.wait());
-            found.push(Shortfall {
-                step,
-                cause,
-                early: Early::Deallocation,
-                wait,
-                earlier: None,
-            });
-            outstanding.wait(&wait);
+                is_on_counter: shortfall.wait.is_on(held.place.counter),
+            }));
         }
     }
 
@@ -275,6 +251,24 @@ impl<'p> Registers<'p> {
     }
 }
 
+fn judge_deallocation(step: usize, outstanding: &mut Outstanding, found: &mut Vec<Shortfall>) {
+    if let Some(&store) = outstanding
+        .held
+        .iter()
+        .find(|it| it.holds == Holds::Scratch)
+    {
+        let (cause, wait) = (store.cause as usize, store.place.wait());
+        found.push(Shortfall {
+            step,
+            cause,
+            early: Early::Deallocation,
+            wait,
+            earlier: None,
+        });
+        outstanding.wait(&wait);
+    }
+}
+
 #[inline]
 pub(super) fn deallocates(inst: &Inst) -> bool {
     inst.opcode().operation() == Some(Operation::SendMessage)
@@ -303,6 +297,11 @@ impl Pass for Registers<'_> {
 
     fn scan(&self, block: usize, outstanding: &mut Outstanding, found: &mut Vec<Shortfall>) {
         self.scan_with(block, outstanding, found, |_, _| {});
+        if !found.is_empty() {
+            for held in &mut outstanding.held {
+                held.blame = held.blame.filter(|it| it.is_on_counter);
+            }
+        }
     }
 
     /// What a caller has issued goes past the call, and what the function has issued returns from it.
@@ -318,6 +317,9 @@ impl Pass for Registers<'_> {
             EdgeKind::Return => onward.to_mut().held.retain(|it| !it.is_inherited),
             EdgeKind::Next if program.blocks[edge.from].exit == Exit::Call => {
                 onward.to_mut().wait(&calls.wait(program, edge.from));
+            }
+            EdgeKind::Next if outstanding.has_written_lds && lds::excuses_writes(program, edge) => {
+                onward.to_mut().has_written_lds = false;
             }
             EdgeKind::Next => {}
         }

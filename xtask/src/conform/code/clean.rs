@@ -1,13 +1,14 @@
-//! No shipped or compiled kernel may have an error, or name more registers than its compiler counted.
+//! No shipped or compiled kernel may have an error, or a warning of anything but a hazard, or name more
+//! registers than its compiler counted.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use amdgpu_analysis::{Bank, Severity};
+use amdgpu_analysis::{Bank, Finding, Severity};
 use amdgpu_object::{CodeObject, Kernel};
 use anyhow::Result;
 use rayon::prelude::*;
 
-use super::{faults, samples};
+use super::{faults, handwritten, samples};
 use crate::conform::{Args, Report};
 use crate::corpus::Package;
 use crate::llvm;
@@ -20,12 +21,13 @@ struct Tally {
     report: Report,
     kernels: usize,
     instructions: usize,
-    /// The kernels with a warning, by its rule.
+    /// The kernels with a warning about a hazard, which their compiler did not guard against, by its name.
     warned: BTreeMap<&'static str, usize>,
 }
 
 pub fn compare(args: &Args) -> Result<Report> {
     let mut report = faults::compare()?;
+    report.merge(handwritten::compare()?);
     for package in Package::compiled() {
         let share = if args.full { 1 } else { SHARE };
         report.merge(summed(
@@ -51,8 +53,8 @@ fn summed(origin: &str, tallies: Vec<Tally>) -> Report {
         sum.report.merge(tally.report);
         sum.kernels += tally.kernels;
         sum.instructions += tally.instructions;
-        for (rule, count) in tally.warned {
-            *sum.warned.entry(rule).or_default() += count;
+        for (hazard, count) in tally.warned {
+            *sum.warned.entry(hazard).or_default() += count;
         }
     }
     let Tally {
@@ -61,7 +63,9 @@ fn summed(origin: &str, tallies: Vec<Tally>) -> Report {
         instructions,
         warned,
     } = sum;
-    report.note(format!("{origin}: {kernels} kernels, {instructions} instructions; kernels with warnings: {warned:?}"));
+    report.note(format!(
+        "{origin}: {kernels} kernels, {instructions} instructions; kernels with a disputed hazard: {warned:?}"
+    ));
     report
 }
 
@@ -82,18 +86,15 @@ fn judge_kernel(kernel: &Kernel<'_>, tally: &mut Tally) -> Result<()> {
     let program = kernel.program()?;
     let case = || format!("{}: {}", kernel.target(), kernel.name());
     let findings = program.lint();
-    let mut errors = findings
-        .iter()
-        .filter(|it| it.severity() == Severity::Error);
-    let error = errors.next().map(|it| format!("{:#x}: {it}", it.address()));
-    tally.report.compare(error, None, case);
-
-    let warnings = findings
-        .iter()
-        .filter(|it| it.severity() == Severity::Warning);
-    for rule in std::collections::BTreeSet::from_iter(warnings.map(|it| it.rule().name())) {
-        *tally.warned.entry(rule).or_default() += 1;
+    let disputed = |it: &Finding| it.hazard().filter(|_| it.severity() == Severity::Warning);
+    for hazard in BTreeSet::from_iter(findings.iter().filter_map(|it| Some(disputed(it)?.name()))) {
+        *tally.warned.entry(hazard).or_default() += 1;
     }
+    let fault = findings
+        .iter()
+        .find(|it| it.severity() > Severity::Note && disputed(it).is_none());
+    let fault = fault.map(|it| format!("{:#x}: {}: {it}", it.address(), it.rule()));
+    tally.report.compare(fault, None, case);
     tally.kernels += 1;
     tally.instructions += program.steps().len();
 

@@ -1,11 +1,12 @@
 //! The rules that read code, on what compilers emit.
 //!
-//! `lint` requires that no compiled kernel has an error. `waits` spoils one wait at a time in such
-//! kernels, and requires that the fault is found at the right instruction.
+//! `lint` requires that no compiled kernel has an error or a warning, and counts those of hand-written
+//! ones. `waits` spoils one wait at a time in compiled kernels, and requires that the fault is found at the right instruction.
 
 mod accesses;
 mod clean;
 mod faults;
+mod handwritten;
 mod mutants;
 mod needed;
 mod programs;

@@ -66,6 +66,9 @@ pub fn small_kernels(target: Target) -> String {
     module
 }
 
+/// The accesses are at made-up addresses, so a kernel asks for LDS by this, and for scratch by an `alloca`.
+const LDS: &str = "\"amdgpu-lds-size\"=\"1024\"";
+
 const HELPERS: &str = "\
 define internal i32 @helper(i32 %x) noinline {
   %p = inttoptr i32 %x to ptr addrspace(1)
@@ -204,7 +207,8 @@ pub fn large_kernels(target: Target, count: usize, rng: &mut Rng) -> Result<Stri
         let result = kernel.statements(vec!["%lane".to_owned()], 0)?;
         write!(
             module,
-            "define amdgpu_kernel void @random{index}(ptr addrspace(1) inreg %out, i32 inreg %uniform) {{\nentry:\n\
+            "define amdgpu_kernel void @random{index}(ptr addrspace(1) inreg %out, i32 inreg %uniform) {LDS} {{\nentry:\n\
+             %slot = alloca i32, addrspace(5)\nstore volatile i32 0, ptr addrspace(5) %slot\n\
              %lane = call i32 @llvm.amdgcn.workitem.id.x()\n%row = getelementptr <16 x i32>, ptr addrspace(1) %out, i32 %lane\n\
              %table = load <16 x i32>, ptr addrspace(1) %row\n{}store i32 {result}, ptr addrspace(1) %out\nret void\n}}\n",
             kernel.text

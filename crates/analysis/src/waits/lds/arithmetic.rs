@@ -3,7 +3,7 @@
 use amdgpu_codec::Inst;
 use amdgpu_operands::{Instruction, InstructionEncoding, ModifierKind, instruction};
 
-use crate::operands::{is_any_of, is_set};
+use crate::operands::{is_set, plain};
 
 /// A value that is not known, but is the same wherever it is met.
 pub(super) type Symbol = u64;
@@ -208,9 +208,10 @@ pub(super) fn formula(inst: &Inst) -> Option<&'static [Term]> {
     ) {
         return None;
     }
+    let instruction = plain(inst);
     let (formula, _) = FORMULAS
         .iter()
-        .find(|(_, instructions)| is_any_of(inst, instructions))?;
+        .find(|(_, instructions)| instructions.contains(&instruction))?;
     let is_plain =
         !is_set(inst, ModifierKind::Clamp) && inst.operands().all(|it| it.modifiers().is_empty());
     is_plain.then_some(formula)

@@ -14,7 +14,7 @@ use alloc::vec::Vec;
 
 use amdgpu_codec::Inst;
 use amdgpu_operands::{Operation, instruction};
-use amdgpu_targets::{Generation, Processor};
+use amdgpu_targets::{Generation, Processor, Severity};
 
 use super::Setting;
 use super::counter::{Counter, Wait};
@@ -28,11 +28,12 @@ pub(crate) use access::is_lds_access;
 use access::{Access, Accesses, Kind, Overlap};
 
 pub(crate) const LDS_RACE: Explanation = Explanation {
-    summary: "LDS is probably read before a write or a load into it has landed",
+    summary: "LDS is probably used before a write or a load into it has landed",
     details: "A barrier waits for no counter, so other waves may read what this one has yet to write. That is \
-        reported if no wait stands between the write and the barrier, and a read after the barrier may be of \
-        the same bytes. So is a read while a load into LDS is under way that the code never waits for, or \
-        issues again first. Where the addresses are sure to meet, that is a `missing-wait`.",
+        reported if no wait stands between the write and the barrier, and a read after the barrier is near \
+        it. So is a write to bytes that a copy still fills or reads, and a read while a load into LDS is under \
+        way that the code never waits for, or issues again first. A read of the very bytes that a load still \
+        fills is a `missing-wait`.",
     evidence: "CDNA3, S_BARRIER, and RDNA4 section 5.6; GPUOpen-Drivers/llpc pull request 1886 and llvm-project \
         90595 mended such code. CDNA5 section 10.11.1 and ROCm/rocm-libraries pull request 7839, for `tensorcnt`.",
     example: Example::new(
@@ -53,6 +54,12 @@ pub(super) fn signals(inst: &Inst) -> bool {
         }
         _ => false,
     }
+}
+
+/// Whether lint lets go of the writes that are under way on `edge`. One is no fault for having skipped,
+/// with no lane active, the code that waits for it.
+pub(super) fn excuses_writes(program: &Program, edge: Edge) -> bool {
+    program.is_idle(edge.from, edge.to)
 }
 
 /// The waits that are missing for LDS, once those of `made` are there.
@@ -215,29 +222,72 @@ impl Lds<'_> {
     fn judge(&self, step: usize, access: &Access, state: &mut State, found: &mut Vec<Shortfall>) {
         let (mut wait, is_filled) = (Wait::NONE, state.is_filled);
         state.flights.retain(|entry| {
-            let Some(early) = self
-                .conflict(step, access, entry, is_filled)
-                .filter(|it| it.severity() >= self.setting.least)
-            else {
+            let Some(early) = self.conflict(step, access, entry, is_filled) else {
                 return true;
             };
-            let (barrier, Flight { cause, place, .. }) = *entry;
-            let step = barrier.map_or(step, |it| it as usize);
-            found.push(Shortfall {
-                step,
-                cause: cause as usize,
-                early,
-                wait: place.wait(),
-                earlier: None,
-            });
-            if barrier.is_none() {
+            let (
+                barrier,
+                Flight {
+                    cause, mut place, ..
+                },
+            ) = *entry;
+            let is_reported = early.severity() >= self.setting.least;
+            // The buffer is put to another use, so one wait is missing for all the copies, and what is
+            // read next is no fault of its own.
+            let is_reused =
+                matches!(early, Early::LdsWritten) && (self.setting.merges || !is_reported);
+            if is_reused {
+                place.later = 0;
+            }
+            if is_reported {
+                let step = barrier.map_or(step, |it| it as usize);
+                found.push(Shortfall {
+                    step,
+                    cause: cause as usize,
+                    early,
+                    wait: place.wait(),
+                    earlier: None,
+                });
+            }
+            if barrier.is_none() && (is_reported || is_reused) {
                 wait = wait.with(&place.wait());
             }
-            barrier.is_none()
+            barrier.is_none() || !is_reported
         });
         if wait != Wait::NONE {
             self.wait(&wait, state);
         }
+    }
+
+    /// Blames `later` on the wait that `first` lacks, if one there could serve both.
+    fn blame(&self, first: &Shortfall, later: &mut Shortfall) {
+        let Setting {
+            program, machine, ..
+        } = self.setting;
+        let between = first.step..later.step;
+        let Some(own) = machine
+            .events(program, later.cause)
+            .and_then(|events| events[0])
+        else {
+            return;
+        };
+        let waits = between.clone().filter_map(|step| Wait::at(program, step));
+        if between.contains(&later.cause)
+            || waits
+                .fold(Wait::NONE, |all, it| all.with(&it))
+                .is_on(own.counter)
+        {
+            return;
+        }
+        let events = between
+            .filter_map(|step| machine.events(program, step))
+            .flatten()
+            .flatten();
+        let issued = events
+            .filter(|it| (it.counter, it.queue) == (own.counter, own.queue))
+            .count();
+        let count = usize::from(later.wait.count(own.counter)).checked_sub(issued);
+        later.earlier = count.map(|count| (first.step, Wait::NONE.and(own.counter, count as u8)));
     }
 }
 
@@ -263,7 +313,9 @@ impl Pass for Lds<'_> {
         let steps = program.blocks[block].steps.clone();
         let mut made = Made::from(self.made, steps.start);
         // Lint has nothing to say of reads, nor of copies at a barrier.
-        let is_wary = *least <= Early::Unproven.severity();
+        let is_wary = *least == Severity::Note;
+        // The last error in the block that no earlier one is blamed for.
+        let mut first = None;
         for step in steps {
             for wait in made
                 .before(step)
@@ -287,7 +339,17 @@ impl Pass for Lds<'_> {
             };
             let access = self.accesses.at(step);
             if let Some(access) = access {
+                let known = found.len();
                 self.judge(step, access, state, found);
+                for new in found[known..]
+                    .iter_mut()
+                    .filter(|it| self.setting.merges && it.early.severity() == Severity::Error)
+                {
+                    if let Some(first) = &first {
+                        self.blame(first, new);
+                    }
+                    first = Some(*new).filter(|it| it.earlier.is_none()).or(first);
+                }
             }
             for &event in events.iter().flatten() {
                 state.keep(
@@ -324,6 +386,13 @@ impl Pass for Lds<'_> {
             EdgeKind::Next if program.blocks[edge.from].exit == Exit::Call => {
                 self.wait(&calls.wait(program, edge.from), onward.to_mut());
                 onward.to_mut().is_filled = true;
+            }
+            EdgeKind::Next if excuses_writes(program, edge) => {
+                let writes = onward
+                    .to_mut()
+                    .present()
+                    .filter(|it| it.place.counter == Counter::Lds);
+                writes.for_each(|it| it.is_fresh = false);
             }
             EdgeKind::Next | EdgeKind::Call => {}
         }
