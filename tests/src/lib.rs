@@ -1,5 +1,7 @@
 //! What the tests share: seeded property runs, recorded answers, fixtures and small helpers.
 
+pub mod allocator;
+
 use std::path::{Path, PathBuf};
 
 use amdgpu_targets::Target;

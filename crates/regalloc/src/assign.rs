@@ -6,7 +6,6 @@
 
 use alloc::vec;
 use alloc::vec::Vec;
-use core::cmp::Reverse;
 
 use amdgpu_regs::RegSet;
 
@@ -17,8 +16,17 @@ use crate::program::{File, Link, Program};
 use crate::taken::Taken;
 
 const UNPLACED: i32 = i32::MIN;
-/// How often the groups that ended highest are moved to the front, for each first order.
-const PROMOTIONS: usize = 6;
+/// An order, a choice of groups, and how often they are placed. After each time, those that ended
+/// too high move to the front. On shipped kernels, six times the work saves 0.5% more registers.
+const ATTEMPTS: [(Order, usize, u32); 6] = [
+    (Order::Width, 0, 2),
+    (Order::Peak, 1, 2),
+    (Order::Area, 0, 3),
+    (Order::Peak, 0, 3),
+    (Order::Area, 1, 3),
+    (Order::Width, 1, 3),
+];
+const USUAL_ATTEMPTS: usize = 2;
 
 /// The numbers of the registers of `file` in `set`.
 pub fn numbers(set: &RegSet, file: File) -> impl Iterator<Item = u32> {
@@ -137,9 +145,9 @@ impl<'a> Floor<'a> {
         }
     }
 
-    /// The best assignment found. The search stops at one of `enough` registers, and `limit` says
-    /// which groups are short of places.
-    pub fn assign(&self, choices: &[&Groups], enough: u32, limit: u32) -> Assignment {
+    /// The best assignment found. The search stops at one of `enough` registers, and goes on longer
+    /// while it has none within `limit`. The first of `choices` has its copies merged, and the second not.
+    pub fn assign(&self, choices: [&Groups; 2], enough: u32, limit: u32) -> Assignment {
         let enough = enough.max(self.least());
         let rank = |it: &Assignment| {
             (
@@ -150,43 +158,54 @@ impl<'a> Floor<'a> {
             )
         };
         let mut best: Option<Assignment> = None;
-        for order in [Order::Width, Order::Start, Order::Area] {
-            for groups in choices {
-                let mut roots = self.sorted(groups, order, limit);
-                let mut placer = Placer::new(self, groups);
-                for _ in 0..=PROMOTIONS {
-                    let found = placer.run(&roots, enough);
-                    let is_done = found.count <= enough && found.misfits.is_empty();
-                    let best = match &mut best {
-                        Some(best) if rank(best) <= rank(&found) => best,
-                        best => best.insert(found),
-                    };
-                    if is_done {
-                        return core::mem::take(best);
-                    }
-                    let goal = enough.max(best.count.saturating_sub(1));
-                    roots
-                        .sort_by_key(|&root| placer.end_of(root) <= goal && !placer.is_stuck(root));
+        for (number, (order, choice, runs)) in ATTEMPTS.into_iter().enumerate() {
+            let is_usable = best
+                .as_ref()
+                .is_some_and(|it| it.count <= limit && it.misfits.is_empty());
+            if number >= USUAL_ATTEMPTS && is_usable {
+                break;
+            }
+            let goal = if number >= USUAL_ATTEMPTS {
+                enough.max(limit)
+            } else {
+                enough
+            };
+            let mut roots = self.sorted(choices[choice], order, limit);
+            let mut placer = Placer::new(self, choices[choice]);
+            for _ in 0..runs {
+                let found = placer.run(&roots, enough);
+                let is_done = found.count <= goal && found.misfits.is_empty();
+                if best.as_ref().is_none_or(|best| rank(&found) < rank(best)) {
+                    best = Some(found);
                 }
+                if is_done {
+                    return best.unwrap_or_default();
+                }
+                roots.sort_by_key(|&root| placer.end_of(root) <= goal && !placer.is_stuck(root));
             }
         }
         best.unwrap_or_default()
     }
 
+    /// Those whose operands allow only low registers always come first.
     fn sorted(&self, groups: &Groups, order: Order, limit: u32) -> Vec<u32> {
         let is_named = |web: u32| self.liveness.webs[web as usize].is_named();
         let roots = self
             .webs
             .iter()
             .filter(|&&web| groups.root(web) == web && !is_named(web));
-        let mut keyed = Vec::from_iter(roots.map(|&root| {
-            let (group, mut start, mut area, mut follows_named) =
-                (groups.of(root), u32::MAX, 0_u32, false);
+        let mut keyed = Vec::with_capacity(self.webs.len());
+        keyed.extend(roots.map(|&root| {
+            let (mut start, mut end, mut area, mut follows_named) = (u32::MAX, 0, 1_u64, false);
             for web in groups.webs(root) {
                 let spans = self.liveness.spans(web);
                 start = start.min(spans.first().map_or(u32::MAX, |span| span.start));
+                end = end.max(spans.last().map_or(0, |span| span.end));
                 if order == Order::Area {
-                    area = area.saturating_add(spans.iter().map(|it| it.end - it.start).sum());
+                    area += spans
+                        .iter()
+                        .map(|it| u64::from(it.end - it.start))
+                        .sum::<u64>();
                 }
                 follows_named |= self
                     .bonds
@@ -195,25 +214,36 @@ impl<'a> Floor<'a> {
                     .iter()
                     .any(|&other| is_named(other));
             }
-            let is_limited = i64::from(group.highest + group.high) + 1 < i64::from(limit);
-            let size = match order {
-                Order::Width => group.width() + u32::from(follows_named) * 1024,
-                Order::Start => 0,
-                Order::Area => area,
+            let (group, peak) = (groups.of(root), self.peak_point);
+            let (size, time) = match order {
+                Order::Width if follows_named => (u32::MAX, start),
+                Order::Width => (group.width(), start),
+                Order::Peak => (
+                    group.width(),
+                    start
+                        .saturating_sub(peak)
+                        .max((peak + 1).saturating_sub(end)),
+                ),
+                Order::Area => (area.ilog2() / 2, start),
             };
-            ((!is_limited, Reverse(size), start), root)
+            let is_free = i64::from(group.highest + group.high) + 1 >= i64::from(limit);
+            u128::from(is_free) << 96
+                | u128::from(!size) << 64
+                | u128::from(time) << 32
+                | u128::from(root)
         }));
         keyed.sort_unstable();
-        Vec::from_iter(keyed.into_iter().map(|it| it.1))
+        Vec::from_iter(keyed.into_iter().map(|key| key as u32))
     }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Order {
-    /// The widest first, and then the earliest.
+    /// Those that are copied to or from a named register, then the widest, and then the earliest.
     Width,
-    Start,
-    /// Those that take the most room for the longest first.
+    /// The widest, and then the nearest to the point where the most is live.
+    Peak,
+    /// Those that take far more room and time than others, and then the earliest.
     Area,
 }
 

@@ -128,6 +128,9 @@ pub struct Options {
     /// How many dwords of scratch an instruction's offset reaches. If more are used, each edit that
     /// touches scratch gets [SGPRs for its address](crate::Edit::address_sgprs).
     pub near_scratch_dwords: u32,
+    /// Whether [holds](crate::Operand::held_for) give way where they cost a wave. They always do where
+    /// the limits cannot be met with them.
+    pub holds_yield_to_waves: bool,
 }
 
 impl Options {
@@ -138,6 +141,7 @@ impl Options {
             reserved: RegSet::new(),
             spilling: Spilling::default(),
             near_scratch_dwords: u32::MAX,
+            holds_yield_to_waves: false,
         }
     }
 

@@ -12,16 +12,19 @@ use crate::assign::{Assignment, Floor, numbers};
 use crate::groups::{Bonds, Groups, Misfit};
 use crate::import::import;
 use crate::liveness::{Liveness, Paths};
-use crate::program::{FIRST_VIRTUAL, File, Program};
+use crate::program::{FIRST_VIRTUAL, File, Op, Program};
 use crate::spill::{Loops, Rooms, Spiller};
 use crate::split::Splits;
 use crate::{AllocationError, Flaw, Function, Limits, Options, Tuple, Value};
 
-/// How often lives are split further before anything is spilled, and after.
+/// How often lives are split further: to spare a spill, to gain a wave, and to spare more spills.
 const SPLITS: u32 = 4;
+const SPLITS_FOR_A_WAVE: u32 = 2;
 const SPLITS_WITH_SPILLS: u32 = 1;
 /// How often operands are given copies because their rules could not be met otherwise.
 const REPAIRS: u32 = 6;
+/// A wave more is worth so many copies, and one more for each 64 instructions.
+const CHEAP_COPIES: usize = 4;
 /// Where a unified file's AGPRs can start.
 const ACCUM_GRANULE: u32 = 4;
 
@@ -42,9 +45,10 @@ pub fn allocate(
     let mut search = Search {
         options,
         paths: Paths::new(&program),
+        peaks: [Peak::default(); 3],
     };
     let mut misses = match search.fit(Cow::Borrowed(&program), options.limits, SPLITS) {
-        Ok(allocation) => return Ok(allocation),
+        Ok(allocation) => return Ok(search.raise_occupancy(program, allocation)),
         Err(misses) => misses,
     };
     let keeps_holds = program.ops.iter().all(|op| op.held_until == 0);
@@ -100,6 +104,15 @@ struct Misses {
 struct Search<'a> {
     options: &'a Options,
     paths: Paths,
+    /// For each file of registers, in the last attempt that fitted.
+    peaks: [Peak; 3],
+}
+
+/// The most registers that are live at once, and the caller's instruction at which they are.
+#[derive(Clone, Copy, Default)]
+struct Peak {
+    live: u32,
+    instruction: u32,
 }
 
 /// One file's part of an attempt.
@@ -114,6 +127,54 @@ struct Outcome {
 }
 
 impl Search<'_> {
+    /// Looks for an allocation that lets one more wave run, at the price of a few copies, or of the
+    /// holds if they may go.
+    fn raise_occupancy(&mut self, mut program: Program, found: Allocation) -> Allocation {
+        let (target, budget) = (program.target, Budget::new(program.target));
+        let combined = budget.combined_vgprs(found.vgprs, found.agprs);
+        let next =
+            combined.and_then(|it| Limits::for_waves(target, budget.waves_with_vgprs(it)? + 1));
+        let Some(limits) = next
+            .ok()
+            .map(|it| it.min(self.options.limits))
+            .filter(|it| found.sgprs <= it.sgprs)
+        else {
+            return found;
+        };
+        let [_, vgprs, agprs] = self.peaks;
+        let has_room = budget
+            .combined_vgprs(vgprs.live, agprs.live)
+            .is_ok_and(|it| it <= limits.combined_vgprs);
+        let is_cheap = |it: &Allocation| {
+            it.edits.len() <= found.edits.len() + CHEAP_COPIES + program.step_of.len() / 64
+        };
+        if has_room
+            && let Some(better) = self
+                .fit(Cow::Borrowed(&program), limits, SPLITS_FOR_A_WAVE)
+                .ok()
+                .filter(is_cheap)
+        {
+            return better;
+        }
+        let mut near = program
+            .steps
+            .iter()
+            .take_while(|step| step.instruction <= vgprs.instruction);
+        let is_held = |op: &Op| {
+            op.held_until >= vgprs.instruction.max(1) && program.file_of(op) == File::Vgpr
+        };
+        if !self.options.holds_yield_to_waves
+            || !near.any(|step| program.ops[step.ops()].iter().any(is_held))
+        {
+            return found;
+        }
+        program.ops.iter_mut().for_each(|op| op.held_until = 0);
+        match self.fit(Cow::Borrowed(&program), limits, 0) {
+            Ok(better) if better.edits.len() <= found.edits.len() => better.without_holds(),
+            _ => found,
+        }
+    }
+
     /// Finds registers without spilling any more.
     fn fit(
         &mut self,
@@ -138,6 +199,13 @@ impl Search<'_> {
                     for &(web, place) in outcomes.iter().flat_map(|it| &it.found.places) {
                         places[web as usize] = place;
                     }
+                    self.peaks = [0, 1, 2].map(|file| Peak {
+                        live: outcomes[file].peak,
+                        instruction: program
+                            .steps
+                            .get(outcomes[file].peak_point as usize / 2)
+                            .map_or(0, |it| it.instruction),
+                    });
                     let counts = outcomes.map(|it| it.found.count);
                     return Ok(Placement {
                         program: &program,
@@ -185,7 +253,7 @@ impl Search<'_> {
     ) -> Vec<u32> {
         let bonds = Bonds::new(program, liveness);
         let merged = groups.merged(program, liveness, &bonds);
-        let choices = Vec::from_iter(merged.iter().chain([groups]));
+        let choices = [merged.as_ref().unwrap_or(groups), groups];
         let (target, mut lane_vgprs) = (program.target, Vec::new());
         let is_unified = Budget::new(target).has_unified_vgpr_file();
         for file in [
@@ -231,7 +299,7 @@ impl Search<'_> {
                     File::Sgpr => enough_sgprs(floor.least(), target).min(limit),
                     _ => floor.least(),
                 };
-                outcome.found = floor.assign(&choices, enough, limit);
+                outcome.found = floor.assign(choices, enough, limit);
                 (outcome.peak, outcome.peak_point) = (floor.peak, floor.peak_point);
             }
             outcome.limit = limit;

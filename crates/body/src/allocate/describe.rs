@@ -45,6 +45,7 @@ pub(super) struct View<'a> {
     pub target: Target,
     pub is_kernel: bool,
     pub entry: RegSet,
+    pub preloaded: RegSet,
     /// The allocator's registers are the body's from this one on.
     pub first_virtual: usize,
     pub register_count: usize,

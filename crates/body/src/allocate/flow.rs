@@ -139,6 +139,7 @@ impl<'a> View<'a> {
             entry: request
                 .entry
                 .unwrap_or_else(|| layout.map_or_else(|| every_register(target), |it| inputs(&it))),
+            preloaded: layout.as_ref().map(preloaded).unwrap_or_default(),
             first_virtual: usize::MAX,
             register_count: 0,
             steps: Vec::with_capacity(lines.len()),
@@ -368,7 +369,7 @@ impl<'a> View<'a> {
                 }
                 if let Some(result) = op.virtuals.iter().find(|it| is_load && it.position == 0) {
                     let used = next_uses[result.reg.index() - self.first_virtual];
-                    let until = if used < steps.end { used } else { next_wait };
+                    let until = used.min(next_wait);
                     self.steps[index].result_held_for = (until - index - 1) as u32;
                 }
                 for operand in &op.virtuals {
@@ -435,9 +436,10 @@ fn inputs(layout: &EntryLayout) -> RegSet {
         .inputs()
         .iter()
         .filter_map(|(_, location)| location.as_reg());
-    let preloaded = layout.preload().into_iter().flat_map(|it| it.sgprs());
-    inputs
-        .chain(preloaded.map(|it| it.0))
-        .map(Reg::whole)
-        .collect()
+    RegSet::from_iter(inputs.map(Reg::whole)) | preloaded(layout)
+}
+
+fn preloaded(layout: &EntryLayout) -> RegSet {
+    let sgprs = layout.preload().into_iter().flat_map(|it| it.sgprs());
+    sgprs.map(|it| it.0).collect()
 }

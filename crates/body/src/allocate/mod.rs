@@ -14,7 +14,7 @@ use core::mem;
 
 use amdgpu_codec::{Operation, split_vgpr_page};
 use amdgpu_regalloc::{Allocation, Location, Side};
-use amdgpu_regs::{Reg, RegSet};
+use amdgpu_regs::Reg;
 use smallvec::SmallVec;
 
 use crate::body::{Body, Entry};
@@ -108,7 +108,8 @@ impl Body {
 
     /// Turns the named SGPRs, VGPRs and AGPRs of each kernel into virtual ones: one for each value,
     /// or for each set of values that form tuples. Only the values that the wave starts with stay,
-    /// with the rest of their tuples.
+    /// with the rest of their tuples, and whatever is in the SGPRs of preloaded arguments, which a
+    /// second entry fills.
     ///
     /// Gives, for each entry, how many virtual registers it got. Their numbers follow each other.
     /// An entry that has no descriptor, that calls, or that indexes registers stays as it is, and
@@ -312,7 +313,7 @@ impl View<'_> {
                 return Err(self.refuse(index, Obstacle::UnknownJump));
             }
         }
-        let renaming = amdgpu_regalloc::rename(self, &RegSet::new(), u8::MAX.into())
+        let renaming = amdgpu_regalloc::rename(self, &self.preloaded, u8::MAX.into())
             .map_err(|error| self.explain(error))?;
         Ok((
             renaming,

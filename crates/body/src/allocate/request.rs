@@ -117,7 +117,8 @@ impl Request {
         let mut options = Options::new(target)
             .with_limits(self.limits)
             .with_spilling(self.spilling);
-        options.reserved = self.reserved;
+        // Mending waits for a register that is still busy.
+        (options.reserved, options.holds_yield_to_waves) = (self.reserved, true);
         match self.spill_base {
             None => options.spilling = self.spilling.min(Spilling::ToRegisters),
             Some(SpillBase::Wave) => {}
