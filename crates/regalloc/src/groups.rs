@@ -9,8 +9,8 @@ use crate::liveness::Liveness;
 use crate::program::{File, Insertion, Link, Op, Program, StepKind};
 use crate::{Access, Rule};
 
-/// Merging compares the webs of two groups pair by pair. Past this many pairs, a hint must do.
-const MOST_PAIRS: u32 = 4096;
+/// Merging compares the webs of two groups pair by pair. Past this many webs, a hint must do.
+const MOST_MERGED: u32 = 256;
 const PAGE: i32 = 256;
 
 /// A web's register is its group's *origin* plus its own shift.
@@ -215,7 +215,7 @@ impl Groups {
         let both = x.with(y, offset);
         // Tuples that only overlap would need a wider run of registers than either.
         if self.root(a) == self.root(b)
-            || x.size.saturating_mul(y.size) > MOST_PAIRS
+            || x.size + y.size > MOST_MERGED
             || both.width() > x.width().max(y.width())
             || !both.has_a_place()
         {

@@ -21,7 +21,7 @@ fn with_vgprs(code: &Code, most: u32) -> Options {
 
 /// The bytes of one case, the same on every run.
 fn case_bytes(seed: u64, len: usize) -> Vec<u8> {
-    use proptest::prelude::RngCore;
+    use proptest::prelude::Rng;
     use proptest::test_runner::{RngAlgorithm, TestRng};
     let mut bytes = vec![0; len];
     TestRng::from_seed(RngAlgorithm::ChaCha, &seed.to_le_bytes().repeat(4)).fill_bytes(&mut bytes);

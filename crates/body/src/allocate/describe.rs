@@ -8,8 +8,8 @@ use core::ops::Range;
 use amdgpu_codec::{Flow, Inst, ModifierKind, OperandRole, Operation, in_vgpr_page};
 use amdgpu_operands::{InstructionEncoding, OperandSlot};
 use amdgpu_regalloc::{Access, Edge, Function, Halves, Instruction, Kind, Operand, Tuple, Value};
-use amdgpu_regs::{Bank, Reg, RegSet, Special};
-use amdgpu_targets::{Features, Setting, Target};
+use amdgpu_regs::{Bank, Reg, RegSet, Special, reg};
+use amdgpu_targets::{Features, Generation, Setting, Target};
 use smallvec::SmallVec;
 
 use super::{Contract, Request, masks, relations};
@@ -193,6 +193,7 @@ impl Function for View<'_> {
             }
             into.operands.push(operand);
         }
+        extra.extend(self.trap_input(op).map(Operand::read));
         into.operands.extend(extra);
         into.masks = masks::effect(described, into, sets_exec);
         relations::add(described, into);
@@ -214,6 +215,13 @@ impl<'a> View<'a> {
             Item::Op(op) => op,
             _ => unreachable!("each step is a line that holds an instruction"),
         }
+    }
+
+    /// Before gfx9, the trap handler takes the queue's address from these.
+    #[inline]
+    pub fn trap_input(&self, op: &Op) -> Option<Reg> {
+        let is_trap = op.inst.opcode().operation() == Some(Operation::Trap);
+        (is_trap && !self.target.generation().is_at_least(Generation::Gfx9)).then_some(reg!(s[0:1]))
     }
 
     fn tuple(&self, part: Virtual) -> Tuple {
@@ -287,8 +295,8 @@ impl<'a> View<'a> {
     }
 }
 
-/// Whether an instruction reads or writes the inactive lanes of a vector operand too. DPP and the
-/// permutes through LDS read other lanes, but only active ones unless they are told otherwise.
+/// Whether an instruction reads or writes the inactive lanes of a vector operand too. Whether DPP and
+/// `v_permlane` fetch from inactive lanes varies with a modifier and the processor, so they always count.
 fn ignores_exec(inst: &Inst, slot: &OperandSlot) -> bool {
     use InstructionEncoding::{Dpp, Dpp8, Mfma, Vop3Dpp, Vop3Dpp8, Wmma};
     let (opcode, role) = (inst.opcode(), slot.role());
@@ -299,15 +307,8 @@ fn ignores_exec(inst: &Inst, slot: &OperandSlot) -> bool {
             true
         }
         (Some(Operation::PermuteFromAnyLane), _) => role == OperandRole::Data0,
-        // The first bit of `op_sel` lets `v_permlane16_b32` and its kin fetch from inactive lanes.
-        (Some(Operation::Permlane), _) => {
+        (Some(Operation::Permlane), _) | (_, Dpp | Dpp8 | Vop3Dpp | Vop3Dpp8) => {
             role == OperandRole::Src0
-                && inst
-                    .modifier(ModifierKind::OpSel)
-                    .is_none_or(|it| it & 1 == 1)
-        }
-        (_, Dpp | Dpp8 | Vop3Dpp | Vop3Dpp8) => {
-            role == OperandRole::Src0 && inst.modifier(ModifierKind::Fi).is_some_and(|it| it != 0)
         }
         _ => false,
     }

@@ -301,8 +301,10 @@ impl View<'_> {
         &self,
         is_kernel: bool,
     ) -> Result<(amdgpu_regalloc::Renaming, Vec<(usize, u32)>), AllocateError> {
+        let mut kept = self.preloaded;
         for index in 0..self.steps.len() {
             let op = self.op(index);
+            kept.extend(self.trap_input(op));
             let is_image =
                 op.inst.opcode().encoding() == amdgpu_operands::InstructionEncoding::Image;
             if !is_kernel {
@@ -313,7 +315,7 @@ impl View<'_> {
                 return Err(self.refuse(index, Obstacle::UnknownJump));
             }
         }
-        let renaming = amdgpu_regalloc::rename(self, &self.preloaded, u8::MAX.into())
+        let renaming = amdgpu_regalloc::rename(self, &kept, u8::MAX.into())
             .map_err(|error| self.explain(error))?;
         Ok((
             renaming,

@@ -57,9 +57,12 @@ impl Loops {
             outer_end = outer_end.max(range.end);
             let region = (is_outermost || is_innermost).then(|| around(program, range, &reach));
             if let Some(region) = region.flatten() {
-                for segment in range.clone() {
-                    loops.regions_of[segment as usize][usize::from(!is_outermost)] =
-                        Some(loops.regions.len() as u32);
+                let number = Some(loops.regions.len() as u32);
+                for [outer, inner] in
+                    &mut loops.regions_of[range.start as usize..range.end as usize]
+                {
+                    *outer = if is_outermost { number } else { *outer };
+                    *inner = if is_innermost { number } else { *inner };
                 }
                 loops.regions.push(region);
             }

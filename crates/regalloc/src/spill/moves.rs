@@ -6,7 +6,7 @@
 use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
 
-use super::{Home, Spilled};
+use super::{Home, Spilled, holds};
 use crate::Access;
 use crate::liveness::{Liveness, Touch};
 use crate::program::{BOTH_HALVES, File, Insertion, Op, Program, StepKind};
@@ -143,7 +143,7 @@ fn add_moves(spilled: &Spilled, liveness: &Liveness, step_count: u32, moves: &mu
             held = Reach::NoLane;
         }
         place += step.len();
-        if spilled.stays_at(step[0].step) {
+        if holds(&spilled.stays, step[0].step) {
             continue;
         }
         let widest = |counts: fn(&&Touch) -> bool| {
