@@ -16,7 +16,7 @@ pub use mended::{compare as compare_fix, without_waits};
 pub use round_trip::compare as compare_lift;
 
 /// Without `--full`, each package gives about this many bytes of code objects.
-const SAMPLE_BYTES: usize = 3 << 20;
+const SAMPLE_BYTES: usize = 2 << 20;
 /// A sample of several small objects has more processors than one of a large object.
 const LARGEST_SAMPLED_BYTES: usize = SAMPLE_BYTES / 5;
 
@@ -43,7 +43,7 @@ fn shipped(package: Package, args: &Args) -> Result<Vec<Shipped>> {
             }
             for object in bundle?.code_objects() {
                 let object = object?;
-                if args.full || object.bytes().len() <= LARGEST_SAMPLED_BYTES {
+                if args.full || all.is_empty() || object.bytes().len() <= LARGEST_SAMPLED_BYTES {
                     all.push(Shipped {
                         name: format!("{package}: {name} #{}, {}", all.len(), object.target_id()),
                         bytes: object.bytes().to_vec(),
@@ -53,6 +53,10 @@ fn shipped(package: Package, args: &Args) -> Result<Vec<Shipped>> {
         }
     }
     if !args.full {
+        // The first is there in case all are large.
+        if all.len() > 1 {
+            all.remove(0);
+        }
         fastrand::Rng::with_seed(0x11f7).shuffle(&mut all);
         let mut total = 0;
         all.retain(|it| {

@@ -4,6 +4,7 @@ use std::fmt::{self, Write};
 
 use amdgpu_body::{Inst, Op, Part, Place, Reference, Value};
 use amdgpu_codec::TextBuffer;
+use amdgpu_operands::VopdFamily;
 
 use super::Printer;
 use super::data::write_dwords;
@@ -87,7 +88,7 @@ impl Printer<'_> {
         };
         match &op.reference {
             None if virtualised.is_some() => writeln!(text, "\t{}", renamed(inst.to_string())?),
-            None if inst.text_is_exact() => {
+            None if inst.text_is_exact() && !is_refused_by_llvm(&inst) => {
                 writeln!(text, "\t{}", spelled(&inst, &mut TextBuffer::new()))
             }
             None => write_as_data(text, inst.bytes(), &inst),
@@ -120,6 +121,22 @@ impl Printer<'_> {
             }
         }
     }
+}
+
+/// LLVM 22 refuses a gfx12 pair whose halves read one VGPR, which LLVM 23 emits.
+fn is_refused_by_llvm(inst: &Inst) -> bool {
+    if inst.dual_opcode().is_none() || VopdFamily::of(inst.target()) != Some(VopdFamily::Gfx12) {
+        return false;
+    }
+    let second = inst.opcode().signature().slots().len();
+    let effects = inst.effects();
+    let vgprs = effects.reads().filter(|read| read.reg().is_vector());
+    let reads = |is_first| {
+        vgprs
+            .clone()
+            .filter(move |read| (read.operand() < Some(second)) == is_first)
+    };
+    reads(true).any(|x| reads(false).any(|y| x.reg() == y.reg()))
 }
 
 fn spelled<'a>(inst: &Inst, buffer: &'a mut TextBuffer) -> &'a str {
