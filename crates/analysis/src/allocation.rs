@@ -12,6 +12,7 @@ use amdgpu_targets::{Features, Processor, Setting, Target, WaveSize};
 use crate::explanation::{Example, Explanation};
 use crate::finding::{Finding, Problem};
 use crate::program::Program;
+use crate::step::Touch;
 
 pub(crate) const REGISTER_UNALLOCATED: Explanation = Explanation {
     summary: "the code names a register past those that the descriptor asks for",
@@ -47,17 +48,17 @@ pub(crate) struct Named {
 }
 
 impl Named {
-    pub fn of(program: &Program) -> Self {
+    pub fn of(touches: &[Touch], target: Target) -> Self {
         let mut named = Self::default();
         let mut names_vcc = false;
         // Without a branch on the bank, which could not be predicted.
-        for reg in program.touches.iter().map(|touch| touch.reg) {
+        for reg in touches.iter().map(|touch| touch.reg) {
             let known = &mut named.ends[reg.bank() as usize % BANKS];
             *known = end(reg).max(*known);
             names_vcc |= reg.overlaps(Special::Vcc.reg());
         }
         named.extra_sgprs.set(ExtraSgprs::VCC, names_vcc);
-        if program.target.id().xnack() == Setting::On {
+        if target.id().xnack() == Setting::On {
             named.extra_sgprs |= ExtraSgprs::XNACK_MASK;
         }
         named
@@ -115,7 +116,7 @@ pub(crate) fn check(program: &Program, findings: &mut Vec<Finding>) {
     let Some(descriptor) = &program.descriptor else {
         return;
     };
-    let (named, target) = (Named::of(program), program.target);
+    let (named, target) = (program.named, program.target);
     let first_past = |bank, limit| {
         let mut steps = (0..program.steps.len()).take_while(|_| named.count(bank) > limit);
         steps.find_map(|step| {

@@ -2,16 +2,15 @@
 
 use amdgpu_codec::Inst;
 use amdgpu_operands::control::HardwareRegister;
-use amdgpu_operands::{Instruction, InstructionEncoding, ModifierKind, OperandRole, Operation};
+use amdgpu_operands::{Instruction, InstructionEncoding, ModifierKind, Operation};
 use amdgpu_regs::Reg;
 
 /// The number of the hardware register `MODE`.
 pub(crate) const MODE: u32 = 1;
 
 /// The bits that an `s_getreg` or `s_setreg` names.
-pub(crate) fn hardware_field(inst: &Inst) -> Option<HardwareRegister> {
-    let bits = inst.operand_for(OperandRole::Simm16)?.integer()?;
-    Some(HardwareRegister::decode(bits as u16, inst.target()))
+pub(crate) fn hardware_field(inst: &Inst) -> HardwareRegister {
+    HardwareRegister::decode(simm16(inst), inst.target())
 }
 
 pub(crate) fn is_set(inst: &Inst, flag: ModifierKind) -> bool {

@@ -61,7 +61,7 @@ impl Program {
     /// [`for_each_live`](Self::for_each_live) gives, and results that nothing reads. Such a result counts
     /// before the next instruction, and a load's until it is waited for.
     pub fn pressure(&self) -> Pressure {
-        let (target, named) = (self.target, Named::of(self));
+        let (target, named) = (self.target, self.named);
         let (mut live, mut counts) = (
             Vec::with_capacity(self.steps.len()),
             LiveCounts([0; BANKS.len()]),

@@ -9,6 +9,7 @@ use amdgpu_codec::DecodeError;
 use amdgpu_operands::Operation;
 use amdgpu_targets::Target;
 
+use crate::allocation::Named;
 use crate::segments::Segments;
 use crate::step::{Step, Touch};
 
@@ -26,6 +27,7 @@ pub struct Program {
     pub(crate) has_undefined_copies: bool,
     pub(crate) steps: Vec<Step>,
     pub(crate) touches: Vec<Touch>,
+    pub(crate) named: Named,
     /// In order of address.
     pub(crate) blocks: Vec<Block>,
     /// The blocks at which a wave can start.

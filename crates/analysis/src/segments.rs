@@ -236,9 +236,8 @@ fn sgprs(reg: Reg) -> u128 {
 fn first_without_flat_scratch(program: &Program) -> Option<usize> {
     let change = |step: usize, set: u128| {
         let inst = &program.steps[step].inst;
-        let field = (inst.opcode().operation() == Some(Operation::SetReg))
-            .then(|| hardware_field(inst))
-            .flatten();
+        let field =
+            (inst.opcode().operation() == Some(Operation::SetReg)).then(|| hardware_field(inst));
         (0..2).fold(set, |set, half| {
             let reg = Special::FlatScratch.reg().subreg(half, 1);
             let is_set = field.is_some_and(|it| it.id() == FLAT_SCRATCH_IDS[half as usize])

@@ -7,6 +7,7 @@ use alloc::vec::Vec;
 use amdgpu_targets::Target;
 
 use super::walk::{Found, Roots, Transfer};
+use crate::allocation::Named;
 use crate::program::{Block, DeadEnd, Exit, Program, Reason};
 use crate::segments::Segments;
 use crate::step::Step;
@@ -22,6 +23,7 @@ pub(super) fn cut(mut found: Found, roots: &Roots<'_>, target: Target) -> Progra
         has_undefined_copies: false,
         segments: Segments::default(),
         is_function: roots.link.is_some(),
+        named: Named::of(&found.touches, target),
         steps: found.steps,
         touches: found.touches,
         blocks: Vec::new(),

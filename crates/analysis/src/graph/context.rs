@@ -41,9 +41,10 @@ impl VgprMode {
         if !inst.target().has(Features::ADDRESSABLE_VGPRS_1024) {
             return self;
         }
-        let Some(field) = hardware_field(inst).filter(|field| field.id() == MODE) else {
+        let field = hardware_field(inst);
+        if field.id() != MODE {
             return self;
-        };
+        }
         let is_named = field.first_bit() < UPPER_BITS.end
             && field.first_bit() + field.bit_count() > UPPER_BITS.start;
         match inst.operands().nth(1).and_then(|it| it.integer()) {

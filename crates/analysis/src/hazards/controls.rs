@@ -2,11 +2,12 @@
 
 use amdgpu_codec::Inst;
 use amdgpu_operands::Operation;
-use amdgpu_operands::control::{HardwareRegister, WaitCounts};
+use amdgpu_operands::control::WaitCounts;
 use amdgpu_targets::{Generation, Target};
 
 use super::kinds::Kinds;
 use crate::operands::MODE;
+pub(super) use crate::operands::{hardware_field, simm16};
 
 const STATUS: u32 = 2;
 const TRAP_STATUS: u32 = 3;
@@ -19,19 +20,6 @@ const SCHED_MODE: u32 = 26;
 const XNACK_STATE_PRIV: u32 = 33;
 const XNACK_MASK: u32 = 34;
 const VSKIP_BIT: u32 = 28;
-
-/// The constant of a SOPP or SOPK instruction.
-#[inline]
-pub(super) fn simm16(inst: &Inst) -> u16 {
-    inst.bytes()
-        .first_chunk()
-        .map_or(0, |&low| u16::from_le_bytes(low))
-}
-
-/// The bits that an `s_getreg` or `s_setreg` names.
-pub(super) fn hardware_field(inst: &Inst) -> HardwareRegister {
-    HardwareRegister::decode(simm16(inst), inst.target())
-}
 
 /// The kinds of an `s_getreg`.
 pub(super) fn register_read(inst: &Inst) -> Kinds {

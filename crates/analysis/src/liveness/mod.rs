@@ -12,7 +12,6 @@ use amdgpu_abi::CallingConvention;
 use amdgpu_operands::Flow;
 use amdgpu_regs::{Bank, RegSet};
 
-use crate::allocation::Named;
 use crate::program::{Exit, Program};
 use crate::solver::{self, Analysis, Edge};
 use crate::step::Step;
@@ -62,7 +61,7 @@ impl<'p> Solution<'p> {
             .descriptor
             .and_then(|it| written::at_entry(&it, program.target));
         let entry = entry.unwrap_or_else(|| written::anything(program.target));
-        let liveness = Liveness::new(program);
+        let liveness = Liveness { program };
         Self {
             starts: solver::forward(program, &Written { program }, entry),
             ends: solver::backward(program, &liveness, Live::default()),
@@ -84,21 +83,13 @@ impl<'p> Solution<'p> {
 
 struct Liveness<'p> {
     program: &'p Program,
-    named: Named,
 }
 
-impl<'p> Liveness<'p> {
-    fn new(program: &'p Program) -> Self {
-        Self {
-            program,
-            named: Named::of(program),
-        }
-    }
-
+impl Liveness<'_> {
     /// Makes live the registers of `bank` that the code names, from `first` to before `end`.
     fn add_range(&self, bank: Bank, first: u32, end: u32, live: &mut Live) {
-        let regs =
-            RegSet::from_range(bank, first..end.min(self.named.count(bank))).unwrap_or_default();
+        let regs = RegSet::from_range(bank, first..end.min(self.program.named.count(bank)))
+            .unwrap_or_default();
         *if bank.is_vector() {
             &mut live.active
         } else {
