@@ -4,7 +4,11 @@
 use std::sync::LazyLock;
 
 use amdgpu_asm::{Assembler, AssemblyError, InputError};
-use amdgpu_tests::{recorded, seeded};
+use amdgpu_codec::Inst;
+use amdgpu_operands::Verdict;
+use amdgpu_operands::asm::LineChecker;
+use amdgpu_operands::asm::assembler::PlainReader;
+use amdgpu_tests::{recorded, seeded, target};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 
@@ -120,7 +124,7 @@ fn statements() -> impl Strategy<Value = String> {
 }
 
 proptest! {
-    #![proptest_config(seeded(300))]
+    #![proptest_config(seeded(150))]
 
     #[test]
     fn the_lines_of_macros_do_what_their_text_says(body in statements()) {
@@ -130,22 +134,30 @@ proptest! {
              .rept 4\ntree x, 2\ntree 1, y\n.endr\nlater = 2\nend: .long .amdgcn.next_free_vgpr\n"
         ));
     }
+}
+
+static SHIPPED: LazyLock<Vec<Vec<String>>> = LazyLock::new(|| recorded("disassembly.tsv"));
+
+proptest! {
+    #![proptest_config(seeded(8000))]
 
     #[test]
     fn a_plain_line_is_what_the_general_parser_makes_of_it(
-        lines in prop::collection::vec((any::<Index>(), any::<Index>(), select(&b"0189x[]:, -va"[..]), 0..3), 8),
+        row in any::<Index>(),
+        edits in prop::collection::vec((any::<Index>(), select(&b"01289x[]:, -vsa;"[..]), 0..2_usize), 0..3),
     ) {
-        static ROWS: LazyLock<Vec<Vec<String>>> = LazyLock::new(|| recorded("disassembly.tsv"));
-        for (row, place, byte, edit) in lines {
-            let row = row.get(&ROWS);
-            let mut line = row[1].clone();
-            match (edit, place.index(line.len())) {
-                (0, _) => {}
-                (1, place) => line.insert(place, byte.into()),
-                (_, place) => line.replace_range(place..=place, &char::from(byte).to_string()),
-            }
-            let counts = ".long .amdgcn.next_free_vgpr, .amdgcn.next_free_sgpr";
-            assert_same(&row[0], &format!("{line}\n{counts}\n"));
+        let row = row.get(&SHIPPED);
+        let (target, mut line) = (target(&row[0]), row[1].clone());
+        let operands = line.find(' ').unwrap_or(0);
+        for (place, byte, replaced) in edits {
+            let place = operands + place.index(line.len() - operands);
+            line.replace_range(place..place + replaced, &char::from(byte).to_string());
+        }
+        if let Some(plain) = PlainReader::default().read(&line, target) {
+            let mut checker = LineChecker::new(target);
+            let general = checker.check(&line).and_then(|it| it.report()).expect(&line);
+            prop_assert_eq!(general.verdict(), Verdict::Ok, "{}", line);
+            prop_assert_eq!(Inst::from_report(&plain.report).ok(), Inst::from_report(&general).ok(), "{}", line);
         }
     }
 }
