@@ -32,12 +32,13 @@ mod fix;
 pub mod lift;
 mod text;
 
+pub use amdgpu_body::Report;
 pub use amdgpu_operands::Verdict;
 pub use amdgpu_targets::{
     CodeObjectVersion, Processor, Severity, TargetId, WaveSize, WorkgroupMode,
 };
 pub use fix::{Fix, FixOptions, Fixed};
 pub use text::{
-    Assembler, Assembly, AssemblyError, CheckedStatement, Diagnostic, InputError, SourcePlace, Via,
-    limits,
+    Allocation, Assembler, Assembly, AssemblyError, CheckedStatement, Diagnostic, InputError,
+    SourcePlace, Via, limits,
 };

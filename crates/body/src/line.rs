@@ -3,11 +3,11 @@
 use alloc::boxed::Box;
 use alloc::vec::Vec;
 
-use amdgpu_codec::Inst;
+use amdgpu_codec::{Inst, Reg, in_vgpr_page};
 use smallvec::SmallVec;
 
 use crate::reference::{Label, Place, Reference, Value};
-use crate::virtuals::VirtualOperand;
+use crate::virtuals::{Virtual, VirtualOperand};
 
 /// Where a line came from, by a number that the body's maker chooses: a place in a source, a count
 /// of instructions, an offset in a binary. What a step inserts has the origin of the line it serves.
@@ -42,6 +42,29 @@ impl Op {
             reference: Some(Reference::Literal(Box::new(value))),
             ..inst.into()
         }
+    }
+
+    /// The virtual register at `position`, if one is there.
+    #[inline]
+    pub fn virtual_at(&self, position: usize) -> Option<Virtual> {
+        let found = (self.virtuals.iter()).find(|it| usize::from(it.position) == position);
+        found.map(|it| it.reg)
+    }
+
+    /// The registers that it reads or writes, other than stand-ins, each in its page.
+    pub fn named_registers(&self) -> impl Iterator<Item = Reg> {
+        let effects = self.inst.effects();
+        let named = effects
+            .reads()
+            .chain(effects.writes())
+            .filter_map(|access| match access.operand() {
+                Some(position) if self.virtual_at(position).is_some() => None,
+                Some(position) => {
+                    in_vgpr_page(access.reg(), self.vgpr_page(position)).or(Some(access.reg()))
+                }
+                None => Some(access.reg()),
+            });
+        SmallVec::<[Reg; 8]>::from_iter(named).into_iter()
     }
 
     /// The label that it branches to or calls, if it does.

@@ -1,8 +1,12 @@
 //! What stands in an operand: a value, or a label whose place may not be known yet.
 
 use std::fmt;
+use std::ops::Neg;
 
-use amdgpu_operands::Operand;
+use amdgpu_operands::{Operand, SourceModifiers};
+use amdgpu_regs::{Bank, Reg};
+
+use super::virtuals::VirtualReg;
 
 /// A place in a kernel's code. It prints as `label N`, counted in the order of making.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -24,13 +28,55 @@ impl fmt::Display for Label {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Bits<T>(pub T);
 
-/// An [`Operand`], [`Bits`], or a [`Label`] as a branch's target. It is made with `From`.
+/// An [`Operand`], a [`VirtualReg`], [`Bits`], or a [`Label`] as a branch's target. It is made with `From`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Argument {
     /// For a label, an offset that is replaced once the code is laid out.
     pub(super) operand: Operand,
     pub(super) label: Option<Label>,
+    /// `operand` then has only its modifiers.
+    pub(super) reg: Option<VirtualReg>,
     pub(super) is_bits: bool,
+}
+
+impl Argument {
+    /// The same with these source modifiers instead.
+    #[must_use]
+    pub const fn with_modifiers(mut self, modifiers: SourceModifiers) -> Self {
+        self.operand = self.operand.with_modifiers(modifiers);
+        self
+    }
+
+    fn bank(self) -> Option<Bank> {
+        (self.reg.map(VirtualReg::bank)).or(self.operand.reg().map(Reg::bank))
+    }
+
+    pub(super) fn is_vector(self) -> bool {
+        matches!(self.bank(), Some(Bank::Vgpr | Bank::Agpr))
+    }
+
+    pub(super) fn is_agpr(self) -> bool {
+        self.bank() == Some(Bank::Agpr)
+    }
+}
+
+/// Toggles the `neg` modifier.
+impl Neg for Argument {
+    type Output = Self;
+
+    fn neg(self) -> Self {
+        self.with_modifiers(self.operand.modifiers() ^ SourceModifiers::NEG)
+    }
+}
+
+impl From<VirtualReg> for Argument {
+    #[inline]
+    fn from(reg: VirtualReg) -> Self {
+        Self {
+            reg: Some(reg),
+            ..Operand::OFF.into()
+        }
+    }
 }
 
 impl<T: Into<Operand>> From<T> for Argument {
@@ -39,6 +85,7 @@ impl<T: Into<Operand>> From<T> for Argument {
         Self {
             operand: operand.into(),
             label: None,
+            reg: None,
             is_bits: false,
         }
     }

@@ -1,61 +1,77 @@
-//! A finished kernel, and the code object that holds some.
+//! A finished kernel.
 
 use std::slice;
 
-use amdgpu_abi::{KernelDescriptor, KernelLayout};
-use amdgpu_analysis::{Code, Finding, Program};
-use amdgpu_object::write::{ObjectWriter, Section, SectionKind};
-use amdgpu_object::{Metadata, MetadataNote};
-use amdgpu_regs::Bank;
+use amdgpu_abi::{EntryLayout, KernelDescriptor, KernelLayout, Resources};
+use amdgpu_analysis::{Finding, Program};
+use amdgpu_body::{Location, Report};
+use amdgpu_object::Metadata;
 use amdgpu_regs::budget::Budget;
+use amdgpu_regs::{Bank, Reg};
 use amdgpu_targets::Target;
 
 use super::error::BuildError;
+use super::library::code_object;
 use super::registers::Counts;
+use super::routine::Routine;
 use super::settings::Settings;
+use super::virtuals::VirtualReg;
 
-/// A kernel's code, with the descriptor and the metadata that were worked out from it.
+/// A kernel's code, with the descriptor and the metadata that were worked out from it. If it calls,
+/// those take in its callees only in a [`Library`](super::Library).
 #[derive(Clone, Debug)]
 pub struct BuiltKernel {
-    name: String,
-    layout: KernelLayout,
-    code: Vec<u8>,
+    pub(super) routine: Routine,
+    pub(super) layout: KernelLayout,
+    /// The layout's, with any inputs that spills have added.
+    entry: EntryLayout,
+    settings: Settings,
     descriptor: KernelDescriptor,
     counts: Counts,
     combined_vgprs: u32,
     max_workgroup_size: u32,
-    required_workgroup_size: Option<[u32; 3]>,
 }
 
 impl BuiltKernel {
+    /// `descriptor` gives the kernel `resources`, and has no prefetch yet.
     pub(super) fn new(
-        name: String,
-        layout: KernelLayout,
-        code: Vec<u8>,
-        descriptor: KernelDescriptor,
-        counts: Counts,
-        settings: &Settings,
+        routine: Routine,
+        (layout, entry): (KernelLayout, EntryLayout),
+        settings: Settings,
+        (descriptor, resources): (KernelDescriptor, Resources),
     ) -> Result<Self, BuildError> {
-        let target = layout.entry().target();
+        let (target, counts) = (entry.target(), Counts::of(&resources));
         Ok(Self {
-            descriptor,
+            descriptor: settings.with_prefetch(descriptor, routine.code().len(), target),
             combined_vgprs: Budget::new(target).combined_vgprs(counts.vgprs, counts.agprs)?,
             max_workgroup_size: settings.workgroup_limit(target, counts)?,
-            required_workgroup_size: settings.required_workgroup_size,
-            name,
+            routine,
             layout,
-            code,
+            entry,
+            settings,
             counts,
         })
     }
 
-    fn target(&self) -> Target {
-        self.layout.entry().target()
+    /// The same kernel with enough for all that it calls.
+    pub(super) fn with_callees(&self, total: Resources) -> Result<Self, BuildError> {
+        let descriptor =
+            (self.settings).descriptor(&self.entry, self.layout.kernarg_bytes(), &total)?;
+        Self::new(
+            self.routine.clone(),
+            (self.layout.clone(), self.entry),
+            self.settings.clone(),
+            (descriptor, total),
+        )
     }
 
-    /// The machine code, from the kernel's entry.
+    pub(super) fn target(&self) -> Target {
+        self.entry.target()
+    }
+
+    /// The machine code, from the kernel's entry. Its distance from a function or from data is 0 here.
     pub fn code(&self) -> &[u8] {
-        &self.code
+        self.routine.code()
     }
 
     /// The descriptor. Its entry offset is set when a code object is written.
@@ -65,17 +81,36 @@ impl BuiltKernel {
 
     /// Its entry in the metadata note.
     pub fn metadata(&self) -> Metadata<'_> {
-        let mut metadata = Metadata::new(&self.name, &self.layout, &self.descriptor)
+        let mut metadata = Metadata::new(&self.routine.name, &self.layout, &self.descriptor)
             .with_sgprs(self.counts.total_sgprs(self.target()))
             .with_vgprs(self.combined_vgprs)
             .with_max_workgroup_size(self.max_workgroup_size);
         if Bank::Agpr.register_count(self.target()) != 0 {
             metadata = metadata.with_agprs(self.counts.agprs);
         }
-        match self.required_workgroup_size {
+        if let Some(report) = self.report() {
+            metadata = (metadata.with_sgpr_spills(report.spilled_sgprs))
+                .with_vgpr_spills(report.spilled_vgprs);
+        }
+        match self.settings.required_workgroup_size {
             Some(size) => metadata.with_required_workgroup_size(size),
             None => metadata,
         }
+    }
+
+    /// The counts, occupancy and spills of its allocation. `None` if it named all its registers.
+    pub fn report(&self) -> Option<&Report> {
+        self.routine.report.as_ref()
+    }
+
+    /// The register of `reg`, if it is always in that one.
+    pub fn register(&self, reg: VirtualReg) -> Option<Reg> {
+        self.routine.register(reg)
+    }
+
+    /// Every place that the first dword of `reg` is ever in.
+    pub fn places(&self, reg: VirtualReg) -> impl Iterator<Item = Location> {
+        self.routine.places(reg)
     }
 
     /// The code's control flow, for its register pressure and its instructions. Addresses count
@@ -85,9 +120,11 @@ impl BuiltKernel {
     ///
     /// The processor's instructions cannot be decoded.
     pub fn program(&self) -> Result<Program, BuildError> {
-        let code = Code::new(&self.code, 0);
-        let program = Program::of_kernel(code, &self.descriptor, self.target().id())?;
-        Ok(Self::informed(program, &self.layout))
+        let entry = self.routine.entry.with_descriptor(self.descriptor);
+        Ok(Self::informed(
+            self.routine.layout.program(&entry)?,
+            &self.layout,
+        ))
     }
 
     /// `program` with what the layout knows and the descriptor does not.
@@ -114,30 +151,4 @@ impl BuiltKernel {
     pub fn code_object(&self) -> Result<Vec<u8>, BuildError> {
         code_object(slice::from_ref(self))
     }
-}
-
-/// A loadable code object with these kernels.
-///
-/// # Errors
-///
-/// There are none, they differ in target ID or code object version, two have one name, or a name is
-/// empty or has a zero byte.
-pub fn code_object(kernels: &[BuiltKernel]) -> Result<Vec<u8>, BuildError> {
-    let last = kernels.last().ok_or(BuildError::NoKernels)?;
-    let (id, version) = (last.target().id(), last.layout.version());
-    let mut writer = ObjectWriter::new(id, version)?;
-    for kernel in kernels {
-        if (kernel.target().id(), kernel.layout.version()) != (id, version) {
-            return Err(BuildError::MixedKernels {
-                ids: [kernel.target().id(), id],
-                versions: [kernel.layout.version(), version],
-            });
-        }
-        writer.add_kernel(&kernel.name, &kernel.code, kernel.descriptor);
-    }
-    let padding = amdgpu_body::end_padding(last.code.len(), last.target())?;
-    writer.add_section(Section::new(".text", SectionKind::Code, padding));
-    let metadata: Vec<_> = kernels.iter().map(BuiltKernel::metadata).collect();
-    writer.add_metadata(&MetadataNote::new(id, version, &metadata).map_err(BuildError::Metadata)?);
-    Ok(writer.finish()?)
 }

@@ -2,15 +2,23 @@
 
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use amdgpu_body::{Body, Inst, Item, Line, Op, Origin, Reference};
+use amdgpu_body::{Body, Item, Line, Op, Origin, Reference};
 use amdgpu_operands::Flow;
+use amdgpu_regs::Bank;
 use amdgpu_targets::Target;
 
 use super::argument::Label;
 use super::error::BuildError;
+use super::virtuals::VirtualReg;
 
 /// The origin of the lines that the builder adds before the caller's. Those count from 1.
-const ENTRY: Origin = Origin(0);
+pub(super) const ENTRY: Origin = Origin(0);
+
+/// A number that no other label or tuple has.
+fn stamp() -> u32 {
+    static STAMPS: AtomicU32 = AtomicU32::new(0);
+    STAMPS.fetch_add(1, Ordering::Relaxed)
+}
 
 #[derive(Clone, Copy, Debug)]
 struct LabelState {
@@ -22,8 +30,11 @@ struct LabelState {
 
 #[derive(Clone, Debug)]
 pub(super) struct Code {
-    body: Body,
-    labels: Vec<LabelState>,
+    pub body: Body,
+    /// That of each virtual tuple, by its index.
+    pub stamps: Vec<u32>,
+    /// By index. Those of the builder's own have none.
+    labels: Vec<Option<LabelState>>,
     instruction_count: u32,
     last_flow: Flow,
 }
@@ -34,6 +45,7 @@ impl Code {
         body.lines_mut().reserve(32);
         Self {
             body,
+            stamps: Vec::new(),
             labels: Vec::new(),
             instruction_count: 0,
             last_flow: Flow::Next,
@@ -41,21 +53,34 @@ impl Code {
     }
 
     pub fn label(&mut self) -> Label {
-        static LABELS: AtomicU32 = AtomicU32::new(0);
         let label = Label {
-            stamp: LABELS.fetch_add(1, Ordering::Relaxed),
+            stamp: stamp(),
             place: self.body.label(),
         };
-        self.labels.push(LabelState {
+        self.labels.resize(label.place.index(), None);
+        self.labels.push(Some(LabelState {
             label,
             bound_after: None,
             is_target: false,
-        });
+        }));
         label
     }
 
+    pub fn new_virtual(&mut self, bank: Bank, dwords: u32) -> Result<VirtualReg, BuildError> {
+        let (part, stamp) = (self.body.new_virtual(bank, dwords)?, stamp());
+        self.stamps.resize(part.index() + 1, stamp);
+        Ok(VirtualReg {
+            stamp,
+            part,
+            lacks: None,
+        })
+    }
+
     fn state(&mut self, label: Label) -> Result<&mut LabelState, BuildError> {
-        let state = self.labels.get_mut(label.place.index());
+        let state = self
+            .labels
+            .get_mut(label.place.index())
+            .and_then(Option::as_mut);
         (state.filter(|state| state.label == label)).ok_or(BuildError::ForeignLabel { label })
     }
 
@@ -95,12 +120,19 @@ impl Code {
         Ok(&self.body.lines()[self.body.lines().len() - 1])
     }
 
-    pub fn may_use_flat_scratch(&self) -> bool {
-        self.body.may_use_flat_scratch()
+    /// Adds lines with no branch that count as one instruction.
+    pub fn push_group(&mut self, items: impl IntoIterator<Item = Item>) {
+        self.instruction_count += 1;
+        for item in items {
+            if let Item::Op(op) = &item {
+                self.last_flow = op.inst.opcode().flow();
+            }
+            self.body.push_from(item, Origin(self.instruction_count));
+        }
     }
 
-    /// The body with `opening` before the caller's code, and the label at which it starts.
-    pub fn finish(mut self, opening: Vec<Inst>) -> Result<(Body, amdgpu_body::Label), BuildError> {
+    /// Checks that every path through the code ends.
+    pub fn check(&self) -> Result<(), BuildError> {
         if matches!(
             self.last_flow,
             Flow::Next | Flow::ConditionalBranch | Flow::Call
@@ -113,13 +145,19 @@ impl Code {
                     .bound_after
                     .is_none_or(|it| it == self.instruction_count)
         };
-        if let Some(&LabelState { label, .. }) = self.labels.iter().find(leads_nowhere) {
+        if let Some(&LabelState { label, .. }) = self.labels.iter().flatten().find(leads_nowhere) {
             return Err(BuildError::Unbound { label });
         }
-        let start = self.body.label();
-        let items = [Item::from(start)].into_iter();
-        let lines = items.chain(opening.into_iter().map(Item::from));
-        (self.body.lines_mut()).splice(..0, lines.map(|item| Line::new(item, ENTRY)));
-        Ok((self.body, start))
+        Ok(())
     }
+}
+
+/// Puts `items` before the line with this index, as lines of the builder's own.
+pub(super) fn insert(
+    body: &mut Body,
+    index: usize,
+    items: impl IntoIterator<Item = impl Into<Item>>,
+) {
+    let lines = items.into_iter().map(|item| Line::new(item, ENTRY));
+    body.lines_mut().splice(index..index, lines);
 }

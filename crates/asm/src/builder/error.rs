@@ -2,27 +2,30 @@
 
 use std::fmt;
 
-use amdgpu_abi::{DescriptorError, DescriptorField, Input, Location};
+use amdgpu_abi::{DescriptorError, DescriptorField, FrameError, Input, Location};
 use amdgpu_analysis::Finding;
-use amdgpu_body::BodyError;
+use amdgpu_body::{AllocateError, BodyError};
 use amdgpu_codec::{EncodeError, NotModelled};
 use amdgpu_object::ObjectError;
 use amdgpu_object::write::WriteError;
-use amdgpu_regs::Bank;
 use amdgpu_regs::budget::BudgetError;
+use amdgpu_regs::{Bank, RegError};
 use amdgpu_targets::{CodeObjectVersion, Processor, Target, TargetId};
 
 use super::argument::Label;
+use super::virtuals::VirtualReg;
 
 /// Why a kernel cannot be built.
 #[derive(Clone, Debug, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message shows what the fields mean")]
 pub enum BuildError {
-    #[error("`{instruction}`: {error}")]
+    /// `reason` is `error`, with virtual registers in place of those that stood in for them.
+    #[error("`{instruction}`: {reason}")]
     #[non_exhaustive]
     Illegal {
         instruction: String,
+        reason: String,
         error: Box<EncodeError>,
     },
     #[error("`{instruction}` is encoded for {found}, and the kernel is for {target}")]
@@ -41,6 +44,48 @@ pub enum BuildError {
     #[error("{label} comes from another builder")]
     #[non_exhaustive]
     ForeignLabel { label: Label },
+    #[error("{reg} comes from another builder")]
+    #[non_exhaustive]
+    ForeignRegister { reg: VirtualReg },
+    #[error("{reg} has no {part}")]
+    #[non_exhaustive]
+    NoSuchPart { reg: VirtualReg, part: String },
+    #[error("`{instruction}`: {error}")]
+    #[non_exhaustive]
+    NoSuchOperand {
+        instruction: String,
+        error: RegError,
+    },
+    /// The instruction at fault has this `number`, counted from 1. It is 0 if none is.
+    #[error("instruction {number}: {error}")]
+    #[non_exhaustive]
+    Allocation {
+        number: u32,
+        error: Box<AllocateError>,
+    },
+    #[error("`{function}` has {wanted} {what}, not {given}")]
+    #[non_exhaustive]
+    ValueCount {
+        function: String,
+        what: &'static str,
+        wanted: usize,
+        given: usize,
+    },
+    #[error(
+        "value {index} of `{function}` takes a register of {dwords} dwords with no modifier, or a constant of at most 64 bits"
+    )]
+    #[non_exhaustive]
+    ValueShape {
+        function: String,
+        index: usize,
+        dwords: usize,
+    },
+    #[error("`{function}` {reason}")]
+    #[non_exhaustive]
+    Function {
+        function: String,
+        reason: &'static str,
+    },
     #[error("{label} is bound twice")]
     #[non_exhaustive]
     BoundTwice { label: Label },
@@ -57,7 +102,9 @@ pub enum BuildError {
     #[error("instruction {number}{}", Faults(findings))]
     #[non_exhaustive]
     Faulty { number: u32, findings: Vec<Finding> },
-    #[error("a wave would run on past the last instruction; end the kernel with `s_endpgm`")]
+    #[error(
+        "a wave would run on past the last instruction; end a kernel with `s_endpgm`, and a function with `return_with`"
+    )]
     NoEnd,
     #[error("{processor} has no free run of {dwords} {bank}s")]
     #[non_exhaustive]
@@ -84,6 +131,8 @@ pub enum BuildError {
         versions: [CodeObjectVersion; 2],
     },
     #[error(transparent)]
+    Frame(#[from] FrameError),
+    #[error(transparent)]
     Body(#[from] BodyError),
     #[error(transparent)]
     NotModelled(#[from] NotModelled),
@@ -96,6 +145,18 @@ pub enum BuildError {
     Metadata(ObjectError),
     #[error(transparent)]
     Write(#[from] WriteError),
+}
+
+impl From<AllocateError> for BuildError {
+    fn from(error: AllocateError) -> Self {
+        match error {
+            AllocateError::Body(error) => error.into(),
+            error => Self::Allocation {
+                number: error.origin().map_or(0, |it| it.0),
+                error: Box::new(error),
+            },
+        }
+    }
 }
 
 /// The first of some findings, and how many follow.

@@ -1,12 +1,12 @@
 //! The values that a wave starts with.
 
 use amdgpu_abi::{Input, Location};
-use amdgpu_operands::{Operand, instruction};
 use amdgpu_regs::{Bank, Reg};
 
-use super::argument::Argument;
 use super::error::BuildError;
 use super::kernel::KernelBuilder;
+use super::shared::Builder;
+use super::virtuals::VirtualReg;
 
 impl KernelBuilder {
     /// The register that holds `input`, and nothing else, when a wave starts.
@@ -38,32 +38,62 @@ impl KernelBuilder {
         let Some(mask) = location.mask().filter(|_| self.input(input).is_err()) else {
             return Ok(packed);
         };
-        let (first, width) = (mask.trailing_zeros(), mask.count_ones());
-        let bank = if packed.is_vector() {
-            Bank::Vgpr
-        } else {
-            Bank::Sgpr
-        };
-        let reg = self.registers.take_unused(bank)?;
-        let mut arguments = vec![Argument::from(reg), packed.into()];
-        let extract = if packed.is_vector() {
-            arguments.extend([first, width].map(Argument::from));
-            instruction!(v_bfe_u32)
-        } else {
-            arguments.push(Operand::from(width << 16 | first).into());
-            instruction!(s_bfe_u32)
-        };
-        let op = self
-            .encoder
-            .encode(extract, &arguments, &[], self.target())?;
+        let reg = self.registers.take_unused(bank_for(packed))?;
+        let op = self.extract([reg.into(), packed.into()], bits_of(mask), false)?;
         self.registers.note(&op);
-        self.unpacking.push(op.inst);
+        self.opening.push(op);
+        Ok(reg)
+    }
+}
+
+impl<L> Builder<L> {
+    /// A new virtual register that holds `input`, and nothing else, before your first instruction
+    /// runs. It costs nothing where the input has a register to itself.
+    ///
+    /// # Errors
+    ///
+    /// The layout does not have the input.
+    pub fn virtual_input(&mut self, input: Input) -> Result<VirtualReg, BuildError> {
+        let (location, packed) = self.locate(input)?;
+        let Some(mask) = location.mask() else {
+            return self.copy_at_start(packed);
+        };
+        let reg = self.code.new_virtual(bank_for(packed), 1)?;
+        let op = self.extract([reg.into(), packed.into()], bits_of(mask), false)?;
+        self.opening.push(op);
         Ok(reg)
     }
 
-    fn locate(&self, input: Input) -> Result<(Location, Reg), BuildError> {
-        let location = self.layout.entry().inputs().get(input);
-        let found = location.and_then(|location| Some((location, location.as_reg()?)));
+    /// A new virtual register with what `reg` holds at the start.
+    pub(super) fn copy_at_start(&mut self, reg: Reg) -> Result<VirtualReg, BuildError> {
+        let copy = self.code.new_virtual(bank_for(reg), reg.dwords())?;
+        for dword in 0..reg.dwords() {
+            let op = self.copy(copy.at(dword).into(), dword_of(reg, dword).into())?;
+            self.opening.push(op);
+        }
+        Ok(copy)
+    }
+
+    pub(super) fn locate(&self, input: Input) -> Result<(Location, Reg), BuildError> {
+        let found =
+            (self.inputs.get(input)).and_then(|location| Some((location, location.as_reg()?)));
         found.ok_or(BuildError::NoInput { input })
     }
+}
+
+pub(super) fn dword_of(reg: Reg, index: u32) -> Reg {
+    reg.subreg(index, 1).unwrap_or(reg)
+}
+
+pub(super) fn bank_for(reg: Reg) -> Bank {
+    if reg.is_vector() {
+        Bank::Vgpr
+    } else {
+        Bank::Sgpr
+    }
+}
+
+/// The first bit of a mask, and its width.
+pub(super) const fn bits_of(mask: u32) -> [u32; 2] {
+    [mask.trailing_zeros(), mask.count_ones()]
 }

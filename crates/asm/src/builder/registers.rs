@@ -1,7 +1,7 @@
 //! Which registers are free to hand out, and how many the code needs.
 
-use amdgpu_abi::{EntryLayout, Resources};
-use amdgpu_body::{Body, Entry, Label, Op};
+use amdgpu_abi::Resources;
+use amdgpu_body::{Body, Entry, Label, Op, Report};
 use amdgpu_codec::{Access, in_vgpr_page, split_vgpr_page};
 use amdgpu_operands::Operation;
 use amdgpu_regs::budget::{Budget, ExtraSgprs};
@@ -40,6 +40,15 @@ impl Counts {
         *count = (*count).max(reg.index().map_or(0, |index| index + reg.whole().dwords()));
     }
 
+    pub fn of(resources: &Resources) -> Self {
+        Self {
+            sgprs: resources.numbered_sgprs(),
+            vgprs: resources.vgprs(),
+            agprs: resources.agprs(),
+            extra: resources.extra_sgprs(),
+        }
+    }
+
     pub fn resources(self) -> Resources {
         Resources::new()
             .with_numbered_sgprs(self.sgprs)
@@ -75,8 +84,8 @@ pub(super) struct Registers {
 }
 
 impl Registers {
-    pub fn new(entry: &EntryLayout) -> Self {
-        let (target, sgprs, vgprs) = (entry.target(), entry.sgpr_count(), entry.vgpr_count());
+    /// The code starts with values in so many SGPRs and VGPRs.
+    pub fn new(target: Target, sgprs: u32, vgprs: u32) -> Self {
         let mut free = RegSet::allocatable(target);
         let at_entry = (0..sgprs).map(Reg::sgpr).chain((0..vgprs).map(Reg::vgpr));
         at_entry.flatten().for_each(|reg| free.remove(reg));
@@ -94,6 +103,10 @@ impl Registers {
             is_indexed: false,
             has_high_vgprs: false,
         }
+    }
+
+    pub const fn target(&self) -> Target {
+        self.target
     }
 
     pub fn take(&mut self, bank: Bank, dwords: u32) -> Result<Reg, BuildError> {
@@ -148,17 +161,36 @@ impl Registers {
             let page = access.operand().map_or(0, |it| op.vgpr_page(it));
             in_vgpr_page(access.reg(), page).unwrap_or(access.reg())
         };
-        for reg in effects.reads().map(in_full) {
+        let is_named = |access: &Access| {
+            access
+                .operand()
+                .is_none_or(|it| op.virtual_at(it).is_none())
+        };
+        for reg in effects.reads().filter(is_named).map(in_full) {
             if self.unused.overlaps(reg) {
                 self.claim(reg);
             }
             self.named.add(reg);
             self.reachable.add(reg);
         }
-        for reg in effects.writes().map(in_full) {
+        for reg in effects.writes().filter(is_named).map(in_full) {
             self.claim(reg);
             self.named.add(reg);
         }
+    }
+
+    /// What the code needs now that it is allocated.
+    pub fn allocated(&self, report: &Report) -> Counts {
+        let mut counts = Counts {
+            sgprs: report.sgprs,
+            vgprs: report.vgprs,
+            agprs: report.agprs,
+            ..self.named
+        };
+        if report.spill_bytes != 0 && self.target.has(Features::FLAT_ADDRESS_SPACE) {
+            counts.extra |= ExtraSgprs::FLAT_SCRATCH;
+        }
+        counts
     }
 
     /// What `body` needs. An index that is computed at run time may reach any register handed out.

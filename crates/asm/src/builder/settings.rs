@@ -1,7 +1,8 @@
 //! What a kernel's author decides, and the descriptor that follows from it and from the code.
 
-use amdgpu_abi::{DescriptorField as Field, KernelDescriptor, KernelLayout};
-use amdgpu_analysis::Rule;
+use amdgpu_abi::{DescriptorField as Field, EntryLayout, KernelDescriptor, Resources};
+use amdgpu_analysis::{Finding, Hazard, Rule};
+use amdgpu_body::{Limits, Request, Spilling};
 use amdgpu_regs::budget::{Budget, BudgetError};
 use amdgpu_regs::occupancy::Usage;
 use amdgpu_targets::Target;
@@ -9,8 +10,36 @@ use amdgpu_targets::Target;
 use super::error::BuildError;
 use super::registers::Counts;
 
-/// The mode in which denormals are kept, in sources and in results, as HIP has it.
-const KEEPS_DENORMALS: (Field, u32) = (Field::DenormMode32, 3);
+/// Errors of lint that `finish` accepts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Allowed {
+    /// All of a rule's.
+    Rule(Rule),
+    /// Those of one hazard.
+    Hazard(Hazard),
+}
+
+impl From<Rule> for Allowed {
+    fn from(rule: Rule) -> Self {
+        Self::Rule(rule)
+    }
+}
+
+impl From<Hazard> for Allowed {
+    fn from(hazard: Hazard) -> Self {
+        Self::Hazard(hazard)
+    }
+}
+
+/// The limits that the caller has stated.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct RegisterBudget {
+    pub sgprs: Option<u32>,
+    pub vgprs: Option<u32>,
+    pub agprs: Option<u32>,
+    pub waves: Option<u32>,
+}
 
 #[derive(Clone, Debug)]
 pub(super) struct Settings {
@@ -20,7 +49,11 @@ pub(super) struct Settings {
     pub required_workgroup_size: Option<[u32; 3]>,
     pub modes: Vec<(Field, u32)>,
     pub inserts_waits: bool,
-    pub allowed: Vec<Rule>,
+    pub allowed: Vec<Allowed>,
+    pub legalizes: bool,
+    pub budget: RegisterBudget,
+    pub spilling: Spilling,
+    pub is_checked: bool,
 }
 
 impl Default for Settings {
@@ -33,24 +66,58 @@ impl Default for Settings {
             modes: Vec::new(),
             inserts_waits: true,
             allowed: Vec::new(),
+            legalizes: false,
+            budget: RegisterBudget::default(),
+            spilling: Spilling::default(),
+            is_checked: false,
         }
     }
 }
 
 impl Settings {
+    pub fn allows(&self, finding: &Finding) -> bool {
+        self.allowed.iter().any(|&it| match it {
+            Allowed::Rule(rule) => finding.rule() == rule,
+            Allowed::Hazard(hazard) => finding.hazard() == Some(hazard),
+        })
+    }
+
+    pub fn request(&self, target: Target) -> Result<Request, BudgetError> {
+        let mut limits = Limits::of(target);
+        if let Some(size) = self.stated_workgroup_size() {
+            limits = Limits::for_workgroup(target, size)?;
+        }
+        if let Some(waves) = self.budget.waves {
+            limits = limits.min(Limits::for_waves(target, waves)?);
+        }
+        let most = |stated: Option<u32>| stated.unwrap_or(u32::MAX);
+        limits = limits
+            .with_sgprs(most(self.budget.sgprs))
+            .with_agprs(most(self.budget.agprs));
+        let mut request =
+            Request::new(target).with_limits(limits.with_combined_vgprs(most(self.budget.vgprs)));
+        (request.spilling, request.is_checked) = (self.spilling, self.is_checked);
+        Ok(request)
+    }
+
+    fn stated_workgroup_size(&self) -> Option<u32> {
+        let required = self.required_workgroup_size;
+        (required.map(|size| size.into_iter().fold(1, u32::saturating_mul)))
+            .or(self.max_workgroup_size)
+    }
+
     pub fn descriptor(
         &self,
-        layout: &KernelLayout,
-        counts: Counts,
+        entry: &EntryLayout,
+        kernarg_bytes: u32,
+        resources: &Resources,
     ) -> Result<KernelDescriptor, BuildError> {
-        let resources = counts.resources().with_lds_bytes(self.lds_bytes);
-        let mut descriptor =
-            layout.descriptor(&resources.with_scratch_bytes(self.scratch_bytes))?;
-        for &(field, value) in [KEEPS_DENORMALS].iter().chain(&self.modes) {
+        let mut descriptor = KernelDescriptor::build(entry, kernarg_bytes, resources)?;
+        for &(field, value) in &self.modes {
             if !is_mode(field) {
                 return Err(BuildError::DerivedField { field });
             }
-            descriptor = descriptor.with(field, value, layout.entry().target())?;
+            descriptor = descriptor.with(field, value, entry.target())?;
         }
         Ok(descriptor)
     }
@@ -82,9 +149,7 @@ impl Settings {
                 .occupancy(usage.with_workgroup_size(size))
                 .map(|_| size)
         };
-        let required = self.required_workgroup_size;
-        let required = required.map(|size| size.into_iter().fold(1, u32::saturating_mul));
-        if let Some(size) = required.or(self.max_workgroup_size) {
+        if let Some(size) = self.stated_workgroup_size() {
             return fit(size);
         }
         let lanes = target.wave_size().lanes();

@@ -115,6 +115,23 @@ impl Assembler {
         self
     }
 
+    /// Makes operands legal from the first line, as `.legalize_operands` does: an instruction is
+    /// commuted, or a constant or SGPR is moved to a virtual register, where the processor demands it.
+    /// Another generation's spelling of a mnemonic is taken too.
+    ///
+    /// ```
+    /// use amdgpu_asm::Assembler;
+    ///
+    /// let assembler = Assembler::new().with_target("gfx900".parse()?);
+    /// let commuted = assembler.clone().with_legal_operands().assemble("a.s", &b"v_mul_f32 v0, v1, 2.5"[..])?;
+    /// assert_eq!(commuted.code(), assembler.assemble("b.s", &b"v_mul_f32 v0, 2.5, v1"[..])?.code());
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn with_legal_operands(mut self) -> Self {
+        self.options.legalizes = true;
+        self
+    }
+
     /// Makes a linked code object. `path` names the text in diagnostics, and `.include` looks
     /// beside it.
     ///
@@ -177,10 +194,19 @@ impl Assembler {
             true => Waves::guess(&first.source.text, target.wave_size()),
             false => Waves::Same(target.wave_size()),
         };
+        let (is_whole, mut gathers) = (
+            input.has_ended(),
+            self.options.fixes.is_some() || self.options.legalizes,
+        );
         loop {
             let reader = Reader::new(first.clone(), input);
             let mut session = Session::new(&self.options, goal, (target, &waves), reader);
+            session.code.gathers = gathers && goal == Goal::Assemble;
             let mut open_comment = session.read_part()?;
+            if session.signs.needs_gathering && is_whole {
+                (gathers, input) = (true, Input::ended());
+                continue;
+            }
             while !session.flow.has_stopped && session.flow.refill()? {
                 if goal == Goal::Check && session.unit.is_settled() && !session.signs.is_whole {
                     deliver(&mut session.log)?;

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use amdgpu_targets::Target;
 
+use super::allocation::Allocation;
 use super::diagnostic::Diagnostic;
 use super::error::AssemblyError;
 use super::place::SourcePlace;
@@ -20,6 +21,7 @@ pub struct Assembly {
     pub(super) target: Target,
     pub(super) warnings: Vec<Diagnostic>,
     pub(super) fixes: Vec<Fix>,
+    pub(super) allocations: Vec<Allocation>,
     /// The first field of `.text` that is left to the loader.
     pub(super) unfilled: Option<Diagnostic>,
     pub(super) included: BTreeSet<PathBuf>,
@@ -57,6 +59,11 @@ impl Assembly {
     /// What [`with_fixes`](crate::Assembler::with_fixes) changed, in the order of the code.
     pub fn fixes(&self) -> &[Fix] {
         &self.fixes
+    }
+
+    /// The registers that were chosen for each kernel that has virtual ones.
+    pub fn allocations(&self) -> &[Allocation] {
+        &self.allocations
     }
 
     /// The target that it was assembled for, with the wave size of its first kernel.

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use amdgpu_abi::DescriptorField;
 use amdgpu_codec::Inst;
-use amdgpu_object::RelocationKind;
+use amdgpu_object::{MetadataNote, RelocationKind};
 use amdgpu_operands::asm::assembler::Term;
 
 use super::fault::{Fault, Outcome, Rule};
@@ -80,6 +80,15 @@ pub(super) struct KernelBlock {
     pub settings: Vec<(Key, Deferred)>,
     /// A line of it was refused, so what is missing says nothing more.
     pub is_damaged: bool,
+}
+
+/// Metadata that may yet get the register counts of kernels on virtual registers.
+pub(super) struct Note {
+    pub note: MetadataNote<'static>,
+    pub place: SourcePlace,
+    pub turn: Turn,
+    /// What is wrong with it if the file has no such kernel.
+    pub refusal: Option<(SourcePlace, Fault)>,
 }
 
 /// Lines that are gathered, and not assembled, until a directive closes them.

@@ -11,6 +11,7 @@ use amdgpu_operands::{Operand, Verdict};
 #[strum(serialize_all = "kebab-case")]
 pub(super) enum Rule {
     Line(LineRule),
+    Allocation,
     BranchRange,
     Constant,
     Descriptor,

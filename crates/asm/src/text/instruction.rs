@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use amdgpu_body::Op;
 use amdgpu_codec::Inst;
 use amdgpu_operands::asm::assembler::{Field, PlainReader, Reference, StatementParser, Term};
 use amdgpu_operands::{LiteralWidth, Report, Verdict};
@@ -24,6 +25,8 @@ pub(super) struct Code {
     pub parser: StatementParser,
     /// The wave size of each kernel by its label, if they are not all of one size.
     mixed: Option<HashMap<Box<str>, WaveSize>>,
+    /// Operands are made legal.
+    pub legalizes: bool,
     /// This is no kernel's code, so the first instruction that needs a wave size chooses it.
     is_wave_open: bool,
     /// Every instruction is a piece of its own, as any may change.
@@ -31,7 +34,7 @@ pub(super) struct Code {
 }
 
 impl Code {
-    pub fn new(target: Target, waves: &Waves, gathers: bool) -> Self {
+    pub fn new(target: Target, waves: &Waves, legalizes: bool) -> Self {
         let (wave_size, mixed) = match waves {
             Waves::Same(wave_size) => (*wave_size, None),
             Waves::Mixed(kernels) => (target.wave_size(), Some(kernels.clone())),
@@ -40,7 +43,8 @@ impl Code {
             parser: StatementParser::new(target.with_wave_size(wave_size).unwrap_or(target)),
             is_wave_open: mixed.is_some(),
             mixed,
-            gathers,
+            legalizes,
+            gathers: false,
         }
     }
 
@@ -88,6 +92,7 @@ impl Session<'_> {
     pub fn needs_places(&mut self) -> bool {
         self.options.wants_source_map
             || self.code.gathers
+            || self.unit.virtuals.has_names()
             || self.unit.sections.current().nature.is_zeroed
     }
 
@@ -138,6 +143,7 @@ impl Session<'_> {
     pub fn instruction(&mut self, text: &str, mnemonic: Range<usize>) {
         let reference = (self.code.parser).parse(text, mnemonic.clone(), &mut self.unit);
         self.hold_distances(mnemonic.clone());
+        self.place_virtuals();
         if self.code.is_wave_open {
             self.code.choose_wave_size();
         }
@@ -147,18 +153,25 @@ impl Session<'_> {
         // To check an instruction, its size is enough.
         let needs_bytes =
             size_bytes.is_some() && (self.goal == Goal::Assemble || reference.is_some());
-        let encoded = report
-            .as_ref()
-            .filter(|_| needs_bytes)
-            .map(Inst::from_report);
-        if verdict != Verdict::Ok && !self.explain_instruction(text) {
+        let encoded = report.as_ref().filter(|_| needs_bytes).map(|report| {
+            let (inst, virtuals) = (Inst::from_report(report), &self.unit.virtuals.operands);
+            inst.map(|inst| match virtuals.is_empty() {
+                true => inst.into(),
+                false => Op::with_virtuals(inst, report, virtuals),
+            })
+        });
+        if verdict != Verdict::Ok
+            && self.code.legalizes
+            && reference.is_none()
+            && let Some(ops) = self.legal_ops(mnemonic.clone())
+        {
+            self.count_registers();
+            (ops.into_iter()).for_each(|op| self.emit(op, None, text, mnemonic.start));
+        } else if verdict != Verdict::Ok && !self.explain_instruction(text) {
             return;
-        }
-        if let Some(size_bytes) = size_bytes {
-            for operands in self.code.parser.operands() {
-                self.unit.expressions.symbols.count_registers(operands);
-            }
-            match &encoded {
+        } else if let Some(size_bytes) = size_bytes {
+            self.count_registers();
+            match encoded {
                 _ if self.unit.sections.current().nature.is_zeroed => {
                     let fault = Fault::new(
                         Rule::Directive,
@@ -168,9 +181,9 @@ impl Session<'_> {
                     self.report_in(self.log.instruction_turn(), fault);
                 }
                 None => self.unit.sections.current().size_bytes += size_bytes as u64,
-                Some(Ok(inst)) => {
-                    debug_assert_eq!(inst.size_bytes(), size_bytes);
-                    self.emit(inst, reference, text, mnemonic.start);
+                Some(Ok(op)) => {
+                    debug_assert_eq!(op.inst.size_bytes(), size_bytes);
+                    self.emit(op, reference, text, mnemonic.start);
                 }
                 Some(Err(error)) => {
                     let fault = Fault::not_modelled(mnemonic.clone(), error);
@@ -184,7 +197,17 @@ impl Session<'_> {
     }
 
     #[inline]
-    fn emit(&mut self, inst: &Inst, reference: Option<Reference>, text: &str, position: usize) {
+    fn count_registers(&mut self) {
+        if self.unit.virtuals.operands.is_empty() {
+            for operands in self.code.parser.operands() {
+                self.unit.expressions.symbols.count_registers(operands);
+            }
+        }
+    }
+
+    #[inline]
+    fn emit(&mut self, op: Op, reference: Option<Reference>, text: &str, position: usize) {
+        let inst = &{ op.inst };
         let span = || position..position + Scanner::at(text, position).remainder().len();
         // Where a branch may need padding, the code is cut after it.
         let may_be_padded = reference
@@ -193,7 +216,7 @@ impl Session<'_> {
             && self.unit.target.processor().is_gfx10_before_1030();
         let mut location = self.unit.sections.here();
         if self.code.gathers || may_be_padded {
-            let gathered = ((*inst).into(), self.flow.reader.place(span()));
+            let gathered = (op, self.flow.reader.place(span()));
             let (content, size_bytes) =
                 (Content::Instruction(Box::new(gathered)), inst.size_bytes());
             location = (self.unit.sections).add_piece(content, inst.bytes(), size_bytes as u64);
@@ -231,6 +254,7 @@ impl Session<'_> {
         }
         let findings = self.code.parser.explain(text).findings();
         let mut faults: Vec<_> = findings.map(|it| self.excused(it.into(), text)).collect();
+        faults.iter_mut().for_each(|it| self.name_virtuals(it));
         if let Some(error) = faults.iter_mut().find(|it| it.weight == Weight::Error) {
             if let Some(size) = self.code.legal_wave_size() {
                 error.message += &format!("; the line is legal in {size}");

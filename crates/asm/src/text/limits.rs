@@ -38,3 +38,6 @@ pub const FILE_BYTES: u64 = 1 << 30;
 
 /// The bytes of a line, unless it is a directive.
 pub const LINE_BYTES: usize = 1 << 20;
+
+/// The virtual tuples that a file may declare.
+pub const VIRTUAL_REGISTERS: usize = 1 << 22;

@@ -5,6 +5,7 @@
 //! it is written becomes a fix-up. `finish` then gives the pieces of each section their final
 //! places, through a body if code must change, settles the fix-ups, and links.
 
+mod allocation;
 mod arguments;
 mod assembler;
 mod assembly;
@@ -36,8 +37,10 @@ mod symbols;
 mod template;
 mod tokens;
 mod unit;
+mod virtuals;
 mod waves;
 
+pub use allocation::Allocation;
 pub use assembler::Assembler;
 pub use assembly::Assembly;
 pub use diagnostic::{CheckedStatement, Diagnostic};

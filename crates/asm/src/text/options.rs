@@ -14,6 +14,7 @@ pub(super) struct Options {
     pub symbols: Vec<(String, i64)>,
     pub forbids_files: bool,
     pub wants_source_map: bool,
+    pub legalizes: bool,
     /// The least severity that is mended.
     pub fixes: Option<amdgpu_targets::Severity>,
 }

@@ -33,6 +33,8 @@ pub(super) struct Signs {
     /// Or macros.
     pub may_lack_macros: bool,
     pub needs_preprocessor: bool,
+    /// It has virtual registers, and its instructions were not being gathered.
+    pub needs_gathering: bool,
     pub listing: Listing,
     /// A block of the file that was given, which hid the rest of it.
     pub unclosed: Option<InputError>,
@@ -61,11 +63,7 @@ impl<'a> Session<'a> {
         Self {
             options,
             goal,
-            code: Code::new(
-                target,
-                waves,
-                options.fixes.is_some() && goal == Goal::Assemble,
-            ),
+            code: Code::new(target, waves, options.legalizes),
             unit: Unit::new(options, goal, target),
             signs: Signs {
                 listed_instruction: listed_instruction(reader.buffer(0)),

@@ -3,11 +3,12 @@
 use std::ops::Range;
 
 use amdgpu_object::RelocationKind;
-use amdgpu_operands::asm::assembler::{Operator, Pending, Symbols, Term};
+use amdgpu_operands::asm::assembler::{Operator, Pending, Symbols, Term, Tuple};
+use amdgpu_regs::Reg;
 use amdgpu_targets::{CodeObjectVersion, Excerpt, Target};
 use foldhash::HashMap;
 
-use super::deferred::{Deferred, Fixup, KernelBlock, Relocation};
+use super::deferred::{Deferred, Fixup, KernelBlock, Note, Relocation};
 use super::expressions::{Expressions, Failure, Node, Value};
 use super::fault::{Fault, Outcome, Rule, Weight};
 use super::options::{Goal, Options};
@@ -15,6 +16,7 @@ use super::pieces::{Extent, Location, Position, Stretch, leb128};
 use super::place::SourcePlace;
 use super::sections::Sections;
 use super::symbols::{Definition, SymbolId, SymbolTable};
+use super::virtuals::Virtuals;
 
 const SPECIFIERS: [(&str, RelocationKind); 9] = [
     ("rel32@lo", RelocationKind::Rel32Lo),
@@ -34,6 +36,7 @@ pub(super) struct Unit {
     pub version: CodeObjectVersion,
     pub expressions: Expressions,
     pub sections: Sections,
+    pub virtuals: Virtuals,
     pub awaited: Awaited,
     /// The distances that the statement being read has used, until they are given its place.
     pub used_distances: Vec<(Term, i64)>,
@@ -47,6 +50,7 @@ pub(super) struct Awaited {
     pub fixups: Vec<Fixup>,
     pub relocations: Vec<Relocation>,
     pub kernels: Vec<KernelBlock>,
+    pub notes: Vec<Note>,
     /// Each descriptor, and its kernel's entry.
     pub descriptors: Vec<(SymbolId, SymbolId)>,
     pub sizes: Vec<(SymbolId, Deferred)>,
@@ -59,7 +63,7 @@ pub(super) struct Awaited {
 impl Awaited {
     pub fn len(&self) -> usize {
         let fields = self.fixups.len() + self.relocations.len() + self.kernels.len();
-        fields + self.sizes.len() + self.assignments.len() + self.distances.len()
+        fields + self.notes.len() + self.sizes.len() + self.assignments.len() + self.distances.len()
     }
 }
 
@@ -75,6 +79,7 @@ impl Unit {
             version: options.version.unwrap_or(CodeObjectVersion::V6),
             expressions: Expressions::new(symbols, target),
             sections: Sections::new(goal == Goal::Assemble),
+            virtuals: Virtuals::new(target),
             awaited: Awaited::default(),
             used_distances: Vec::new(),
             source_map: Vec::new(),
@@ -200,6 +205,18 @@ impl Symbols for Unit {
 
     fn defines(&self, name: &str) -> bool {
         self.expressions.symbols.defines(name)
+    }
+
+    fn has_tuples(&self) -> bool {
+        self.virtuals.has_names()
+    }
+
+    fn tuple(&self, name: &str) -> Option<Tuple> {
+        self.virtuals.tuple(name)
+    }
+
+    fn use_part(&mut self, start: usize, tuple: Tuple, first: u32, reg: Reg) {
+        self.virtuals.use_part(start, tuple, first, reg);
     }
 
     fn combine(&mut self, operator: Operator, left: Term, right: Term) -> Pending {

@@ -1,5 +1,6 @@
 //! Why a body's registers cannot be chosen.
 
+use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 use core::fmt;
 
@@ -58,6 +59,16 @@ pub enum AllocateError {
 }
 
 impl AllocateError {
+    /// Its message, with what is live called as `name` calls it.
+    pub fn with_names(&self, name: impl Fn(Live) -> String) -> String {
+        let message = self.to_string();
+        let Self::OutOfRegisters { live, .. } = self else {
+            return message;
+        };
+        let names = Vec::from_iter(live.iter().copied().map(name));
+        message.replace(&Abridged(live).to_string(), &Abridged(&names).to_string())
+    }
+
     /// Where the line at fault came from, if one line is at fault.
     pub const fn origin(&self) -> Option<Origin> {
         match self {

@@ -88,19 +88,27 @@ impl Body {
         &mut self,
         mut ask: impl FnMut(usize, &Entry) -> Request,
     ) -> Result<Vec<Option<Report>>, AllocateError> {
+        self.allocate_asked(|index, entry, lines| {
+            let mut ops = lines.iter().filter_map(Line::op);
+            (ops.any(|op| !op.virtuals.is_empty())).then(|| ask(index, entry))
+        })
+    }
+
+    /// The same for each entry for whose index and lines `ask` gives a request.
+    pub(crate) fn allocate_asked(
+        &mut self,
+        mut ask: impl FnMut(usize, &Entry, &[Line]) -> Option<Request>,
+    ) -> Result<Vec<Option<Report>>, AllocateError> {
         let (extents, mut changes) = (Extents::new(self), Changes::default());
         let mut reports = Vec::with_capacity(self.entries.len());
         for (index, entry) in self.entries.iter().enumerate() {
-            let mut ops = self.lines[extents.lines(index)].iter().filter_map(Line::op);
-            reports.push(
-                match ops.any(|op| !op.virtuals.is_empty()) && extents.is_first(index) {
-                    true => Some(
-                        View::new(self, &extents, index, &ask(index, entry))?
-                            .allocate(&mut changes)?,
-                    ),
-                    false => None,
-                },
-            );
+            let request = ask(index, entry, &self.lines[extents.lines(index)]);
+            reports.push(match request.filter(|_| extents.is_first(index)) {
+                Some(request) => {
+                    Some(View::new(self, &extents, index, &request)?.allocate(&mut changes)?)
+                }
+                None => None,
+            });
         }
         self.change(changes);
         Ok(reports)

@@ -32,6 +32,9 @@ pub struct SourceOptions {
     /// Set a symbol to an integer before the first line; may be repeated
     #[arg(long, value_name = "NAME=VALUE", value_parser = definition)]
     defsym: Vec<(String, i64)>,
+    /// Commute, or move a constant or SGPR to a register, where an instruction needs it
+    #[arg(long)]
+    legalize: bool,
 }
 
 fn definition(text: &str) -> anyhow::Result<(String, i64)> {
@@ -56,6 +59,9 @@ impl SourceOptions {
             .include
             .iter()
             .fold(assembler, Assembler::with_include_folder);
+        if self.legalize {
+            assembler = assembler.with_legal_operands();
+        }
         if self.modes.cu_mode {
             assembler = assembler.with_workgroup_mode(WorkgroupMode::Cu);
         }

@@ -41,6 +41,10 @@ impl<T: Copy> List<T> {
         &self.items[..self.len]
     }
 
+    pub fn items_mut(&mut self) -> &mut [T] {
+        &mut self.items[..self.len]
+    }
+
     pub fn span(&self, index: usize) -> Option<Span> {
         self.spans[..self.len].get(index).copied()
     }
@@ -119,7 +123,8 @@ impl Arguments {
                 follows_comma = cursor.eat_comma();
                 continue;
             }
-            let reg = if first.is_ascii_digit() {
+            let is_late = is_trailing || self.modifiers.len > 0;
+            let reg = if first.is_ascii_digit() || is_late && cursor.is_tuple_and_modifier() {
                 None
             } else {
                 cursor.register()?

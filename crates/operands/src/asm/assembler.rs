@@ -5,8 +5,10 @@
 
 use core::ops::Range;
 
+use amdgpu_regs::RegError;
 use amdgpu_targets::{Excerpt, Features, Target};
 
+use super::arguments::CAPACITY;
 use super::checked::{CheckedLine, Finding};
 use super::cursor::{Cursor, Span};
 pub use super::file::is_disassembler_heading;
@@ -14,7 +16,7 @@ use super::parsed::ParsedLine;
 pub use super::plain::{PlainLine, PlainReader};
 use super::problem::Problem;
 pub use super::scanner::Scanner;
-pub use super::symbols::{Operator, PREDEFINED, Pending, Symbols, Term};
+pub use super::symbols::{Operator, PREDEFINED, Pending, Symbols, Term, Tuple};
 use crate::{
     Immediate, LiteralWidth, Operand, OperandSlot, Place, Report, Rule, Statement, Verdict,
 };
@@ -108,6 +110,7 @@ impl StatementParser {
     ) -> Option<Reference> {
         let word = text.get(mnemonic.clone())?;
         let mut cursor = Cursor::new(text, self.parsed.target);
+        cursor.has_tuples = symbols.has_tuples();
         (cursor.position, cursor.symbols) = (mnemonic.end, Some(symbols as _));
         self.read(word, &mut cursor);
         let (pending, span) = cursor.reference.filter(|_| self.parsed.problem.is_none())?;
@@ -165,6 +168,45 @@ impl StatementParser {
                 Some(_) => half.arguments.operands.items(),
                 None => &[],
             })
+    }
+
+    /// The position of the operand that was written around this byte. Those of a pair count on
+    /// through its second half.
+    pub fn position_at(&self, byte: usize) -> Option<usize> {
+        let (half, index) = self.locate(Span {
+            start: byte,
+            end: byte,
+        })?;
+        Some(half * self.operands()[0].len() + index)
+    }
+
+    /// Lets `edit` change the operands that were parsed. It is told where those of a pair's second
+    /// half start. If it fails, the line is malformed.
+    pub fn edit_operands(
+        &mut self,
+        edit: impl FnOnce(&mut [Operand], Option<usize>) -> Result<(), RegError>,
+    ) {
+        let [first, second] = &mut self.parsed.components;
+        let (x, y) = (
+            first.arguments.operands.items_mut(),
+            second.arguments.operands.items_mut(),
+        );
+        let outcome = if second.instruction.is_none() {
+            edit(x, None)
+        } else {
+            let mut both = [Operand::OFF; 2 * CAPACITY];
+            let both = &mut both[..x.len() + y.len()];
+            both[..x.len()].copy_from_slice(x);
+            both[x.len()..].copy_from_slice(y);
+            let outcome = edit(both, Some(x.len()));
+            let (new_x, new_y) = both.split_at(x.len());
+            x.copy_from_slice(new_x);
+            y.copy_from_slice(new_y);
+            outcome
+        };
+        if let Err(error) = outcome {
+            (self.parsed.problem).get_or_insert((Problem::Register(error), first.mnemonic));
+        }
     }
 
     /// The report with its findings, where `text` is what was parsed.

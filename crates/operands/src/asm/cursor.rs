@@ -26,6 +26,8 @@ pub(super) struct Cursor<'a> {
     pub problem: Option<(Problem, Span)>,
     /// Without them, every symbol stops the parser.
     pub symbols: Option<&'a mut dyn Symbols>,
+    /// Whether a name may be that of a virtual tuple.
+    pub has_tuples: bool,
     /// The operand that has no value yet. An instruction has room for one.
     pub reference: Option<(Pending, Span)>,
 }
@@ -54,6 +56,7 @@ impl<'a> Cursor<'a> {
             target,
             problem: None,
             symbols: None,
+            has_tuples: false,
             reference: None,
         }
     }

@@ -41,6 +41,7 @@ mod rule;
 mod scanner;
 mod swizzle;
 mod symbols;
+mod tuples;
 mod values;
 
 pub use checked::{CheckedLine, Finding};

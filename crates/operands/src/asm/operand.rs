@@ -36,6 +36,11 @@ impl Cursor<'_> {
     /// Takes the register that starts right here, if one does.
     #[inline]
     pub(super) fn register(&mut self) -> Parsed<Option<Reg>> {
+        if self.has_tuples
+            && let Some(reg) = self.part_of_tuple()?
+        {
+            return Ok(Some(reg));
+        }
         let (target, text, symbols) = (self.target, self.scanner.rest(), &mut self.symbols);
         let evaluate = |index: &str| {
             let mut cursor = Cursor::new(index, target);

@@ -51,6 +51,11 @@ pub(super) enum Problem {
         greatest: i64,
         processor: Processor,
     },
+    Index {
+        value: i64,
+        least: i64,
+        greatest: i64,
+    },
     NotOnProcessor {
         name: Excerpt,
         processor: Processor,
@@ -105,6 +110,7 @@ impl Problem {
                 LineRule::Checker(Rule::Register)
             }
             Self::OutOfRange { .. } | Self::NotOnProcessor { .. } => LineRule::Field,
+            Self::Index { .. } => LineRule::Checker(Rule::Register),
             Self::TooDeep => LineRule::Nesting,
             _ => LineRule::Syntax,
         }
@@ -169,6 +175,14 @@ impl Problem {
                     "{what} goes from {least} to {greatest} on {processor}, not to {value}"
                 )
             }
+            Self::Index {
+                value,
+                least,
+                greatest,
+            } => write!(
+                f,
+                "this index of the tuple goes from {least} to {greatest}, not to {value}"
+            ),
             Self::NotOnProcessor { name, processor } => {
                 write!(f, "`{name}` does not exist on {processor}")
             }

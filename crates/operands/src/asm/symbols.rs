@@ -4,6 +4,7 @@
 //! assembler can keep a tree for later while the parser allocates nothing.
 
 use amdgpu_regs::budget::{Budget, ExtraSgprs};
+use amdgpu_regs::{Bank, Reg};
 use amdgpu_targets::{Features, Generation, Target};
 
 /// The symbols that the assembler defines, for `s_version`.
@@ -30,6 +31,17 @@ pub enum Term {
     Pending(Pending),
 }
 
+/// A virtual tuple that the file has declared.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Tuple {
+    /// What [`Symbols`] knows it by.
+    pub number: u32,
+    /// SGPRs, VGPRs or AGPRs.
+    pub bank: Bank,
+    /// Its length, which is at least 1.
+    pub dwords: u32,
+}
+
 /// The symbols of a file that is being assembled.
 pub trait Symbols {
     /// What `name` stands for here. It may be `.`, or a local label such as `1b`.
@@ -46,6 +58,20 @@ pub trait Symbols {
 
     /// The value, if it can be worked out by now, as the distance between two earlier labels can.
     fn value(&mut self, pending: Pending) -> Option<i64>;
+
+    /// Whether any name is that of a virtual tuple here.
+    fn has_tuples(&self) -> bool {
+        false
+    }
+
+    /// The virtual tuple with this name. It hides a register that is spelled alike, as `acc[1]` is.
+    fn tuple(&self, _name: &str) -> Option<Tuple> {
+        None
+    }
+
+    /// Notes that the operand at the byte `start` is the part of `tuple` from its dword `first`.
+    /// `reg` has the same shape, and stands there for now.
+    fn use_part(&mut self, _start: usize, _tuple: Tuple, _first: u32, _reg: Reg) {}
 }
 
 /// An operation on two 64-bit integers. Unary operators and functions are written with these.

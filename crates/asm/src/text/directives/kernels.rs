@@ -3,10 +3,11 @@
 use amdgpu_abi::{DescriptorField, KernelDescriptor};
 use amdgpu_object::write::{Binding, SectionKind, Visibility, elf_note};
 use amdgpu_object::{MetadataNote, SymbolKind};
+use amdgpu_regs::Bank;
 use amdgpu_targets::{CodeObjectVersion, Excerpt, Features, Generation, Target, TargetId};
 
 use super::directive::{Directive, Tried};
-use crate::text::deferred::{Block, Contents, KernelBlock, Key};
+use crate::text::deferred::{Block, Contents, KernelBlock, Key, Note};
 use crate::text::fault::{Fault, Outcome, Rule, Weight, refusal};
 use crate::text::options::Goal;
 use crate::text::place::SourcePlace;
@@ -36,6 +37,10 @@ impl Session<'_> {
             ".amdhsa_code_object_version" => self.state_version(line),
             ".amdhsa_kernel" => self.open_kernel(it, line),
             ".amdgpu_lds" => return Some(self.lds_variable(line)),
+            ".sgprs" => return Some(self.declare(Bank::Sgpr, line)),
+            ".vgprs" => return Some(self.declare(Bank::Vgpr, line)),
+            ".agprs" => return Some(self.declare(Bank::Agpr, line)),
+            ".legalize_operands" => return Some(self.set_legalizing(it.span.clone(), line)),
             ".amdgpu_metadata" => {
                 let contents = Contents::Metadata(String::new(), Vec::new());
                 self.open(it, (".amdgpu_metadata", ".end_amdgpu_metadata"), contents);
@@ -203,7 +208,24 @@ impl Session<'_> {
         places: &[SourcePlace],
         opener: SourcePlace,
     ) {
-        match MetadataNote::from_yaml(yaml) {
+        let is_virtual = !self.unit.virtuals.declarations.is_empty();
+        let (turn, block) = (self.log.turn(), opener.clone());
+        let awaited = |note, refusal| Note {
+            note,
+            place: block,
+            turn,
+            refusal,
+        };
+        let read = match is_virtual {
+            true => MetadataNote::from_uncounted_yaml(yaml),
+            false => MetadataNote::from_yaml(yaml),
+        };
+        match read {
+            Ok(note) if is_virtual => self.unit.awaited.notes.push(awaited(note, None)),
+            // Kernels on virtual registers may still follow.
+            Ok(note) if self.code.gathers && self.unit.awaited.kernels.is_empty() => {
+                self.unit.awaited.notes.push(awaited(note, None))
+            }
             Ok(note) => {
                 let (section, bytes) = (
                     (".note", Nature::stored(SectionKind::Note)),
@@ -229,7 +251,14 @@ impl Session<'_> {
                     false => Weight::Error,
                 };
                 let fault = Fault::new(Rule::Metadata, 0..0, error).weighing(weight);
-                self.report_at(self.log.turn(), place, fault);
+                match MetadataNote::from_uncounted_yaml(yaml) {
+                    Ok(note) if !self.is_doubtful() => self
+                        .unit
+                        .awaited
+                        .notes
+                        .push(awaited(note, Some((place, fault)))),
+                    _ => self.report_at(turn, place, fault),
+                }
             }
         }
     }

@@ -30,6 +30,9 @@ impl Session<'_> {
             let id = self.define(name, span, Definition::Label(here))?;
             let symbol = &self.unit.expressions.symbols[id];
             let is_function = symbol.kind == SymbolKind::Function || symbol.binding.is_some();
+            if is_function && self.unit.sections.current().nature.kind == SectionKind::Code {
+                self.unit.virtuals.end_kernel();
+            }
             self.code.pass_label(name, is_function);
             return Ok(());
         }

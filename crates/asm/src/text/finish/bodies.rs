@@ -35,6 +35,8 @@ struct Gathered {
     labels: HashMap<usize, Label>,
     /// The symbol of each of the body's entries, if it has one.
     functions: Vec<Option<SymbolId>>,
+    /// Whether each entry was on virtual registers.
+    is_allocated: Vec<bool>,
     /// The fix-ups that the body settles itself.
     resolved: Vec<usize>,
     /// An instruction that depends on a distance which no label gives.
@@ -50,9 +52,10 @@ struct Index {
 }
 
 impl Finish<'_> {
-    /// Mends code if that was asked for, and pads the branches that the hardware would take wrongly.
+    /// Allocates virtual registers, mends such code and any that was asked for, and pads the branches that the hardware would take wrongly.
     pub(super) fn change_code(&mut self) {
-        let mends = self.options.fixes.is_some();
+        let is_virtual = !self.owners.is_empty();
+        let mends = self.options.fixes.is_some() || is_virtual;
         let sections = match mends {
             true => self.unit.sections_of_code(),
             false => self.unit.sections_with_faulty_branches(),
@@ -63,6 +66,12 @@ impl Finish<'_> {
         let index = self.unit.index(mends);
         let gather = |&section: &usize| Gathered::new(&mut self.unit, section, &index, mends);
         let mut all: Vec<_> = sections.iter().map(gather).collect();
+        for gathered in all.iter_mut().filter(|_| is_virtual) {
+            match self.allocate(&mut gathered.body, &gathered.functions) {
+                Some(is_allocated) => gathered.is_allocated = is_allocated,
+                None => return,
+            }
+        }
         for round in 1.. {
             for gathered in &mut all {
                 self.lay_out_body(gathered);
@@ -86,17 +95,21 @@ impl Finish<'_> {
     }
 
     fn lay_out_body(&mut self, gathered: &mut Gathered) {
-        let outcome = match self.options.fixes {
-            Some(least) => gathered
+        let (least, is_allocated) = (self.options.fixes, &gathered.is_allocated);
+        let outcome = match least.is_some() || !is_allocated.is_empty() {
+            true => gathered
                 .body
-                .mend_with(|_, program| program.edits_for(least)),
-            None => gathered.body.lay_out().map(|layout| (layout, Vec::new())),
+                .mend_with(|entry, program| match is_allocated.get(entry) {
+                    Some(true) => program.edits(),
+                    _ => least.map_or_else(Vec::new, |least| program.edits_for(least)),
+                }),
+            false => gathered.body.lay_out().map(|layout| (layout, Vec::new())),
         };
         let (layout, mends) = match outcome {
             Ok(done) => done,
             Err(error) => return self.refuse_body(gathered.section, error),
         };
-        for mend in &mends {
+        for mend in mends.iter().filter(|_| least.is_some()) {
             self.note_fix(mend, gathered);
         }
         if self.unit.follow(gathered, layout)
@@ -133,6 +146,11 @@ impl Finish<'_> {
                 );
                 Fault::new(Rule::BranchRange, 0..0, message)
             }
+            BodyError::Unallocated { .. } => Fault::new(
+                Rule::Allocation,
+                0..0,
+                "this has a virtual register, and is in no kernel or function",
+            ),
             _ => Fault::new(Rule::Fix, 0..0, error),
         };
         let place = self.unit.place_near(piece);
@@ -208,7 +226,7 @@ impl Unit {
     }
 
     /// The place of a piece if it has one, and else that of the nearest instruction.
-    fn place_near(&self, piece: usize) -> Option<SourcePlace> {
+    pub(super) fn place_near(&self, piece: usize) -> Option<SourcePlace> {
         let place = |&piece: &usize| match &self.sections.pieces[piece].content {
             Content::Instruction(gathered) => Some(gathered.1.clone()),
             Content::Stretch(stretch) => Some(stretch.place.clone()),
@@ -264,6 +282,7 @@ impl Gathered {
             body: Body::new(unit.target_of_code()),
             labels: HashMap::default(),
             functions: Vec::new(),
+            is_allocated: Vec::new(),
             resolved: Vec::new(),
             unfollowed: distances.unfollowed,
         };

@@ -33,6 +33,18 @@ fn refuse<T>(key: Key, message: impl Display) -> Result<T, Refusal> {
     Err((key, message.to_string()))
 }
 
+/// The SGPRs that the special registers which a block reserves take.
+pub(super) fn extra_sgprs(vcc: bool, flat_scratch: bool, target: Target) -> u32 {
+    let mut extra = ExtraSgprs::empty();
+    extra.set(ExtraSgprs::VCC, vcc);
+    extra.set(ExtraSgprs::FLAT_SCRATCH, flat_scratch);
+    extra.set(
+        ExtraSgprs::XNACK_MASK,
+        matches!(target.id().xnack(), Setting::Any | Setting::On),
+    );
+    Budget::new(target).extra_sgprs(extra)
+}
+
 pub(super) struct Settings<'a> {
     pub values: &'a [(Key, u32)],
     pub target: Target,
@@ -186,14 +198,12 @@ impl Settings<'_> {
         if !Field::SgprBlocks.exists_on(target) {
             return Ok(0);
         }
-        let mut extra = ExtraSgprs::empty();
-        extra.set(ExtraSgprs::VCC, self.get(Key::ReserveVcc) != Some(0));
-        extra.set(
-            ExtraSgprs::FLAT_SCRATCH,
-            self.get(Key::ReserveFlatScratch) != Some(0),
+        let is_reserved = |key| self.get(key) != Some(0);
+        let extra = extra_sgprs(
+            is_reserved(Key::ReserveVcc),
+            is_reserved(Key::ReserveFlatScratch),
+            target,
         );
-        extra.set(ExtraSgprs::XNACK_MASK, has_xnack);
-        let extra = budget.extra_sgprs(extra);
         let extras_count =
             target.generation() < Generation::Gfx8 || target.has(Features::SGPR_INIT_BUG);
         let limit = budget.addressable_sgprs() - if extras_count { extra } else { 0 };

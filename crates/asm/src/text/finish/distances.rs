@@ -3,6 +3,7 @@
 //! `name@rel32@lo+4` is counted from the literal itself, and the 4 says how far that lies past the
 //! end of the `s_getpc_b64`. Once instructions come between the two, that number is stale.
 
+use amdgpu_body::{Op, Virtual};
 use amdgpu_codec::{Inst, Operation, instruction};
 use amdgpu_object::RelocationKind::{Abs32Hi, Abs32Lo, Abs64};
 use amdgpu_operands::asm::assembler::{Operator, Symbols, Term};
@@ -19,6 +20,8 @@ const NEARBY: usize = 16;
 struct Counter {
     after: usize,
     reg: Option<Reg>,
+    /// The virtual tuple that they stand in for.
+    tuple: Option<usize>,
     /// How many instructions came before it.
     turn: usize,
     /// A label or symbol says where its distance leads.
@@ -37,9 +40,17 @@ pub(super) struct Distances {
 }
 
 impl Counter {
-    fn is_read_by(&self, inst: &Inst) -> bool {
-        let mut sources = inst.operands().skip(1).filter_map(|it| it.reg());
-        sources.any(|source| self.reg.is_some_and(|it| it.overlaps(source)))
+    fn is_read_by(&self, op: &Op) -> bool {
+        let mut sources = op.inst.operands().enumerate().skip(1);
+        sources.any(
+            |(position, source)| match (self.tuple, op.virtual_at(position)) {
+                (None, None) => self
+                    .reg
+                    .zip(source.reg())
+                    .is_some_and(|(it, source)| it.overlaps(source)),
+                (tuple, part) => tuple == part.map(Virtual::index),
+            },
+        )
     }
 }
 
@@ -80,6 +91,7 @@ impl Unit {
                 counters.push(Counter {
                     after: self.sections.all[section].pieces[index + 1],
                     reg: inst.operands().next().and_then(|it| it.reg()),
+                    tuple: gathered.0.virtual_at(0).map(Virtual::index),
                     turn,
                     is_followed: false,
                     addition: None,
@@ -87,7 +99,7 @@ impl Unit {
                 continue;
             }
             let recent = counters.len().saturating_sub(NEARBY);
-            let read = (counters[recent..].iter()).rposition(|it| it.is_read_by(&inst));
+            let read = (counters[recent..].iter()).rposition(|it| it.is_read_by(&gathered.0));
             let Some(counter) = read.map(|it| recent + it).or(counters.len().checked_sub(1)) else {
                 continue;
             };

@@ -16,6 +16,7 @@ impl Finish<'_> {
         if self.unit.sections.has_stretches {
             self.settle_stretches();
         }
+        self.find_owners();
         if self.goal == Goal::Assemble && !self.has_errors() {
             if self.unit.sections.has_stretches {
                 (0..self.unit.sections.all.len()).for_each(|it| self.unit.store_stretches(it));

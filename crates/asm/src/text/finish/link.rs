@@ -31,6 +31,7 @@ impl Finish<'_> {
         }
         let mut writer = ObjectWriter::new(self.unit.target.id(), self.unit.version)?;
         let sections = self.add_sections(&mut writer);
+        self.notes.iter().for_each(|it| writer.add_metadata(it));
         let symbols = self.add_symbols(&mut writer, &sections);
 
         let (links, mut references) = (take(&mut self.links), Vec::new());
@@ -97,6 +98,7 @@ impl Finish<'_> {
             target: self.unit.target_of_code(),
             warnings: self.log.take_for_assembly(),
             fixes: fixes.into_iter().map(|(_, fix)| fix).collect(),
+            allocations: take(&mut self.allocations),
             unfilled,
             source_map: self.by_address(|section| Some(placed(section)?.0)),
             included: self.signs.included,

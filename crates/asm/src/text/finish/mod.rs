@@ -1,6 +1,7 @@
 //! The end of a file: pieces get their final places, deferred values are worked out, and the
 //! sections are linked.
 
+mod allocate;
 mod bodies;
 mod descriptor;
 mod distances;
@@ -8,9 +9,11 @@ mod fixups;
 mod kernels;
 mod layout;
 mod link;
+mod notes;
 
-use amdgpu_object::RelocationKind;
+use amdgpu_object::{MetadataNote, RelocationKind};
 
+use super::allocation::Allocation;
 use super::deferred::Deferred;
 use super::error::InputError;
 use super::fault::{Fault, Weight};
@@ -43,6 +46,10 @@ pub(super) struct Finish<'a> {
     links: Vec<Link>,
     /// Each with where it was made.
     fixes: Vec<(Location, Fix)>,
+    owners: allocate::Owners,
+    allocations: Vec<Allocation>,
+    /// Those that had to wait for the end of the file.
+    notes: Vec<MetadataNote<'static>>,
 }
 
 impl<'a> Finish<'a> {
@@ -58,6 +65,9 @@ impl<'a> Finish<'a> {
             log: session.log,
             links: Vec::new(),
             fixes: Vec::new(),
+            owners: allocate::Owners::default(),
+            allocations: Vec::new(),
+            notes: Vec::new(),
         }
     }
 
@@ -67,6 +77,7 @@ impl<'a> Finish<'a> {
         self.settle_fields();
         self.settle_symbols();
         self.settle_kernels();
+        self.settle_notes();
     }
 
     /// A block of the file that was given, which hid the rest of it.

@@ -28,7 +28,19 @@ impl MetadataNote<'_> {
     ///
     /// The text is not YAML, a key that is required is missing, or a known key has a wrong value.
     pub fn from_yaml(text: &str) -> Result<MetadataNote<'static>, YamlError> {
-        read::note(text)
+        read::note(text, &[])
+    }
+
+    /// The register counts that every kernel must have.
+    pub const COUNT_KEYS: [&'static str; 2] = [".sgpr_count", ".vgpr_count"];
+
+    /// As [`from_yaml`](Self::from_yaml), for a note whose [counts](Self::COUNT_KEYS) may be still to come.
+    ///
+    /// # Errors
+    ///
+    /// As for [`from_yaml`](Self::from_yaml).
+    pub fn from_uncounted_yaml(text: &str) -> Result<MetadataNote<'static>, YamlError> {
+        read::note(text, &Self::COUNT_KEYS)
     }
 
     /// The note as YAML that [`from_yaml`](Self::from_yaml) and `llvm-mc` read back.

@@ -56,20 +56,21 @@ const FREE: Slot = Slot {
     name: "a value",
 };
 
-pub(super) fn note(text: &str) -> Read<MetadataNote<'static>> {
+pub(super) fn note(text: &str, excused: &'static [&'static str]) -> Read<MetadataNote<'static>> {
     let (text, shifts) = indent::standardise(text);
-    document(&text).map_err(|mut error| {
+    document(&text, excused).map_err(|mut error| {
         let shift = shifts.get(error.line - 1).copied().unwrap_or(0);
         error.column = error.column.saturating_sub(shift).max(1);
         error
     })
 }
 
-fn document(text: &str) -> Read<MetadataNote<'static>> {
+fn document(text: &str, excused: &'static [&'static str]) -> Read<MetadataNote<'static>> {
     let mut reader = Reader {
         events: Parser::new_from_str(text),
         at: Marker::new(0, 1, 0),
         depth: 0,
+        excused,
     };
     let name = "the metadata";
     let shape = Shape::Map(root::KEYS, name);
@@ -89,6 +90,8 @@ struct Reader<'a> {
     /// Where the last event starts.
     at: Marker,
     depth: u64,
+    /// Required keys that may be missing.
+    excused: &'static [&'static str],
 }
 
 impl<'a> Reader<'a> {
@@ -211,7 +214,9 @@ impl<'a> Reader<'a> {
             .iter()
             .filter(|key| key.is_required)
             .map(|key| keys::text(key.name));
-        let missing: Vec<_> = required.filter(|key| map.get(key).is_none()).collect();
+        let missing: Vec<_> = required
+            .filter(|key| map.get(key).is_none() && !self.excused.contains(key))
+            .collect();
         if !missing.is_empty() {
             return Err(YamlError::new(
                 start,

@@ -223,7 +223,7 @@ impl Instruction {
     }
 
     /// The name that `processor` has for this, if later processors take that name as an alias of it.
-    pub(crate) fn former_name(self, processor: Processor) -> Option<Self> {
+    pub fn former_name(self, processor: Processor) -> Option<Self> {
         let names = ALIASES
             .iter()
             .filter(|alias| alias.stands_for == self.mnemonic());
