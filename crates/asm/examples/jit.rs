@@ -1,12 +1,12 @@
-//! Builds a `saxpy` with a loop, writes it as a loadable code object and reads that back, without LLVM.
+//! Builds a `saxpy` with a loop on virtual registers, writes it as a loadable code object and
+//! reads that back, without LLVM.
 //!
 //! `cargo run --example jit -- [TARGET [OUTPUT]]`, for gfx9 or later.
 
 use std::error::Error;
 
 use amdgpu_asm::builder::{
-    BuiltKernel, Input, KernelBuilder, KernelLayout, KernelOptions, Needs, Severity, Target,
-    WaveSize, emit, instruction,
+    BuiltKernel, Input, KernelBuilder, KernelLayout, KernelOptions, Needs, Severity, Target, emit,
 };
 use amdgpu_object::CodeObject;
 
@@ -18,44 +18,39 @@ pub(crate) fn saxpy(target: Target) -> Result<BuiltKernel, Box<dyn Error>> {
     let signature = "ptr addrspace(1), ptr addrspace(1), float, i32".parse()?;
     let options = KernelOptions::new().with_needs(Needs::empty());
     let layout = KernelLayout::new(target, &signature, options.with_scratch(false))?;
-    let mut k =
-        KernelBuilder::new("saxpy", layout).with_required_workgroup_size([WORKGROUP_SIZE, 1, 1]);
+    let mut k = KernelBuilder::new("saxpy", layout)
+        .with_required_workgroup_size([WORKGROUP_SIZE, 1, 1])
+        .with_legal_operands();
 
-    let kernarg = k.input(Input::KernargSegmentPtr)?;
-    let mut args = Vec::new();
-    for arg in k.layout().args().to_vec() {
-        let reg = k.sgprs(arg.size_bytes() / 4)?;
-        match reg.dwords() {
-            1 => emit!(k, s_load_dword reg, kernarg, arg.offset_bytes();)?,
-            _ => emit!(k, s_load_dwordx2 reg, kernarg, arg.offset_bytes();)?,
-        }
-        args.push(reg);
-    }
-    let [y, x, a, n] = args[..].try_into()?;
-    let (group, i) = (k.input(Input::WorkgroupIdX)?, k.input(Input::WorkitemIdX)?);
-    let [stride, offset, x_i, y_i] = [k.sgprs(1)?, k.vgprs(1)?, k.vgprs(1)?, k.vgprs(1)?];
+    let (kernarg, group) = (
+        k.input(Input::KernargSegmentPtr)?,
+        k.input(Input::WorkgroupIdX)?,
+    );
+    let item = k.input(Input::WorkitemIdX)?;
+    let (pointers, scalars) = (k.virtual_sgprs(4)?, k.virtual_sgprs(2)?);
+    let (y, x, a, n) = (
+        pointers.slice(0..2),
+        pointers.slice(2..4),
+        scalars.at(0),
+        scalars.at(1),
+    );
+    let (i, offset) = (k.virtual_vgprs(1)?, k.virtual_vgprs(1)?);
+    let (x_i, y_i) = (k.virtual_vgprs(1)?, k.virtual_vgprs(1)?);
     let (vcc, exec, again, done) = (k.vcc(), k.exec(), k.label(), k.label());
-
     emit!(k,
-        s_mov_b32 stride, WORKGROUPS * WORKGROUP_SIZE;
-        v_lshl_add_u32 i, group, WORKGROUP_SIZE.ilog2(), i;
+        s_load_b128 pointers, kernarg, k.layout().args()[0].offset_bytes();
+        s_load_b64 scalars, kernarg, k.layout().args()[2].offset_bytes();
+        v_lshl_add_u32 i, group, WORKGROUP_SIZE.ilog2(), item;
     @again:
         v_cmp_gt_u32 vcc, n, i;
-    )?;
-    // A lane that has passed the end stays off.
-    let and = match target.wave_size() {
-        WaveSize::Wave32 => instruction!(s_and_b32),
-        _ => instruction!(s_and_b64),
-    };
-    k.emit(and, &[exec.into(), exec.into(), vcc.into()], &[])?;
-    emit!(k,
+        s_and_mask exec, exec, vcc; // A lane that has passed the end stays off.
         s_cbranch_execz done;
         v_lshlrev_b32 offset, 2, i;
-        global_load_dword x_i, offset, x;
-        global_load_dword y_i, offset, y;
-        v_add3_u32 i, i, stride, 0;
+        global_load_b32 x_i, offset, x;
+        global_load_b32 y_i, offset, y;
+        v_add_nc_u32 i, WORKGROUPS * WORKGROUP_SIZE, i;
         v_fma_f32 y_i, a, x_i, y_i;
-        global_store_dword offset, y_i, y;
+        global_store_b32 offset, y_i, y;
         s_branch again;
     @done:
         s_endpgm;

@@ -9,3 +9,4 @@ mod limits;
 mod results;
 mod shortcuts;
 mod support;
+mod virtuals;

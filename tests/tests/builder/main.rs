@@ -3,6 +3,7 @@
 mod code;
 mod defaults;
 mod resources;
+mod virtuals;
 mod waits;
 
 use amdgpu_asm::builder::{

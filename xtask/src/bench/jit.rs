@@ -1,6 +1,6 @@
 //! From nothing to a loadable code object: the `jit` example's kernel, beside `llvm-mc` and `ld.lld`.
 //!
-//! Our time includes parsing the signature, the layout, and inserting the waits. LLVM is given the
+//! Our time includes parsing the signature, the layout, allocating registers and inserting the waits. LLVM is given the
 //! finished source, with the waits in it.
 
 use std::hint::black_box;

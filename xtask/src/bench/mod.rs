@@ -15,6 +15,7 @@ mod lint;
 mod python;
 mod queries;
 mod timing;
+mod virtuals;
 
 use std::path::PathBuf;
 
@@ -41,6 +42,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("diff", diff::run),
     ("lint", lint::run),
     ("fix", fix::run),
+    ("virtual", virtuals::run),
     ("jit", jit::run),
     ("python", python::run),
     ("latency", latency::run),

@@ -14,10 +14,11 @@ pub fn compare(_: &Args) -> Result<Report> {
     let built = super::build_programs()?;
 
     let mut report = Report::default();
-    // The first two check their own results. Then 1,000 in workgroups of 256, and
+    // `jit` and `emulator` check their own results. Then 1,000 in workgroups of 256, and
     // 1,536 VGPRs for ten waves, in blocks of 24.
     for (name, line) in [
         ("jit", "0 AGPRs, no faults"),
+        ("matmul", "8 waves per SIMD, no spills"),
         ("emulator", "built for gfx1200: 1500 right results"),
         ("runtime", "hidden_block_count_x    [04, 00, 00, 00]"),
         ("tuner", "gfx1100   144 VGPRs"),

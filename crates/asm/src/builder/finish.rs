@@ -64,14 +64,15 @@ impl KernelBuilder {
             setup => setup.ok().filter(|_| frame.is_some()).unwrap_or_default(),
         };
         let mut prologue = Vec::from_iter(setup.into_iter().map(Op::from));
-        let mut stack = Resources::new().with_extra_sgprs(Default::default());
+        let (mut stack, mut outgoing_bytes) =
+            (Resources::new().with_extra_sgprs(Default::default()), 0);
         if let Some(frame) = &mut frame {
             if scratch_bytes != 0 {
                 frame.object(scratch_bytes, 4)?;
             }
             let frame = frame.finish(report.as_ref().map_or(&RegSet::new(), Report::written))?;
             prologue.extend(self.frame_code(&frame, frame.prologue())?);
-            stack = frame.resources();
+            (stack, outgoing_bytes) = (frame.resources(), frame.outgoing_bytes());
         }
         prologue.iter().for_each(|op| self.registers.note(op));
         let first = preload_prologue(&entry)?
@@ -81,8 +82,10 @@ impl KernelBuilder {
 
         let resources = self.resources(&mut body, start, report.as_ref(), &entry)?;
         let resources = resources.with_scratch_bytes(scratch_bytes).union(stack);
-        let descriptor =
-            (self.settings).descriptor(&entry, self.layout.kernarg_bytes(), &resources)?;
+        // Stack arguments count in a callee's frame, and the code needs room for them before that is known.
+        let own =
+            resources.with_scratch_bytes(resources.scratch_bytes().saturating_add(outgoing_bytes));
+        let descriptor = (self.settings).descriptor(&entry, self.layout.kernarg_bytes(), &own)?;
         body.entries_mut()[0].descriptor = Some(descriptor);
         let routine = Routine {
             layout: mend(&mut body, &self.settings, |it| {

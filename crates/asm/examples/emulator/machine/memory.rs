@@ -1,8 +1,8 @@
-//! Global memory: a few buffers, far apart, so that a stray access is caught.
+//! Memory: a few buffers, far apart, so that a stray access is caught.
 
 use std::collections::BTreeMap;
 
-use crate::Result;
+use super::Result;
 
 /// Each buffer starts just below a multiple of this, so that a lost carry in an address shows.
 const SPACING: u64 = 1 << 36;
@@ -18,10 +18,15 @@ impl Memory {
     }
 
     pub fn dword(&mut self, address: u64) -> Result<&mut [u8; 4]> {
+        let dword = self.bytes(address)?.first_chunk_mut();
+        Ok(dword.ok_or_else(|| format!("a fault at address {address:#x}"))?)
+    }
+
+    /// The bytes from `address` to the end of its buffer.
+    pub fn bytes(&mut self, address: u64) -> Result<&mut [u8]> {
         let buffer = self.0.range_mut(..=address).next_back();
         let rest = buffer.and_then(|(start, bytes)| bytes.get_mut((address - start) as usize..));
-        let dword = rest.and_then(|rest| rest.first_chunk_mut());
-        Ok(dword.ok_or_else(|| format!("a fault at address {address:#x}"))?)
+        Ok(rest.ok_or_else(|| format!("a fault at address {address:#x}"))?)
     }
 
     pub fn load(&mut self, address: u64) -> Result<u32> {
