@@ -50,6 +50,8 @@ mod manual {
     mod writing {}
     #[doc = include_str!("../../docs/wait-states.md")]
     mod wait_states {}
+    #[doc = include_str!("../../docs/hazards.md")]
+    mod hazards {}
     #[doc = include_str!("../../docs/builder.md")]
     mod builder {}
     #[doc = include_str!("../../docs/glossary.md")]

@@ -70,6 +70,19 @@ fn a_hazard_crosses_a_known_call_and_its_return() {
 }
 
 #[test]
+fn what_only_a_call_brings_about_is_a_warning() {
+    let [trans, user] = ["v_exp_f32 v1, v0", "v_mov_b32 v2, v1"];
+    let found = |before, inside| {
+        let code = format!(
+            "{before}; s_call_b64 s[30:31], .Lf; s_endpgm; .Lf: {inside}; {user}; s_setpc_b64 s[30:31]"
+        );
+        Kernel::new("gfx1100", &code).hazards()
+    };
+    assert_eq!(found(trans, ""), [("valu-trans-use", Severity::Warning)]);
+    assert_eq!(found("", trans), [("valu-trans-use", Severity::Error)]);
+}
+
+#[test]
 fn a_finding_claims_nothing_across_an_unknown_call() {
     check("FIRST; s_swappc_b64 s[30:31], s[8:9]; SECOND", false);
 }

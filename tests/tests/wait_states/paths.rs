@@ -57,7 +57,7 @@ fn a_hazard_reaches_into_a_known_callee() {
 }
 
 #[test]
-fn a_hazard_reaches_back_into_the_caller() {
+fn a_hazard_reaches_back_into_the_caller_as_a_warning() {
     let lines = [
         "s_call_b64 s[30:31], @3",
         LOAD,
@@ -65,7 +65,11 @@ fn a_hazard_reaches_back_into_the_caller() {
         TO_SGPR,
         "s_setpc_b64 s[30:31]",
     ];
-    assert_eq!(errors("gfx900", &lines), [(1, 4)]);
+    assert_eq!(errors("gfx900", &lines), []);
+    assert_eq!(
+        Listing::new("gfx900", &lines).missing(Rule::DisputedWaitStates),
+        [(1, 4)]
+    );
 }
 
 #[test]

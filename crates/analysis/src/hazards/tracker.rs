@@ -1,6 +1,7 @@
 //! Hazards that last until something ends them, followed along every path, into calls and back.
 
 use alloc::borrow::Cow;
+use alloc::collections::BTreeSet;
 use alloc::vec;
 use alloc::vec::Vec;
 use core::cell::Cell;
@@ -106,10 +107,29 @@ impl<'a> At<'a> {
 }
 
 /// Follows `T` through the program, and reports what it finds.
+///
+/// LLVM looks at one function at a time, so compiled code has faults that only a call or a return
+/// brings about. Those are warnings at most.
 pub(super) fn follow<T: Tracker>(scan: &mut Scan<'_>) {
+    let mut found = faults::<T>(scan, true);
+    let has_error = found.iter().any(|fault| fault.severity == Severity::Error);
+    if has_error && !scan.program.callees.is_empty() && !scan.purpose.is_cautious() {
+        let within = faults::<T>(scan, false);
+        let known = BTreeSet::from_iter(within.iter().map(|fault| (fault.step, fault.entry.name)));
+        found.retain(|fault| !known.contains(&(fault.step, fault.entry.name)));
+        found
+            .iter_mut()
+            .for_each(|fault| fault.severity = fault.severity.min(Severity::Warning));
+        found.extend(within);
+    }
+    found.into_iter().for_each(|fault| scan.report(fault));
+}
+
+fn faults<T: Tracker>(scan: &Scan<'_>, crosses_calls: bool) -> Vec<Fault> {
     let program = scan.program;
     let flow = Flow::<T> {
         scan,
+        crosses_calls,
         is_faulty: vec![Cell::new(false); program.blocks.len()],
         tracker: PhantomData,
     };
@@ -126,11 +146,12 @@ pub(super) fn follow<T: Tracker>(scan: &mut Scan<'_>) {
             flow.cross(block, &mut state, Some(&mut faults));
         }
     }
-    faults.into_iter().for_each(|fault| scan.report(fault));
+    faults
 }
 
 struct Flow<'a, T> {
     scan: &'a Scan<'a>,
+    crosses_calls: bool,
     /// For each block, whether its last crossing met a fault.
     is_faulty: Vec<Cell<bool>>,
     tracker: PhantomData<T>,
@@ -200,6 +221,9 @@ impl<T: Tracker> Analysis for Flow<'_, T> {
     /// What follows a call gets its state from the function's returns, if they are known.
     #[inline]
     fn along<'s>(&self, edge: Edge, state: &'s T) -> Option<Cow<'s, T>> {
+        if edge.kind != EdgeKind::Next && !self.crosses_calls {
+            return Some(Cow::Owned(T::default()));
+        }
         if edge.kind != EdgeKind::Next || self.scan.program.blocks[edge.from].exit != Exit::Call {
             return Some(Cow::Borrowed(state));
         }

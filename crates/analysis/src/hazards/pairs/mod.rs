@@ -39,6 +39,9 @@ pub(super) fn search(scan: &mut Scan<'_>) {
     let mut clashes = search.clashes();
     if !scan.purpose.is_cautious() {
         clashes = search.excuse(clashes);
+        if !scan.program.callees.is_empty() {
+            search.soften_across_returns(&mut clashes);
+        }
     }
     let (mut mended, mut notes) = (Vec::new(), Vec::new());
     if scan.purpose == Purpose::Lint {
@@ -47,7 +50,7 @@ pub(super) fn search(scan: &mut Scan<'_>) {
         for severity in [Severity::Error, Severity::Warning, Severity::Note] {
             mended.extend(search.mend(
                 &clashes,
-                |it| it.entry.severity == severity,
+                |it| it.severity == severity,
                 |it, _| it.missing(),
             ));
         }
@@ -71,7 +74,7 @@ pub(super) fn search(scan: &mut Scan<'_>) {
     } else {
         mended = search.mend(
             &clashes,
-            |it| scan.purpose.wants(it.entry.severity),
+            |it| scan.purpose.wants(it.severity),
             |_, missing| missing,
         );
     }
@@ -85,6 +88,7 @@ pub(super) fn search(scan: &mut Scan<'_>) {
 
 fn fault(clash: &Clash, count: u32, scan: &Scan<'_>) -> Fault {
     let fault = Fault::new(clash.entry, clash.second)
+        .graded(clash.severity)
         .with_text(Text::Pairs(Sentence::of(clash, scan)))
         .caused_by(Some(clash.first));
     match clash.unit() {

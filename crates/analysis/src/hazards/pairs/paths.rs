@@ -59,6 +59,7 @@ pub(super) struct Paths<'s> {
     /// The wait states that each step gives: one, or an `s_nop`'s count.
     pub own: Vec<u8>,
     pub gaps: Vec<Gap>,
+    pub follows_returns: bool,
     /// For each block, the last walk that entered it and the earliest time at which it did.
     entered: Vec<(u32, Time)>,
     walk: u32,
@@ -86,6 +87,7 @@ impl<'s> Paths<'s> {
             scan,
             own,
             gaps,
+            follows_returns: true,
             entered: vec![(0, Time::default()); scan.program.blocks.len()],
             walk: 0,
             queue: VecDeque::new(),
@@ -176,10 +178,12 @@ impl<'s> Paths<'s> {
         if exit == Exit::Direct {
             return Seen::All;
         }
+        let follows_returns = self.follows_returns;
+        let returns = program.returns_from(block).take_while(|_| follows_returns);
         for next in callees
             .iter()
             .copied()
-            .chain(program.returns_from(block))
+            .chain(returns)
             .take(self.most_blocks)
         {
             self.enter(next, time);

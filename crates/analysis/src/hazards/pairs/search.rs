@@ -3,6 +3,7 @@
 use alloc::vec::Vec;
 
 use amdgpu_regs::Reg;
+use amdgpu_targets::Severity;
 
 use super::pair::{Distance, Unit};
 use super::paths::{Clock, Paths, Seen, Then};
@@ -19,6 +20,7 @@ use crate::hazards::scan::Scan;
 pub(super) struct Clash {
     /// The row's own, unless the pair is excused.
     pub entry: &'static Entry,
+    pub severity: Severity,
     /// The block of the first instruction.
     block: usize,
     pub first: usize,
@@ -114,6 +116,7 @@ impl<'s> Search<'s> {
                     for need in start.needs(scan, first, second, present) {
                         let clash = Clash {
                             entry: need.row.entry,
+                            severity: need.row.entry.severity,
                             block,
                             first,
                             second,
@@ -155,13 +158,32 @@ impl<'s> Search<'s> {
                         present: clash.need.count - missing,
                         ..real
                     }));
-                    all.push(Clash { entry, ..clash });
+                    all.push(Clash {
+                        entry,
+                        severity: entry.severity,
+                        ..clash
+                    });
                 }
                 Some(_) => all.push(real),
                 None => all.push(clash),
             }
         }
         all
+    }
+
+    /// LLVM does not look past a function's return, so a clash that only a return brings about is a
+    /// warning at most.
+    pub fn soften_across_returns(&mut self, clashes: &mut [Clash]) {
+        self.paths.follows_returns = false;
+        for clash in clashes
+            .iter_mut()
+            .filter(|it| it.severity == Severity::Error)
+        {
+            if self.still_missing(clash) == 0 {
+                clash.severity = Severity::Warning;
+            }
+        }
+        self.paths.follows_returns = true;
     }
 
     /// Widens the gaps for the wanted ones of `clashes`, from the first instruction to the last. Gives
@@ -182,9 +204,8 @@ impl<'s> Search<'s> {
                     (it.unit() == Unit::VectorInstructions) == in_vectors && is_wanted(it)
                 });
                 let left = wanted.map(|clash| (clash, self.still_missing(clash)));
-                let worst = left.max_by_key(|(clash, missing)| {
-                    (*missing, clash.entry.severity, clash.missing())
-                });
+                let worst =
+                    left.max_by_key(|(clash, missing)| (*missing, clash.severity, clash.missing()));
                 if let Some((clash, missing @ 1..)) = worst {
                     let count = inserted(clash, missing);
                     let gap = &mut self.paths.gaps[clash.second];

@@ -46,7 +46,7 @@ impl Sentence {
             ),
             needed: clash.need.count,
             processor: scan.target.processor(),
-            severity: clash.entry.severity,
+            severity: clash.severity,
         })
     }
 }
