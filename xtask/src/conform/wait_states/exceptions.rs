@@ -1,6 +1,6 @@
 //! Where we pad more than LLVM on purpose.
 
-use amdgpu_analysis::wait_state_audit::Padding;
+use amdgpu_analysis::wait_state_audit::{Cell, Padding};
 
 /// Any pair.
 const ANY: &[&str] = &[""];
@@ -9,6 +9,9 @@ const USES_M0: &[&str] = &[" lds", " gds", "addtid", "exp "];
 
 /// These read the old value of their result, which LLVM does not tie.
 const READS_RESULT: &[&str] = &["UNUSED_PRESERVE", "v_pk_fmac_f16", "v_cvt_pkaccum_u8_f32"];
+
+/// The one pair of `matrix-result-use` that LLVM passes over: a vector instruction reads an `f64` product.
+const DGEMM_READ: usize = 3;
 
 /// A hazard, words of which the last two lines hold one, and the exception.
 const EXCEPTIONS: [(&str, &[&str], &str); 11] = [
@@ -41,17 +44,20 @@ pub fn name(lines: &[String], ours: &Padding, llvm: u32) -> Option<&'static str>
         return Some("twentieth-wait-state");
     }
     let pair = lines[lines.len().saturating_sub(2)..].join("; ");
-    let exception = |hazard: &str| {
+    let exception = |cell: Cell| {
         let mut fitting = EXCEPTIONS
             .iter()
             .filter(|(_, words, _)| words.iter().any(|word| pair.contains(word)));
-        fitting.find(|it| it.0 == hazard).map(|it| it.2)
+        let is_another_pair = cell.hazard == "matrix-result-use" && cell.pair != DGEMM_READ;
+        fitting
+            .find(|it| it.0 == cell.hazard && !is_another_pair)
+            .map(|it| it.2)
     };
     let shared = ours
         .missing
         .iter()
-        .filter(|(cell, _)| exception(cell.hazard).is_none());
+        .filter(|(cell, _)| exception(*cell).is_none());
     let shared = shared.map(|&(_, missing)| missing).max().unwrap_or(0);
     let (largest, _) = ours.missing.iter().max_by_key(|(_, missing)| missing)?;
-    exception(largest.hazard).filter(|_| shared == llvm)
+    exception(*largest).filter(|_| shared == llvm)
 }
