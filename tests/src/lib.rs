@@ -70,6 +70,30 @@ mod manual {
     mod benchmarks {}
     #[doc = include_str!("../../docs/maintaining.md")]
     mod maintaining {}
+    #[doc = include_str!("../../docs/emulator.md")]
+    mod emulator {}
+    #[doc = include_str!("../../docs/rewriting.md")]
+    mod rewriting {}
+    #[doc = include_str!("../../docs/allocator.md")]
+    mod allocator {}
+    #[doc = include_str!("../../crates/targets/README.md")]
+    mod targets_readme {}
+    #[doc = include_str!("../../crates/regs/README.md")]
+    mod regs_readme {}
+    #[doc = include_str!("../../crates/operands/README.md")]
+    mod operands_readme {}
+    #[doc = include_str!("../../crates/abi/README.md")]
+    mod abi_readme {}
+    #[doc = include_str!("../../crates/codec/README.md")]
+    mod codec_readme {}
+    #[doc = include_str!("../../crates/analysis/README.md")]
+    mod analysis_readme {}
+    #[doc = include_str!("../../crates/object/README.md")]
+    mod object_readme {}
+    #[doc = include_str!("../../crates/asm/README.md")]
+    mod asm_readme {}
+    #[doc = include_str!("../../crates/survey/README.md")]
+    mod survey_readme {}
 }
 
 /// A property-test configuration that tries the same `cases` inputs on every run.
