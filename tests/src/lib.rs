@@ -60,8 +60,6 @@ mod manual {
     mod command_line {}
     #[doc = include_str!("../../docs/processors.md")]
     mod processors {}
-    #[doc = include_str!("../../docs/llvm-names.md")]
-    mod llvm_names {}
     #[doc = include_str!("../../docs/llvm-differences.md")]
     mod llvm_differences {}
     #[doc = include_str!("../../docs/conformance.md")]
