@@ -96,6 +96,8 @@ pub fn compare(families: &[Processor], opcodes: &[Opcode]) -> Result<Report> {
 fn reason(opcode: &Opcode) -> &'static str {
     if opcode.name.contains("_pad_s_nop") {
         "a branch and an s_nop in one"
+    } else if opcode.name.contains("_DOT2C_") && opcode.name.ends_with("gfx1250") {
+        "a v_dual_dot2acc that gfx125x lacks"
     } else {
         "neither assembled nor decoded on any processor"
     }
