@@ -113,3 +113,41 @@ fn source_is_of_one_code_object() {
     let run = gfxq(&["disasm", "--source", "-t", "gfx942", &fixture("demo.hipfb")]);
     assert!(run.stdout.contains("\nsaxpy:\n"), "{}", run.stderr);
 }
+
+#[test]
+fn a_plain_listing_is_refused_and_points_to_source() {
+    let (folder, listing) = (Folder::new(), gfxq(&["disasm", &fixture("demo-gfx942.co")]));
+    for command in ["asm", "fix"] {
+        let args = [command, "-t", "gfx942", "-", "-o", &folder.path("out.co")];
+        let run = gfxq_with_input(&args, listing.stdout.as_bytes());
+        assert_eq!(run.status, 1);
+        assert!(
+            run.stdout.contains("has no kernel") && run.stdout.contains("--source"),
+            "{}",
+            run.stdout
+        );
+        assert!(!fs::exists(folder.path("out.co")).unwrap());
+    }
+}
+
+#[test]
+fn a_kernel_on_virtual_registers_takes_added_code_and_is_allocated_afresh() {
+    let folder = Folder::new();
+    for name in ["demo-gfx942.co", "demo-gfx1100.co", "demo-gfx1200.co"] {
+        let source = gfxq(&["disasm", "--source", "--virtual", &fixture(name)]).stdout;
+        assert!(
+            !source.contains("next_free_vgpr") && !source.contains(".vgpr_count"),
+            "{source}"
+        );
+        let added =
+            "\nsaxpy:\n.vgprs mine\nv_mov_b32 mine, 0\nglobal_store_dword mine, mine, s[0:1]\n";
+        let (edited, out) = (source.replace("\nsaxpy:\n", added), folder.path(name));
+        let run = gfxq_with_input(&["asm", "-", "-o", &out], edited.as_bytes());
+        assert_eq!((run.status, &*run.stdout), (0, ""));
+        assert_eq!(gfxq(&["lint", &out]).status, 0);
+        assert_eq!(
+            gfxq(&["diff", "--deny", "occupancy,spills", &fixture(name), &out]).status,
+            0
+        );
+    }
+}

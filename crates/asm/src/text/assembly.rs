@@ -4,11 +4,13 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use amdgpu_operands::Verdict;
 use amdgpu_targets::Target;
 
 use super::allocation::Allocation;
 use super::diagnostic::Diagnostic;
 use super::error::AssemblyError;
+use super::fault::Rule;
 use super::place::SourcePlace;
 use crate::fix::Fix;
 
@@ -54,6 +56,25 @@ impl Assembly {
     pub fn standalone_code(&self) -> Result<&[u8], AssemblyError> {
         let refusal = |it: &Diagnostic| Err(AssemblyError::Refused(vec![it.clone()]));
         self.unfilled.as_ref().map_or(Ok(self.code()), refusal)
+    }
+
+    /// The [`object`](Self::object), for a caller that is to keep it in place of what it was made from.
+    ///
+    /// # Errors
+    ///
+    /// The text is a plain listing, so the object has lost the kernels, the metadata and the data.
+    pub fn whole_object(&self) -> Result<&[u8], AssemblyError> {
+        let listing = self
+            .warnings
+            .iter()
+            .find(|it| it.rule == Rule::Listing.name());
+        listing.map_or(Ok(self.object()), |it| {
+            let verdict = Verdict::Error;
+            Err(AssemblyError::Refused(vec![Diagnostic {
+                verdict,
+                ..it.clone()
+            }]))
+        })
     }
 
     /// What [`with_fixes`](crate::Assembler::with_fixes) changed, in the order of the code.

@@ -47,7 +47,7 @@ pub fn run(args: &Args, output: &mut Output) -> anyhow::Result<()> {
         }
         assembly.standalone_code()
     } else {
-        Ok(assembly.object())
+        assembly.whole_object()
     };
     if let Err(AssemblyError::Refused(errors)) = &bytes {
         output.raise_status(Status::Illegal);

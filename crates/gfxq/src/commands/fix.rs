@@ -4,7 +4,7 @@ use std::io::{self, Read, Write};
 use std::path::PathBuf;
 
 use amdgpu_asm::lift::{LiftError, Module};
-use amdgpu_asm::{Fix, FixOptions, Fixed};
+use amdgpu_asm::{AssemblyError, Fix, FixOptions, Fixed};
 use amdgpu_object::{CodeObject, Policy, Severity};
 use amdgpu_survey::{Record, Survey};
 use amdgpu_targets::TargetId;
@@ -162,6 +162,11 @@ fn mend(
         else {
             return Ok(None);
         };
+        if let Err(AssemblyError::Refused(errors)) = assembly.whole_object() {
+            output.raise_status(Status::Illegal);
+            print(source, &errors, output)?;
+            return Ok(None);
+        }
         print(source, assembly.warnings(), output)?;
         read.extend(assembly.included_files());
         Fixed::of_assembly(&assembly, options)
