@@ -56,8 +56,6 @@ mod manual {
     mod builder {}
     #[doc = include_str!("../../docs/glossary.md")]
     mod glossary {}
-    #[doc = include_str!("../../docs/command-line.md")]
-    mod command_line {}
     #[doc = include_str!("../../docs/processors.md")]
     mod processors {}
     #[doc = include_str!("../../docs/llvm-differences.md")]
