@@ -22,6 +22,8 @@ pub struct Entry {
     pub end: Option<Label>,
     /// The descriptor, if it is a kernel whose descriptor is known.
     pub descriptor: Option<KernelDescriptor>,
+    /// Whether it is called, and so must reckon with whatever its caller has done.
+    pub is_function: bool,
 }
 
 impl Entry {
@@ -31,6 +33,7 @@ impl Entry {
             start,
             end: None,
             descriptor: None,
+            is_function: false,
         }
     }
 
@@ -39,6 +42,15 @@ impl Entry {
     pub const fn with_end(self, end: Label) -> Self {
         Self {
             end: Some(end),
+            ..self
+        }
+    }
+
+    /// The same, as a function that returns through `s[30:31]`.
+    #[must_use]
+    pub const fn as_function(self) -> Self {
+        Self {
+            is_function: true,
             ..self
         }
     }

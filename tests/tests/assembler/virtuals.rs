@@ -273,6 +273,9 @@ fn operands_are_commuted_or_respelled_where_that_is_enough() {
             wanted
         );
     }
+    // In an SGPR, that offset would have no sign.
+    let far = "s_load_dword s2, s[0:1], -0x2000000";
+    assert!(!refusal(&assembler("gfx900").with_legal_operands(), far).is_empty());
     // gfx8's addition would also write vcc.
     assert!(
         !refusal(

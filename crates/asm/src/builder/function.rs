@@ -215,7 +215,7 @@ impl FunctionBuilder {
                 .iter()
                 .map(|op| with_base(op.clone(), places.incoming).into());
             insert(&mut body, 0, [Item::from(start)].into_iter().chain(based));
-            body.add_entry(Entry::new(start));
+            body.add_entry(Entry::new(start).as_function());
             let offset = places.spills.0;
             request.own_scratch_bytes = places.spills.1;
             request.spill_base = Some(convention.scratch_buffer().map_or(

@@ -15,6 +15,14 @@ macro_rules! mask_operations {
         }
 
         impl MaskOp {
+            /// The operation that is spelled so, such as `s_and_mask`.
+            pub fn named(spelling: &str) -> Option<Self> {
+                match spelling {
+                    $($spelling => Some(Self::$variant),)+
+                    _ => None,
+                }
+            }
+
             /// The instruction for a wave of this size.
             pub const fn instruction(self, wave_size: WaveSize) -> Instruction {
                 match (self, wave_size) {

@@ -269,6 +269,7 @@ impl Layout {
             .with_entry(self.positions.of(entry.start)?);
         Ok(match &entry.descriptor {
             Some(descriptor) => Program::of_kernel(code, descriptor, self.target.id())?,
+            None if entry.is_function => Program::of_function(code, self.target)?,
             None => Program::new(code, self.target)?,
         })
     }

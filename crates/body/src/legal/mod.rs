@@ -9,7 +9,9 @@ use amdgpu_codec::{
     Inst, Instruction, Modifier, ModifierKind, Operand, OperandRole, OperandValue, Operation,
     Statement, instruction,
 };
-use amdgpu_operands::{Immediate, InstructionEncoding, LiteralWidth, Number, OperandSlot, Verdict};
+use amdgpu_operands::{
+    Holds, Immediate, InstructionEncoding, LiteralWidth, Number, OperandSlot, Verdict,
+};
 use amdgpu_regs::{Bank, Reg};
 use amdgpu_targets::Target;
 use smallvec::SmallVec;
@@ -206,7 +208,10 @@ impl Draft<'_> {
     fn movable(&self, position: usize) -> Option<Movable> {
         let slots = self.slots(position);
         let (operand, part) = self.operands[position];
-        if slots.clone().any(|it| it.is_output() || it.is_lane_mask()) {
+        // An offset in a register has another sign, and on gfx6 and gfx7 another unit.
+        let stays =
+            |it: &OperandSlot| it.is_output() || it.is_lane_mask() || it.holds() == Holds::Offset;
+        if slots.clone().any(stays) {
             return None;
         }
         let ty = slots.clone().find_map(OperandSlot::operand_type);

@@ -215,6 +215,7 @@ impl Finish<'_> {
                     .and_modify(|it| it.figures = figures);
                 entry.descriptor = self.unit.descriptor_of(kernel);
             }
+            entry.is_function = kernel.is_none() && symbol.is_some();
             let name = symbol.map(|id| self.unit.expressions.symbols[id].name.clone());
             self.allocations.push(Allocation {
                 name,

@@ -61,19 +61,7 @@ impl Finish<'_> {
 
         let placed = |section: usize| placement.of(sections[section]?);
         let address = |at: Position| Some(placed(at.section)?.0.wrapping_add(at.offset));
-        for link in links.iter().filter(|it| it.kind == Rel16) {
-            let value = self.unit.value_of(link.symbol).ok();
-            let to = value.and_then(|it| address(self.unit.position(it)?));
-            let ends = to.zip(address(self.unit.sections.position(link.location)));
-            let distance = ends.map_or(0, |(to, from)| {
-                (to.wrapping_sub(from + 4) as i64).wrapping_add(link.addend)
-            });
-            if distance % 4 != 0 || is_faulty_branch(distance / 4, self.unit.target.processor()) {
-                let message =
-                    format!("the processor cannot branch {distance} bytes to another section");
-                return Err(self.refuse(link, message));
-            }
-        }
+        self.check_branches(&links, address)?;
         let code = placed(0).map_or(0..0, |(_, bytes)| bytes);
         let is_in_code = |link: &&Link| {
             let section = self.unit.sections.position(link.location).section;
@@ -104,6 +92,28 @@ impl Finish<'_> {
             included: self.signs.included,
             undefined,
         })
+    }
+
+    /// Refuses a branch to another section that the processor would take wrongly.
+    fn check_branches(
+        &mut self,
+        links: &[Link],
+        address: impl Fn(Position) -> Option<u64>,
+    ) -> Result<(), AssemblyError> {
+        for link in links.iter().filter(|it| it.kind == Rel16) {
+            let value = self.unit.value_of(link.symbol).ok();
+            let to = value.and_then(|it| address(self.unit.position(it)?));
+            let ends = to.zip(address(self.unit.sections.position(link.location)));
+            let distance = ends.map_or(0, |(to, from)| {
+                (to.wrapping_sub(from + 4) as i64).wrapping_add(link.addend)
+            });
+            if distance % 4 != 0 || is_faulty_branch(distance / 4, self.unit.target.processor()) {
+                let message =
+                    format!("the processor cannot branch {distance} bytes to another section");
+                return Err(self.refuse(link, message));
+            }
+        }
+        Ok(())
     }
 
     fn refuse(&mut self, link: &Link, message: impl Display) -> AssemblyError {
