@@ -33,7 +33,7 @@ mod _native {
     use pyo3::prelude::*;
 
     #[pymodule_export]
-    use crate::builder::{Builder, Label, Register, code_object, complaint_about_mnemonic};
+    use crate::builder::{Builder, Label, Register, code_object};
     #[pymodule_export]
     use crate::kernarg::pack_kernarg;
     #[pymodule_export]

@@ -54,14 +54,21 @@ impl Source {
         }
     }
 
-    fn assemble(&self, py: Python<'_>, fix: bool, raw: bool) -> Outcome<Noted<Vec<u8>>> {
+    fn assemble(
+        &self,
+        py: Python<'_>,
+        fix: bool,
+        legalize: bool,
+        raw: bool,
+    ) -> Outcome<Noted<Vec<u8>>> {
         py.detach(|| {
-            let assembler = self.assembler.clone();
-            let assembler = if fix {
-                assembler.with_fixes()
-            } else {
-                assembler
-            };
+            let mut assembler = self.assembler.clone();
+            if fix {
+                assembler = assembler.with_fixes();
+            }
+            if legalize {
+                assembler = assembler.with_legal_operands();
+            }
             let assembly = assembler.assemble(&self.name(), &*self.read()?)?;
             let notes = warnings(&assembly, raw);
             Ok(match raw {

@@ -44,6 +44,50 @@ def test_registers_are_used_again() -> None:
     assert gfxq.kernels(k.finish())[0].vgprs <= 64
 
 
+def crowded(k: gfxq.KernelBuilder) -> bytes:
+    """Keeps 100 values live at once."""
+    values, at = [k.vgprs() for _ in range(100)], k.input("workItemIDX")
+    for index, value in enumerate(values):
+        k.ds_read_b32(value, at, offset=4 * index)
+    for index, value in enumerate(values):
+        k.ds_write_b32(at, value, offset=4 * index + 4)
+    k.s_endpgm()
+    return k.finish()
+
+
+@pytest.mark.parametrize("target", ["gfx900", "gfx942", "gfx1030", "gfx1200"])
+def test_a_budget_is_kept_by_spilling_or_refused(target: str) -> None:
+    code_object = crowded(gfxq.KernelBuilder("k", target, lds=4096, max_vgprs=32))
+    (kernel,) = gfxq.kernels(code_object)
+    assert kernel.vgprs <= 32
+    assert kernel.scratch >= 4 * (100 - 32)
+    assert gfxq.lint(code_object) == []
+    with pytest.raises(gfxq.BuildError):
+        crowded(gfxq.KernelBuilder("k", target, lds=4096, max_vgprs=32, spill=False))
+
+
+def test_occupancy_is_a_budget() -> None:
+    assert gfxq.kernels(crowded(gfxq.KernelBuilder("k", "gfx942", lds=4096, occupancy=8)))[0].occupancy == 8
+
+
+@pytest.mark.parametrize(
+    ("target", "expected"), [("gfx1100", "s_and_b32 exec_lo"), ("gfx942", "s_and_b64 exec")]
+)
+def test_masks_have_the_width_of_the_wave(target: str, expected: str) -> None:
+    k = gfxq.KernelBuilder("k", target)
+    low = k.mask()
+    k.v_cmp_gt_u32(low, 8, k.input("workItemIDX"))
+    k.s_and_mask(k.exec, k.exec, low)
+    assert str(listing(k)[-1]).startswith(expected)
+
+
+def test_legalize_moves_a_literal() -> None:
+    k = gfxq.KernelBuilder("k", "gfx90a", legalize=True)
+    x = k.input("workItemIDX")
+    k.v_fma_f32(x, x, 2.5, x)
+    assert str(listing(k)[0]).endswith("0x40200000")
+
+
 def test_parts_are_counted_as_in_a_list() -> None:
     row = gfxq.KernelBuilder("k", "gfx1100").vgprs(4)
     assert (len(row), len(row[1:3]), row[-1], list(row)[2]) == (4, 2, row[3], row[2:][0])
@@ -96,4 +140,4 @@ def test_several_kernels_share_a_code_object() -> None:
         (it.name, it.wave_size, it.lds, it.workgroup) for it in gfxq.kernels(gfxq.code_object(first, second))
     ]
     assert found == [("first", 64, 512, 64), ("second", 32, 0, 128)]
-    assert (repr(first.vcc), repr(second.exec)) == ("vcc", "exec_lo")
+    assert (first.vcc, second.exec) == ("vcc", "exec_lo")

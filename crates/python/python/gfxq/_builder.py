@@ -38,7 +38,11 @@ class KernelBuilder:
 
     `signature` and `needs` are as for `kernel_layout`. `lds` is a workgroup's bytes, and `scratch` a
     work-item's. `workgroup` is the only size that the kernel may be launched with, or else `max_workgroup`
-    is the largest. Without `insert_waits`, code that lacks a wait is refused and not mended.
+    is the largest.
+
+    The registers keep to the `max_` counts, and leave room for an `occupancy` of so many waves per SIMD.
+    Code that needs more is spilled, or without `spill` refused. Without `insert_waits`, code that lacks a
+    wait is refused too. `legalize` commutes or moves operands where an encoding demands it.
 
     A call that fails adds nothing, so another may be tried.
     """
@@ -56,16 +60,24 @@ class KernelBuilder:
         scratch: int = 0,
         workgroup: Size | None = None,
         max_workgroup: int | None = None,
+        occupancy: int | None = None,
+        max_sgprs: int | None = None,
+        max_vgprs: int | None = None,
+        max_agprs: int | None = None,
+        spill: bool = True,
         insert_waits: bool = True,
+        legalize: bool = False,
         code_object: int = 6,
     ) -> None:
         if workgroup is not None and max_workgroup is not None:
             raise ValueError("give `workgroup` or `max_workgroup`, not both")
-        flags = (scratch != 0, False, dynamic_lds)
-        question = (spelled(target), signature, needs_list(needs), str(code_object), flags)
+        uses = (scratch != 0, False, dynamic_lds)
+        question = (spelled(target), signature, needs_list(needs), str(code_object), uses)
         size = None if workgroup is None else three(workgroup)
+        limits = (max_workgroup, occupancy, max_sgprs, max_vgprs, max_agprs)
+        flags = (insert_waits, legalize, spill)
         self._name = name
-        self._kernel = _native.Builder(name, question, lds, scratch, size, max_workgroup, insert_waits)
+        self._kernel = _native.Builder(name, question, (lds, scratch), size, limits, flags)
 
     def __repr__(self) -> str:
         return f"<KernelBuilder {self._name!r} for {self.layout.target}>"
@@ -76,12 +88,12 @@ class KernelBuilder:
         return read_one(KernelLayout, self._kernel.layout())
 
     @property
-    def vcc(self) -> Register:
+    def vcc(self) -> str:
         """`vcc`, or `vcc_lo` in wave32."""
         return self._kernel.vcc()
 
     @property
-    def exec(self) -> Register:
+    def exec(self) -> str:
         """`exec`, or `exec_lo` in wave32."""
         return self._kernel.exec()
 
@@ -105,6 +117,11 @@ class KernelBuilder:
         """A new virtual AGPR, or a tuple of them."""
         return self._kernel.agprs(count)
 
+    @public
+    def mask(self) -> Register:
+        """New virtual SGPRs with a bit for each lane, for `s_and_mask` and the like in either wave size."""
+        return self._kernel.mask()
+
     def label(self) -> Label:
         """A new label. Branches may name it before it is bound."""
         return self._kernel.label()
@@ -126,7 +143,9 @@ class KernelBuilder:
         self._kernel.emit(mnemonic, given, " ".join(_modifier(*it) for it in modifiers.items()))
 
     def __getattr__(self, mnemonic: str) -> _Emitter:
-        if (complaint := _native.complaint_about_mnemonic(mnemonic)) is not None:
+        if mnemonic.startswith("_"):
+            raise AttributeError(mnemonic)
+        if (complaint := self._kernel.complaint_about(mnemonic)) is not None:
             raise MnemonicError(complaint)
         return functools.partial(self.emit, mnemonic)
 

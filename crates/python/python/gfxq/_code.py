@@ -13,6 +13,7 @@ def assemble(
     target: TargetLike | None = None,
     *,
     fix: bool = False,
+    legalize: bool = False,
     raw: bool = False,
     include: Folders = (),
     symbols: Symbols = None,
@@ -20,12 +21,13 @@ def assemble(
     """A loadable code object, from text in the language of `llvm-mc`. To read a file, give a `Path`.
 
     Without a `target`, the text needs `.amdgcn_target`. `fix` inserts every wait and hazard remedy that the
-    code lacks; a kernel with virtual registers always gets those. `raw` gives only the bytes of `.text`.
-    `.include` looks in the folders of `include`, and `symbols` are set before the first line.
+    code lacks; a kernel with virtual registers always gets those. `legalize` commutes or moves operands
+    where an encoding demands it. `raw` gives only the bytes of `.text`. `.include` looks in the folders of
+    `include`, and `symbols` are set before the first line.
 
     Raises `AssemblyError`, which has every diagnostic. Warnings are issued as `Notice`.
     """
-    return noted(load(text, target, include, symbols, is_text=True).assemble(fix, raw))
+    return noted(load(text, target, include, symbols, is_text=True).assemble(fix, legalize, raw))
 
 
 @public

@@ -3,7 +3,7 @@
 mod register;
 mod statement;
 
-use amdgpu_asm::builder::{self, Input, KernelBuilder};
+use amdgpu_asm::builder::{self, Input, KernelBuilder, Spilling};
 use pyo3::prelude::*;
 
 use crate::arguments::{Int, Parsed, Size};
@@ -33,54 +33,75 @@ impl Builder {
     fn new(
         name: &str,
         question: KernelQuestion,
-        lds: Int<u32>,
-        scratch: Int<u32>,
+        memory: [Int<u32>; 2],
         workgroup: Option<Size>,
-        max_workgroup: Option<Int<u32>>,
-        insert_waits: bool,
+        limits: [Option<Int<u32>>; 5],
+        flags: [bool; 3],
     ) -> Outcome<Self> {
+        let ([Int(lds), Int(scratch)], [insert_waits, legalize, spill]) = (memory, flags);
         let mut kernel = KernelBuilder::new(name, lay_out_kernel(question)?)
-            .with_lds_bytes(lds.0)
-            .with_scratch_bytes(scratch.0);
-        if let Some(Int(most)) = max_workgroup {
-            kernel = kernel.with_max_workgroup_size(most);
+            .with_lds_bytes(lds)
+            .with_scratch_bytes(scratch);
+        let setters = [
+            KernelBuilder::with_max_workgroup_size,
+            KernelBuilder::with_occupancy,
+            KernelBuilder::with_max_sgprs,
+            KernelBuilder::with_max_vgprs,
+            KernelBuilder::with_max_agprs,
+        ];
+        for (set, limit) in setters.into_iter().zip(limits) {
+            kernel = limit.map(|it| it.0).into_iter().fold(kernel, set);
         }
         if let Some(size) = workgroup {
             kernel = kernel.with_required_workgroup_size(size.map(|it| it.0));
         }
-        Ok(Self(if insert_waits {
+        if !insert_waits {
+            kernel = kernel.without_waits_inserted();
+        }
+        if legalize {
+            kernel = kernel.with_legal_operands();
+        }
+        Ok(Self(if spill {
             kernel
         } else {
-            kernel.without_waits_inserted()
+            kernel.with_spilling(Spilling::Forbidden)
         }))
+    }
+
+    fn complaint_about(&self, mnemonic: &str) -> Option<String> {
+        Some(statement::instruction(&self.0, mnemonic).err()?.0)
     }
 
     fn layout(&self) -> Lines {
         lines([gfxq::json::kernel_layout(self.0.layout())])
     }
 
-    fn vcc(&self) -> Register {
-        self.0.vcc().into()
+    fn vcc(&self) -> String {
+        self.0.vcc().to_string()
     }
 
-    fn exec(&self) -> Register {
-        self.0.exec().into()
+    fn exec(&self) -> String {
+        self.0.exec().to_string()
     }
 
     fn input(&mut self, name: Parsed<Input>) -> Outcome<Register> {
-        Ok(self.0.unpack_input(name.0)?.into())
+        Ok(self.0.virtual_input(name.0)?.into())
     }
 
     fn sgprs(&mut self, dwords: Int<u32>) -> Outcome<Register> {
-        Ok(self.0.sgprs(dwords.0)?.into())
+        Ok(self.0.virtual_sgprs(dwords.0)?.into())
     }
 
     fn vgprs(&mut self, dwords: Int<u32>) -> Outcome<Register> {
-        Ok(self.0.vgprs(dwords.0)?.into())
+        Ok(self.0.virtual_vgprs(dwords.0)?.into())
     }
 
     fn agprs(&mut self, dwords: Int<u32>) -> Outcome<Register> {
-        Ok(self.0.agprs(dwords.0)?.into())
+        Ok(self.0.virtual_agprs(dwords.0)?.into())
+    }
+
+    fn mask(&mut self) -> Outcome<Register> {
+        Ok(self.0.virtual_mask()?.into())
     }
 
     fn label(&mut self) -> Label {
@@ -111,9 +132,4 @@ pub fn code_object(py: Python<'_>, builders: Vec<PyRef<'_, Builder>>) -> Outcome
             &kernels.collect::<Result<Vec<_>, _>>()?,
         )?)
     })
-}
-
-#[pyfunction]
-pub fn complaint_about_mnemonic(mnemonic: &str) -> Option<String> {
-    Some(mnemonic.parse::<builder::Instruction>().err()?.to_string())
 }

@@ -1,24 +1,24 @@
-//! A builder's register, and its parts.
+//! A builder's virtual register, and its parts.
 
-use amdgpu_asm::builder::{Argument, Operand, Reg, SourceModifiers};
+use amdgpu_asm::builder::{Argument, SourceModifiers, VirtualReg};
 use pyo3::exceptions::PyIndexError;
 use pyo3::prelude::*;
 use pyo3::types::{PyIterator, PySlice, PyTuple};
 
 use crate::failure::{Outcome, refuse};
 
-/// A register or a tuple of a `KernelBuilder`.
+/// A virtual register or tuple of a `KernelBuilder`.
 ///
 /// Index or slice it by dwords, as a list: `row[0:2]` is a pair. `-x` and `abs(x)` are source modifiers.
 #[pyclass(frozen, eq, hash, sequence, module = "gfxq")]
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Register {
-    reg: Reg,
+    reg: VirtualReg,
     modifiers: SourceModifiers,
 }
 
-impl From<Reg> for Register {
-    fn from(reg: Reg) -> Self {
+impl From<VirtualReg> for Register {
+    fn from(reg: VirtualReg) -> Self {
         Self {
             reg,
             modifiers: SourceModifiers::empty(),
@@ -28,14 +28,11 @@ impl From<Reg> for Register {
 
 impl Register {
     pub(super) fn argument(self) -> Argument {
-        Operand::from(self.reg)
-            .with_modifiers(self.modifiers)
-            .into()
+        Argument::from(self.reg).with_modifiers(self.modifiers)
     }
 
-    fn part(self, reg: Option<Reg>, what: &str) -> Outcome<Self> {
-        let reg = reg.ok_or_else(|| refuse(format!("{} has no {what}", self.__repr__())))?;
-        Ok(Self { reg, ..self })
+    fn part(self, reg: VirtualReg) -> Self {
+        Self { reg, ..self }
     }
 }
 
@@ -43,14 +40,14 @@ impl Register {
 impl Register {
     /// The low 16 bits of a single register.
     #[getter]
-    fn low(&self) -> Outcome<Self> {
-        self.part(self.reg.lo16(), "low half")
+    fn low(&self) -> Self {
+        self.part(self.reg.lo16())
     }
 
     /// The high 16 bits of a single register.
     #[getter]
-    fn high(&self) -> Outcome<Self> {
-        self.part(self.reg.hi16(), "high half")
+    fn high(&self) -> Self {
+        self.part(self.reg.hi16())
     }
 
     fn __len__(&self) -> usize {
@@ -58,34 +55,26 @@ impl Register {
     }
 
     fn __getitem__(&self, key: &Bound<'_, PyAny>) -> Outcome<Self> {
-        let dwords = self.__len__() as isize;
-        let (first, count) = if let Ok(slice) = key.cast::<PySlice>() {
+        let (reg, dwords) = (self.reg, self.__len__() as isize);
+        if let Ok(slice) = key.cast::<PySlice>() {
             let range = slice.indices(dwords)?;
-            (
-                range.start,
-                if range.step == 1 {
-                    range.slicelength
-                } else {
-                    0
-                },
-            )
-        } else {
-            let index: isize = key.extract()?;
-            if !(-dwords..dwords).contains(&index) {
-                let message = format!(
-                    "{} has {dwords} dwords, and no dword {index}",
-                    self.__repr__()
-                );
-                return Err(PyIndexError::new_err(message).into());
+            if range.step != 1 || range.slicelength == 0 {
+                return Err(refuse(format!(
+                    "{reg} has no such part: a slice is one run of dwords"
+                )));
             }
-            (index.rem_euclid(dwords), 1)
-        };
-        self.part(self.reg.subreg(first as u32, count as u32), "such part")
+            return Ok(self.part(reg.slice(range.start as u32..range.stop as u32)));
+        }
+        let index: isize = key.extract()?;
+        if !(-dwords..dwords).contains(&index) {
+            return Err(PyIndexError::new_err(format!("{reg} has no dword {index}")).into());
+        }
+        Ok(self.part(reg.at(index.rem_euclid(dwords) as u32)))
     }
 
-    fn __iter__<'py>(&self, py: Python<'py>) -> Outcome<Bound<'py, PyIterator>> {
-        let parts = (0..self.reg.dwords()).map(|it| self.part(self.reg.subreg(it, 1), "dwords"));
-        Ok(PyTuple::new(py, parts.collect::<Outcome<Vec<_>>>()?)?.try_iter()?)
+    fn __iter__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyIterator>> {
+        let parts = (0..self.reg.dwords()).map(|it| self.part(self.reg.at(it)));
+        PyTuple::new(py, parts)?.try_iter()
     }
 
     fn __neg__(&self) -> Self {
@@ -103,8 +92,17 @@ impl Register {
     }
 
     fn __repr__(&self) -> String {
-        Operand::from(self.reg)
-            .with_modifiers(self.modifiers)
-            .to_string()
+        let mark = |modifier, text| {
+            if self.modifiers.contains(modifier) {
+                text
+            } else {
+                ""
+            }
+        };
+        let (sign, bar) = (
+            mark(SourceModifiers::NEG, "-"),
+            mark(SourceModifiers::ABS, "|"),
+        );
+        format!("{sign}{bar}{}{bar}", self.reg)
     }
 }

@@ -1,6 +1,8 @@
 //! One instruction from Python's values. Whatever is a string is read by the assembler's parser.
 
-use amdgpu_asm::builder::{Argument, Bits, Instruction, KernelBuilder, Operand, reg};
+use std::str::FromStr;
+
+use amdgpu_asm::builder::{Argument, Bits, Instruction, KernelBuilder, MaskOp, Operand, reg};
 use amdgpu_operands::asm::LineChecker;
 use pyo3::prelude::*;
 use pyo3::types::{PyFloat, PyString};
@@ -50,15 +52,20 @@ impl Given {
     }
 }
 
+pub fn instruction(kernel: &KernelBuilder, mnemonic: &str) -> Result<Instruction, Unparsed> {
+    match MaskOp::named(mnemonic) {
+        Some(operation) => Ok(operation.instruction(kernel.target().wave_size())),
+        None => Instruction::from_str(mnemonic).map_err(|it| Unparsed(it.to_string())),
+    }
+}
+
 pub fn emit(
     kernel: &mut KernelBuilder,
     mnemonic: &str,
     operands: &[Bound<'_, PyAny>],
     modifiers: &str,
 ) -> Outcome<()> {
-    let instruction = mnemonic
-        .parse::<Instruction>()
-        .map_err(|it| Unparsed(it.to_string()))?;
+    let instruction = instruction(kernel, mnemonic)?;
     let given = operands
         .iter()
         .map(Given::new)
