@@ -70,11 +70,18 @@ impl Source {
                 assembler = assembler.with_legal_operands();
             }
             let assembly = assembler.assemble(&self.name(), &*self.read()?)?;
-            let notes = warnings(&assembly, raw);
-            Ok(match raw {
-                true => (assembly.standalone_code()?.to_vec(), notes),
-                false => (assembly.into_object(), notes),
-            })
+            let mut notes = warnings(&assembly);
+            if !raw {
+                return Ok((assembly.whole_object()?.to_vec(), notes));
+            }
+            let sections = CodeObject::parse(assembly.object())?.code_sections()?;
+            for other in sections.iter().filter(|it| it.name() != ".text") {
+                notes.push(format!(
+                    "`raw` leaves out the code in {}",
+                    Escaped(other.name())
+                ));
+            }
+            Ok((assembly.standalone_code()?.to_vec(), notes))
         })
     }
 
@@ -140,10 +147,8 @@ impl Source {
                     .with_fixes_for(least)
                     .with_source_map();
                 let assembly = assembler.assemble(&name, &*bytes)?;
-                (
-                    Fixed::of_assembly(&assembly, options)?,
-                    warnings(&assembly, false),
-                )
+                assembly.whole_object()?;
+                (Fixed::of_assembly(&assembly, options)?, warnings(&assembly))
             };
             said.extend(fixed.remarks().iter().map(ToString::to_string));
             let fixes = lines(fixed.fixes().iter().map(|it| json::fix(&name, it)));
@@ -211,12 +216,12 @@ fn for_target(mut assembler: Assembler, target: Target) -> Assembler {
     assembler.with_target(target.id())
 }
 
-/// Bare code is all that a listing has, and all that `raw` asks for.
-fn warnings(assembly: &Assembly, raw: bool) -> Vec<String> {
+/// That the text is a listing is an error, or does not matter to bare code.
+fn warnings(assembly: &Assembly) -> Vec<String> {
     let wanted = assembly
         .warnings()
         .iter()
-        .filter(|it| !raw || it.rule() != "listing");
+        .filter(|it| it.rule() != "listing");
     wanted
         .map(|it| Escaped(&format!("{}: {it}", it.place())).to_string())
         .collect()

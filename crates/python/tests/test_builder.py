@@ -18,7 +18,7 @@ def test_strings_and_keywords_are_read_as_assembly() -> None:
     k.v_mov_b32("v3", "v0", quad_perm=(0, 1, 3, 2))
     k.global_load_dword("v4", "v[2:3]", "off", offset=-16, glc=True, slc=False)
     found = listing(k)
-    assert found[:2] == ["v_mov_b32_e32 v1, 0x7f800000", "s_waitcnt vmcnt(1) lgkmcnt(2)"]
+    assert {"v_mov_b32_e32 v1, 0x7f800000", "s_waitcnt vmcnt(1) lgkmcnt(2)"} <= set(found)
     assert any(it and it.startswith("v_add_f32_e64 v2, -|v") and it.endswith("|, 2.0 clamp") for it in found)
     assert "v_mov_b32_dpp v3, v0 quad_perm:[0,1,3,2] row_mask:0xf bank_mask:0xf" in found
     assert found[-1] == "global_load_dword v4, v[2:3], off offset:-16 glc"

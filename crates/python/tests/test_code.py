@@ -46,6 +46,14 @@ def test_a_warning_is_issued_at_the_call() -> None:
     assert issued[0].filename == __file__
 
 
+def test_a_listing_gives_only_bare_code() -> None:
+    listing = "k:\n    v_add_f32_e32 v0, v1, v2    ; 00001000: 02000501\n"
+    assert gfxq.assemble(listing, "gfx942", raw=True) == ADD
+    for call in (gfxq.assemble, gfxq.fix):
+        with pytest.raises(gfxq.AssemblyError):
+            call(listing, "gfx942")
+
+
 def test_fix_inserts_the_wait() -> None:
     text = "s_load_dword s2, s[0:1], 0\nv_mov_b32 v0, s2\ns_endpgm"
     assert len(gfxq.decode(gfxq.assemble(text, "gfx942"))) == 3

@@ -77,6 +77,7 @@ class KernelBuilder:
         limits = (max_workgroup, occupancy, max_sgprs, max_vgprs, max_agprs)
         flags = (insert_waits, legalize, spill)
         self._name = name
+        self._inputs: dict[str, Register] = {}
         self._kernel = _native.Builder(name, question, (lds, scratch), size, limits, flags)
 
     def __repr__(self) -> str:
@@ -99,8 +100,14 @@ class KernelBuilder:
 
     @public
     def input(self, name: str) -> Register:
-        """A register that starts out with just this input, such as "kernargSegmentPtr" or "workItemIDX"."""
-        return self._kernel.input(name)
+        """The register that starts out with just this input, such as "kernargSegmentPtr" or "workItemIDX".
+
+        Each call gives the same one, so what is written to it stays.
+        """
+        key = str.lower(name).strip()
+        if key not in self._inputs:
+            self._inputs[key] = self._kernel.input(name)
+        return self._inputs[key]
 
     @public
     def sgprs(self, count: int = 1) -> Register:
