@@ -167,17 +167,36 @@ impl Build {
     /// Several kernels may share both. Then those in files of one name are paired first, and among
     /// them those that did not change. A copy more or less of a kernel is no change.
     pub fn compare(&self, newer: &Self) -> Comparison {
-        let mut groups: HashMap<_, [Vec<Member<'_>>; 2]> = HashMap::default();
-        let mut comparison = Comparison::default();
-        for (side, build) in [self, newer].into_iter().enumerate() {
+        let count = |build: &Self| {
+            build
+                .objects
+                .iter()
+                .map(|it| it.kernels.len())
+                .sum::<usize>()
+        };
+        let mut groups = HashMap::with_capacity_and_hasher(count(self), Default::default());
+        let sides = [self, newer].map(|build| {
+            let mut members = Vec::with_capacity(count(build));
             for member in build.objects.iter().flat_map(Object::members) {
-                groups
-                    .entry((member.object.target, member.name))
-                    .or_default()[side]
-                    .push(member);
+                let (key, next) = ((member.object.target, member.name), groups.len());
+                members.push((*groups.entry(key).or_insert(next), member));
+            }
+            members.sort_by_key(|it| it.0);
+            members
+        });
+        let (mut comparison, mut rests) =
+            (Comparison::default(), sides.each_ref().map(Vec::as_slice));
+        for group in 0..groups.len() {
+            let own = rests.each_mut().map(|rest| {
+                let own;
+                (own, *rest) = rest.split_at(rest.iter().take_while(|it| it.0 == group).count());
+                own
+            });
+            match own {
+                [[old], [new]] => comparison.add_pair(Some(old.1), Some(new.1)),
+                _ => comparison.add(own.map(|side| side.iter().map(|it| it.1).collect())),
             }
         }
-        groups.into_values().for_each(|group| comparison.add(group));
         comparison.changes.sort_by(Change::worse_first);
         comparison
     }
@@ -217,9 +236,6 @@ impl Comparison {
     }
 
     fn add(&mut self, mut sides: [Vec<Member<'_>>; 2]) {
-        if let [[old], [new]] = [&sides[0][..], &sides[1]] {
-            return self.add_pair(Some(*old), Some(*new));
-        }
         let present = (sides.each_ref())
             .map(|side| HashSet::<_>::from_iter(side.iter().map(|it| it.figures)));
         self.pair_by(&mut sides, |it| {

@@ -76,6 +76,11 @@ impl Selection {
         self.filter.apply(Survey::new(&self.paths), assembler)
     }
 
+    /// `wave_size` is that of the shaders whose object states none.
+    fn binaries(&self, wave_size: Option<WaveSize>) -> Survey {
+        (wave_size.into_iter()).fold(self.survey(None), Survey::with_wave_size)
+    }
+
     /// [`run`] on the binaries, for a listing of their kernels.
     pub fn scan<T: Send>(
         &self,
@@ -85,22 +90,20 @@ impl Selection {
         take: impl FnMut(&mut Output, T) -> io::Result<()>,
     ) -> anyhow::Result<()> {
         let work = |found: Found<'_>| Ok(work(found.file(), found.kernels()));
-        let survey = wave_size
-            .into_iter()
-            .fold(self.survey(None), Survey::with_wave_size);
-        note_silence(&run(&survey, output, work, take)?, output);
+        note_silence(&run(&self.binaries(wave_size), output, work, take)?, output);
         Ok(())
     }
 
     /// The same for work that has something to show of an object without kernels.
     pub fn scan_code<T: Send>(
         &self,
+        wave_size: Option<WaveSize>,
         output: &mut Output,
         work: impl Fn(&str, &CodeObject<'_>, &[Kernel<'_>]) -> Result<T, ObjectError> + Sync,
         take: impl FnMut(&mut Output, T) -> io::Result<()>,
     ) -> anyhow::Result<()> {
         let work = |found: Found<'_>| work(found.file(), found.object(), found.kernels());
-        let coverage = run(&self.survey(None), output, work, take)?;
+        let coverage = run(&self.binaries(wave_size), output, work, take)?;
         if coverage.objects() == 0 {
             note_silence(&coverage, output);
         }

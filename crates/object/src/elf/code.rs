@@ -172,19 +172,21 @@ impl CodeMap {
             (code.location, start..start + code.bytes.len())
         });
         let entries = entry_points(image)?;
-        let mut starts: BTreeMap<_, _> = entries.values().map(|&entry| (entry, 0)).collect();
-        for symbol in image.symbols()? {
-            let (location, size) = match (symbol.location(), symbol.kind()) {
-                (Some(location), SymbolKind::Function) => (location, symbol.size_bytes()),
-                (Some(location), SymbolKind::Data) => (location, 0),
-                _ => continue,
-            };
-            let stated = starts.entry(location).or_default();
-            *stated = size.max(*stated);
-        }
+        let sections: BTreeMap<_, _> = sections.collect();
+        let is_in_code = |start: Location| {
+            let section = sections.range(..=start).next_back();
+            section.is_some_and(|(&base, extent)| {
+                start.offset_from(base).is_some_and(|it| it < extent.len())
+            })
+        };
+        let mut starts = Vec::from_iter(entries.values().map(|&entry| (entry, 0)));
+        starts.extend(image.extents()?.into_iter().filter(|it| is_in_code(it.0)));
+        // Of the sizes that are stated for one start, the largest is kept.
+        starts.sort_unstable_by_key(|&(start, size)| (start, std::cmp::Reverse(size)));
+        starts.dedup_by_key(|it| it.0);
         Ok(Self {
-            sections: sections.collect(),
-            starts,
+            sections,
+            starts: starts.into_iter().collect(),
             entries,
         })
     }

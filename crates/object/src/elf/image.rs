@@ -12,7 +12,7 @@ use object::read::elf::{FileHeader, NoteIterator, SectionHeader, Sym};
 use super::header::{Header, Sections, damaged, header, section_names, sections};
 use super::location::Location;
 use super::segments::Segments;
-use super::symbol::{NameBudget, Symbol, Symbols};
+use super::symbol::{NameBudget, Symbol, SymbolKind, Symbols, kind_of, location_of};
 use crate::bytes::range;
 use crate::error::{ObjectError, Result, within};
 use crate::limits;
@@ -125,11 +125,30 @@ impl<'a> Image<'a> {
     }
 
     /// The full symbol table, or the dynamic one where that has been stripped.
-    pub fn symbols(&self) -> Result<Vec<Symbol<'a>>> {
-        let mut table = self.table(SymbolTable::Full)?;
+    fn fullest_table(&self) -> Result<Symbols<'a>> {
+        let table = self.table(SymbolTable::Full)?;
         if table.entries.is_empty() {
-            table = self.table(SymbolTable::Dynamic)?;
+            return self.table(SymbolTable::Dynamic);
         }
+        Ok(table)
+    }
+
+    /// Where each function starts, with the size that it states, and each piece of data, with 0.
+    /// No name is read, which would take most of the time.
+    pub(super) fn extents(&self) -> Result<Vec<(Location, u64)>> {
+        let mut extents = Vec::new();
+        for entry in self.fullest_table()?.entries.iter().skip(1) {
+            match (location_of(entry, self.is_linked)?, kind_of(entry)) {
+                (Some(start), SymbolKind::Function) => extents.push((start, entry.st_size(LE))),
+                (Some(start), SymbolKind::Data) => extents.push((start, 0)),
+                _ => {}
+            }
+        }
+        Ok(extents)
+    }
+
+    pub fn symbols(&self) -> Result<Vec<Symbol<'a>>> {
+        let table = self.fullest_table()?;
         let mut budget = NameBudget::of(self.bytes);
         (1..table.entries.len())
             .map(|index| table.symbol(index, self.is_linked, &mut budget))

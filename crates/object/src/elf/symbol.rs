@@ -110,29 +110,15 @@ impl<'a> Symbols<'a> {
         let entry = self.entries.get(index).ok_or_else(|| {
             ObjectError::damaged("ELF file", format_args!("it has no symbol {index}"))
         })?;
-        let (section, value) = (entry.st_shndx(LE), entry.st_value(LE));
-        if section == elf::SHN_XINDEX && !is_linked {
-            return Err(ObjectError::unsupported(
-                "section index",
-                section.into(),
-                "an object with so many sections must be linked first",
-            ));
-        }
-        let is_placed = matches!(section, 1..elf::SHN_LORESERVE | elf::SHN_XINDEX);
+        let location = location_of(entry, is_linked)?;
         let is_code_header = entry.st_type() == STT_AMDGPU_HSA_KERNEL;
         Ok(Symbol {
             name: String::from_utf8_lossy(budget.read(self.names, entry.st_name(LE))?),
-            kind: match entry.st_type() {
-                elf::STT_FUNC => SymbolKind::Function,
-                elf::STT_OBJECT | elf::STT_COMMON | STT_AMDGPU_HSA_KERNEL => SymbolKind::Data,
-                elf::STT_NOTYPE => SymbolKind::Untyped,
-                elf::STT_SECTION => SymbolKind::Section,
-                _ => SymbolKind::Other,
-            },
+            kind: kind_of(entry),
             binding: entry.st_bind(),
-            is_undefined: section == elf::SHN_UNDEF,
-            location: is_placed.then(|| Location::new(is_linked, section.into(), value)),
-            value,
+            is_undefined: entry.st_shndx(LE) == elf::SHN_UNDEF,
+            location,
+            value: entry.st_value(LE),
             size_bytes: if is_code_header {
                 CODE_HEADER_BYTES
             } else {
@@ -141,6 +127,29 @@ impl<'a> Symbols<'a> {
             is_code_header,
         })
     }
+}
+
+pub(super) fn kind_of(entry: &Sym64<LE>) -> SymbolKind {
+    match entry.st_type() {
+        elf::STT_FUNC => SymbolKind::Function,
+        elf::STT_OBJECT | elf::STT_COMMON | STT_AMDGPU_HSA_KERNEL => SymbolKind::Data,
+        elf::STT_NOTYPE => SymbolKind::Untyped,
+        elf::STT_SECTION => SymbolKind::Section,
+        _ => SymbolKind::Other,
+    }
+}
+
+pub(super) fn location_of(entry: &Sym64<LE>, is_linked: bool) -> Result<Option<Location>> {
+    let section = entry.st_shndx(LE);
+    if section == elf::SHN_XINDEX && !is_linked {
+        return Err(ObjectError::unsupported(
+            "section index",
+            section.into(),
+            "an object with so many sections must be linked first",
+        ));
+    }
+    let is_placed = matches!(section, 1..elf::SHN_LORESERVE | elf::SHN_XINDEX);
+    Ok(is_placed.then(|| Location::new(is_linked, section.into(), entry.st_value(LE))))
 }
 
 /// Reads names, and stops when they add up to more than the file can account for.

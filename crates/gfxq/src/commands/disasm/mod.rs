@@ -10,7 +10,7 @@ mod text;
 use std::io::{self, Read};
 
 use amdgpu_codec::{Decoder, NotModelled};
-use amdgpu_object::{CodeObject, Kernel};
+use amdgpu_object::{CodeObject, Kernel, Os};
 use amdgpu_targets::{Target, WaveSize};
 use anyhow::{Context, ensure};
 
@@ -33,7 +33,7 @@ pub struct Args {
     /// Each PATH holds only instructions, for the processor that -t names; - is standard input
     #[arg(long, requires = "target", conflicts_with = "kernel")]
     raw: bool,
-    /// The wave size of raw code [default: the processor's own]
+    /// The wave size of raw code, and of shaders whose object states none [default: the processor's own]
     #[arg(long, value_name = "32|64")]
     wave: Option<WaveSize>,
 }
@@ -56,19 +56,19 @@ pub fn run(args: &Args, output: &mut Output) -> anyhow::Result<()> {
     }
     let mut printer = Printer::default();
     let Some(id) = args.selection.target().filter(|_| args.raw) else {
-        ensure!(
-            args.wave.is_none(),
-            "--wave is only for --raw; a kernel's descriptor gives its wave size"
-        );
-        let work = |file: &str, object: &CodeObject<'_>, kernels: &[Kernel<'_>]| match args
-            .selection
-            .names_kernel()
-        {
-            true => Listing::of_kernels(file, object, kernels),
-            false => Listing::of_object(file, object, kernels),
+        let work = |file: &str, object: &CodeObject<'_>, kernels: &[Kernel<'_>]| match args.wave {
+            Some(_) if object.os() == Os::Hsa => Ok(None),
+            _ if args.selection.names_kernel() => {
+                Listing::of_kernels(file, object, kernels).map(Some)
+            }
+            _ => Listing::of_object(file, object, kernels).map(Some),
         };
-        let print = |output: &mut Output, listing: Listing| printer.print(&listing, output);
-        return args.selection.scan_code(output, work, print);
+        let print = |output: &mut Output, listing: Option<Listing>| {
+            let refusal =
+                "--wave is only for --raw and shaders; a kernel's descriptor gives its wave size";
+            printer.print(&listing.ok_or_else(|| io::Error::other(refusal))?, output)
+        };
+        return args.selection.scan_code(args.wave, output, work, print);
     };
     let target = args.wave.map_or(Ok(Target::new(id)), |wave| {
         Target::new(id).with_wave_size(wave)

@@ -121,21 +121,26 @@ pub fn run(args: &Args, output: &mut Output) -> anyhow::Result<()> {
         read.write(path, picture.unwrap_or_default().as_bytes(), output)?;
     }
     if !output.wants_json() && !is_quiet && rows > 0 {
+        print_legend(rows, has_estimate, output)?;
+    }
+    Ok(())
+}
+
+fn print_legend(rows: usize, has_estimate: bool, output: &mut Output) -> io::Result<()> {
+    writeln!(
+        output,
+        "{}. Registers are allocated/named/live at the peak.",
+        counted(rows, "kernel")
+    )?;
+    writeln!(
+        output,
+        "Occupancy is waves per SIMD, now and with only the live registers allocated."
+    )?;
+    if has_estimate {
         writeln!(
             output,
-            "{}. Registers are allocated/named/live at the peak.",
-            counted(rows, "kernel")
+            "A peak with ~ is an estimate: the code calls, jumps, indexes registers or cannot all be decoded."
         )?;
-        writeln!(
-            output,
-            "Occupancy is waves per SIMD, now and with only the live registers allocated."
-        )?;
-        if has_estimate {
-            writeln!(
-                output,
-                "A peak with ~ is an estimate: the code calls, jumps, indexes registers or cannot all be decoded."
-            )?;
-        }
     }
     Ok(())
 }
