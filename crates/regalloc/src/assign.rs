@@ -18,7 +18,7 @@ use crate::taken::Taken;
 const UNPLACED: i32 = i32::MIN;
 /// An order, a choice of groups, and how often they are placed. After each time, those that ended
 /// too high move to the front. On shipped kernels, six times the work saves 0.5% more registers.
-const ATTEMPTS: [(Order, usize, u32); 6] = [
+const ATTEMPTS: [(Order, usize, usize); 6] = [
     (Order::Width, 0, 2),
     (Order::Peak, 1, 2),
     (Order::Area, 0, 3),

@@ -17,13 +17,12 @@ use crate::spill::{Loops, Rooms, Spiller};
 use crate::split::Splits;
 use crate::{AllocationError, Flaw, Function, Limits, Options, Tuple, Value};
 
-/// How often lives are split further: to spare a spill, to gain a wave, and to spare more spills.
+/// How often lives are split further: before anything is spilled, and after.
 const SPLITS: u32 = 4;
-const SPLITS_FOR_A_WAVE: u32 = 2;
 const SPLITS_WITH_SPILLS: u32 = 1;
 /// How often operands are given copies because their rules could not be met otherwise.
 const REPAIRS: u32 = 6;
-/// A wave more is worth so many copies, and one more for each 64 instructions.
+/// A wave more is worth so many copies, and one more for each 32 instructions.
 const CHEAP_COPIES: usize = 4;
 /// Where a unified file's AGPRs can start.
 const ACCUM_GRANULE: u32 = 4;
@@ -145,17 +144,7 @@ impl Search<'_> {
         let has_room = budget
             .combined_vgprs(vgprs.live, agprs.live)
             .is_ok_and(|it| it <= limits.combined_vgprs);
-        let is_cheap = |it: &Allocation| {
-            it.edits.len() <= found.edits.len() + CHEAP_COPIES + program.step_of.len() / 64
-        };
-        if has_room
-            && let Some(better) = self
-                .fit(Cow::Borrowed(&program), limits, SPLITS_FOR_A_WAVE)
-                .ok()
-                .filter(is_cheap)
-        {
-            return better;
-        }
+        let most_edits = found.edits.len() + CHEAP_COPIES + program.step_of.len() / 32;
         let mut near = program
             .steps
             .iter()
@@ -163,16 +152,22 @@ impl Search<'_> {
         let is_held = |op: &Op| {
             op.held_until >= vgprs.instruction.max(1) && program.file_of(op) == File::Vgpr
         };
-        if !self.options.holds_yield_to_waves
-            || !near.any(|step| program.ops[step.ops()].iter().any(is_held))
-        {
-            return found;
+        let may_yield = self.options.holds_yield_to_waves
+            && near.any(|step| program.ops[step.ops()].iter().any(is_held));
+        for drops_holds in [false, true] {
+            if !(if drops_holds { may_yield } else { has_room }) {
+                continue;
+            }
+            if drops_holds {
+                program.ops.iter_mut().for_each(|op| op.held_until = 0);
+            }
+            let better = self.fit(Cow::Borrowed(&program), limits, SPLITS);
+            if let Some(mut better) = better.ok().filter(|it| it.edits.len() <= most_edits) {
+                better.ignores_holds = drops_holds;
+                return better;
+            }
         }
-        program.ops.iter_mut().for_each(|op| op.held_until = 0);
-        match self.fit(Cow::Borrowed(&program), limits, 0) {
-            Ok(better) if better.edits.len() <= found.edits.len() => better.without_holds(),
-            _ => found,
-        }
+        found
     }
 
     /// Finds registers without spilling any more.

@@ -86,6 +86,7 @@ const AREAS: &[(&str, Comparison)] = &[
     ("hazards", hazards::compare),
     ("lift", rewrite::compare_lift),
     ("fix", rewrite::compare_fix),
+    ("allocator", code::compare_allocations),
     ("examples", examples::compare),
 ];
 

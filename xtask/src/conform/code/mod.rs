@@ -4,6 +4,7 @@
 //! ones. `waits` spoils one wait at a time in compiled kernels, and requires that the fault is found at the right instruction.
 
 mod accesses;
+mod allocated;
 mod clean;
 mod faults;
 mod handwritten;
@@ -13,5 +14,6 @@ mod programs;
 mod samples;
 mod wait;
 
+pub use allocated::compare as compare_allocations;
 pub use clean::compare as compare_lint;
 pub use mutants::compare as compare_waits;
