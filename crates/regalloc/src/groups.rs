@@ -1,6 +1,7 @@
 //! Webs that must lie at fixed distances from each other: the dwords of a tuple, and the two ends
 //! of a copy that is to go.
 
+use alloc::collections::BTreeSet;
 use alloc::vec::Vec;
 use core::iter;
 
@@ -300,6 +301,9 @@ impl Bonds {
                 mergeable.extend((may_merge && !a.is_named() && !b.is_named()).then_some(pair));
             }
         }
+        // A pair that cannot be merged is looked at once, however often it is copied.
+        let mut seen = BTreeSet::new();
+        mergeable.retain(|&pair| seen.insert(pair));
         let keys = |is_empty: bool| if is_empty { 0 } else { liveness.webs.len() };
         let hints = pairs.iter().flat_map(|&[a, b]| [(a, b), (b, a)]);
         Self {

@@ -219,3 +219,13 @@ fn the_limits_follow_the_occupancy_and_the_workgroup() {
         (102, 256, 256, 512)
     );
 }
+
+#[test]
+fn thousands_of_spilled_values_share_their_scratch() {
+    let mut code = Code::new(target("gfx1100"));
+    for _ in 0..2 {
+        let values = written(&mut code, Bank::Vgpr, 2200);
+        read(&mut code, &values);
+    }
+    assert_eq!(proven(&code, &with_vgprs(&code, 100)).scratch_dwords, 2100);
+}

@@ -12,7 +12,7 @@ use anyhow::{Context, Result};
 use super::timing::median;
 
 const PROCESSOR: &str = "gfx942";
-const TIGHT_VGPRS: u32 = 24;
+const TIGHT_VGPRS: u32 = 20;
 
 /// 25 instructions: loads, a loop with a divergent branch in it, and a store. The accumulators in
 /// `v[16:31]` live through all of the kernel.

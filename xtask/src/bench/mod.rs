@@ -1,5 +1,6 @@
 //! `cargo xtask bench`: our crates and LLVM on the same inputs, in one run.
 
+mod allocate;
 mod asm;
 mod check;
 #[cfg(feature = "peers")]
@@ -43,6 +44,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("lint", lint::run),
     ("fix", fix::run),
     ("virtual", virtuals::run),
+    ("allocate", allocate::run),
     ("jit", jit::run),
     ("python", python::run),
     ("latency", latency::run),

@@ -340,7 +340,7 @@ fn narrow_to_half(inst: &Inst, slot: &OperandSlot, usage: Usage, operand: &mut O
                 .find(|it| is_second && it.role() == OperandRole::Src0)?
                 .operand_type()
         });
-        typed.is_some_and(|it| it.value_type().bit_width() == 16)
+        typed.is_some_and(|it| it.value_type().bit_width() == 16 && !it.value_type().is_packed())
     };
     let is_masked = matches!(opcode.encoding(), InstructionEncoding::Vop3Dpp);
     (operand.access, operand.halves) = match opcode.operation() {

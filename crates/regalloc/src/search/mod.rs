@@ -1,21 +1,26 @@
 //! The order in which things are tried: plain assignment, then copies, then spills.
 
+mod misses;
+mod shares;
+
 use alloc::borrow::Cow;
 use alloc::vec;
 use alloc::vec::Vec;
 
+use amdgpu_regs::Reg;
 use amdgpu_regs::budget::Budget;
-use amdgpu_regs::{Reg, Target};
 
 use crate::allocation::{Allocation, Placement};
 use crate::assign::{Assignment, Floor, numbers};
-use crate::groups::{Bonds, Groups, Misfit};
+use crate::groups::{Bonds, Groups};
 use crate::import::import;
 use crate::liveness::{Liveness, Paths};
-use crate::program::{FIRST_VIRTUAL, File, Op, Program};
+use crate::program::{File, Op, Program};
 use crate::spill::{Loops, Rooms, Spiller};
 use crate::split::Splits;
-use crate::{AllocationError, Flaw, Function, Limits, Options, Tuple, Value};
+use crate::{AllocationError, Function, Limits, Options};
+use misses::misses;
+use shares::{ACCUM_GRANULE, enough_sgprs, shares, vgprs_beside};
 
 /// How often lives are split further: before anything is spilled, and after.
 const SPLITS: u32 = 4;
@@ -24,8 +29,6 @@ const SPLITS_WITH_SPILLS: u32 = 1;
 const REPAIRS: u32 = 6;
 /// A wave more is worth so many copies, and one more for each 32 instructions.
 const CHEAP_COPIES: usize = 4;
-/// Where a unified file's AGPRs can start.
-const ACCUM_GRANULE: u32 = 4;
 
 /// Chooses registers for `function`, as few as it can, and the edits that make them do.
 ///
@@ -376,160 +379,4 @@ impl Search<'_> {
         }
         Err(error.unwrap_or_else(|| first.error.clone()))
     }
-}
-
-const fn vgprs_beside(agprs: u32, limits: Limits) -> u32 {
-    limits.combined_vgprs.saturating_sub(agprs) / ACCUM_GRANULE * ACCUM_GRANULE
-}
-
-/// The most SGPRs that allow as many waves as `least` do.
-fn enough_sgprs(least: u32, target: Target) -> u32 {
-    if Budget::new(target).sgprs_per_simd().is_none() {
-        return u32::MAX;
-    }
-    let limits = (1..=target.max_waves_per_simd())
-        .rev()
-        .filter_map(|waves| Limits::for_waves(target, waves).ok());
-    limits
-        .map(|it| it.sgprs)
-        .find(|&sgprs| sgprs >= least)
-        .unwrap_or(least)
-}
-
-/// The ways to share out a unified file, the best first. The code's own AGPRs keep their registers
-/// while that leaves the VGPRs a fair part, and VGPRs spill to what neither needs.
-fn shares(program: &Program, limits: Limits, [_, vgprs, agprs]: [u32; 3]) -> Vec<Limits> {
-    if !Budget::new(program.target).has_unified_vgpr_file() {
-        return vec![limits];
-    }
-    let least = |file: File| {
-        let steps = program.steps.iter().map(|step| {
-            let ops = program.ops[step.ops()]
-                .iter()
-                .filter(|op| program.file_of(op) == file);
-            ops.map(|op| u32::from(op.dwords).next_multiple_of(2))
-                .sum::<u32>()
-        });
-        steps
-            .max()
-            .unwrap_or(0)
-            .max(program.variables[file as usize].dwords.into())
-    };
-    let with_vgprs = |vgprs: u32| {
-        let vgprs = vgprs.min(limits.vgprs);
-        let rest = limits
-            .combined_vgprs
-            .saturating_sub(vgprs.max(1).next_multiple_of(ACCUM_GRANULE));
-        limits.with_vgprs(vgprs).with_agprs(rest)
-    };
-    if least(File::Agpr) == 0 {
-        return vec![with_vgprs(limits.vgprs)];
-    }
-    let fair = vgprs.min(limits.combined_vgprs / 4).max(least(File::Vgpr));
-    let most = vgprs_beside(least(File::Agpr), limits);
-    let best = vgprs_beside(agprs, limits)
-        .max(fair.next_multiple_of(ACCUM_GRANULE))
-        .min(most);
-    let fewest = least(File::Vgpr).next_multiple_of(ACCUM_GRANULE);
-    let mut shares = Vec::from([best, most, fewest].map(with_vgprs));
-    shares.dedup();
-    shares
-}
-
-fn misses(
-    program: &Program,
-    liveness: &Liveness,
-    outcomes: &[Outcome; File::COUNT],
-    misfit: Option<&Misfit>,
-) -> Misses {
-    let processor = program.target.processor();
-    let mut excess = [0, 1, 2].map(|file| {
-        outcomes[file]
-            .found
-            .count
-            .saturating_sub(outcomes[file].limit)
-    });
-    let over = File::REGISTERS
-        .into_iter()
-        .rev()
-        .find(|&file| excess[file as usize] != 0);
-    let error = match (over, misfit) {
-        (None, Some(&Misfit { step, op })) => {
-            let op = &program.ops[op as usize];
-            excess[program.file_of(op) as usize % 3] = 1;
-            let value = value_of(program, op.variable, op.offset, op.dwords);
-            AllocationError::Flawed {
-                instruction: program.steps[step as usize].instruction as usize,
-                flaw: value.map_or(Flaw::WrongOperand, Flaw::Unsatisfiable),
-                processor,
-            }
-        }
-        _ => {
-            let file = over.unwrap_or(File::Vgpr);
-            let outcome = &outcomes[file as usize];
-            AllocationError::OutOfRegisters {
-                instruction: program.steps[outcome.peak_point as usize / 2].instruction as usize,
-                bank: file.bank(),
-                needed: if outcome.peak > outcome.limit {
-                    outcome.peak
-                } else {
-                    outcome.found.count
-                },
-                limit: outcome.limit,
-                live: live_at(program, liveness, file, outcome.peak_point),
-                processor,
-            }
-        }
-    };
-    Misses {
-        counts: [0, 1, 2].map(|file| outcomes[file].found.count),
-        excess,
-        error,
-    }
-}
-
-/// What the caller knows these dwords as.
-fn value_of(program: &Program, variable: u32, offset: u16, dwords: u16) -> Option<Value> {
-    let (variable, first) = program.variables[variable as usize].stands_for?;
-    let (bank, first) = (
-        program.variables[variable as usize].file.bank(),
-        first + offset,
-    );
-    match variable.checked_sub(FIRST_VIRTUAL) {
-        Some(register) => Some(
-            Tuple {
-                register,
-                bank,
-                first,
-                dwords,
-            }
-            .into(),
-        ),
-        None => Reg::new(bank, first.into(), dwords.into())
-            .ok()
-            .map(Value::from),
-    }
-}
-
-fn live_at(program: &Program, liveness: &Liveness, file: File, point: u32) -> Vec<Value> {
-    let webs = liveness
-        .webs_in(file)
-        .filter(|&web| liveness.is_live(web, point));
-    let webs = webs.map(|web| &liveness.webs[web as usize]);
-    let mut live =
-        Vec::from_iter(webs.filter_map(|web| value_of(program, web.variable, web.offset, 1)));
-    live.sort_unstable();
-    live.dedup_by(|next, run| match (*next, run) {
-        (Value::Virtual(next), Value::Virtual(run)) => {
-            let follows = next.register == run.register && next.first <= run.first + run.dwords;
-            run.dwords = if follows {
-                next.first + 1 - run.first
-            } else {
-                run.dwords
-            };
-            follows
-        }
-        _ => false,
-    });
-    live
 }
