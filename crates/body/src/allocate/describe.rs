@@ -89,6 +89,45 @@ fn is_followed(reg: Reg) -> bool {
     matches!(reg.bank(), Bank::Sgpr | Bank::Vgpr | Bank::Agpr) || Special::Vcc.reg().contains(reg)
 }
 
+/// Fills in what is done at each position, and the operands that have none. Gives a bit for each
+/// position that has one, and whether `exec` is written.
+#[inline]
+fn survey(
+    op: &Op,
+    usages: &mut [Usage; MOST_OPERANDS],
+    extra: &mut SmallVec<[Operand; 2]>,
+) -> (u32, bool) {
+    let (effects, mut positions, mut sets_exec) = (op.inst.effects(), 0, false);
+    let mut note = |access: amdgpu_codec::Access, done: Access| {
+        let (reg, is_write) = (access.reg(), done == Access::Write);
+        sets_exec |= is_write && reg.overlaps(Special::Exec.reg());
+        match access.operand().filter(|&it| it < MOST_OPERANDS) {
+            _ if !is_followed(reg) => {}
+            Some(position) => {
+                let usage = &mut usages[position];
+                (usage.reg, positions) = (Some(reg), positions | 1 << position);
+                usage.is_read |= !is_write;
+                usage.is_written |= is_write;
+                usage.keeps_part |= is_write && access.is_partial();
+                usage.is_indexed |= access.is_indexed();
+            }
+            None => extra.push(Operand::new(reg, done)),
+        }
+    };
+    effects.reads().for_each(|it| note(it, Access::Read));
+    effects.writes().for_each(|it| note(it, Access::Write));
+    // An image's address may be wider than its bytes say. A virtual one says so itself.
+    let is_address = |it: &VirtualOperand| {
+        let slot = op.inst.slot(it.position.into());
+        slot.is_some_and(|slot| slot.role() == OperandRole::Vaddr)
+    };
+    let widest = effects
+        .widest_address()
+        .filter(|_| !op.virtuals.iter().any(is_address));
+    extra.extend(widest.map(Operand::read));
+    (positions, sets_exec)
+}
+
 impl Function for View<'_> {
     fn target(&self) -> Target {
         self.target
@@ -116,49 +155,9 @@ impl Function for View<'_> {
 
     fn describe(&self, index: usize, into: &mut Instruction) {
         let (op, step) = (self.op(index), &self.steps[index]);
-        let effects = op.inst.effects();
-        let (mut usages, mut positions) = ([Usage::default(); MOST_OPERANDS], 0_u32);
-        let (mut extra, mut sets_exec) = (SmallVec::<[Operand; 2]>::new(), false);
-        let mut note = |access: amdgpu_codec::Access, is_write: bool| {
-            let reg = access.reg();
-            sets_exec |= is_write && reg.overlaps(Special::Exec.reg());
-            match access.operand().filter(|&it| it < MOST_OPERANDS) {
-                _ if !is_followed(reg) => {}
-                Some(position) => {
-                    let usage = &mut usages[position];
-                    (usage.reg, positions) = (Some(reg), positions | 1 << position);
-                    *if is_write {
-                        &mut usage.is_written
-                    } else {
-                        &mut usage.is_read
-                    } = true;
-                    usage.keeps_part |= is_write && access.is_partial();
-                    usage.is_indexed |= access.is_indexed();
-                }
-                None => extra.push(Operand::new(
-                    reg,
-                    if is_write {
-                        Access::Write
-                    } else {
-                        Access::Read
-                    },
-                )),
-            }
-        };
-        effects.reads().for_each(|access| note(access, false));
-        effects.writes().for_each(|access| note(access, true));
+        let (mut usages, mut extra) = ([Usage::default(); MOST_OPERANDS], SmallVec::new());
+        let (positions, sets_exec) = survey(op, &mut usages, &mut extra);
         step.positions.set(positions);
-        // An image's address may be wider than its bytes say. A virtual one says so itself.
-        let is_address = |it: &VirtualOperand| {
-            op.inst
-                .slot(it.position.into())
-                .is_some_and(|slot| slot.role() == OperandRole::Vaddr)
-        };
-        let widest = effects
-            .widest_address()
-            .filter(|_| !op.virtuals.iter().any(is_address));
-        extra.extend(widest.map(Operand::read));
-
         let described = Described {
             inst: &op.inst,
             positions,

@@ -237,21 +237,14 @@ impl Judge<'_> {
         Ok(())
     }
 
-    fn edit(&self, edit: &Edit) -> Verdict {
+    /// A register that an edit moves, and the spilling that allows such a move.
+    fn kind_of(
+        &self,
+        edit: &Edit,
+        from: Option<Location>,
+    ) -> Result<(Reg, Spilling), &'static str> {
         use Location::{Lane, Register, Scratch};
-        let beside = self
-            .instructions
-            .get(edit.instruction)
-            .ok_or("stands beside no instruction")?;
-        require(
-            edit.side == Side::Before || beside.kind != Kind::Branch,
-            "follows a branch",
-        )?;
-        let from = match edit.from {
-            Source::Location(from) => Some(from),
-            Source::Constant(_) => None,
-        };
-        let (reg, least) = match (edit.to, from) {
+        Ok(match (edit.to, from) {
             (Register(reg), None) if reg.dwords() == 1 => (reg, Spilling::Forbidden),
             (Register(a), Some(Register(b)))
                 if a.is_vector() == b.is_vector() && a.dwords() + b.dwords() == 2 =>
@@ -290,7 +283,24 @@ impl Judge<'_> {
                 (reg, Spilling::ToScratch)
             }
             _ => return Err("is no move that the hardware has"),
+        })
+    }
+
+    fn edit(&self, edit: &Edit) -> Verdict {
+        use Location::Register;
+        let beside = self
+            .instructions
+            .get(edit.instruction)
+            .ok_or("stands beside no instruction")?;
+        require(
+            edit.side == Side::Before || beside.kind != Kind::Branch,
+            "follows a branch",
+        )?;
+        let from = match edit.from {
+            Source::Location(from) => Some(from),
+            Source::Constant(_) => None,
         };
+        let (reg, least) = self.kind_of(edit, from)?;
         require(
             least <= self.options.spilling,
             "is a kind of spill that is not allowed",

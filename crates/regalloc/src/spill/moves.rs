@@ -46,7 +46,8 @@ struct Move {
 pub(super) fn insert(program: &mut Program, liveness: &Liveness, spilled: &[Spilled]) {
     let (mut moves, mut constants) = (Vec::new(), BTreeMap::new());
     for it in spilled {
-        add_moves(it, liveness, program.steps.len() as u32, &mut moves);
+        add_around_stays(it, liveness, program.steps.len() as u32, &mut moves);
+        add_around_touches(it, liveness, &mut moves);
         if let Home::Constant(_) = it.home {
             for touch in liveness.touches(it.web).iter().filter(|touch| touch.writes) {
                 *constants.entry(touch.step).or_insert(0) += 1;
@@ -97,12 +98,9 @@ pub(super) fn insert(program: &mut Program, liveness: &Liveness, spilled: &[Spil
     program.insert(insertions);
 }
 
-fn add_moves(spilled: &Spilled, liveness: &Liveness, step_count: u32, moves: &mut Vec<Move>) {
-    let (web, touches) = (
-        &liveness.webs[spilled.web as usize],
-        liveness.touches(spilled.web),
-    );
-    let load = |step: u32, op, reach| Move {
+fn load(spilled: &Spilled, liveness: &Liveness, step: u32, op: u32, reach: Reach) -> Move {
+    let web = &liveness.webs[spilled.web as usize];
+    Move {
         position: 2 * step,
         is_load: true,
         op,
@@ -111,7 +109,17 @@ fn add_moves(spilled: &Spilled, liveness: &Liveness, step_count: u32, moves: &mu
         reach,
         halves: BOTH_HALVES,
         offset: web.offset,
-    };
+    }
+}
+
+fn add_around_stays(
+    spilled: &Spilled,
+    liveness: &Liveness,
+    step_count: u32,
+    moves: &mut Vec<Move>,
+) {
+    let touches = liveness.touches(spilled.web);
+    let load = |step, op, reach| load(spilled, liveness, step, op, reach);
     for stay in &spilled.stays {
         let is_live = |step| stay.all_lanes || liveness.is_live_before(spilled.web, step);
         let [first, end] = [stay.steps.start, stay.steps.end]
@@ -127,7 +135,11 @@ fn add_moves(spilled: &Spilled, liveness: &Liveness, step_count: u32, moves: &mu
             });
         }
     }
+}
 
+fn add_around_touches(spilled: &Spilled, liveness: &Liveness, moves: &mut Vec<Move>) {
+    let touches = liveness.touches(spilled.web);
+    let load = |step, op, reach| load(spilled, liveness, step, op, reach);
     // The lanes in which the register is right, and the store that the home still lacks.
     let (mut held, mut owed, mut live, mut place) = (Reach::NoLane, None::<Move>, 0, 0);
     let settle = |owed: &mut Option<Move>, halves: u8, moves: &mut Vec<Move>| {
