@@ -46,15 +46,6 @@ impl Entry {
         }
     }
 
-    /// The same, as a function that returns through `s[30:31]`.
-    #[must_use]
-    pub const fn as_function(self) -> Self {
-        Self {
-            is_function: true,
-            ..self
-        }
-    }
-
     /// The same, as a kernel with this descriptor.
     #[must_use]
     pub const fn with_descriptor(self, descriptor: KernelDescriptor) -> Self {

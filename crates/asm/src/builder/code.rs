@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use amdgpu_body::{Body, Item, Line, Op, Origin, Reference};
+use amdgpu_body::{Body, Entry, Item, Line, Op, Origin, Reference};
 use amdgpu_operands::Flow;
 use amdgpu_regs::Bank;
 use amdgpu_targets::Target;
@@ -160,4 +160,18 @@ pub(super) fn insert(
 ) {
     let lines = items.into_iter().map(|item| Line::new(item, ENTRY));
     body.lines_mut().splice(index..index, lines);
+}
+
+/// Gives `body` its one entry, which starts with `opening`.
+pub(super) fn open(body: &mut Body, opening: impl IntoIterator<Item = Op>) -> amdgpu_body::Label {
+    let start = body.label();
+    insert(
+        body,
+        0,
+        [Item::from(start)]
+            .into_iter()
+            .chain(opening.into_iter().map(Item::from)),
+    );
+    body.add_entry(Entry::new(start));
+    start
 }

@@ -3,15 +3,13 @@
 use std::mem::{replace, take};
 
 use amdgpu_abi::{CallingConvention, EntryLayout, FrameBuilder, Input, Resources, ScratchMode};
-use amdgpu_body::{
-    Body, Entry, Item, Label, Op, Report, entry_code, flat_scratch_setup, preload_prologue,
-};
+use amdgpu_body::{Body, Label, Op, Report, entry_code, flat_scratch_setup, preload_prologue};
 use amdgpu_operands::instruction;
 use amdgpu_regs::{Reg, RegSet};
 use amdgpu_targets::Generation;
 
 use super::built::BuiltKernel;
-use super::code::insert;
+use super::code::{insert, open};
 use super::error::BuildError;
 use super::inputs::dword_of;
 use super::kernel::KernelBuilder;
@@ -34,16 +32,8 @@ impl KernelBuilder {
             self.settings.scratch_bytes != 0 && self.code.body.may_use_flat_scratch();
 
         let mut body = replace(&mut self.code.body, Body::new(target));
-        let (start, opening) = (body.label(), take(&mut self.opening));
-        let own_lines = 1 + opening.len();
-        insert(
-            &mut body,
-            0,
-            [Item::from(start)]
-                .into_iter()
-                .chain(opening.into_iter().map(Item::from)),
-        );
-        body.add_entry(Entry::new(start));
+        let own_lines = 1 + self.opening.len();
+        let start = open(&mut body, take(&mut self.opening));
         let report = self.allocate(&mut body, own_lines, frame.as_ref())?;
 
         let mut scratch_bytes = self.settings.scratch_bytes;

@@ -4,13 +4,13 @@ use std::mem::take;
 
 use amdgpu_abi::{CallingConvention, Frame, FrameBuilder, FunctionLayout, Resources};
 use amdgpu_analysis::{Finding, Program};
-use amdgpu_body::{Body, Contract, Entry, Item, Line, Location, Op, Report, SpillBase};
+use amdgpu_body::{Body, Contract, Line, Location, Op, Report, SpillBase};
 use amdgpu_operands::{Flow, instruction};
 use amdgpu_regs::{Bank, Reg, RegSet};
 
 use super::argument::Argument;
 use super::calls::{Callee, Handover};
-use super::code::insert;
+use super::code::{insert, open};
 use super::error::BuildError;
 use super::frames::Direction;
 use super::inputs::bank_for;
@@ -210,12 +210,13 @@ impl FunctionBuilder {
         };
         for _ in 0..MOST_ROUNDS {
             let mut body = self.code.body.clone();
-            let start = body.label();
-            let based = opening
-                .iter()
-                .map(|op| with_base(op.clone(), places.incoming).into());
-            insert(&mut body, 0, [Item::from(start)].into_iter().chain(based));
-            body.add_entry(Entry::new(start).as_function());
+            open(
+                &mut body,
+                opening
+                    .iter()
+                    .map(|op| with_base(op.clone(), places.incoming)),
+            );
+            body.entries_mut()[0].is_function = true;
             let offset = places.spills.0;
             request.own_scratch_bytes = places.spills.1;
             request.spill_base = Some(convention.scratch_buffer().map_or(
@@ -232,7 +233,7 @@ impl FunctionBuilder {
                 .written_in_all_lanes()
                 .iter()
                 .try_for_each(|reg| asked.whole_wave(reg))?;
-            let frame = asked.finish(&(*report.written() & self.numbered()))?;
+            let frame = asked.finish(&(*report.written() & RegSet::allocatable(self.target())))?;
             let found = Places {
                 incoming: frame
                     .incoming_base()
@@ -250,11 +251,6 @@ impl FunctionBuilder {
         Err(self
             .itself()
             .refuse("has a frame whose layout never settles"))
-    }
-
-    /// The registers that a frame may have to save.
-    fn numbered(&self) -> RegSet {
-        RegSet::allocatable(self.target())
     }
 }
 

@@ -100,7 +100,7 @@ impl Assembler {
     /// let assembler = Assembler::new().with_target("gfx942".parse()?).with_fixes();
     /// let assembly = assembler.assemble("load.s", text.as_bytes())?;
     /// let fix = &assembly.fixes()[0];
-    /// assert_eq!(fix.to_string(), "inserted `s_waitcnt lgkmcnt(0)` before this");
+    /// assert_eq!(fix.to_string(), "inserted `s_waitcnt lgkmcnt(0)` before `v_mov_b32_e32 v0, s2`");
     /// assert_eq!(fix.place().unwrap().line(), 2);
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```

@@ -8,6 +8,7 @@ use amdgpu_targets::{Excerpt, Processor};
 use super::MAX_NESTING;
 use super::letter_case::CaseHint;
 use super::rule::LineRule;
+use super::tuples::BadIndex;
 use crate::argument::modifier::write_choices;
 use crate::{ConstantError, ModifierError, ModifierKind, Rule, Verdict};
 
@@ -51,11 +52,7 @@ pub(super) enum Problem {
         greatest: i64,
         processor: Processor,
     },
-    Index {
-        value: i64,
-        least: i64,
-        greatest: i64,
-    },
+    Index(BadIndex),
     NotOnProcessor {
         name: Excerpt,
         processor: Processor,
@@ -110,7 +107,7 @@ impl Problem {
                 LineRule::Checker(Rule::Register)
             }
             Self::OutOfRange { .. } | Self::NotOnProcessor { .. } => LineRule::Field,
-            Self::Index { .. } => LineRule::Checker(Rule::Register),
+            Self::Index(_) => LineRule::Checker(Rule::Register),
             Self::TooDeep => LineRule::Nesting,
             _ => LineRule::Syntax,
         }
@@ -175,14 +172,7 @@ impl Problem {
                     "{what} goes from {least} to {greatest} on {processor}, not to {value}"
                 )
             }
-            Self::Index {
-                value,
-                least,
-                greatest,
-            } => write!(
-                f,
-                "this index of the tuple goes from {least} to {greatest}, not to {value}"
-            ),
+            Self::Index(index) => write!(f, "{index}"),
             Self::NotOnProcessor { name, processor } => {
                 write!(f, "`{name}` does not exist on {processor}")
             }

@@ -1,11 +1,35 @@
 //! The name of a virtual tuple, or a part of one: `row`, `row[1]`, `row[2:3]` or `row[1].l`.
 
+use core::fmt;
+
 use amdgpu_regs::Reg;
 
 use super::cursor::{Cursor, Parsed};
 use super::problem::Problem;
 use super::symbols::Tuple;
 use crate::ModifierKind;
+
+/// An index that lies outside its tuple, or before the first of its range.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct BadIndex {
+    value: i64,
+    least: i64,
+    greatest: i64,
+}
+
+impl fmt::Display for BadIndex {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self {
+            value,
+            least,
+            greatest,
+        } = self;
+        write!(
+            f,
+            "this index of the tuple goes from {least} to {greatest}, not to {value}"
+        )
+    }
+}
 
 impl Cursor<'_> {
     /// Takes the name of a tuple if one starts right here. `offset:16` and `abs(x)` are none,
@@ -82,11 +106,11 @@ impl Cursor<'_> {
         }
         self.fail(
             start,
-            Problem::Index {
+            Problem::Index(BadIndex {
                 value,
                 least,
                 greatest,
-            },
+            }),
         )
     }
 }
