@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Protocol, TypeAlias
 
 from . import _native
@@ -12,14 +13,14 @@ from ._native import Label, Register
 from ._results import KernelLayout
 
 
-class Bits(int):
+@dataclass(frozen=True)
+class Bits:
     """An integer that is meant as the bits of a float operand: `Bits(0x7F800000)` is infinity."""
 
-    def __repr__(self) -> str:
-        return f"Bits({self:#x})"
+    value: int
 
 
-Operand: TypeAlias = Register | Label | int | float | str
+Operand: TypeAlias = Register | Label | Bits | int | float | str
 Modifier: TypeAlias = bool | int | str | Sequence[int]
 
 
@@ -139,14 +140,14 @@ class KernelBuilder:
         self._kernel.bind(label)
 
     @public
-    def emit(self, mnemonic: str, /, *operands: Operand, **modifiers: Modifier) -> None:
+    def emit(self, mnemonic: str, *operands: Operand, **modifiers: Modifier) -> None:
         """Checks an instruction and adds it. `k.v_mov_b32(x, 1)` is `k.emit("v_mov_b32", x, 1)`.
 
         A `str` is an operand as assembly spells it, such as "m0", "off" or "vmcnt(0)". Modifiers are
         keywords: `offset=16`, `glc=True`, `op_sel=[0, 1]`, `dst_sel="WORD_1"`. A float operand takes no
         `int` but 0, since 2 would be a denormal there: write 2.0, or `Bits(2)`.
         """
-        given = [hex(it) if isinstance(it, Bits) else it for it in operands]
+        given = [hex(it.value) if isinstance(it, Bits) else it for it in operands]
         self._kernel.emit(mnemonic, given, " ".join(_modifier(*it) for it in modifiers.items()))
 
     def __getattr__(self, mnemonic: str) -> _Emitter:

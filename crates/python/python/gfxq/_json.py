@@ -1,7 +1,6 @@
 """Results from the native module's lines of JSON, by the types of their fields."""
 
 import dataclasses
-import functools
 import json
 import types
 from collections.abc import Callable, Iterator, Mapping
@@ -11,6 +10,7 @@ from ._results import Statement
 
 _T = TypeVar("_T")
 _Reader = Callable[[Any], Any]
+_READERS: dict[Any, _Reader] = {}
 
 
 class _FrozenMap(Mapping[str, _T]):
@@ -40,8 +40,13 @@ def _record_reader(kind: Any) -> _Reader:
     return lambda keys: kind(**{key: readers[key](it) for key, it in keys.items() if key in readers})
 
 
-@functools.cache
 def _reader(kind: Any) -> _Reader:
+    if kind not in _READERS:
+        _READERS[kind] = _new_reader(kind)
+    return _READERS[kind]
+
+
+def _new_reader(kind: Any) -> _Reader:
     origin, inner = get_origin(kind), get_args(kind)
     if dataclasses.is_dataclass(kind):
         return _record_reader(kind)

@@ -8,9 +8,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
-Severity: TypeAlias = Literal["note", "warning", "error"]
-Verdict: TypeAlias = Literal["ok", "warning", "error", "unchecked"]
-Setting: TypeAlias = Literal["unsupported", "any", "off", "on"]
+# stubtest takes an alias of several literals only as a union.
+Severity: TypeAlias = Literal["note"] | Literal["warning"] | Literal["error"]
+Verdict: TypeAlias = Literal["ok"] | Literal["warning"] | Literal["error"] | Literal["unchecked"]
+Setting: TypeAlias = Literal["unsupported"] | Literal["any"] | Literal["off"] | Literal["on"]
 
 
 @dataclass(frozen=True, kw_only=True)
