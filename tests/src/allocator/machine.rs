@@ -209,70 +209,48 @@ impl Machine {
         }
     }
 
-    /// `None` if it reads a wrong value.
-    fn step(&mut self, it: &Instruction, registers: &[Reg]) -> Option<()> {
-        let cells = |place: usize| {
-            let ideal = ideal_cells(&it.operands[place]).into_iter().zip(0..);
-            ideal.map(move |(ideal, dword)| {
-                [
-                    registers.get(place).map(|&reg| dword_of(reg, dword)),
-                    Some(ideal),
-                ]
-            })
-        };
-        let read = |machine: &Self, cells: [Option<Cell>; 2]| {
-            [0, 1].map(|side| cells[side].map_or(Dword::default(), |it| machine.read(side, it)))
-        };
-        for (place, operand) in it
+    fn read_both(&self, cells: Pair) -> [Dword; 2] {
+        [0, 1].map(|side| cells[side].map_or(Dword::default(), |it| self.read(side, it)))
+    }
+
+    fn reads_right(&self, it: &Instruction, registers: &[Reg]) -> bool {
+        let mut sources = it
             .operands
             .iter()
             .enumerate()
-            .filter(|op| op.1.access != Access::Write && it.kind != Kind::Copy)
-        {
-            for [real, ideal] in cells(place).map(|cells| read(self, cells)) {
+            .filter(|op| op.1.access != Access::Write);
+        sources.all(|(place, operand)| {
+            pairs(it, registers, place).into_iter().all(|cells| {
+                let [real, ideal] = self.read_both(cells);
                 let mut reached = self.reached(is_masked(operand), operand.halves as u8);
-                reached
-                    .all(|(lane, half)| {
-                        ideal[lane][half].is_none_or(|it| real[lane][half] == Some(it))
-                    })
-                    .then_some(())?;
-            }
-        }
+                reached.all(|(lane, half)| {
+                    ideal[lane][half].is_none_or(|it| real[lane][half] == Some(it))
+                })
+            })
+        })
+    }
+
+    /// The two source masks of an instruction, and `exec`.
+    fn masks(&mut self, it: &Instruction) -> [u64; 3] {
         let [a, b] = it.masks.sources.map(|source| {
-            let halves = source
-                .into_iter()
-                .flat_map(|place| cells(place.into()))
-                .flat_map(|cells| read(self, cells)[1][0]);
-            let known = Vec::from_iter(
-                halves
-                    .enumerate()
-                    .filter_map(|(half, bits)| Some((16 * half, u64::from(bits?)))),
-            );
-            let unknown = if source.is_some() {
-                UNSET_MASK
-            } else {
-                self.next()
+            let Some(place) = source else {
+                return self.next();
             };
-            known.into_iter().fold(unknown, |mask, (at, bits)| {
-                mask & !(0xffff << at) | bits << at
+            let cells = ideal_cells(&it.operands[usize::from(place)]).into_iter();
+            let halves = (0..)
+                .step_by(16)
+                .zip(cells.flat_map(|cell| self.read(1, cell)[0]));
+            halves.fold(UNSET_MASK, |mask, (at, bits)| {
+                bits.map_or(mask, |bits| mask & !(0xffff << at) | u64::from(bits) << at)
             })
         });
-        let inputs = [a, b, self.exec];
-        let apply = |Logic(table): Logic| {
-            let row = |row: u8| {
-                (0..3).fold(u64::MAX, |all, it| {
-                    all & if row >> it & 1 == 1 {
-                        inputs[it]
-                    } else {
-                        !inputs[it]
-                    }
-                })
-            };
-            (0..8)
-                .filter(|it| table >> it & 1 == 1)
-                .fold(0, |any, it| any | row(it))
-        };
-        let mut results = Vec::new();
+        [a, b, self.exec]
+    }
+
+    /// `None` if it reads a wrong value.
+    fn step(&mut self, it: &Instruction, registers: &[Reg]) -> Option<()> {
+        (it.kind == Kind::Copy || self.reads_right(it, registers)).then_some(())?;
+        let (inputs, mut results) = (self.masks(it), Vec::new());
         for (place, operand) in it
             .operands
             .iter()
@@ -283,10 +261,10 @@ impl Machine {
                 .masks
                 .result
                 .filter(|it| usize::from(it.0) == place)
-                .map(|it| apply(it.1));
-            for (dword, to) in cells(place).enumerate() {
+                .map(|it| apply(it.1, inputs));
+            for (dword, to) in pairs(it, registers, place).into_iter().enumerate() {
                 let values = match (it.kind, mask) {
-                    (Kind::Copy, _) => read(self, cells(1).nth(dword)?),
+                    (Kind::Copy, _) => self.read_both(pairs(it, registers, 1)[dword]),
                     (Kind::Constant(bits), _) | (_, Some(bits)) => {
                         [splat((bits >> (32 * dword)) as u32); 2]
                     }
@@ -314,7 +292,34 @@ impl Machine {
                 );
             }
         }
-        self.exec = it.masks.exec.map_or(self.exec, apply) & self.followed_lanes();
+        self.exec = it.masks.exec.map_or(self.exec, |it| apply(it, inputs)) & self.followed_lanes();
         Some(())
     }
+}
+
+/// One dword on the real machine, unless its instruction is gone, and on the ideal one.
+type Pair = [Option<Cell>; 2];
+
+fn pairs(it: &Instruction, registers: &[Reg], place: usize) -> Vec<Pair> {
+    let ideal = ideal_cells(&it.operands[place]).into_iter().zip(0..);
+    Vec::from_iter(ideal.map(|(ideal, dword)| {
+        [
+            registers.get(place).map(|&reg| dword_of(reg, dword)),
+            Some(ideal),
+        ]
+    }))
+}
+
+fn apply(Logic(table): Logic, inputs: [u64; 3]) -> u64 {
+    let input = |row: u8, it: usize| {
+        if row >> it & 1 == 1 {
+            inputs[it]
+        } else {
+            !inputs[it]
+        }
+    };
+    let rows = (0..8).filter(|row| table >> row & 1 == 1);
+    rows.fold(0, |any, row| {
+        any | input(row, 0) & input(row, 1) & input(row, 2)
+    })
 }
