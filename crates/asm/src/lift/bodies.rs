@@ -6,8 +6,9 @@ use std::ops::Range;
 use amdgpu_abi::KernelDescriptor;
 use amdgpu_body::{Alignment, Body, Entry, Item, Label, Op, Origin, Part, Place, Reference, Value};
 use amdgpu_codec::{Flow, Inst, Target};
+use amdgpu_object::write::Binding;
 use amdgpu_object::{RelocationKind, SymbolKind};
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::distance::Distance;
 use super::error::{LiftError, Remark, Unfollowed};
@@ -420,12 +421,16 @@ impl Lifter<'_> {
 
     /// Makes each kernel and function an entry of its body.
     fn add_entries(&mut self, symbols: &[Symbol]) -> Vec<Kernel> {
-        let mut functions = BTreeMap::new();
+        let (mut functions, mut shared) = (BTreeMap::new(), HashSet::default());
         for (symbol, raw) in symbols.iter().zip(&self.image.symbols) {
             if let (SymbolKind::Function, Meaning::At(spot @ Spot { addend: 0, .. })) =
                 (raw.attributes.kind, symbol.meaning)
                 && self.image.sections[spot.section].is_code()
             {
+                shared.extend(
+                    (raw.attributes.binding != Binding::Local)
+                        .then_some((spot.section, spot.label)),
+                );
                 functions.insert(
                     (spot.section, spot.label),
                     symbol.end.map(|end| (end, raw.attributes.size_bytes)),
@@ -445,7 +450,11 @@ impl Lifter<'_> {
             ));
         }
         for ((section, start), end) in functions {
-            let entry = Entry::new(start);
+            // The callers of a local function are all in the object, and are followed into it.
+            let entry = match shared.contains(&(section, start)) {
+                true => Entry::new(start).as_function(),
+                false => Entry::new(start),
+            };
             self.drafts[section]
                 .body
                 .add_entry(end.map_or(entry, |(end, _)| entry.with_end(end)));
