@@ -38,10 +38,16 @@
 //!
 //! The crate is `no_std`. Types, signatures, the layouts made from them and frames need the default
 //! `alloc` feature, and reading MIR the default `mir` feature. Nothing else allocates.
-//! The `serde` feature stores the small value types, and the `proptest` feature exports strategies.
+//! The `proptest` feature exports strategies.
+//!
+//! With the `serde` feature, `Input`, `Location`, `Needs`, `Type`, `Signature`, `ArgKind` and
+//! `HiddenArg` are stored as their text. `ArgumentInfo` is a map such as
+//! `{"workItemIDY": "v31[19:10]"}`, a `KernelArg` is its kind, offset and size, and a
+//! `KernelDescriptor` its 16 dwords.
 
 #![no_std]
 #![forbid(unsafe_code)]
+#![cfg_attr(docsrs, feature(doc_cfg))]
 
 #[cfg(feature = "alloc")]
 extern crate alloc;

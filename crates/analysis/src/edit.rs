@@ -85,6 +85,20 @@ impl Program {
     /// those that only other registers can mend. It leaves nothing open for a function or caller that
     /// cannot be seen. A clause is cut where something goes into it, and `s_delay_alu` keeps pointing
     /// at the same instructions.
+    ///
+    /// It also waits where lint cannot tell whether there is a fault:
+    ///
+    /// | Case | Lint | `edits` |
+    /// |---|---|---|
+    /// | LDS is used while a copy into it or out of it is under way, and the bytes are sure to meet | an error for a read, `lds-race` for a write | waits |
+    /// | the addresses are not known | `lds-race` if the code never waits for the load, or issues it again first | waits |
+    /// | an access to LDS is under way at a barrier, and one after it may be of the same bytes | `lds-race` for a write with no wait since, and a read within 4 kB of it | waits before the barrier |
+    /// | a flat load on gfx7 or gfx8, in a kernel that may have LDS | taken as global | waits on both counters |
+    /// | two loads into one VGPR on gfx12, with `exec` changed between; a register that `m0` indexes | silent | waits |
+    ///
+    /// For an LDS address, two things are followed through integer arithmetic: its bounds, which show
+    /// that two accesses lie apart, and its value for the first work-item, which shows that they
+    /// meet. Neither is known of a tensor's, nor the second of one that changes as a loop turns.
     pub fn edits(&self) -> Vec<Edit> {
         self.edits_for(Severity::Note)
     }

@@ -34,6 +34,12 @@ impl LiveCounts {
 }
 
 /// The registers that a [`Program`] is given, names and needs.
+///
+/// A register is live if something may have set it and something may read that value. A write to
+/// one half, one lane or the lanes of a narrowed `exec` does not end the life of the rest: the
+/// analysis traces the inactive lanes through the masks that `exec` is saved in. A result that
+/// nothing reads counts until the next instruction, and a load's until it is waited for. A call
+/// reads every argument register that is set, so with calls the peak is an estimate.
 #[derive(Clone, Debug)]
 pub struct Pressure {
     target: Target,

@@ -17,6 +17,13 @@ use crate::step::{Step, Touch};
 ///
 /// Direct branches are followed, and so are jumps and calls to an address that the code works out
 /// from `s_getpc_b64`. The functions that a kernel calls are part of its program.
+///
+/// | Code | Made by | Known at entry |
+/// |---|---|---|
+/// | a kernel in a code object | `Kernel::program` | what its descriptor and metadata say |
+/// | any other kernel | `Program::of_kernel` | its descriptor; `with_dynamic_lds` and `with_kernarg_bytes` add the rest |
+/// | a callable function | `Program::of_function` | that it returns through `s[30:31]` |
+/// | a shader, or raw bytes | `Program::new` | nothing, and nothing is claimed about it |
 #[derive(Clone, Debug)]
 pub struct Program {
     pub(crate) target: Target,

@@ -280,6 +280,12 @@ impl<'a> Kernel<'a> {
     ///
     /// The descriptor decides. It counts registers in blocks and may ask for spare ones, so the
     /// metadata's exact counts are given where they fit in it and give the same occupancy.
+    ///
+    /// They do not for an assembly kernel that leaves its AGPRs out, or where a compiler asks for
+    /// spare registers; in a shared file, those that one bank cannot name are given in the other.
+    ///
+    /// Beside AGPRs, the VGPR count is an upper bound: compilers round it up to 4 where the two share
+    /// a file, and on gfx908 state only the larger of the two.
     pub fn usage(&self) -> Usage {
         usage::of(self)
     }

@@ -30,6 +30,7 @@
 //! | `write` | writing a code object, and metadata as YAML |
 
 #![forbid(unsafe_code)]
+#![cfg_attr(docsrs, feature(doc_cfg))]
 
 mod bundle;
 mod bytes;

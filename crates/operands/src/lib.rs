@@ -43,6 +43,7 @@
 
 #![no_std]
 #![forbid(unsafe_code)]
+#![cfg_attr(docsrs, feature(doc_cfg))]
 #![cfg_attr(not(feature = "instructions"), allow(rustdoc::broken_intra_doc_links))]
 
 #[cfg(feature = "std")]

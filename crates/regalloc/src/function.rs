@@ -13,6 +13,16 @@ use crate::{MaskEffect, Operand};
 /// Instructions are numbered from 0, block after block. A wave starts at block 0. The blocks are
 /// those that the wave runs, so both sides of a divergent branch lie on one path. Any order is
 /// right, and one in which each loop's blocks stand together places spills best.
+///
+/// | To say | Use | `Body::allocate` says it of |
+/// |---|---|---|
+/// | which lanes come back when | `MaskEffect`, `Edge::is_idle` | scalar logic, comparisons, `s_cbranch_execz` and `execnz` |
+/// | that inactive lanes count too | `Operand::ignores_exec` | `v_readlane`, `v_readfirstlane`, `v_writelane`, matrix products, the sources of DPP and `v_permlane` |
+/// | where a register may lie | `class`, `starts`, `highest`, `fixed` | each slot's class; gfx90a's 64-bit shift count |
+/// | how two may lie | `Rule`, `is_early` | VOPD's banks, matrix products, gfx11's 64-bit multiply-add |
+/// | that one is still busy | `held_for` | a load until its first use or wait; under XNACK, the sources of a run of loads; unless that costs a wave |
+/// | what may go | `Kind::Copy`, `Kind::Constant` | plain moves |
+/// | what a call destroys | `Instruction::clobbers` | each call's `Contract` |
 pub trait Function {
     /// What the code is for.
     fn target(&self) -> Target;

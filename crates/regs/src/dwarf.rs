@@ -66,6 +66,19 @@ const fn blocks(wave_size: WaveSize) -> &'static [Block] {
 
 impl Reg {
     /// The register's number in debug information, if it has one.
+    ///
+    /// | Register | Wave32 | Wave64 |
+    /// |---|---|---|
+    /// | `exec_lo`, `exec` | 1, 1 | 1, 17 |
+    /// | `pc` | 16 | 16 |
+    /// | `vcc_lo`, `vcc` | 512, 512 | none, 768 |
+    /// | `s0` to `s63`; `s64` to `s105` | from 32; from 1088 | the same |
+    /// | `v0` to `v511` | from 1536 | from 2560 |
+    /// | `v512` to `v1023` | from 3584 | none |
+    /// | `a0` to `a255` | from 2048 | from 3072 |
+    ///
+    /// In wave32, 1 gives `exec_lo` back and 512 gives `vcc_lo`. Tuples, halves and TTMPs have no
+    /// number.
     #[doc(alias = "getDwarfRegNum")]
     pub const fn dwarf_number(self, wave_size: WaveSize) -> Option<u32> {
         let mut blocks = blocks(wave_size);

@@ -26,6 +26,35 @@ const NUMBER: u16 = 0x3ff;
 /// let v300 = reg!(v[300]).encoding(Processor::Gfx1250.target()).unwrap();
 /// assert_eq!((v300.low_byte(), v300.high_bits(), v300.source_code()), (44, 1, 256 + 44));
 /// ```
+///
+/// A tuple has the code of its first register. These are the 9-bit source codes, from a table
+/// that is worked out when the crate is compiled:
+///
+/// | Register | gfx6 | gfx7 | gfx8 | gfx9 | gfx10 | gfx11 to gfx13 |
+/// |---|---|---|---|---|---|---|
+/// | `s0` | 0 | 0 | 0 | 0 | 0 | 0 |
+/// | `flat_scratch` | | 104 | 102 | 102 | | |
+/// | `xnack_mask`, with XNACK support | | | 104 | 104 | | |
+/// | `vcc` | 106 | 106 | 106 | 106 | 106 | 106 |
+/// | `tba`, `tma` | 108, 110 | 108, 110 | 108, 110 | | | |
+/// | `ttmp0` | 112 | 112 | 112 | 108 | 108 | 108 |
+/// | `m0` | 124 | 124 | 124 | 124 | 124 | 125 |
+/// | `null` | | | | | 125 | 124 |
+/// | `exec` | 126 | 126 | 126 | 126 | 126 | 126 |
+/// | `src_flat_scratch_base_lo` | | | | | | 230 on gfx125x and gfx13 |
+/// | `src_shared_base` to `src_private_limit` | | | | 235-238 | 235-238 | 235-238 |
+/// | `src_pops_exiting_wave_id` | | | | 239 | 239 | |
+/// | `src_vccz`, `src_execz` | 251, 252 | 251, 252 | 251, 252 | 251, 252 | 251, 252 | |
+/// | `src_scc` | 253 | 253 | 253 | 253 | 253 | 253 |
+/// | `src_lds_direct` | 254 | 254 | 254 | 254; not on gfx90a, gfx94x, gfx950 or gfx9-4-generic | 254 | |
+/// | `v0`, `a0` | 256 | 256 | 256 | 256 | 256 | 256 |
+///
+/// A blank means that no operand can name the register there, and `exists_on` is false. That
+/// includes `flat_scratch` from gfx10, which only `s_setreg` reaches.
+///
+/// Whether a vector register is an AGPR, and which half is meant, are outside the code: `is_agpr`
+/// and `is_hi16`. So are bits 8 and 9 of a VGPR's number on gfx1250, which `s_set_vgpr_msb` sets:
+/// `v300` has `low_byte` 44 and `high_bits` 1.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Encoding(u16);
 

@@ -19,6 +19,31 @@ use crate::{Bank, RegError, Special};
 /// All banks lie in one space of 4,096 addresses, one for each 16-bit half. Bits 20 to 31 of a `Reg`
 /// are the address of its first half, and bits 4 to 15 that of its last. Bit 0 is set, so that
 /// `Option<Reg>` is 4 bytes too.
+///
+/// # Names
+///
+/// Names are lower case, as in the assembler. An index may be an expression only in
+/// [`Reg::parse_prefix`], which asks its caller for the value.
+///
+/// - `null` can have 32, 64, 128 or 256 bits, and an aperture or the scratch base 32 or 64, under
+///   one name in assembly. `null` and `src_flat_scratch_base_lo` parse as 32 bits, and
+///   `src_shared_base` as 64. `Reg::at_bit_width` and `RegClass::resolve` give the other widths.
+///   `Debug` and `serde` use the MIR name for those, so they lose nothing.
+/// - `scc` in assembly is the operand `src_scc`. The bit itself is `$scc`.
+/// - What assembly cannot name prints as in MIR: `$scc`, `$mode`, `$sp_reg`, `$sgpr0_lo16`.
+///
+/// # Halves
+///
+/// Instructions can name the halves of a VGPR (`v1.l`, `v1.h`) from gfx11. MIR and LLVM's classes
+/// also have halves of AGPRs and scalars. Those are values of `Reg`, and exist on no processor.
+///
+/// The names `v1.l` and `v1.h` are taken on gfx12 as well, because the hardware has them.
+/// `llvm-mc-22` takes them there only when it is given `-mattr=+real-true16`.
+///
+/// # Parts
+///
+/// A lane is a dword's place in a tuple. Special registers have parts as the others do. A whole
+/// register is its own `subreg` and `superreg` at lane 0, where LLVM gives none.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[doc(alias("MCRegister", "MCPhysReg"))]
 pub struct Reg(pub(crate) NonZeroU32);

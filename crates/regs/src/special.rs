@@ -2,6 +2,9 @@
 //!
 //! Each has a slot in a bank of their own, so that `vcc` and `vcc_hi` relate by the arithmetic that
 //! relates `s[0:1]` and `s1`. A slot is not an encoding: those differ between processors.
+//!
+//! They are ordered so that each class's are consecutive, since a class is one evenly spaced run in
+//! each bank. If a new LLVM breaks that, the test of class sizes fails: reorder the slots.
 
 use amdgpu_targets::WaveSize;
 

@@ -10,6 +10,9 @@ macro_rules! features {
             /// A set of processor features.
             ///
             /// The flags are stable; their bit positions are not, so store [`names`](Self::names).
+            ///
+            /// They carry LLVM's names. Four are answers of LLVM's that it has no feature for: `wave32`,
+            /// `wave64`, `wgp-mode` and `packed-d16`.
             #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
             pub struct Features: u128 {
                 $(

@@ -69,6 +69,13 @@ impl Setting {
 /// It parses with or without a triple (`amdgcn-amd-amdhsa--`, or LLVM 23's
 /// `amdgpu9.42-amd-amdhsa-unknown-`), in any letter case and with the features in any order.
 /// It prints in the canonical form, without the triple.
+///
+/// A version in the triple's architecture must be that of the processor or of its family. The
+/// triples of PAL and Mesa are refused. A stepping is one hex digit: gfx90a, never gfx9010.
+///
+/// Every generic processor is at version 1, so the version in a code object's header plays no
+/// part in where it runs. In the header's flags, "unsupported" and "any" are read as whichever
+/// suits the processor, since neither asks anything of the device.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[doc(alias = "AMDGPUTargetID")]
 pub struct TargetId {

@@ -123,7 +123,7 @@ fn every_violation_is_reported() {
 
 #[test]
 fn the_manual_names_every_rule() {
-    let manual = include_str!("../../../docs/kernels.md");
+    let manual = include_str!("../../../docs/rules.md");
     for rule in <amdgpu_abi::Violation as strum::VariantNames>::VARIANTS {
         assert!(manual.contains(&format!("`{rule}`")), "{rule}");
     }

@@ -37,6 +37,19 @@ const ACCUM_GRANULE: u32 = 4;
 /// assert_eq!(KernelDescriptor::from_bytes(descriptor.to_bytes()), descriptor);
 /// # Ok::<(), amdgpu_abi::DescriptorError>(())
 /// ```
+///
+/// - **Decoding** keeps all 64 bytes, so encoding gives them back. `get` reads any
+///   `DescriptorField` that the processor has. `target` adds the descriptor's wave size and
+///   workgroup mode to a target ID. The clamp and IEEE mode fields, for one, are gone from
+///   gfx1170 on.
+/// - **Building** counts the entry registers as used, adds the extra SGPRs, and rounds to the
+///   encoding granules. Denormals are kept, as in HIP, and other fields get the assembler's
+///   defaults. The entry offset is 0 until you or a linker set it. `Resources::with_registers`
+///   takes the counts from an allocator's `RegSet`.
+/// - **The `.amdhsa_kernel` block** assembles to the same bytes. It states the most registers
+///   that the granules hold. It is refused for a descriptor that breaks a rule other than
+///   `reserved-sgpr-field`, or that sets a field for which LLVM 22 has no directive, such as
+///   `tcp_split` or `dynamic_vgprs`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[doc(alias = "kernel_descriptor_t")]
 #[doc(alias = "MCKernelDescriptor")]

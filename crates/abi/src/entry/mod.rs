@@ -25,6 +25,21 @@ pub use user::UserSgprs;
 ///
 /// Read one [from a descriptor](Self::from_descriptor), assemble one with [`UserSgprs`], or take
 /// it from a `KernelLayout`.
+///
+/// From gfx12 on, a wave gets its IDs in trap temporaries, which MIR does not list:
+///
+/// | Bits | Input | On |
+/// |---|---|---|
+/// | `ttmp9`, `ttmp7[15:0]`, `ttmp7[31:16]` | workgroup ID X, Y, Z | gfx12, gfx13 |
+/// | `ttmp8[29:25]` | the wave's index in its workgroup | gfx12, gfx13 |
+/// | `ttmp6[3:0]`, `[7:4]`, `[11:8]` | the workgroup's X, Y, Z within its cluster | gfx125x, gfx13 |
+/// | `ttmp6[15:12]`, `[19:16]`, `[23:20]`, `[27:24]` | the greatest such X, Y, Z and flat ID | gfx125x, gfx13 |
+///
+/// In a launch with clusters the first row holds the cluster's ID, and the workgroup's is
+/// `cluster ID * (greatest + 1) + ID within the cluster`.
+///
+/// Mesa's shaders have `implicitBufferPtr` in `s[0:1]` in place of the private segment buffer.
+/// [`UserSgprs`] places it; no descriptor can enable it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct EntryLayout {
     target: Target,

@@ -42,6 +42,11 @@ pub(super) enum Keeper {
 /// Offsets are in one lane's bytes, and go in an instruction's offset field as they are. A base register
 /// is in the stack pointer's units: with a scratch buffer it goes in `soffset`, and an object's address as a
 /// value is the base divided by [`CallingConvention::stack_pointer_scale`], plus the offset.
+///
+/// The stack grows upward, and is aligned to 16 bytes a lane at a call. A frame holds its stack
+/// arguments, saved VGPRs, objects and spill slots, and then the VGPRs that it writes in every
+/// lane. SGPRs are saved in lanes of those. An object that is aligned beyond 16 moves the frame,
+/// and `s34` then keeps the first stack pointer.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Frame {
     pub(super) convention: CallingConvention,

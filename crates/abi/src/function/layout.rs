@@ -30,6 +30,41 @@ use crate::{
 /// assert_eq!(places(layout.returns()), ["v0", "v1"]);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
+///
+/// A value is cut into *parts* of at most 32 bits, each of which takes the next free place.
+/// Nothing is aligned.
+///
+/// - An aggregate is passed as its fields, and a vector as its elements. Two 16-bit elements
+///   share a part, except on gfx6 and gfx7, which also pass a `half` or `bfloat` as a `float`.
+///   The bits above a part are undefined unless it has an `extension`.
+/// - A C function's needs move its `inreg` arguments, so a caller must use the callee's.
+/// - A `byval` value is copied to the stack, and a `byref` one is passed as its pointer. A result
+///   that does not fit is written to scratch, at an address that the caller passes in `v0`.
+/// - For `...`, the caller fills a `VariadicArgs` buffer in its frame and passes its flat address
+///   last.
+/// - A pixel shader's first 16 values that are not `inreg` are its `PixelInputs`. One takes VGPRs
+///   only if it is read or is in the address mask. `pixel_masks` gives both masks, with the
+///   barycentrics that the hardware cannot run without.
+/// - `ptr addrspace(9)`, and vectors of `ptr addrspace(7)` or of integers such as `i48`, are
+///   refused: LLVM 22 loses their bits.
+///
+/// # Inputs
+///
+/// A C function finds the inputs that it needs here:
+///
+/// | Input | Place |
+/// |---|---|
+/// | private segment buffer | `s[0:3]` |
+/// | dispatch, queue and implicit argument pointers | `s[4:5]`, `s[6:7]`, `s[8:9]` |
+/// | dispatch ID | `s[10:11]` |
+/// | workgroup IDs X, Y, Z | `s12`, `s13`, `s14` |
+/// | LDS kernel ID | `s15` |
+/// | work-item IDs X, Y, Z | `v31[9:0]`, `v31[19:10]`, `v31[29:20]` |
+///
+/// There is no private segment buffer with flat scratch, which is the default on gfx942, gfx950
+/// and from gfx11. From gfx12 on, the workgroup IDs, the wave's ID and any cluster values stay in
+/// trap temporaries, where `amdgpu_cs` and `amdgpu_gfx` find them too. Other graphics code has
+/// only what leads to its scratch.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[doc(alias("LowerFormalArguments", "CCState"))]
 pub struct FunctionLayout {

@@ -16,6 +16,11 @@ use super::{Input, InputError, Location, LowLevelType};
 /// assert_eq!(y.class().name(), "VGPR_32");
 /// assert_eq!(y.low_level_type().to_string(), "s32");
 /// ```
+///
+/// [`mir`](Self::mir) writes an `argumentInfo` block as LLVM does, without the inputs in trap
+/// temporaries. `from_mir` reads a block, and `MirFunction::read_all` a file. Both give only the
+/// slots that the text fills. Unlike LLVM they refuse YAML aliases, a mask that is not one run of
+/// bits, and a pointer outside the numbered SGPRs.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 #[doc(alias = "AMDGPUFunctionArgInfo")]
 pub struct ArgumentInfo {

@@ -18,6 +18,14 @@ use super::{AddressSpace, TypeError};
 /// assert_eq!(pair, "{i8, <3 x float>}".parse()?);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
+///
+/// | Type | Size and alignment |
+/// |---|---|
+/// | `iN`, `half`, `bfloat`, `float`, `double` | the width rounded up to a power of two; an integer is aligned to 8 at most |
+/// | `ptr`, `ptr addrspace(N)` | 8 bytes in spaces 0, 1 and 4; 4 in 2, 3, 5 and 6; 16 in 8; 32 in 7 and 9 |
+/// | `<N x T>` | all elements' bits, rounded up to a power of two: `<3 x float>` takes 16 bytes |
+/// | `[N x T]`, `{T, U}` | as in C |
+/// | `<{T, U}>` | no padding between fields, aligned to 1 |
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Type {
     kind: TypeKind,

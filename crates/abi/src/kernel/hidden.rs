@@ -11,6 +11,29 @@ use amdgpu_targets::CodeObjectVersion;
 macro_rules! hidden_args {
     ($($(#[$attribute:meta])+ $arg:ident = $name:literal, $size:literal, $v4:expr, $v5:expr;)+) => {
         /// An argument that the runtime supplies. Prints as the metadata note's `.value_kind`.
+        ///
+        /// With the need `implicitarg-ptr`, a block of 56 bytes (v4) or 256 (v5, v6) follows at the
+        /// explicit size rounded up to 8. Without it there are no hidden arguments, whatever else is
+        /// needed. `HiddenArg::offset_bytes` gives these offsets within the block:
+        ///
+        /// | `hidden_`... | Size | v4 | v5, v6 | Present |
+        /// |---|---|---|---|---|
+        /// | `block_count_x`, `_y`, `_z` | 4 | | 0, 4, 8 | always |
+        /// | `group_size_x`, `_y`, `_z` | 2 | | 12, 14, 16 | always |
+        /// | `remainder_x`, `_y`, `_z` | 2 | | 18, 20, 22 | always |
+        /// | `global_offset_x`, `_y`, `_z` | 8 | 0, 8, 16 | 40, 48, 56 | always |
+        /// | `grid_dims` | 2 | | 64 | always |
+        /// | `printf_buffer` | 8 | 24 | 72 | `with_printf`; in v4 it displaces the hostcall buffer |
+        /// | `hostcall_buffer` | 8 | 24 | 80 | `hostcall-ptr` |
+        /// | `multigrid_sync_arg` | 8 | 48 | 88 | `multigrid-sync-arg` |
+        /// | `heap_v1` | 8 | | 96 | `heap-ptr` |
+        /// | `default_queue` | 8 | 32 | 104 | `default-queue` |
+        /// | `completion_action` | 8 | 40 | 112 | `completion-action` |
+        /// | `dynamic_lds_size` | 4 | | 120 | `with_dynamic_lds`, or an argument that points to LDS |
+        /// | `private_base`, `shared_base` | 4 | | 192, 196 | before gfx9 |
+        /// | `queue_ptr` | 8 | | 200 | `queue-ptr` |
+        ///
+        /// Version 4 lists an unused slot as `hidden_none`. Generic processors need version 6.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         #[doc(alias = "ImplicitArg")]
         #[non_exhaustive]

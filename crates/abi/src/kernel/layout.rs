@@ -27,6 +27,36 @@ const DWORD_BYTES: u32 = 4;
 /// assert_eq!(layout.entry().user_sgpr_count(), 4); // the kernarg pointer, and the first argument
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
+///
+/// LLVM names `privateSegmentWaveByteOffset` in MIR for every kernel, and enables it in the
+/// descriptor only if the finished code uses scratch. The default layout equals the MIR;
+/// `with_scratch(false)` equals the descriptor of a kernel without scratch.
+///
+/// # Explicit arguments
+///
+/// | Parameter | Kind | Note |
+/// |---|---|---|
+/// | `ptr addrspace(3)` | `dynamic_shared_pointer` | brings `hidden_dynamic_lds_size` |
+/// | `ptr addrspace(7)` | `by_value` | passed as `{ptr addrspace(8), i32}` |
+/// | any other pointer | `global_buffer` | |
+/// | `ptr addrspace(4) byref(T) align N` | that of `T` | `T` itself is stored, at `N` if given |
+/// | anything else | `by_value` | `byval` is refused |
+///
+/// OpenCL's `image`, `sampler`, `pipe` and `queue` kinds cannot be told from a signature; they
+/// come only from a code object's metadata. A kind that the crate does not know keeps the first
+/// 30 bytes of its name.
+///
+/// # Preload
+///
+/// The run is chosen as LLVM does. It starts at offset 0 and covers the leading `inreg`
+/// arguments, until one is not `inreg`, is empty, or does not fit. What does not fit is no error:
+/// it is read from memory, and `Preload::holds` tells. An aggregate, a wide integer or a vector
+/// of bytes can be cut between members; any other vector of up to 64 bytes is preloaded whole or
+/// not at all.
+///
+/// `with_preloaded_hidden(last)` extends the run through a hidden argument, if every explicit one
+/// is preloaded and none is an aggregate. `UserSgprs::preload` takes any run, and fails at the
+/// limit.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[doc(alias = "SIMachineFunctionInfo")]
 pub struct KernelLayout {

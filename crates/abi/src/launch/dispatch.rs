@@ -23,6 +23,9 @@ const MAX_CLUSTER_WORKGROUPS: u32 = 16;
 /// assert_eq!(dispatch.size_of_workgroup([3, 0, 0])?, [232, 1, 1]);
 /// # Ok::<(), amdgpu_abi::LaunchError>(())
 /// ```
+///
+/// Where a dimension does not divide evenly, its last workgroup is partial. On gfx125x and gfx13,
+/// workgroups may form clusters of up to 16.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Dispatch {
     pub(super) target: Target,

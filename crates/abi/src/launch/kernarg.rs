@@ -37,6 +37,15 @@ const SERVICES: [HiddenArg; 9] = [
 /// assert_eq!(buffer[16..20], 4_u32.to_le_bytes());
 /// # Ok::<(), amdgpu_abi::LaunchError>(())
 /// ```
+///
+/// The hidden arguments get these values.
+///
+/// | Hidden argument | Value |
+/// |---|---|
+/// | block counts | whole workgroups in each dimension; a partial one is not counted |
+/// | group sizes, remainders | the size of a whole workgroup, and of a partial one or 0 |
+/// | global offsets, grid dimensions, dynamic LDS size | as the dispatch states them |
+/// | printf and hostcall buffers, heap, multigrid sync, default queue, completion action, queue pointer, aperture bases | *services*, which the runtime gives to `with_service` |
 #[derive(Clone, Copy, Debug)]
 pub struct KernargWriter<'a> {
     args: &'a [KernelArg],

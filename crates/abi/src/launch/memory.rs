@@ -22,6 +22,17 @@ use crate::KernelDescriptor;
 /// assert_eq!((memory.allocated_lds_bytes(), memory.encoded_lds_blocks()), (1024, 2));
 /// # Ok::<(), amdgpu_abi::LaunchError>(())
 /// ```
+///
+/// | Processors | Scratch block | Most blocks for a wave |
+/// |---|---|---|
+/// | gfx6 to gfx10 | 1,024 bytes | 8,191 |
+/// | gfx11 | 256 bytes | 32,767 |
+/// | gfx12, gfx13 | 256 bytes | 262,143 |
+///
+/// Before gfx11, except on gfx94x and gfx950, a kernel reaches its scratch through a buffer
+/// resource in four user SGPRs. [`private_segment_buffer`](Self::private_segment_buffer) makes
+/// that from the address and size of the queue's scratch, as ROCm's runtime does for a GPU with
+/// memory of its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct DispatchMemory {
     target: Target,

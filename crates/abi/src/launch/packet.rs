@@ -22,6 +22,9 @@ const DESCRIPTOR_ALIGN_BYTES: u32 = 64;
 /// assert_eq!(packet.to_bytes()[12..16], 1024_u32.to_le_bytes()); // The grid's size in X.
 /// # Ok::<(), amdgpu_abi::LaunchError>(())
 /// ```
+///
+/// Its header sets the barrier bit and asks for fences at system scope, which is right for any
+/// kernel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[doc(alias = "hsa_kernel_dispatch_packet_t")]
 pub struct DispatchPacket {

@@ -13,6 +13,29 @@ const SGPRS: usize = 37;
 const TTMPS: usize = 16;
 
 /// The registers that are set when a wave starts. All others are undefined.
+///
+/// - **The SGPRs** are the user SGPRs, with preloaded arguments copied from the kernarg bytes,
+///   and then the system SGPRs. The workgroup info has the number of waves in bits 5:0, and bit
+///   31 is set in the first wave. The wave's scratch offset is its slot times the scratch for a
+///   wave. `scalar` reads one register, and `scalar_pair` and `scalar_tuple` read several.
+/// - **The trap temporaries** hold the workgroup's ID and the wave's index from gfx12 on. `ttmp9`
+///   has X even if the descriptor does not enable it. `ttmp7` is set if the descriptor enables Y
+///   or Z, and bit 30 of `ttmp8` then says so. It always has Y, and its Z is 0 unless Z is
+///   enabled.
+/// - **In a cluster,** that ID is the cluster's, and `ttmp6` places the workgroup within it. Code
+///   learns that it is in a cluster from `IB_STS2[9:6]`, which is otherwise 0; `place_in_cluster`
+///   gives that fact and `IB_STS2[24:21]`. Without clusters the hardware leaves `ttmp6`
+///   undefined. Here it is 0, which describes a cluster of one workgroup.
+/// - **The VGPRs** have each active lane's work-item ID, in `v0` to `v2` or packed in `v0`.
+///   Work-items are dealt to waves with X changing fastest, by the workgroup's own size if it is
+///   partial.
+/// - **EXEC** has a bit for each lane that has a work-item.
+/// - **MODE** has the descriptor's rounding, denormal, clamp, IEEE and overflow modes. Before
+///   gfx12 it has the enabled exceptions too.
+///
+/// A register that the hardware does not set, such as a padding SGPR, has no value. These are not
+/// modelled, and read as 0: the packet's index in `ttmp8[24:0]`, the other bits of MODE and of
+/// the workgroup info, and the trap handler's own values.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct WaveState {
     /// The SGPRs, and then the trap temporaries.

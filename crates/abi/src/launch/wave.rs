@@ -35,6 +35,12 @@ const GRID_YZ_VALID: u128 = 1 << 30;
 /// assert_eq!(wave.vector("v0".parse()?, 7), Some(71));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
+///
+/// It is an error to leave out a [`RuntimeValues`] entry that the descriptor enables, to give a
+/// descriptor with a violation that is not harmless, or to ask for a workgroup whose waves do not
+/// fit the register file together.
+///
+/// With preload before gfx1250, a wave starts 256 bytes past the kernel's entry.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Launch {
     entry: EntryLayout,

@@ -36,6 +36,10 @@ const WHAT: &str = "kpack reference";
 /// assert_eq!(kernels, 9);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
+///
+/// For such a library, `bundles` gives `ErrorKind::InKpack`. `KpackReference::in_library` reads
+/// the reference, `archives` lists the files that it leads to, and `owns` picks the library's
+/// bundles from them. Paths count from the library's folder, after links are resolved.
 #[doc(alias = ".rocm_kpack_ref")]
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct KpackReference {

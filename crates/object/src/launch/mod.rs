@@ -36,6 +36,9 @@ impl Kernel<'_> {
     /// A pointer to LDS takes an [`ArgValue::lds_allocation`], which is placed at the alignment that
     /// the metadata states.
     ///
+    /// Such allocations lie in order after the kernel's own LDS and the dispatch's, at multiples of
+    /// 16 if the metadata states no alignment. The kernarg buffer is padded to a multiple of 16.
+    ///
     /// # Errors
     ///
     /// The kernel lacks its descriptor or metadata, is not linked, or is for another processor; the

@@ -47,6 +47,32 @@ pub use layout::Placement;
 const NOTE_ALIGN_BYTES: usize = 4;
 
 /// Gathers the parts of a code object, and links them. Faults are reported by [`finish`](Self::finish).
+///
+/// # Layout
+///
+/// The segments, sections, dynamic entries, symbols, both hash tables and the global offset table
+/// are where `ld.lld -shared` puts them, at the same addresses. Only the order of the names in
+/// `.dynstr` differs, and the writer adds no `.comment`. Equal strings are not merged, and there
+/// is no thread-local storage. A file, and its image in memory, must be smaller than 2 GiB.
+///
+/// # References
+///
+/// | Reference | To a symbol in the file | To an undefined symbol |
+/// |---|---|---|
+/// | a distance: `Rel16`, `Rel32`, `Rel64` and the halves | filled in | refused |
+/// | through the offset table: `Gotpcrel` and its halves | filled in; the loader fills the table | the same |
+/// | an address: `Abs64`, `Abs32Lo`, `Abs32Hi` | left to the loader | left to the loader |
+/// | `Abs32` | refused, unless the symbol is a number | refused |
+///
+/// `ld.lld` refuses three of these: the halves of an address, an address in a read-only section,
+/// and a distance to a global symbol of default visibility. The writer leaves the first two to
+/// the loader as dynamic relocations, which ROCm's loader applies to any segment. It binds the
+/// third to the definition in the file.
+///
+/// That loader tells a symbol of this file from one of another by its type. So a pointer to an
+/// untyped symbol is bound to the file's own definition, and an undefined symbol is written
+/// without a type. As `ld.lld` does, the writer defines `__init_array_start`, `__init_array_end`,
+/// the same for `fini`, and `__start_NAME` and `__stop_NAME` for a section `NAME`.
 #[derive(Clone, Debug)]
 pub struct ObjectWriter {
     target_id: TargetId,

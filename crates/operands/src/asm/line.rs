@@ -14,6 +14,18 @@ use crate::Verdict;
 ///
 /// It remembers what earlier lines mean for later ones, such as an open comment or the name of a
 /// macro, in a few kilobytes that do not grow.
+///
+/// It passes over labels, directives, assignments, metadata blocks, and a disassembler's headings
+/// and relocations.
+///
+/// It allocates nothing, so it expands and resolves nothing. These lines are `unchecked`:
+///
+/// | Rule | Line |
+/// |---|---|
+/// | `symbol` | uses a symbol, other than as the whole target of a branch, whose distance is not checked |
+/// | `macro` | is inside `.macro`, has a `\argument`, or calls a macro; after `.include`, any unknown mnemonic may be one |
+/// | `conditional` | is illegal, but stands inside `.if` |
+/// | `not-modelled` | has a float inside an expression, or goes on after a comment that spans lines; or is for a processor without instructions |
 #[derive(Clone, Debug)]
 pub struct LineChecker {
     file: FileState,

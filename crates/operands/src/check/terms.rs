@@ -22,6 +22,23 @@ impl Verdict {
 }
 
 /// A rule of the checker. Prints as its [name](Self::name).
+///
+/// SGPRs, literals and implicit reads of VCC and M0 use the constant bus, each distinct value
+/// once. Inline constants, `null`, and `m0` as the lane of `v_writelane_b32` do not. The 64-bit
+/// shifts read one scalar value on every processor, except for the right shifts of gfx1250 and
+/// gfx1251.
+///
+/// VGPR banks go by number modulo 4; for third sources outside VOPD3, modulo 2. From gfx12, a
+/// pair of `v_dual_mov_b32` may share a bank.
+///
+/// Image, export and interpolation instructions come under the same rules.
+///
+/// - `operand-width` holds an image's data against `dmask`, `d16` and `tfe`, and from gfx10 its
+///   address against `dim` and `a16`.
+/// - `modifier` requires a `dmask` of one channel for a gather and of 1, 3 or 15 for an atomic,
+///   and a multisampled `dim` for `image_msaa_load`.
+/// - `operand-class` requires a VGPR or `off` as each source of an export, and with `compr` one
+///   register for each pair of them.
 #[derive(
     Clone,
     Copy,

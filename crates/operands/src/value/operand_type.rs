@@ -37,6 +37,9 @@ pub enum OperandKind {
 /// The type of an operand that can be a constant: which forms it takes, and how it reads them.
 ///
 /// The text form is the two parts, as in `inline-only f16`.
+///
+/// [`from_llvm_name`](Self::from_llvm_name) maps LLVM's names, including the `_DEFERRED` and the
+/// 16-bit and packed `INLINE_AC` names that LLVM has dropped.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct OperandType {
     kind: OperandKind,

@@ -26,6 +26,19 @@ use crate::{Constant, InlineConstant, LiteralWidth, ValueType};
 /// assert_eq!(Source::Sdwa.encode(ValueType::F32, target), Ok(249));
 /// assert!(Source::decode(209, ValueType::F32, target).is_err());
 /// ```
+///
+/// | Source codes | Meaning |
+/// |---|---|
+/// | 0 to 127 | SGPRs, trap temporaries, `vcc`, `m0`, `null`, `exec` and the like |
+/// | 128 to 192 | the integers 0 to 64 |
+/// | 193 to 208 | the integers -1 to -16 |
+/// | 240 to 247 | 0.5, -0.5, 1.0, -1.0, 2.0, -2.0, 4.0, -4.0 |
+/// | 248 | 1/(2π), from gfx8 on |
+/// | 233, 234, 249, 250 | a DPP8, SDWA or DPP dword follows |
+/// | 230, 231, 235 to 239, 251 to 254 | read-only values such as `src_shared_base` |
+/// | 254 on gfx1250 and gfx1251 | a 64-bit literal follows |
+/// | 255 | a 32-bit literal follows |
+/// | 256 to 511 | VGPRs |
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Source {

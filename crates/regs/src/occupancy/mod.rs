@@ -174,6 +174,8 @@ impl Occupancy {
     ///
     /// Its [`usage`](Self::usage) differs from this one's in what has to change. In a unified file
     /// the larger of VGPRs and AGPRs gives way first. Allocation is in blocks, so it may gain several waves.
+    ///
+    /// Where the workgroup is the limit, it picks the nearest size in whole waves.
     pub fn next_step(&self) -> Option<Self> {
         let (budget, mut usage) = (self.budget, self.usage);
         let wanted = self.waves_per_simd() + 1;

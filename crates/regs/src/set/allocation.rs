@@ -23,6 +23,9 @@ impl RegSet {
     ///
     /// It leaves room for `vcc`, `flat_scratch` and `xnack_mask`. A calling convention or
     /// an occupancy goal takes more away.
+    ///
+    /// That leaves 102 SGPRs on gfx6, 100 on gfx7, and 90 on gfx802 and gfx805, whose waves always
+    /// get 96.
     #[doc(alias = "getAllocatableSet")]
     pub const fn allocatable(target: Target) -> Self {
         Self::new()

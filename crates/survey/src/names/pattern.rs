@@ -5,6 +5,11 @@ use super::{demangled, demangled_in_full, spelling};
 /// Text that a name must contain; `^` ties it to the start and `$` to the end.
 ///
 /// It may be pasted from a profiler, `llvm-cxxfilt` or `c++filt`.
+///
+/// The return type, a `.kd` suffix, spaces, the types of literals (`256u`) and the spelling of
+/// lambdas make no difference. Demanglers disagree on the parameters of a template whose name
+/// holds a nested or local type, or a pack with qualifiers, so for such a name only the
+/// template's arguments must match.
 #[derive(Clone, Debug)]
 pub struct Pattern {
     typed: Needle,

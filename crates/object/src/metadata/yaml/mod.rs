@@ -24,6 +24,11 @@ impl MetadataNote<'_> {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     ///
+    /// As in LLVM, quotes do not make a string of `"12"`, but the tag `!str` does; a tab may indent;
+    /// and a line inside brackets may start in any column. LLVM also takes some malformed YAML that
+    /// is refused here, such as two commas in a row, and it reads `0x1p3` as a float where this reads
+    /// a string.
+    ///
     /// # Errors
     ///
     /// The text is not YAML, a key that is required is missing, or a known key has a wrong value.

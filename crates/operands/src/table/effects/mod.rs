@@ -161,6 +161,20 @@ impl Uses {
 /// assert!(effects.reads().map(|read| read.reg()).eq([reg!(s[4])]));
 /// assert!(effects.writes().map(|write| write.reg()).eq([reg!(s[4]), reg!($scc)]));
 /// ```
+///
+/// - A result that is tied to a source is both read and written, as in `v_fmac_f32`, `v_swap_b32`
+///   and a buffer atomic that returns. So is one that the hardware adds to or merges with
+///   although LLVM has no tie, as in `v_pk_fmac_f16` and a `d16` load. An image atomic writes its
+///   data only when it is asked for the old value.
+/// - The implicit registers are LLVM's: `scc`, `vcc` (`vcc_lo` in wave32), `exec`, `m0`, the mode
+///   and `flat_scratch`. As in LLVM, DS instructions read `m0` up to gfx9, although gfx9 needs it
+///   only for GDS. We add a few that it does not list, such as `exec` in a fork or join.
+/// - `tfe`, and `lwe` on a sampler, write a status to the VGPR after the data, even in a store.
+/// - A write `is_partial` if it may keep some bits or lanes: a 16-bit result (on gfx9, only of an
+///   opcode that takes `op_sel`), a `d16` load of an odd number of halves, a load with a status,
+///   `global_load_block`, `v_writelane_b32`, `s_cmov_b32`, SDWA with `UNUSED_PRESERVE`, and DPP
+///   unless it writes every lane. A read that only serves to keep those is partial too. A write
+///   under a partial `exec` is not marked.
 #[derive(Clone, Copy)]
 pub struct Effects {
     registers: [Option<Reg>; PLACES],

@@ -36,6 +36,26 @@ const INV_2PI: u8 = 248;
 /// assert_eq!(four.bits(ValueType::F32, target), 0x4080_0000);
 /// assert!(!InlineConstant::exists(0x4400, ValueType::I16, target));
 /// ```
+///
+/// An integer code is sign-extended to the operand's width, and gives that bit pattern to a float
+/// operand too. The rest depends on the type:
+///
+/// | Type | Code 242 (1.0) reads | 1/(2π) | A 32-bit literal is |
+/// |---|---|---|---|
+/// | `i16` | `0x0000`, the low half of the `f32` | `0xf983` | its low half |
+/// | `f16` | `0x3c00` | `0x3118` | its low half |
+/// | `bf16` | `0x3f80` | `0x3e22` | its low half |
+/// | `i32`, `f32`, `v2i16` | `0x3f800000` | `0x3e22f983` | the value |
+/// | `i64` | `0x3ff0000000000000` | `0x3fc45f306dc9c882` | sign-extended |
+/// | `u64` | the same | the same | zero-extended |
+/// | `f64` | the same | the same | the high half |
+/// | `v2f16` | `0x00003c00` | `0x00003118` | both elements |
+/// | `v2bf16` | `0x00003f80` | `0x00003e22` | both elements |
+/// | `v2f16-splat` (`v_pk_fmac_f16`) | `0x3c003c00` from gfx11 on; before, as `v2f16` | likewise | both elements |
+/// | `v2i32`, `v2f32` | `0x3f800000`, one element | `0x3e22f983` | one element |
+///
+/// gfx6 and gfx7 have no 16-bit float constants, so every `f16` and `bf16` value is a literal
+/// there. Only the 32-bit encodings of gfx1250 and gfx1251 hold a 64-bit literal; VOP3 does not.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct InlineConstant(NonZeroU8);
 
