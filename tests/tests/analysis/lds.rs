@@ -200,3 +200,20 @@ fn copies_into_lds_and_out_of_it_end_in_any_order() {
         &["ds_load_b32"],
     );
 }
+
+#[test]
+fn gfx1011_takes_a_load_into_lds_for_an_lds_access_across_a_branch() {
+    let after = |first| {
+        kernel(
+            "gfx1011",
+            DIRECTIVES,
+            &format!("{first}; s_branch 1f; 1: {FILL}; s_endpgm"),
+        )
+    };
+    assert_finds(&after("ds_read_b32 v2, v0"), Rule::Hazard, &[]);
+    assert_finds(
+        &after("global_load_dword v2, v0, s[0:1]"),
+        Rule::Hazard,
+        &["buffer_load_dword"],
+    );
+}

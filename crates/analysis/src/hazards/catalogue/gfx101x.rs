@@ -202,7 +202,7 @@ static LDS_BRANCH_VMEM_WAR: Entry = Entry {
         "s_waitcnt_vscnt null, 0",
     ),
     search: By(|scan| {
-        if scan.has(K::LDS) && scan.has(K::VMEM) && scan.has(K::BRANCH) {
+        if scan.has(K::LDS | K::LDS_DMA) && scan.has(K::VMEM) && scan.has(K::BRANCH) {
             follow::<LastAccess>(scan);
         }
     }),
@@ -241,7 +241,9 @@ impl Tracker for LastAccess {
         } else if at.is(K::NO_STORES) {
             *self = Self::default();
         } else if at.is(K::VMEM_OR_LDS) {
-            let (unit, other, text) = if at.is(K::LDS) {
+            // LLVM takes a load into LDS for an LDS access.
+            let lds = K::LDS | K::LDS_DMA;
+            let (unit, other, text) = if at.is(lds) {
                 (
                     0,
                     K::VMEM,
@@ -250,7 +252,7 @@ impl Tracker for LastAccess {
             } else {
                 (
                     1,
-                    K::LDS,
+                    lds,
                     "this vector memory access follows an LDS access and a branch",
                 )
             };
