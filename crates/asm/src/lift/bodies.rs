@@ -451,10 +451,8 @@ impl Lifter<'_> {
         }
         for ((section, start), end) in functions {
             // The callers of a local function are all in the object, and are followed into it.
-            let entry = match shared.contains(&(section, start)) {
-                true => Entry::new(start).as_function(),
-                false => Entry::new(start),
-            };
+            let mut entry = Entry::new(start);
+            entry.is_function = shared.contains(&(section, start));
             self.drafts[section]
                 .body
                 .add_entry(end.map_or(entry, |(end, _)| entry.with_end(end)));

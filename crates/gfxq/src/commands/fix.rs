@@ -130,8 +130,8 @@ fn mend(
     };
     let options = FixOptions::new().with_least(least).with_trimming(args.trim);
     let failure = || format!("cannot fix {}", source.name);
-    // No text has a zero byte, and every container has one early on.
-    let fixed = if bytes.iter().take(64).any(|&byte| byte == 0) {
+    // No text has a zero byte, and every container has one.
+    let fixed = if bytes.contains(&0) {
         let object = CodeObject::parse(bytes);
         let object = object.with_context(|| {
             format!(

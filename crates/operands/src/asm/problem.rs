@@ -148,10 +148,7 @@ impl Problem {
                 write!(f, "`{name}` is not a {what}{}", CaseHint(text))
             }
             Self::UnknownFunction { name } => describe_unknown_function(name, f),
-            Self::UnknownMnemonic => match text.parse::<crate::Instruction>() {
-                Err(error) => write!(f, "{error}"),
-                Ok(_) => write!(f, "`{}` is not an instruction", Excerpt::new(text)),
-            },
+            Self::UnknownMnemonic => describe_unknown_mnemonic(text, f),
             Self::Repeated { name } => write!(f, "`{name}` sets a field that is already set"),
             Self::NoValue { kind } => {
                 write!(f, "{kind} needs a colon and a value: {}", kind.values())
@@ -201,6 +198,13 @@ impl Problem {
                 f.write_str("the instruction goes on after a comment that spans lines")
             }
         }
+    }
+}
+
+fn describe_unknown_mnemonic(text: &str, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+    match text.parse::<crate::Instruction>() {
+        Err(error) => write!(f, "{error}"),
+        Ok(_) => write!(f, "`{}` is not an instruction", Excerpt::new(text)),
     }
 }
 

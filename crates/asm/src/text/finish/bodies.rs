@@ -11,8 +11,7 @@ use amdgpu_body::{
 };
 use amdgpu_object::RelocationKind::{Rel32Hi, Rel32Lo, Rel64};
 use amdgpu_object::SymbolKind;
-use amdgpu_object::write::Binding;
-use amdgpu_object::write::SectionKind;
+use amdgpu_object::write::{Binding, SectionKind};
 use amdgpu_operands::asm::assembler::Term;
 use foldhash::HashMap;
 
@@ -313,17 +312,14 @@ impl Gathered {
                 .filter(|_| is_new || kernel.is_some())
             {
                 let descriptor = kernel.and_then(|kernel| unit.descriptor_of(kernel));
-                let entry = descriptor
+                let mut entry = descriptor
                     .into_iter()
                     .fold(Entry::new(label), Entry::with_descriptor);
                 // The callers of a local function are all in the file, and are followed into it.
                 let binding = unit.expressions.symbols[id].binding;
-                let is_shared = kernel.is_none() && binding.is_some_and(|it| it != Binding::Local);
-                (self.body).add_entry(if is_shared {
-                    entry.as_function()
-                } else {
-                    entry
-                });
+                entry.is_function =
+                    kernel.is_none() && binding.is_some_and(|it| it != Binding::Local);
+                self.body.add_entry(entry);
                 self.functions.push(Some(id));
             }
         }
