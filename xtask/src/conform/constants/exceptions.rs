@@ -74,20 +74,7 @@ pub fn name(
         {
             let is_explained = match (forced?, our_literal) {
                 (LiteralWidth::Bits64, None) => !takes_long_literal,
-                // LLVM widens the dword that we keep, but it cuts a 64-bit pattern of a float to its low one.
-                (LiteralWidth::Bits32, Some(short @ [_, _, _, _])) => match number {
-                    Number::Int(bits) if value_type == F64 && bits >> 32 > 0 => {
-                        let bytes = bits.to_le_bytes();
-                        (short, &long[..4]) == (&bytes[4..], &bytes[..4])
-                    }
-                    _ => is_long && short == &long[..4],
-                },
-                (LiteralWidth::Bits32, None) => {
-                    is_long
-                        && Immediate::new(number)
-                            .encode(ty, LiteralWidth::Bits32, target)
-                            .is_err()
-                }
+                (LiteralWidth::Bits32, ours) => is_widened(number, ty, ours, long, target),
                 _ => false,
             };
             is_explained.then_some("lit-on-gfx1250")?
@@ -102,4 +89,31 @@ pub fn name(
         _ => return None,
     };
     Some(name)
+}
+
+/// Whether LLVM's `long` literal for `lit(number)` is ours in 64 bits, or a value that 32 cannot hold.
+fn is_widened(
+    number: Number,
+    ty: OperandType,
+    ours: Option<&[u8]>,
+    long: &[u8],
+    target: Target,
+) -> bool {
+    let is_long = ty.constant_bit_width() == 64;
+    match (ours, number) {
+        // LLVM cuts a 64-bit pattern of a float to its low dword.
+        (Some(short @ [_, _, _, _]), Number::Int(bits))
+            if ty.value_type() == F64 && bits >> 32 > 0 =>
+        {
+            let bytes = bits.to_le_bytes();
+            (short, &long[..4]) == (&bytes[4..], &bytes[..4])
+        }
+        (Some(short), _) => is_long && short == &long[..4],
+        (None, _) => {
+            is_long
+                && Immediate::new(number)
+                    .encode(ty, LiteralWidth::Bits32, target)
+                    .is_err()
+        }
+    }
 }
