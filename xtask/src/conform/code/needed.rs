@@ -114,9 +114,15 @@ impl Listing {
         let start = drained.map_or(0, |it| it + 1);
         // Each outstanding result, and how many later operations are ordered after it.
         let mut outstanding: Vec<(Reg, Option<u16>)> = Vec::new();
+        let mut has_written_lds = false;
         for (index, line) in self.lines.iter().enumerate().skip(start) {
             let effect = self.effect(line, counter);
             if self.labels.contains(&index) || matches!(effect, Effect::Unsure) {
+                return None;
+            }
+            // Whether a barrier needs a write to be done depends on addresses, which are not followed.
+            has_written_lds |= line.starts_with("ds_") && matches!(effect, Effect::InOrder(None));
+            if has_written_lds && index > position && line.starts_with("s_barrier") {
                 return None;
             }
             if let Some(count) = if index == position {
