@@ -5,7 +5,7 @@
 #[allow(unsafe_code, reason = "only the C library has this setting")]
 pub fn keep_freed_memory() {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    // SAFETY: these calls only set thresholds, and the scan's threads have not started yet.
+    // SAFETY: these calls only set thresholds, and no other thread has started yet.
     unsafe {
         libc::mallopt(libc::M_MMAP_THRESHOLD, 8 << 20);
         libc::mallopt(libc::M_TRIM_THRESHOLD, 16 << 20);

@@ -5,6 +5,7 @@
 
 mod commands;
 mod destination;
+mod heap;
 mod inputs;
 pub mod json;
 mod map;

@@ -70,6 +70,7 @@ pub fn json<'a>(file: &'a str, fix: &'a Fix) -> impl Serialize {
 }
 
 pub fn run(args: &Args, output: &mut Output) -> anyhow::Result<()> {
+    crate::heap::keep_freed_memory();
     let (source, mut bytes) = (Source::new(&args.file), Vec::new());
     let read = source.open().and_then(|mut it| it.read_to_end(&mut bytes));
     read.with_context(|| format!("cannot read {}", source.name))?;

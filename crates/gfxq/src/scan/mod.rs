@@ -1,6 +1,5 @@
 //! The flags that choose kernels, and a survey of them with what it says on standard error.
 
-mod heap;
 mod mapping;
 mod progress;
 
@@ -135,7 +134,7 @@ pub fn run_all<T: Send>(
     work: impl Fn(Found<'_>) -> Result<T, ObjectError> + Sync,
     mut take: impl FnMut(&mut Output, Result<T, Refusal>) -> io::Result<()>,
 ) -> io::Result<Coverage> {
-    heap::keep_freed_memory();
+    crate::heap::keep_freed_memory();
     // A library may give the same note for each of its bundles.
     let (mut progress, mut last_note) = (Progress::new(), String::new());
     let mut take_one = |output: &mut Output, outcome| match outcome {
