@@ -4,7 +4,7 @@ use std::ffi::OsStr;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use amdgpu_targets::{Features, Processor, Setting, Target, WorkgroupMode};
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use xshell::{Shell, cmd};
 
 use xtask_tables::opcodes::reference::Mode;
@@ -83,6 +83,13 @@ pub fn run(name: &str, args: &[&str], input: impl AsRef<[u8]>) -> Result<Answer>
 pub fn run_clang23(name: &str, args: &[&str], input: impl AsRef<[u8]>) -> Result<Answer> {
     let args = clang23::arguments(name, args)?;
     run_program(clang23::CLANG, &args, input.as_ref()).context(clang23::HINT)
+}
+
+/// What `ld.lld` makes of one object.
+pub fn link(object: &[u8]) -> Result<Vec<u8>> {
+    let linked = run("ld.lld", &["-shared", "/dev/stdin", "-o", "-"], object)?;
+    ensure!(linked.succeeded, "ld.lld failed: {}", linked.stderr);
+    Ok(linked.stdout)
 }
 
 fn run_program(program: &str, args: &[impl AsRef<OsStr>], input: &[u8]) -> Result<Answer> {

@@ -22,9 +22,10 @@ pub fn run() -> Result<()> {
         for object in bundle?.code_objects() {
             let object = object?;
             if ["gfx90a", "gfx1030"].contains(&object.target_id().processor().name()) {
-                let name = format!("rocRAND for {}, without its waits", object.target_id());
+                let name = format!("rocRAND for {}", object.target_id());
+                inputs.push((format!("{name}, as shipped"), object.bytes().to_vec()));
                 inputs.push((
-                    name,
+                    format!("{name}, without its waits"),
                     without_waits(&object)?.context("its code cannot move")?.0,
                 ));
             }

@@ -101,8 +101,8 @@ fn beside_llvm(
 fn scaling(gfxq: &Path) -> Result<()> {
     let folder = tempfile::tempdir()?;
     let (few, many) = (
-        [folder.path().join("few.o")],
-        [folder.path().join("many.o")],
+        [folder.path().join("few.co")],
+        [folder.path().join("many.co")],
     );
     fs::write(&few[0], assembled(&kernel("k", &LOOPS.repeat(FEW_LOOPS)))?)?;
     fs::write(
@@ -145,7 +145,7 @@ fn hard_cases(gfxq: &Path) -> Result<()> {
         ".type f,@function\nf: s_waitcnt 0\n{body}s_setpc_b64 s[30:31]\n.size f, .-f\n{callers}"
     );
     let folder = tempfile::tempdir()?;
-    let file = [folder.path().join("hard.o")];
+    let file = [folder.path().join("hard.co")];
     for (name, source) in [
         ("2,800 blocks that each branch back", chain),
         (
@@ -181,5 +181,6 @@ fn assembled(source: &str) -> Result<Vec<u8>> {
         source,
     )?;
     ensure!(answer.succeeded, "{}", answer.stderr);
-    Ok(answer.stdout)
+    // Calls lead nowhere until they are linked.
+    llvm::link(&answer.stdout)
 }

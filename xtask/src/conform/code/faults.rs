@@ -6,7 +6,6 @@ use amdgpu_analysis::Severity;
 use amdgpu_object::CodeObject;
 use anyhow::{Context, Result, ensure};
 
-use super::programs;
 use crate::conform::Report;
 use crate::{files, llvm};
 
@@ -84,5 +83,5 @@ fn build(source: &str) -> Result<Vec<u8>> {
         String::from_iter(source.lines().map(label)),
     )?;
     ensure!(assembled.succeeded, "{}", assembled.stderr);
-    programs::link(&assembled.stdout)
+    llvm::link(&assembled.stdout)
 }

@@ -246,11 +246,5 @@ pub fn build(module: &str, target: Target, flags: &[&str]) -> Result<Vec<u8>> {
         "llc failed on {target}: {}",
         compiled.stderr
     );
-    link(&compiled.stdout)
-}
-
-pub fn link(object: &[u8]) -> Result<Vec<u8>> {
-    let linked = llvm::run("ld.lld", &["-shared", "/dev/stdin", "-o", "-"], object)?;
-    ensure!(linked.succeeded, "ld.lld failed: {}", linked.stderr);
-    Ok(linked.stdout)
+    llvm::link(&compiled.stdout)
 }
