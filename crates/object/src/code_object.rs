@@ -91,8 +91,7 @@ impl<'a> CodeObject<'a> {
             (_, 0) => (CodeObjectVersion::V4, graphics_target(header.e_flags(LE))),
             // Only amdhsa has versions, so this is one of its objects with a damaged byte.
             (_, number) => {
-                let reason =
-                    format_args!("it is for the OS {os}, which has no ABI version {number}");
+                let reason = format!("it is for the OS {os}, which has no ABI version {number}");
                 return Err(ObjectError::damaged("ELF file", reason));
             }
         };
