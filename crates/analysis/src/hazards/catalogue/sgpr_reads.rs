@@ -105,8 +105,9 @@ static VALU_MASK_WRITE: Entry = Entry {
     trigger: "An SGPR or `vcc` is read as a lane mask, then written, then read again",
     ended_by: "After a scalar write `sa_sdst(0)`; after a vector write `va_sdst(0)` or `va_vcc(0)`",
     remedy: "`s_waitcnt_depctr`",
-    evidence: "LLVM 22; llvm-project pull request 138663. It waits whoever reads, but names no fault for a \
-        memory instruction or for a scalar read of a vector write, so those are notes",
+    evidence: "LLVM 22. A vector read of a vector write is a warning: llvm-project pull request 138663 added \
+        that wait, and MIOpen's Winograd kernels ship without it. LLVM names no fault for a memory instruction \
+        or for a scalar read of a vector write, so those are notes",
     example: example(
         Gfx1100,
         "v_cndmask_b32 v1, 0, v0, s[0:1]; s_mov_b64 s[0:1], 0; {}; s_and_b64 s[4:5], s[0:1], exec",
@@ -146,14 +147,15 @@ impl Tracker for Masks {
             self.writes.of(read)
         };
         if !early.all().is_empty() {
-            let is_known = at.is(K::VALU) || at.is(K::SALU) && !early.by_salu.is_empty();
-            self.writes.report(
-                early,
-                at,
-                &VALU_MASK_WRITE,
-                if is_known { Error } else { Note },
-                TEXT,
-            );
+            let severity = if at.is(K::VALU | K::SALU) && !early.by_salu.is_empty() {
+                Error
+            } else if at.is(K::VALU) {
+                Warning
+            } else {
+                Note
+            };
+            self.writes
+                .report(early, at, &VALU_MASK_WRITE, severity, TEXT);
         }
         self.writes.add(written & self.read, at);
         self.read -= written;
