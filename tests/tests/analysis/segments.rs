@@ -27,6 +27,21 @@ fn only_a_real_access_needs_lds() {
 }
 
 #[test]
+fn a_flat_load_needs_the_lds_counter_only_if_there_is_lds() {
+    for target in ["gfx900", "gfx1030", "gfx1100"] {
+        let missing = |wait: &str, has_lds: bool| {
+            let source =
+                format!("flat_load_dword v2, v[0:1]; s_waitcnt {wait}; v_mov_b32 v3, v2; s_endpgm");
+            let program = kernel(target, SMALL, &source).with_dynamic_lds(has_lds);
+            found(&program, Rule::MissingWait).len()
+        };
+        assert_eq!(missing("vmcnt(0)", false), 0, "{target}");
+        assert_eq!(missing("vmcnt(0)", true), 1, "{target}");
+        assert_eq!(missing("lgkmcnt(0)", false), 1, "{target}");
+    }
+}
+
+#[test]
 fn the_metadata_says_whether_lds_may_be_dynamic() {
     let arg = |kind| format!(".args: [{{.offset: 0, .size: 4, .value_kind: {kind}}}],");
     for (keys, count) in [

@@ -35,7 +35,7 @@ pub(super) fn of(
         .find(overlaps)
         .map(|it| shared(it.reg));
     match (held.holds, read, written) {
-        (Holds::Scratch, ..) => None,
+        (Holds::Scratch | Holds::Nothing, ..) => None,
         (Holds::Results(_), Some(read), _) => Some(Early::Read(shared(read.reg))),
         (Holds::Results(port), None, Some(reg)) => overwrite(reg, port, events, held),
         (Holds::Results(_), None, None) => {

@@ -67,6 +67,8 @@ pub(super) enum Holds {
     Sources,
     /// No register, but the wave's scratch memory.
     Scratch,
+    /// It only takes a count.
+    Nothing,
 }
 
 /// One count that an instruction takes.
@@ -94,6 +96,8 @@ pub(super) struct Machine {
     pub generation: Generation,
     /// A flat address may be in LDS, and the code cannot have said otherwise.
     pub flat_reaches_lds: bool,
+    /// There may be LDS for a flat load's result to come from.
+    has_lds: bool,
     /// Samples end in order with loads.
     is_ordered: bool,
     accelerates_point_samples: bool,
@@ -113,6 +117,7 @@ impl Machine {
             generation: target.generation(),
             // A workgroup that is split over compute units has no LDS.
             flat_reaches_lds: may_be_generic && field(DescriptorField::TgSplit) != Some(1),
+            has_lds: is_wary || program.may_have_lds(),
             is_ordered: field(DescriptorField::MemoryOrdered) != Some(0)
                 || target.generation() < Generation::Gfx10,
             accelerates_point_samples: matches!(
@@ -254,9 +259,14 @@ impl Machine {
             event(Counter::Translation, Queue::Vector, Holds::Sources)
                 .filter(|_| self.replays && is_access)
         };
+        let from_lds = if self.has_lds {
+            results
+        } else {
+            Holds::Nothing
+        };
         Some([
             event(counter, ordered(queue), results),
-            event(Counter::Lds, ordered(Queue::Lds), results).filter(|_| may_be_lds),
+            event(Counter::Lds, ordered(Queue::Lds), from_lds).filter(|_| may_be_lds),
             hold,
         ])
     }

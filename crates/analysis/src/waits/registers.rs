@@ -284,7 +284,7 @@ fn is_held(program: &Program, step: usize, touch: &Touch, holds: Holds) -> bool 
         Holds::Data => touch.role(&program.steps[step].inst) == Some(OperandRole::Vdata),
         Holds::VectorSources => touch.reg.is_vector() || touch.reg.overlaps(Special::Exec.reg()),
         Holds::Sources => !touch.is_partial && touch.reg != Special::AsyncCount.reg(),
-        Holds::Scratch => false,
+        Holds::Scratch | Holds::Nothing => false,
     }
 }
 
