@@ -106,6 +106,20 @@ fn services_are_listed_until_they_are_given() {
 }
 
 #[test]
+fn gfx8_needs_its_aperture_bases() {
+    let gfx803 = target("gfx803");
+    let layout = KernelLayout::new(gfx803, &"".parse().unwrap(), KernelOptions::new()).unwrap();
+    let dispatch = Dispatch::new(gfx803, [1; 3], [1; 3]).unwrap();
+    let (mut writer, mut buffer) = (KernargWriter::from(&layout), [0; 256]);
+    for (arg, base) in [(HiddenArg::PrivateBase, 3), (HiddenArg::SharedBase, 4)] {
+        assert!(message(writer.fill(&mut buffer, &[], &dispatch)).contains(&arg.to_string()));
+        writer = writer.with_service(arg, base).unwrap();
+    }
+    writer.fill(&mut buffer, &[], &dispatch).unwrap();
+    assert_eq!(buffer[192..200], [3, 0, 0, 0, 4, 0, 0, 0]);
+}
+
+#[test]
 fn a_refused_fill_writes_nothing() {
     let layout = layout(CodeObjectVersion::V5);
     let refusal = |size, values: &[ArgValue<'_>]| {

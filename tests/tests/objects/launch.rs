@@ -234,6 +234,21 @@ fn a_service_reaches_the_buffer_and_the_wave_finds_the_buffer() {
 }
 
 #[test]
+fn nothing_starts_without_an_aperture_base_that_the_kernel_takes() {
+    let file = object_with(
+        ".kernarg_segment_size: 16, .kernarg_segment_align: 8, \
+         .args: [{.offset: 8, .size: 4, .value_kind: hidden_shared_base}]",
+    );
+    let k = kernel(&file, "k");
+    let launch = k.launch(&grid(&k, [1; 3], [1; 3]), &[]).unwrap();
+    assert!(message(launch.packet(0, 0)).contains("hidden_shared_base"));
+    assert!(message(launch.waves(0, RuntimeValues::new())).contains("hidden_shared_base"));
+    let launch = launch.with_service(HiddenArg::SharedBase, 1).unwrap();
+    assert_eq!(launch.kernarg()[8..12], [1, 0, 0, 0]);
+    assert!(launch.packet(0, 0).is_ok());
+}
+
+#[test]
 fn execution_starts_256_bytes_on_with_preload_before_gfx1250() {
     for (processor, signature, skipped) in [
         ("gfx942", "i32", 0_u32),

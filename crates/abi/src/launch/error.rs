@@ -112,6 +112,11 @@ pub enum LaunchError {
     #[error("{value:#x} does not fit the {} bytes of {arg}", arg.size_bytes())]
     #[non_exhaustive]
     ServiceTooLarge { arg: HiddenArg, value: u64 },
+    #[error(
+        "the kernel takes {arg}, without which its flat addresses are wrong; give the queue's value as a service"
+    )]
+    #[non_exhaustive]
+    MissingAperture { arg: HiddenArg },
 
     #[error(
         "{used_bytes} bytes of scratch for each lane do not fit {target}; the limit is {limit_bytes}"

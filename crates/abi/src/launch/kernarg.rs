@@ -102,8 +102,8 @@ impl<'a> KernargWriter<'a> {
         Ok(self)
     }
 
-    /// The hidden arguments that the kernel may read and that [`fill`](Self::fill) leaves zero:
-    /// services not yet supplied, and kinds that this crate does not know.
+    /// The hidden arguments that the kernel may read and that have no value: services not yet
+    /// supplied, and kinds that this crate does not know.
     pub fn missing_services(&self) -> impl Iterator<Item = &'a KernelArg> + Clone + use<'a> {
         let services = self.services;
         self.args.iter().filter(move |arg| match arg.kind() {
@@ -114,14 +114,30 @@ impl<'a> KernargWriter<'a> {
         })
     }
 
+    /// Requires the aperture bases, which a kernel takes before gfx9. A null pointer says that a
+    /// service is absent, but a base of 0 would be used as an address.
+    ///
+    /// # Errors
+    ///
+    /// The kernel takes one that has not been supplied.
+    pub fn check_apertures(&self) -> Result<(), LaunchError> {
+        self.missing_services().try_for_each(|it| match it.kind() {
+            ArgKind::Hidden(arg @ (HiddenArg::PrivateBase | HiddenArg::SharedBase)) => {
+                Err(LaunchError::MissingAperture { arg })
+            }
+            _ => Ok(()),
+        })
+    }
+
     /// Writes the segment to the start of `buffer`, with `values` for the explicit arguments in order.
     ///
     /// Padding and [missing services](Self::missing_services) become zero. The rest of a longer buffer is untouched.
     ///
     /// # Errors
     ///
-    /// The buffer is too small, or the values differ from the arguments in count or size, or a float
-    /// is given for an address. Nothing has then been written.
+    /// The buffer is too small, the values differ from the arguments in count or size, a float is
+    /// given for an address, or an [aperture base](Self::check_apertures) is missing. Nothing has
+    /// then been written.
     pub fn fill(
         &self,
         buffer: &mut [u8],
@@ -129,6 +145,7 @@ impl<'a> KernargWriter<'a> {
         dispatch: &Dispatch,
     ) -> Result<(), LaunchError> {
         self.check(values)?;
+        self.check_apertures()?;
         let too_small = LaunchError::BufferTooSmall {
             given_bytes: buffer.len(),
             needed_bytes: self.kernarg_bytes,

@@ -69,7 +69,10 @@ impl Kernel<'_> {
         let writer = KernargWriter::new(self.args(), bytes)?;
         let mut kernarg =
             vec![0; bytes.next_multiple_of(DispatchPacket::KERNARG_ALIGN_BYTES) as usize];
-        writer.fill(&mut kernarg, &values, &dispatch)?;
+        // Services come later. `packet` and `waves` require these two.
+        (writer.with_service(HiddenArg::PrivateBase, 0)?)
+            .with_service(HiddenArg::SharedBase, 0)?
+            .fill(&mut kernarg, &values, &dispatch)?;
 
         let waves = Launch::new(&descriptor, &dispatch, &placeholders(&kernarg))?;
         let skipped_bytes = waves
@@ -158,7 +161,7 @@ impl<'a> KernelLaunch<'a> {
     ///
     /// # Errors
     ///
-    /// An address is misaligned or too large, or the dispatch has clusters.
+    /// An address is misaligned or too large, the dispatch has clusters, or an aperture base is missing.
     pub fn packet(
         &self,
         load_address: u64,
@@ -182,7 +185,8 @@ impl<'a> KernelLaunch<'a> {
     ///
     /// # Errors
     ///
-    /// The address is misaligned, or the descriptor enables another input that `runtime` lacks.
+    /// The address is misaligned, an aperture base is missing, or the descriptor enables another
+    /// input that `runtime` lacks.
     pub fn waves(
         &self,
         kernarg_address: u64,
@@ -194,6 +198,7 @@ impl<'a> KernelLaunch<'a> {
     }
 
     fn check_kernarg(&self, address: u64) -> Result<(), KernelLaunchError> {
+        self.writer.check_apertures()?;
         let align_bytes = self.kernarg_align_bytes;
         if address.is_multiple_of(align_bytes.into()) {
             Ok(())

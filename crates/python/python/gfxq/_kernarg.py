@@ -33,7 +33,8 @@ def pack_kernarg(
     other type, a 16-bit float included, as bytes or a `ctypes` value.
 
     Hidden arguments are filled in from the launch, or from `services`, by kinds such as
-    "hidden_hostcall_buffer"; a service that is left out is 0. The buffer is padded to a multiple of 16 bytes.
+    "hidden_hostcall_buffer"; a service that is left out is 0, but the aperture bases that a kernel takes
+    before gfx9 must be given. The buffer is padded to a multiple of 16 bytes.
     """
     if not isinstance(kernel, Kernel | KernelLayout):
         raise TypeError(f"`kernel` is a Kernel or a KernelLayout, not {type(kernel).__name__}")
