@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use amdgpu_analysis::{Bank, Finding, Severity};
+use amdgpu_analysis::{Bank, Finding, Rule, Severity};
 use amdgpu_object::{CodeObject, Kernel};
 use anyhow::Result;
 use rayon::prelude::*;
@@ -82,6 +82,20 @@ fn judge(object: &CodeObject<'_>, share: u32) -> Result<Tally> {
     Ok(tally)
 }
 
+/// Names a fault that a random kernel has before `llc` sees it.
+fn fault_of_source(finding: &Finding) -> Option<&'static str> {
+    let (at, cause) = (
+        finding.inst()?.to_string(),
+        finding.cause()?.inst().to_string(),
+    );
+    if finding.rule() == Rule::LdsRace && at.starts_with("s_barrier_signal_isfirst") {
+        return Some("barrier-without-fence");
+    }
+    let is_inline = cause.starts_with("v_mov_b32") && cause.ends_with(", 1");
+    (is_inline && finding.hazard()?.name() == "valu-partial-forwarding")
+        .then_some("forwarded-from-inline-assembly")
+}
+
 fn judge_kernel(kernel: &Kernel<'_>, tally: &mut Tally) -> Result<()> {
     let program = kernel.program()?;
     let case = || format!("{}: {}", kernel.target(), kernel.name());
@@ -90,9 +104,15 @@ fn judge_kernel(kernel: &Kernel<'_>, tally: &mut Tally) -> Result<()> {
     for hazard in BTreeSet::from_iter(findings.iter().filter_map(|it| Some(disputed(it)?.name()))) {
         *tally.warned.entry(hazard).or_default() += 1;
     }
-    let fault = findings
-        .iter()
-        .find(|it| it.severity() > Severity::Note && disputed(it).is_none());
+    let mut fault = None;
+    for finding in &findings {
+        if finding.severity() > Severity::Note && disputed(finding).is_none() {
+            match fault_of_source(finding).filter(|_| kernel.name().starts_with("random")) {
+                Some(name) => tally.report.exception(name),
+                None => fault = fault.or(Some(finding)),
+            }
+        }
+    }
     let fault = fault.map(|it| format!("{:#x}: {}: {it}", it.address(), it.rule()));
     tally.report.compare(fault, None, case);
     tally.kernels += 1;

@@ -105,9 +105,22 @@ impl Listing {
             .map(|it| it.value)
     }
 
+    /// Whether the way to `position` depends on an SGPR that was tested before, and so may never be taken.
+    fn may_be_ruled_out(&self, position: usize) -> bool {
+        let start = self.labels.range(..=position).next_back();
+        let (earlier, block) = self.lines[..position].split_at(start.copied().unwrap_or(0));
+        let tested = |line: &String| line.starts_with("s_cmp").then(|| registers(line).next())?;
+        block.iter().any(|it| it.starts_with("s_cbranch_scc"))
+            && (block.iter().filter_map(tested))
+                .any(|reg| earlier.iter().any(|it| tested(it) == Some(reg)))
+    }
+
     /// The first line that touches a register too early, if the wait at `position` had `value` for
     /// `counter`. `None` means that none is certain to.
     pub fn first_too_early(&self, position: usize, counter: &str, value: u16) -> Option<usize> {
+        if self.may_be_ruled_out(position) {
+            return None;
+        }
         let drained = (0..position)
             .rev()
             .find(|&it| self.count_at(it, counter) == Some(0));
