@@ -47,6 +47,7 @@ pub struct Found<'a> {
     object: &'a CodeObject<'a>,
     kernels: &'a [Kernel<'a>],
     assembly: Option<&'a Assembly>,
+    is_parallel: bool,
 }
 
 impl<'a> Found<'a> {
@@ -63,6 +64,11 @@ impl<'a> Found<'a> {
     /// The kernels that are wanted.
     pub fn kernels(&self) -> &'a [Kernel<'a>] {
         self.kernels
+    }
+
+    /// What `each` makes of the kernels, in order. The survey's threads share them.
+    pub fn map_kernels<T: Send>(&self, each: impl Fn(&Kernel<'a>) -> T + Send + Sync) -> Vec<T> {
+        read::map(self.is_parallel, Vec::from_iter(self.kernels), each)
     }
 
     /// What it was assembled as, if the file is source.

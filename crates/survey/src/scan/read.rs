@@ -19,6 +19,17 @@ pub struct Worker<'a, W> {
     pub is_parallel: bool,
 }
 
+pub fn map<A: Send, B: Send>(
+    is_parallel: bool,
+    items: Vec<A>,
+    each: impl Fn(A) -> B + Send + Sync,
+) -> Vec<B> {
+    match is_parallel {
+        true => items.into_par_iter().map(each).collect(),
+        false => items.into_iter().map(each).collect(),
+    }
+}
+
 impl Unit<'_> {
     fn failed<T>(&self, cause: impl Into<Cause>) -> Met<T> {
         Met::Said(Outcome::Unreadable(Unreadable {
@@ -35,20 +46,13 @@ impl Unit<'_> {
 
 impl<T: Send, W: Fn(Found<'_>) -> Result<T, ObjectError> + Sync> Worker<'_, W> {
     pub fn read(&self, units: Vec<(Unit<'_>, Part<'_>)>) -> Vec<Met<T>> {
-        let met = self.map(units, |(unit, part)| match part {
+        let met = map(self.is_parallel, units, |(unit, part)| match part {
             Part::Bundle(bundle) => self.read_bundle(unit, &bundle),
             Part::Source(assembler, text) => self.read_source(unit, assembler, text),
             Part::Unreadable(cause) => vec![unit.failed(cause)],
             Part::PassedOver(reason) => vec![unit.note(&reason)],
         });
         met.into_iter().flatten().collect()
-    }
-
-    fn map<A: Send, B: Send>(&self, items: Vec<A>, each: impl Fn(A) -> B + Send + Sync) -> Vec<B> {
-        match self.is_parallel {
-            true => items.into_par_iter().map(each).collect(),
-            false => items.into_iter().map(each).collect(),
-        }
     }
 
     fn read_bundle(&self, unit: Unit<'_>, bundle: &Bundle<'_>) -> Vec<Met<T>> {
@@ -66,7 +70,7 @@ impl<T: Send, W: Fn(Found<'_>) -> Result<T, ObjectError> + Sync> Worker<'_, W> {
                 Vec::from_iter(device.map(|_| Met::Unwanted(Silence::OtherTargets)))
             };
         }
-        let met = self.map(objects, |object| {
+        let met = map(self.is_parallel, objects, |object| {
             let met = object.and_then(|object| self.read_object(unit, &object, None));
             met.unwrap_or_else(|error| vec![unit.failed(error)])
         });
@@ -110,6 +114,7 @@ impl<T: Send, W: Fn(Found<'_>) -> Result<T, ObjectError> + Sync> Worker<'_, W> {
             object,
             kernels: &kernels,
             assembly,
+            is_parallel: self.is_parallel,
         };
         let assumed = kernels.iter().find(|it| it.is_wave_size_assumed());
         let note = assumed.map(|it| {

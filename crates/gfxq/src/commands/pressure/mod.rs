@@ -74,11 +74,8 @@ pub fn run(args: &Args, output: &mut Output) -> anyhow::Result<()> {
             .assembly()
             .into_iter()
             .flat_map(|it| it.included_files());
-        let rows = found.kernels().iter().map(|it| measure(found.file(), it));
-        Ok((
-            Vec::from_iter(rows),
-            Vec::from_iter(included.map(PathBuf::from)),
-        ))
+        let rows = found.map_kernels(|it| measure(found.file(), it));
+        Ok((rows, Vec::from_iter(included.map(PathBuf::from))))
     };
     let (mut rows, mut has_estimate, mut picture, mut read) =
         (0, false, None, ReadFiles::default());
