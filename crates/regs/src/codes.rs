@@ -150,3 +150,34 @@ pub(crate) const fn code(reg: Reg, processor: Processor) -> Option<u16> {
         None
     }
 }
+
+/// For each scalar code, a bit for each special register of one dword that has it on some processor.
+static SPECIALS_BY_CODE: [u64; 256] = {
+    let (mut table, mut row) = ([0; 256], 0);
+    while row < PROCESSORS.len() * special::ALL.len() {
+        let place = row % special::ALL.len();
+        let reg = special::ALL[place].reg();
+        if let (1, Some(code)) = (
+            reg.dwords(),
+            code(reg, PROCESSORS[row / special::ALL.len()]),
+        ) {
+            table[code as usize] |= 1 << place;
+        }
+        row += 1;
+    }
+    table
+};
+
+/// The first special register of one dword that has this code.
+#[inline]
+pub(crate) const fn special_with(wanted: u16, processor: Processor) -> Option<Reg> {
+    let mut places = SPECIALS_BY_CODE[wanted as usize % SPECIALS_BY_CODE.len()];
+    while places != 0 {
+        let reg = special::ALL[places.trailing_zeros() as usize].reg();
+        if matches!(code(reg, processor), Some(own) if own == wanted) {
+            return Some(reg);
+        }
+        places &= places - 1;
+    }
+    None
+}

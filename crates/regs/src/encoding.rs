@@ -10,7 +10,7 @@ use core::fmt;
 use amdgpu_targets::Target;
 
 use crate::file::{AGPR, HI16, VGPR, first_code};
-use crate::{Bank, Reg, RegError, codes, special};
+use crate::{Bank, Reg, RegError, codes};
 
 const NUMBER: u16 = 0x3ff;
 
@@ -172,6 +172,9 @@ impl Encoding {
     #[inline]
     const fn first_dword(self, target: Target) -> Option<Reg> {
         let code = self.0 & !HI16;
+        if let Some(special) = codes::special_with(code, target.processor()) {
+            return Some(special);
+        }
         let mut banks = Bank::NUMBERED.as_slice();
         while let [bank, rest @ ..] = banks {
             let index = code.wrapping_sub(first_code(*bank, target.processor())) as u32;
@@ -179,15 +182,6 @@ impl Encoding {
                 return Some(Reg::tuple(*bank, index, 1));
             }
             banks = rest;
-        }
-        let mut specials = special::ALL;
-        while let [special, rest @ ..] = specials {
-            if special.reg().dwords() == 1
-                && matches!(codes::code(special.reg(), target.processor()), Some(own) if own == code)
-            {
-                return Some(special.reg());
-            }
-            specials = rest;
         }
         None
     }

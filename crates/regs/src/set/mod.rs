@@ -35,13 +35,29 @@ pub struct RegSet {
 /// The first word that `reg` is in, and its bits in that word and the next.
 #[inline]
 const fn place(reg: Reg) -> (usize, u128) {
-    // A wide special register without a high part, such as an aperture, has only its first dword.
-    let is_clipped = reg.is_special() && reg.dwords() > 1 && reg.subreg(1, 1).is_none();
-    let halves = if is_clipped { 2 } else { reg.halves() };
+    let halves = if is_clipped(reg) { 2 } else { reg.halves() };
     (
         reg.start() as usize / 64,
-        ((1 << halves) - 1) << (reg.start() % 64),
+        ((u64::MAX >> (64 - halves)) as u128) << (reg.start() % 64),
     )
+}
+
+/// The word and the bits of all its halves, if they lie in one, as nearly always.
+#[inline]
+const fn in_one_word(reg: Reg) -> Option<(usize, u64)> {
+    let (start, last) = (reg.start(), reg.last());
+    let bits = (2_u64 << (last % 64)).wrapping_sub(1 << (start % 64));
+    if start / 64 == last / 64 {
+        Some((start as usize / 64, bits))
+    } else {
+        None
+    }
+}
+
+/// A wide special register without a high part, such as an aperture, has only its first dword.
+#[inline]
+const fn is_clipped(reg: Reg) -> bool {
+    reg.is_special() && reg.dwords() > 1 && reg.subreg(1, 1).is_none()
 }
 
 macro_rules! operation {
@@ -69,8 +85,12 @@ macro_rules! operation {
         }
 
         impl $assign for RegSet {
+            #[inline]
             fn $assign_method(&mut self, other: Self) {
-                *self = self.$name(&other);
+                for (word, &$b) in self.words.iter_mut().zip(&other.words) {
+                    let $a = *word;
+                    *word = $word;
+                }
             }
         }
     };
@@ -106,8 +126,10 @@ impl RegSet {
     /// The caller knows that the bank has these numbers.
     const fn with_range(mut self, bank: Bank, mut indices: Range<u32>) -> Self {
         while indices.start < indices.end {
-            let has_sixteen = indices.end - indices.start >= 16;
-            let dwords = if has_sixteen { 16 } else { 1 };
+            let dwords = match indices.end - indices.start {
+                32.. => 32,
+                rest => rest,
+            };
             self.insert(Reg::tuple(bank, indices.start, dwords));
             indices.start += dwords;
         }
@@ -141,14 +163,20 @@ impl RegSet {
     /// Whether all of `reg` is in the set.
     #[inline]
     pub const fn contains(&self, reg: Reg) -> bool {
-        let (word, bits) = place(reg);
+        let (word, bits) = match in_one_word(reg) {
+            Some((word, bits)) if self.words[word] & bits == bits => return true,
+            _ => place(reg),
+        };
         self.two_words(word) & bits == bits
     }
 
     /// Whether any of `reg` is in the set.
     #[inline]
     pub const fn overlaps(&self, reg: Reg) -> bool {
-        let (word, bits) = place(reg);
+        let (word, bits) = match in_one_word(reg) {
+            Some((word, bits)) if self.words[word] & bits == 0 => return false,
+            _ => place(reg),
+        };
         self.two_words(word) & bits != 0
     }
 
@@ -169,12 +197,17 @@ impl RegSet {
 
     /// Whether the set holds nothing.
     pub const fn is_empty(&self) -> bool {
-        self.len() == 0
+        self.is_subset(&Self::new())
     }
 
     /// Whether all of this set is in `other`.
     pub const fn is_subset(&self, other: &Self) -> bool {
-        self.difference(other).is_empty()
+        let (mut others, mut word) = (0, 0);
+        while word < WORDS {
+            others |= self.words[word] & !other.words[word];
+            word += 1;
+        }
+        others == 0
     }
 
     /// Whether the sets share nothing.
