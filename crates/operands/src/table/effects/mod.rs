@@ -8,7 +8,7 @@ mod gather;
 mod textures;
 
 use core::fmt;
-use core::num::NonZeroU32;
+use core::num::{NonZeroU16, NonZeroU32};
 
 use amdgpu_regs::{Bank, Reg, Special};
 use amdgpu_targets::WaveSize;
@@ -256,11 +256,50 @@ impl Iterator for Accesses<'_> {
         })
     }
 
+    /// Nearly all accesses are whole and to the register that they name, which needs no test for each.
+    #[inline(always)]
+    fn fold<B, F: FnMut(B, Access) -> B>(mut self, mut all: B, mut add: F) -> B {
+        let (Effects { registers, uses }, places) = (self.effects, self.places);
+        if places.partial | u32::from(uses.indexed) | places.all & 1 << STATUS != 0 {
+            for access in self.by_ref() {
+                all = add(all, access);
+            }
+            return all;
+        }
+        let plain = |reg, operand| Access {
+            reg,
+            operand,
+            is_partial: false,
+            is_indexed: false,
+        };
+        for place in set_bits(places.all as u16) {
+            if let Some(reg) = registers[place] {
+                all = add(all, plain(reg, Some(place as u8)));
+            }
+        }
+        let implicit = &IMPLICIT[usize::from(uses.wave_size == WaveSize::Wave64)];
+        for place in set_bits((places.all >> PLACES) as u16) {
+            if let Some(reg) = implicit[place] {
+                all = add(all, plain(reg, None));
+            }
+        }
+        all
+    }
+
     #[inline]
     fn size_hint(&self) -> (usize, Option<usize>) {
         let len = self.places.all.count_ones() as usize;
         (len, Some(len))
     }
+}
+
+#[inline(always)]
+fn set_bits(mut bits: u16) -> impl Iterator<Item = usize> {
+    core::iter::from_fn(move || {
+        let lowest = NonZeroU16::new(bits)?.trailing_zeros() as usize;
+        bits &= bits - 1;
+        Some(lowest)
+    })
 }
 
 impl fmt::Debug for Effects {

@@ -4,9 +4,9 @@ use core::ops::Range;
 
 use amdgpu_targets::Processor;
 
-use crate::table::generated::instructions::DISTANCES;
+use crate::table::generated::instructions::{DISTANCES, MnemonicName};
 use crate::table::generated::opcodes::OPCODES;
-use crate::table::generated::processors::PROCESSOR_SETS;
+use crate::table::generated::processors::{PROCESSOR_SETS, SetName};
 use crate::table::rows::{Span, slice};
 
 /// No mnemonic is longer, with its suffix.
@@ -31,18 +31,22 @@ pub(crate) const fn located<const N: usize>(mut forms: [Forms; N]) -> [Forms; N]
     forms
 }
 
-/// Another name for an instruction, on one set of processors.
+/// Another name for an instruction, on one set of processors. Both are numbers of mnemonics.
 pub(crate) struct Alias {
-    pub name: &'static str,
-    pub stands_for: &'static str,
+    pub name: u16,
+    pub stands_for: u16,
     processors: u16,
 }
 
-pub(crate) const fn alias(name: &'static str, processors: u16, stands_for: &'static str) -> Alias {
+pub(crate) const fn alias(
+    name: MnemonicName,
+    processors: SetName,
+    stands_for: MnemonicName,
+) -> Alias {
     Alias {
-        name,
-        stands_for,
-        processors,
+        name: name as u16,
+        stands_for: stands_for as u16,
+        processors: processors as u16,
     }
 }
 

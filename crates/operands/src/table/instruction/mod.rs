@@ -153,8 +153,11 @@ impl Instruction {
     /// processor lacks it.
     pub fn resolve(self, processor: Processor) -> Option<Self> {
         let mut aliases = ALIASES.iter().filter(|alias| alias.holds_on(processor));
-        match aliases.find(|alias| alias.name == self.mnemonic()) {
-            Some(alias) => index::find(alias.stands_for).map(|number| Self { number, ..self }),
+        match aliases.find(|alias| alias.name == self.number) {
+            Some(alias) => Some(Self {
+                number: alias.stands_for,
+                ..self
+            }),
             None => self.exists_on(processor).then_some(self),
         }
     }
@@ -224,11 +227,11 @@ impl Instruction {
 
     /// The name that `processor` has for this, if later processors take that name as an alias of it.
     pub fn former_name(self, processor: Processor) -> Option<Self> {
-        let names = ALIASES
+        let first = ALIASES.partition_point(|alias| alias.stands_for < self.number);
+        ALIASES[first..]
             .iter()
-            .filter(|alias| alias.stands_for == self.mnemonic());
-        names
-            .filter_map(|alias| Self::named(alias.name))
+            .take_while(|alias| alias.stands_for == self.number)
+            .map(|alias| Self::numbered(alias.name, Suffix::None))
             .find(|former| former.exists_on(processor))
     }
 

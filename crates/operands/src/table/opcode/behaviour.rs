@@ -2,6 +2,21 @@
 
 use crate::Operation;
 
+impl Operation {
+    /// Whether it is a scalar addition or subtraction, with or without a carry.
+    #[inline]
+    pub const fn is_scalar_sum(self) -> bool {
+        matches!(
+            self,
+            Self::ScalarAdd
+                | Self::ScalarAddWithCarry
+                | Self::ScalarAddWithoutCarry
+                | Self::ScalarSubtract
+                | Self::ScalarSubtractWithBorrow
+        )
+    }
+}
+
 /// Where execution goes after an instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]

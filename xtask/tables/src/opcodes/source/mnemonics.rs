@@ -69,13 +69,20 @@ pub fn source(entries: &[Entry], sets: &mut Sets) -> Result<String> {
     for row in files::rows(&text) {
         let (alias, name, families) = (row[0], row[1], Vec::from_iter(words(row[2])));
         let set = sets.name(&families)?;
-        aliases.push(format!("alias({alias:?}, SetName::{set} as u16, {name:?})"));
+        aliases.push((
+            name,
+            format!("alias(MnemonicName::{alias}, SetName::{set}, MnemonicName::{name})"),
+        ));
         // An alias repeats the rows of what it stands for, so that finding either costs the same.
         for family in families {
             let own = rows[name][family].clone();
             rows.entry(alias).or_default().insert(family, own);
         }
     }
+
+    // `Instruction::former_name` searches them by what they stand for.
+    aliases.sort_by_key(|&(name, _)| name);
+    let aliases = Vec::from_iter(aliases.into_iter().map(|(_, line)| line));
 
     let (mut lines, mut orders) = (Vec::new(), Lists::default());
     for (name, by_family) in rows {
