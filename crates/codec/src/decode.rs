@@ -49,33 +49,36 @@ impl Decoder {
     #[doc(alias = "getInstruction")]
     #[inline(always)]
     pub fn decode(&self, code: &[u8]) -> Result<Inst, DecodeError> {
-        match self.decode_by_plan(code) {
+        match self.route(code).and_then(|plan| Found::by(plan, code)) {
             Some(found) => Ok(found.inst(self.target)),
             None => self.decode_any(code),
         }
     }
 
-    /// The first opcode that fits, if it has a whole plan that holds.
+    /// The plan to try first for the instruction that `code` starts with.
     #[inline(always)]
+    pub(crate) fn route(&self, code: &[u8]) -> Option<&'static Plan> {
+        Plan::routed(code.first_chunk()?, self.target)
+    }
+
+    /// The first opcode that fits, if it has a whole plan that holds.
+    #[inline]
     fn decode_by_plan<'a>(&self, code: &'a [u8]) -> Option<Found<'a>> {
         let bytes = code.first_chunk()?;
-        let word = plan::bits(bytes) as u32;
-        for candidate in Index::of(self.target.processor()).candidates(word, false)? {
+        let (word, index) = (plan::bits(bytes) as u32, Index::of(self.target.processor()));
+        for candidate in index.candidates(word, false)? {
             let candidate = candidate.get()?;
             if candidate.fits(word)
                 && let plan = candidate.plan(self.target)?
                 && plan.fits(bytes)
             {
-                // With a branch here, the next instruction need not wait for this one's operands.
-                let mut size = usize::from(candidate.size_bytes);
-                if plan.has_literal(bytes)? {
-                    size = with_literal(size);
-                }
+                let has_literal = plan.has_literal(bytes)?;
+                index.add_route(word, self.target);
                 return Some(Found {
                     opcode: candidate.opcode,
                     plan: plan.id,
                     bytes,
-                    size,
+                    size: usize::from(candidate.size_bytes) + 4 * usize::from(has_literal),
                 });
             }
         }
@@ -84,6 +87,9 @@ impl Decoder {
 
     #[inline(never)]
     fn decode_any(&self, code: &[u8]) -> Result<Inst, DecodeError> {
+        if let Some(found) = self.decode_by_plan(code) {
+            return Ok(found.inst(self.target));
+        }
         if code.len() < size_of::<Bytes>()
             && let Ok(inst) = self.decode(&padded(code))
             && inst.size_bytes() <= code.len()
@@ -142,6 +148,7 @@ impl Decoder {
             decoder: self,
             code,
             next: 0,
+            plan: self.route(code),
         }
     }
 
@@ -196,6 +203,8 @@ struct Instructions<'a> {
     decoder: Decoder,
     code: &'a [u8],
     next: usize,
+    /// The route of the instruction at `next`.
+    plan: Option<&'static Plan>,
 }
 
 impl Iterator for Instructions<'_> {
@@ -205,12 +214,22 @@ impl Iterator for Instructions<'_> {
     fn next(&mut self) -> Option<Self::Item> {
         let rest = self.code.get(self.next..).filter(|rest| !rest.is_empty())?;
         let offset = self.next;
-        if let Some(found) = self.decoder.decode_by_plan(rest) {
-            self.next += found.size;
-            return Some((offset, Ok(found.inst(self.decoder.target))));
+        let (decoder, target) = (self.decoder, self.decoder.target);
+        if let Some(plan) = self.plan {
+            // Finding a plan is a long chain of loads, so the next one's starts before this one's work.
+            let likely_size = usize::from(plan.opcode_bytes);
+            self.plan = rest.get(likely_size..).and_then(|it| decoder.route(it));
+            if let Some(found) = Found::by(plan, rest) {
+                if found.size != likely_size {
+                    self.plan = decoder.route(&rest[found.size..]);
+                }
+                self.next += found.size;
+                return Some((offset, Ok(found.inst(target))));
+            }
         }
-        let decoded = self.decoder.decode_any(rest);
+        let decoded = decoder.decode_any(rest);
         self.next += decoded.as_ref().map_or(4, Inst::size_bytes);
+        self.plan = self.code.get(self.next..).and_then(|it| decoder.route(it));
         Some((offset, decoded))
     }
 }
@@ -223,17 +242,23 @@ struct Found<'a> {
     size: usize,
 }
 
-impl Found<'_> {
+impl<'a> Found<'a> {
+    /// The common instruction that `code` starts with, if it is one. `plan` is its route.
+    #[inline(always)]
+    fn by(plan: &Plan, code: &'a [u8]) -> Option<Self> {
+        let bytes = code.first_chunk()?;
+        Some(Self {
+            size: plan.common_size(bytes)?,
+            opcode: plan.opcode,
+            plan: plan.id,
+            bytes,
+        })
+    }
+
     #[inline(always)]
     fn inst(&self, target: Target) -> Inst {
         Inst::from_parts(self.opcode, None, self.bytes, self.size, self.plan, target)
     }
-}
-
-#[cold]
-#[inline(never)]
-fn with_literal(size_bytes: usize) -> usize {
-    size_bytes + 4
 }
 
 #[cold]

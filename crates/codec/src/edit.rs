@@ -55,8 +55,8 @@ impl Inst {
     pub fn with_registers(self, changes: &[(usize, Reg)]) -> Result<Self, EditError> {
         let mut new = self.editable();
         for &(index, reg) in changes {
-            let place = self.place(index).filter(|_| self.register(index).is_some());
-            let (half, _, mut field) = place.ok_or_else(|| self.lacks(index, "register"))?;
+            let place = self.place(index).zip(self.register(index));
+            let ((half, _, mut field), old) = place.ok_or_else(|| self.lacks(index, "register"))?;
             if half.opcode.encoding() == InstructionEncoding::Export
                 && half.modifier(ModifierKind::Compr) == Some(1)
             {
@@ -64,16 +64,18 @@ impl Inst {
             }
             field.put(Flag::Agpr, false, &mut new.bytes);
             // On a scalar, the same bit is a part of `op_sel`.
-            if reg.is_16_bit() || self.register(index).is_some_and(Reg::is_16_bit) {
+            if reg.is_16_bit() || old.is_16_bit() {
                 field.put(Flag::High, false, &mut new.bytes);
             }
             write_register(reg, field, half.target, &mut new.bytes);
         }
+        let new = new.with_plan();
         for &(index, reg) in changes {
-            let is_held = new.place(index).is_some_and(|(half, slot, field)| {
-                let read = half.value(slot, field).and_then(Value::reg);
-                read.is_some_and(|read| is_read_as(&half, slot, reg, read))
-            });
+            let is_held = new.planned_register(index) == Some(reg)
+                || new.place(index).is_some_and(|(half, slot, field)| {
+                    let read = half.value(slot, field).and_then(Value::reg);
+                    read.is_some_and(|read| is_read_as(&half, slot, reg, read))
+                });
             if !is_held {
                 return Err(self.cannot_hold(index, reg.into()));
             }
@@ -202,8 +204,14 @@ impl Inst {
         new: Self,
         is_changed: impl Fn(usize) -> bool,
     ) -> Result<Self, EditError> {
+        let are_planned =
+            self.plan.get().zip(new.plan.get()).is_some() && self.dual_opcode().is_none();
+        let differs = |index| match are_planned {
+            true => self.planned_register(index) != new.planned_register(index),
+            false => self.register(index) != new.register(index),
+        };
         let mut others = (0..).map_while(|index| Some((index, self.slot(index)?)));
-        match others.find(|it| !is_changed(it.0) && self.register(it.0) != new.register(it.0)) {
+        match others.find(|it| !is_changed(it.0) && differs(it.0)) {
             None => Ok(new),
             Some((_, slot)) => Err(EditError::SharedBits {
                 opcode: self.opcode(),

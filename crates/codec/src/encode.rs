@@ -58,14 +58,15 @@ impl Inst {
         if literal_bytes != 0 {
             bytes[start..][..8].copy_from_slice(&u64::to_le_bytes(literal));
         }
-        Ok(Self::from_parts(
+        let inst = Self::from_parts(
             opcode,
             second.map(|(.., opcode)| opcode),
             &bytes,
             start + literal_bytes,
             PlanId::NONE,
             encoder.target,
-        ))
+        );
+        Ok(inst.with_routed_plan())
     }
 }
 

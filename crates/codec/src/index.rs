@@ -2,7 +2,8 @@
 //!
 //! The top nine bits tell the formats apart, and so say which other bits every opcode of the format
 //! fixes. Those bits are the key of a hash table. A processor's table is made from the opcode
-//! table when it is first needed, in static memory.
+//! table when it is first needed, in static memory. The opcodes that are met then get a *route*,
+//! which leads from the key to their plan in one step.
 
 use core::cmp::Reverse;
 use core::ops::Range;
@@ -10,7 +11,7 @@ use core::sync::atomic::Ordering::Relaxed;
 use core::sync::atomic::{AtomicU16, AtomicU32};
 
 use amdgpu_operands::{InstructionEncoding, Opcode};
-use amdgpu_targets::{Processor, Target};
+use amdgpu_targets::{Processor, Target, WaveSize};
 use spin::Once;
 use strum::VariantArray;
 
@@ -18,7 +19,7 @@ use crate::plan::{Plan, PlanCell};
 
 const FORMAT_SHIFT: u32 = 23;
 const FORMATS: usize = 1 << (32 - FORMAT_SHIFT);
-const BUCKETS: usize = 1 << 13;
+const BUCKETS: usize = 1 << 12;
 /// No processor has more opcodes that decode; a test holds this.
 const MOST_OPCODES: usize = 5120;
 
@@ -43,18 +44,24 @@ impl Candidate {
 
     #[inline(always)]
     pub fn plan(&self, target: Target) -> Option<&'static Plan> {
-        let is_wave64 = target.wave_size() == amdgpu_targets::WaveSize::Wave64;
-        self.plans[usize::from(is_wave64)].get(self.opcode, target)
+        self.plans[wave_place(target)].get(self.opcode, target)
     }
 }
 
-/// It is filled in place, since moving 120 kB through the stack could overflow a small thread's.
+#[inline(always)]
+fn wave_place(target: Target) -> usize {
+    usize::from(target.wave_size() == WaveSize::Wave64)
+}
+
+/// It is filled in place, since moving 130 kB through the stack could overflow a small thread's.
 pub struct Index {
     is_filled: Once,
     /// The bits that are no part of the key in each format, for whole instructions and for second halves.
     free_bits: [[AtomicU32; FORMATS]; 2],
     /// Where each bucket's candidates start.
     starts: [AtomicU16; BUCKETS + 1],
+    /// For wave32 and wave64, the plan of the first opcode that was met in each bucket.
+    routes: [[PlanCell; BUCKETS]; 2],
     candidates: [Once<Candidate>; MOST_OPCODES],
 }
 
@@ -88,6 +95,7 @@ impl Index {
             is_filled: Once::new(),
             free_bits: [const { [const { AtomicU32::new(0) }; FORMATS] }; 2],
             starts: [const { AtomicU16::new(0) }; BUCKETS + 1],
+            routes: [const { [const { PlanCell::new() }; BUCKETS] }; 2],
             candidates: [const { Once::new() }; MOST_OPCODES],
         }
     }
@@ -125,25 +133,24 @@ impl Index {
         };
         all[..len].iter().for_each(|&it| _ = add(start_of(it), 1));
         self.starts.iter().fold(0, |total, start| add(start, total));
-        let mut sorted = [(false, Reverse((0, 0)), 0_u16); MOST_OPCODES];
+        let mut places = [0_u16; MOST_OPCODES];
         for (place, &opcode) in all[..len].iter().enumerate() {
-            let start = add(start_of(opcode), 1_u16.wrapping_neg());
-            sorted[usize::from(start)] = (is_extended(opcode), precedence(opcode), place as u16);
+            places[usize::from(add(start_of(opcode), 1_u16.wrapping_neg()))] = place as u16;
         }
-        for range in (0..BUCKETS)
-            .map(|it| self.range(it))
-            .filter(|it| it.len() > 1)
-        {
-            sorted[range].sort_unstable();
+        let opcode_at = |place: u16| all[usize::from(place)];
+        let ranges = (0..BUCKETS).map(|it| self.range(it));
+        for range in ranges.filter(|it| it.len() > 1) {
+            let order = |&it: &u16| (is_extended(opcode_at(it)), precedence(opcode_at(it)), it);
+            places[range].sort_unstable_by_key(order);
         }
-        for (free, &(.., place)) in self.candidates.iter().zip(&sorted[..len]) {
-            let opcode = all[usize::from(place)];
+        for (free, &place) in self.candidates.iter().zip(&places[..len]) {
+            let opcode = opcode_at(place);
             free.call_once(|| Candidate {
                 mask: opcode.fixed_mask() as u32,
                 bits: opcode.fixed_bits() as u32,
                 opcode,
                 size_bytes: opcode.size_bytes() as u8,
-                plans: Default::default(),
+                plans: [const { PlanCell::new() }; 2],
             });
         }
     }
@@ -151,8 +158,29 @@ impl Index {
     #[inline(always)]
     fn bucket(&self, word: u32, is_second_half: bool) -> usize {
         let free = &self.free_bits[usize::from(is_second_half)][(word >> FORMAT_SHIFT) as usize];
-        let key = u64::from(word & !free.load(Relaxed));
+        let key = u64::from(word | free.load(Relaxed));
         (key.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - BUCKETS.ilog2())) as usize
+    }
+
+    /// The plan to try first. This need not wait for the index to be filled: in whichever bucket a
+    /// plan is found, it is the first for every dword that has its opcode's bits.
+    #[inline(always)]
+    pub fn route(word: u32, target: Target) -> &'static PlanCell {
+        let index = &INDEXES[target.processor() as usize];
+        &index.routes[wave_place(target)][index.bucket(word, false)]
+    }
+
+    /// Gives the bucket of `word` a route, unless one has been sought.
+    #[inline]
+    pub fn add_route(&self, word: u32, target: Target) {
+        Self::route(word, target).get_or_seek(|| {
+            let all = self.candidates(word, false)?.iter().filter_map(Once::get);
+            let all = all.filter(|it| it.opcode.exists_on(target));
+            let (place, first) = all.clone().enumerate().find(|it| it.1.fits(word))?;
+            // A rival comes earlier, and fits some of the same dwords.
+            let is_rival = |it: &Candidate| (it.bits ^ first.bits) & it.mask & first.mask == 0;
+            (!all.take(place).any(is_rival)).then(|| first.plan(target))?
+        });
     }
 
     #[inline(always)]

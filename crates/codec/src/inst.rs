@@ -168,7 +168,7 @@ impl Inst {
     }
 
     #[inline(always)]
-    fn planned_register(&self, index: usize) -> Option<Reg> {
+    pub(crate) fn planned_register(&self, index: usize) -> Option<Reg> {
         self.plan.get()?.register(index, &self.bytes)
     }
 
@@ -244,7 +244,7 @@ impl Inst {
     }
 
     /// The registers that it reads and writes.
-    #[inline]
+    #[inline(always)]
     pub fn effects(&self) -> Effects {
         match self.plan.get() {
             Some(plan) if plan.is_whole() => plan.effects(&self.bytes),
@@ -255,6 +255,28 @@ impl Inst {
     #[inline(never)]
     fn any_effects(&self) -> Effects {
         self.effects_of(self.planned_halves())
+    }
+
+    /// The same with its plan, if it is a common instruction whose opcode has been met. That costs
+    /// little, and makes no table.
+    #[inline]
+    pub(crate) fn with_routed_plan(mut self) -> Self {
+        let plan = Plan::routed(&self.bytes, self.target);
+        let plan =
+            plan.filter(|it| it.opcode == self.opcode && it.common_size(&self.bytes).is_some());
+        self.plan = plan.map_or(self.plan, |it| it.id);
+        self
+    }
+
+    /// The same with its plan, if one holds.
+    #[inline]
+    pub(crate) fn with_plan(self) -> Self {
+        let mut inst = self.with_routed_plan();
+        if inst.plan.get().is_none() {
+            inst.plan =
+                Plan::find(self.opcode, &self.bytes, self.target).map_or(PlanId::NONE, |it| it.id);
+        }
+        inst
     }
 
     #[inline]
@@ -284,22 +306,13 @@ impl Inst {
         effects
     }
 
-    #[inline]
-    fn branch_field(&self) -> Option<&'static OperandField> {
-        if self.plan.get().is_some_and(|plan| !plan.has_distance()) {
-            return None;
-        }
-        let is_branch = matches!(
-            self.opcode.signature().slots().last()?.holds(),
-            Holds::Branch
-        );
-        is_branch.then(|| self.opcode.operand_fields().last())?
-    }
-
     /// The distance that a branch or call holds, in dwords from the next instruction.
-    #[inline]
+    #[inline(always)]
     pub fn branch_offset(&self) -> Option<i16> {
-        Some(self.branch_field()?.read(&self.bytes) as i16)
+        match self.plan.get() {
+            Some(plan) => plan.has_distance.then_some(self.bits() as i16),
+            None => branch_field(self.opcode).map(|field| field.read(&{ self.bytes }) as i16),
+        }
     }
 
     /// Where it branches or calls to if it stands at `address`. `None` unless it holds a distance.
@@ -318,7 +331,7 @@ impl Inst {
     /// holds a distance.
     #[inline]
     pub fn with_branch_offset(mut self, dwords: i16) -> Option<Self> {
-        self.branch_field()?.write(&mut self.bytes, dwords as u32);
+        branch_field(self.opcode)?.write(&mut self.bytes, dwords as u32);
         Some(self)
     }
 
@@ -334,6 +347,12 @@ impl Inst {
     pub fn literal_offset_bytes(&self) -> Option<usize> {
         Some(self.opcode.size_bytes()).filter(|&start| start < self.size_bytes())
     }
+}
+
+#[inline]
+fn branch_field(opcode: Opcode) -> Option<&'static OperandField> {
+    let is_branch = matches!(opcode.signature().slots().last()?.holds(), Holds::Branch);
+    is_branch.then(|| opcode.operand_fields().last())?
 }
 
 #[inline]

@@ -46,4 +46,4 @@ pub use decode::Decoder;
 pub use error::{DecodeError, EditError, EncodeError, NotModelled};
 pub use inst::Inst;
 pub use pages::{in_vgpr_page, split_vgpr_page};
-pub use print::TextBuffer;
+pub use print::{Listed, Lister, TextBuffer};

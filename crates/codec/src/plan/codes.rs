@@ -15,6 +15,8 @@ pub const CODES: usize = 512;
 /// A table's index is a source code, with this added for an AGPR or a high half.
 pub const UPPER: u32 = CODES as u32;
 
+/// The text of this constant depends on the operand's type.
+pub const ONE_OVER_TWO_PI: u32 = 248;
 pub const LITERAL: u32 = 255;
 /// No processor has these three codes, which stand for an operand that the opcode lacks, for
 /// `off`, and for an integer or a control.
@@ -48,6 +50,33 @@ pub static GROUPS: [u32; CODES] = {
     groups
 };
 
+/// For each group, its own bit and those of the groups that an operand which takes it takes too: the
+/// registers of its bank that are lower and no worse aligned.
+pub const IMPLIED: [u32; HIGHEST.len()] = {
+    let (mut implied, mut pair) = ([0; HIGHEST.len()], 0);
+    while pair < HIGHEST.len() * HIGHEST.len() {
+        let (group, other) = (pair / HIGHEST.len(), pair % HIGHEST.len());
+        let (code, lower) = (HIGHEST[group] as u32, HIGHEST[other] as u32);
+        let follows = match code {
+            ..=101 => lower % 4 == 0 || code % 2 == 1,
+            _ => lower >= VECTOR && lower % 2 == code % 2,
+        };
+        implied[group] |= ((lower == code || lower < code && follows) as u32) << other;
+        pair += 1;
+    }
+    implied
+};
+
+/// The bits of the groups that hold the VGPRs.
+pub const VECTOR_GROUPS: u32 = {
+    let (mut all, mut code) = (0, VECTOR as usize);
+    while code < CODES {
+        all |= GROUPS[code];
+        code += 1;
+    }
+    all
+};
+
 const fn may_join(code: usize, highest: usize) -> bool {
     code <= highest
         && match highest {
@@ -73,11 +102,12 @@ pub enum Width {
 const WIDTHS: usize = 16;
 
 static REGISTERS: [Once<Registers>; 2 * WIDTHS] = [const { Once::new() }; 2 * WIDTHS];
-static NAMES: [Once<Names>; 2 * WIDTHS] = [const { Once::new() }; 2 * WIDTHS];
+static NAMES: [Once<Names>; 4 * WIDTHS] = [const { Once::new() }; 4 * WIDTHS];
 
 /// As effects have them, so `null` is none.
 pub type Registers = [Option<Reg>; 2 * CODES];
-pub type Names = [Name; 2 * CODES];
+/// Of the lower half of a table, or of its upper one, which most code never needs.
+pub type Names = [Name; CODES];
 
 /// The codes in operands of one width.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -153,21 +183,21 @@ impl Table {
         REGISTERS[self.number()].call_once(|| core::array::from_fn(behind))
     }
 
-    pub fn names(self) -> &'static Names {
-        NAMES[self.number()].call_once(move || self.make_names())
+    #[inline]
+    pub fn names(self, is_upper: bool) -> &'static Names {
+        NAMES[self.number() + 2 * WIDTHS * usize::from(is_upper)]
+            .call_once(move || self.make_names(is_upper))
     }
 
-    fn make_names(self) -> Names {
-        core::array::from_fn(|index| match (index % CODES) as u32 {
-            ABSENT => Name::EMPTY,
+    fn make_names(self, is_upper: bool) -> Names {
+        core::array::from_fn(|code| match code as u32 {
             OFF => Name::new(|text| text.push("off")),
-            // The text of 1/(2π), which follows, depends on the operand's type.
-            code @ 128..248 => InlineConstant::from_code(code as u16, self.target())
+            code @ 128..ONE_OVER_TWO_PI => InlineConstant::from_code(code as u16, self.target())
                 .map_or(Name::UNKNOWN, |it| {
                     Name::new(|text| text.inline(it, ValueType::F32))
                 }),
-            _ => self
-                .register(index as u32)
+            code => self
+                .register(code + UPPER * u32::from(is_upper))
                 .map_or(Name::UNKNOWN, |reg| Name::new(|text| text.register(reg))),
         })
     }

@@ -1,26 +1,20 @@
-//! Making an opcode's plan, by asking the whole rule about one code of each group.
+//! Making an opcode's shape, by asking the whole rule.
 
-use amdgpu_operands::layout::{Bytes, Flag, OperandField, Style};
+use amdgpu_operands::layout::{Flag, OperandField, Style};
 use amdgpu_operands::{
     Control, Effects, Holds, InstructionEncoding, LiteralWidth, ModifierKind, Opcode, OperandSlot,
-    Reg,
+    Reg, ValueType,
 };
-use amdgpu_regs::Bank;
 use amdgpu_targets::Target;
 
-use super::codes::{ABSENT, HIGHEST, INTEGER, IS_LITERAL, LITERAL, OFF, Table, UPPER, Width};
-use super::{OPERANDS, Operand, Pattern, Run, Steps, bits};
-use crate::fields::{Fields, Value};
-
-/// In VOPD, the lowest bit of the first half's result.
-const FIRST_RESULT_BIT: u32 = 56;
-
-/// The bits that `write` sets.
-fn footprint(write: impl FnOnce(&mut Bytes)) -> u128 {
-    let mut bytes = Bytes::default();
-    write(&mut bytes);
-    bits(&bytes)
-}
+use super::codes::{
+    ABSENT, CODES, GROUPS, INTEGER, IS_LITERAL, LITERAL, OFF, Table, UPPER, VECTOR_GROUPS, Width,
+};
+use super::runs::{Near, Pattern, Run};
+use super::shape::{CHECKED, Number, OPERANDS, Operand, Steps};
+use super::{bits, coded, footprint};
+use crate::fields::{Fields, VECTOR, Value};
+use crate::print::Spelling;
 
 /// `None` if the opcode needs the whole rule.
 pub fn steps(opcode: Opcode, target: Target) -> Option<Steps> {
@@ -35,6 +29,7 @@ pub fn steps(opcode: Opcode, target: Target) -> Option<Steps> {
     let mut samples = [None; OPERANDS];
     for (place, (slot, field)) in fields.slots().enumerate() {
         (operands[place], samples[place]) = operand(&fields, slot, field)?;
+        operands[place].number = number(slot, field);
     }
     let mut effects = Effects::none(target);
     effects.add(
@@ -55,24 +50,77 @@ pub fn steps(opcode: Opcode, target: Target) -> Option<Steps> {
             }
         }
     });
+    let is_whole = !depends_on_modifiers && operands.iter().all(is_one_run) && !signature.is_vopd();
+    let unusual = unusual(&fields) | unchecked_mark(opcode);
+    let fixed = match opcode.exists_on(target) {
+        true => Pattern {
+            mask: opcode.fixed_mask() & later,
+            bits: opcode.fixed_bits() & later,
+        },
+        false => Pattern::NEVER,
+    };
+    let usual = match is_whole && opcode.size_bytes() <= 8 {
+        true => fixed.and(Pattern::clear(unusual)),
+        false => Pattern::NEVER,
+    };
+    let (checks, unmodified) = (checks(&operands), unmodified(&fields));
+    let runs = operands.iter().map(|it| it.runs[1]);
+    let not_plain = runs.fold(source_modifiers, |all, run| all | run.footprint());
     Some(Steps {
+        operand_count: fields.slots().len() as u8,
+        plain: match Spelling::has_room_for(opcode) {
+            true => usual.and(Pattern::clear(not_plain)),
+            false => Pattern::NEVER,
+        },
+        common: checks.map_or(Pattern::NEVER, |_| usual).near(),
+        checks: checks.unwrap_or_default(),
         operands,
         size_bytes: opcode.size_bytes() as u8,
         has_second_runs: operands.iter().any(|it| it.runs[1].mask != 0),
-        has_distance: fields.slots().any(|it| it.0.holds() == Holds::Branch),
-        is_whole: !depends_on_modifiers && operands.iter().all(is_one_run) && !signature.is_vopd(),
-        fixed: match opcode.exists_on(target) {
-            true => Pattern {
-                mask: opcode.fixed_mask() & later,
-                bits: opcode.fixed_bits() & later,
-            },
-            false => Pattern::NEVER,
-        },
-        unusual: unusual(&fields) | unchecked_mark(opcode),
+        is_whole,
+        fixed,
+        unusual,
         uses: effects.uses(),
         source_modifiers,
-        unmodified: unmodified(&fields),
+        unmodified,
     })
+}
+
+/// The operands whose first run can give a code that is watched, unless they are too many.
+fn checks(operands: &[Operand; OPERANDS]) -> Option<[(Near, u32); CHECKED]> {
+    let (mut checks, mut len) = ([Default::default(); CHECKED], 0);
+    for operand in operands {
+        let (flipped, watched) = (operand.flipped, operand.watched);
+        let possible = match u32::from(operand.runs[0].mask) {
+            0 => GROUPS[usize::from(flipped) % CODES],
+            mask if u32::from(flipped) & !mask & VECTOR != 0 => VECTOR_GROUPS,
+            _ => u32::MAX,
+        };
+        if possible & watched != 0 {
+            *checks.get_mut(len)? = (operand.near()?, watched);
+            len += 1;
+        }
+    }
+    Some(checks)
+}
+
+fn number(slot: &OperandSlot, field: &OperandField) -> Option<Number> {
+    let value_type = slot.operand_type().map(|it| it.value_type());
+    let is_dword = matches!(value_type, Some(ValueType::I32 | ValueType::F32));
+    Some(match slot.holds() {
+        Holds::Branch => Number::Distance,
+        Holds::Field { control, .. } if control == Some(Control::WaitCounts) && is_first(field) => {
+            Number::WaitCounts
+        }
+        Holds::Field { .. } | Holds::Offset => Number::Field,
+        Holds::Class(_) | Holds::Constant if is_dword => Number::Dword,
+        _ => return None,
+    })
+}
+
+/// Whether it is the first 16 bits, and is printed as most are.
+fn is_first(field: &OperandField) -> bool {
+    field.runs().eq([(0, 0xffff)]) && field.style() != Style::Spaced
 }
 
 /// `gds` adds a read of `m0`, and the sign of some offsets is reserved.
@@ -131,6 +179,7 @@ fn fixed(code: u32, table: Table) -> Operand {
         flipped: code as u16,
         watched: IS_LITERAL,
         table,
+        number: None,
     }
 }
 
@@ -156,10 +205,11 @@ fn operand(
             },
             _,
         ) => return None,
+        (Holds::Branch, _) if !is_first(field) => return None,
         (Holds::Field { .. } | Holds::Branch | Holds::Offset, _) => INTEGER,
         _ if field.has(Flag::Given) || field.style() != Style::Decimal => return None,
         _ if field.mask() != 0 && !slot.operand_type().is_some_and(|it| it.is_kimm()) => {
-            return coded(fields, slot, field, table, width);
+            return coded::operand(fields, slot, field, table, width);
         }
         (_, Some(Value::Off)) => OFF,
         (_, Some(Value::Literal(LiteralWidth::Bits32))) => LITERAL,
@@ -170,78 +220,4 @@ fn operand(
         _ => return None,
     };
     Some((fixed(code, table), None))
-}
-
-/// An operand whose field holds a source code.
-fn coded(
-    fields: &Fields,
-    slot: &OperandSlot,
-    field: &OperandField,
-    table: Table,
-    width: Width,
-) -> Option<(Operand, Option<Reg>)> {
-    let upper = match width {
-        Width::Dwords(_) => Some(Flag::Agpr),
-        Width::Half => Some(Flag::High),
-        Width::HalfInNumber => None,
-    };
-    let upper = upper.filter(|&flag| field.has(flag));
-    let class = slot.class(fields.target.wave_size());
-    let is_agpr = class.is_some_and(|it| it.has_bank(Bank::Agpr) && !it.has_bank(Bank::Vgpr));
-    let lacks_low_bit = fields.opcode.encoding() == InstructionEncoding::Vopd
-        && fields.opcode.signature().is_vopd_y()
-        && slot.is_output();
-
-    let position = |flag| footprint(|bytes| field.put(flag, true, bytes)).trailing_zeros();
-    let mut runs = field
-        .runs()
-        .chain(upper.map(|flag| (position(flag), UPPER)))
-        .chain(lacks_low_bit.then_some((FIRST_RESULT_BIT, 1)))
-        .map(|(position, mask)| Run::new(position, mask));
-    let flipped = field.read(&Bytes::default())
-        | u32::from(lacks_low_bit)
-        | if is_agpr && upper.is_none() { UPPER } else { 0 };
-    let mut operand = Operand {
-        runs: [runs.next()?, runs.next().unwrap_or_default()],
-        flipped: flipped as u16,
-        watched: u32::MAX,
-        table,
-    };
-    if runs.next().is_some() {
-        return None;
-    }
-
-    let mut sample = None;
-    for (group, code) in HIGHEST.into_iter().map(u32::from).enumerate() {
-        let agrees = |is_upper: bool| {
-            let (mut bytes, low_bit) = (*fields.bytes, code & u32::from(lacks_low_bit));
-            field.write(&mut bytes, code);
-            upper.inspect(|&flag| field.put(flag, is_upper, &mut bytes));
-            let fields = Fields {
-                bytes: &bytes,
-                low_bit,
-                ..*fields
-            };
-            if fields.code(slot, field) != code {
-                return false;
-            }
-            let listed = table.register(code | flipped & UPPER | if is_upper { UPPER } else { 0 });
-            match fields.value(slot, field) {
-                Some(Value::Reg(reg)) if listed == Some(reg) && fields.is_aligned(slot, reg) => {
-                    sample = sample.or(Effects::register_behind(reg, fields.target));
-                    true
-                }
-                Some(Value::Inline(_) | Value::Literal(LiteralWidth::Bits32)) => true,
-                _ => false,
-            }
-        };
-        if [false, true][..=usize::from(upper.is_some())]
-            .iter()
-            .copied()
-            .all(agrees)
-        {
-            operand.watched &= !(1 << group);
-        }
-    }
-    Some((operand, sample))
 }

@@ -18,8 +18,23 @@ use crate::{Decoder, TextBuffer};
 /// Whether a plan decoded it.
 fn agrees(code: &[u8], target: Target) -> bool {
     let decoder = Decoder::new(target).unwrap();
-    let (short, whole) = (decoder.decode(code), decoder.decode_with(code, |_| None));
+    let whole = decoder.decode_with(code, |_| None);
+    // The first time makes the route that the second takes.
+    assert_eq!(decoder.decode(code), whole, "{code:02x?} on {target}");
+    let short = decoder.decode(code);
     assert_eq!(short, whole, "{code:02x?} on {target}");
+    let mut room = [0; TextBuffer::BYTES];
+    // The first text of an instruction prepares the way for the next.
+    let text = short.map(|inst| (format!("{inst}"), inst.size_bytes(), inst.branch_offset()));
+    let listed = decoder
+        .lister(code)
+        .write_next(&mut room)
+        .unwrap()
+        .map(|it| {
+            let text = str::from_utf8(&room[..it.text_len]).unwrap();
+            (text.into(), it.bytes.len(), it.branch_offset)
+        });
+    assert_eq!(listed, text, "{code:02x?} on {target}");
     let Ok(inst) = short else {
         return false;
     };
@@ -31,7 +46,15 @@ fn agrees(code: &[u8], target: Target) -> bool {
             && effects.uncertainty() == wanted.uncertainty(),
         "{inst:?} on {target}: {effects:?}, not {wanted:?}"
     );
-    let (buffer, mut room) = (&mut TextBuffer::new(), [0; TextBuffer::BYTES]);
+    let folded = |all: Vec<_>, access| [all, Vec::from([access])].concat();
+    assert!(
+        wanted.reads().eq(effects.reads().fold(Vec::new(), folded))
+            && wanted
+                .writes()
+                .eq(effects.writes().fold(Vec::new(), folded)),
+        "{inst:?} on {target}"
+    );
+    let buffer = &mut TextBuffer::new();
     let len = crate::print::halves(unplanned(), &mut room);
     assert_eq!(
         str::from_utf8(inst.text(buffer)),
@@ -42,6 +65,13 @@ fn agrees(code: &[u8], target: Target) -> bool {
         let wanted = half.value(slot, field).and_then(|it| it.reg());
         assert_eq!(inst.register(index), wanted, "{inst:?} on {target}");
     }
+    let distance = inst
+        .opcode()
+        .operand_fields()
+        .last()
+        .map(|it| it.read(&inst.bytes) as i16);
+    let is_branch = inst.first().slots().any(|it| it.0.holds() == Holds::Branch);
+    assert_eq!(inst.branch_offset(), distance.filter(|_| is_branch));
     inst.plan.get().is_some()
 }
 
@@ -111,10 +141,7 @@ fn every_code_of_every_kind_of_operand_decodes_as_by_the_whole_rule() {
         }
     }
     assert!(planned > 100_000, "{planned}");
-    assert!(
-        PLANS[MOST_PLANS * 7 / 8].get().is_none(),
-        "plans need more room"
-    );
+    assert!(PLANS.has_room() && shape::SHAPES.has_room());
 }
 
 #[test]
@@ -135,4 +162,38 @@ fn any_bits_around_an_opcode_decode_as_by_the_whole_rule() {
         planned.set(planned.get() + usize::from(agrees(&code[..len], target)));
     });
     assert!(planned.get() > 3000, "{}", planned.get());
+}
+
+#[test]
+fn a_stream_of_instructions_is_read_as_each_is_alone() {
+    let mut room = [0; TextBuffer::BYTES];
+    for target in targets() {
+        let decoder = Decoder::new(target).unwrap();
+        let opcodes = Vec::from_iter(Opcode::iter_on(target.processor()).step_by(7));
+        // Each comes again once it has a route, with a literal in its first source, and cut short.
+        let mut code = Vec::new();
+        for (place, &opcode) in opcodes.iter().chain(&opcodes).chain(&opcodes).enumerate() {
+            let (mut bytes, fields) = (sample(opcode), opcode.operand_fields());
+            let source = fields.get(1).filter(|_| place % 3 == 0);
+            source.inspect(|field| field.write(&mut bytes, 255));
+            code.extend(&bytes[..opcode.size_bytes() - 4 * usize::from(place % 11 == 0)]);
+        }
+        code.pop();
+        let (mut lister, mut next, mut literals) = (decoder.lister(&code), 0, 0);
+        for (offset, decoded) in decoder.iter(&code) {
+            let wanted = decoder.decode_with(&code[next..], |_| None);
+            assert_eq!((offset, decoded), (next, wanted), "on {target}");
+            let listed = lister.write_next(&mut room).unwrap();
+            assert_eq!(
+                listed
+                    .map(|it| (&room[..it.text_len], it.bytes))
+                    .map(|(text, bytes)| (text.to_vec(), bytes.to_vec())),
+                wanted.map(|it| (format!("{it}").into_bytes(), it.bytes().to_vec())),
+                "on {target}"
+            );
+            next += wanted.map_or(4, |it| it.size_bytes());
+            literals += usize::from(wanted.is_ok_and(|it| it.literal().is_some()));
+        }
+        assert!(next >= code.len() && lister.write_next(&mut room).is_none() && literals > 10);
+    }
 }

@@ -1,19 +1,22 @@
 //! An instruction as LLVM's disassembler writes it.
 
+mod lister;
 mod modifier;
 mod operand;
+mod plain;
 mod text;
 
-use core::fmt;
+use core::{fmt, iter};
 
-use amdgpu_operands::InstructionEncoding;
 use amdgpu_operands::layout::Style;
+use amdgpu_operands::{InstructionEncoding, SourceModifiers};
 
 use crate::Inst;
 use crate::fields::{Fields, Value};
 use crate::plan::Plan;
-pub(crate) use text::Name;
+pub use lister::{Listed, Lister};
 use text::Text;
+pub(crate) use text::{Name, Spelling};
 
 /// Room for the text of any instruction. Keep one for many calls of [`Inst::text`].
 #[derive(Clone, Debug)]
@@ -46,21 +49,24 @@ impl Inst {
     }
 
     /// Writes that text at the start of `room`, and gives its length. The rest may change too.
-    #[inline]
     pub fn write_text(&self, room: &mut [u8; TextBuffer::BYTES]) -> usize {
-        match self.plan.get() {
-            Some(plan) if self.dual_opcode().is_none() => {
-                let mut text = Text::new(room);
-                half(|| self.first(), Some(plan), &mut text);
-                text.finish()
-            }
-            _ => self.write_any_text(room),
+        let write =
+            |plan: &Plan| plain::write(plan, plan.plain_text()?, &self.bytes, self.target(), room);
+        match self.plan.get().and_then(write) {
+            Some((len, _)) => len,
+            None => self.write_any_text(room),
         }
     }
 
     #[inline(never)]
     fn write_any_text(&self, room: &mut [u8; TextBuffer::BYTES]) -> usize {
-        halves(self.planned_halves(), room)
+        match self.plan.get().filter(|_| self.dual_opcode().is_none()) {
+            Some(plan) => {
+                plan.prepare_text();
+                halves(iter::once((self.first(), Some(plan))), room)
+            }
+            None => halves(self.planned_halves(), room),
+        }
     }
 }
 
@@ -77,49 +83,28 @@ pub(crate) fn halves<'a>(
     let mut text = Text::new(room);
     for (place, (fields, plan)) in halves.enumerate() {
         text.first_of(*b" :: ", 4 * place);
-        half(|| fields, plan, &mut text);
+        text.mnemonic(fields.opcode);
+        let has_source_modifiers = plan.is_none_or(|plan| plan.has_source_modifiers(fields.bytes));
+        for (place, field) in fields.opcode.operand_fields().iter().enumerate() {
+            let modifiers = match has_source_modifiers {
+                true => fields.source_modifiers(field),
+                false => SourceModifiers::empty(),
+            };
+            let name = plan.map(|plan| plan.name(place, fields.bytes));
+            match name.filter(|it| it.is_known()) {
+                Some(name) if modifiers.is_empty() => text.known_name(name),
+                Some(name) => text.operand(|text| {
+                    operand::modified(modifiers, name.is_number(), text, |it| it.bare_name(name));
+                }),
+                None => any_operand(&fields, place, &mut text),
+            }
+        }
+        text.end_operands();
+        if plan.is_none_or(|plan| plan.may_print_modifiers(fields.bytes)) {
+            modifiers(&fields, &mut text);
+        }
     }
     text.finish()
-}
-
-/// `fields` is called only where the whole rule is needed, which saves most instructions a copy.
-#[inline(always)]
-fn half<'a>(fields: impl Fn() -> Fields<'a> + Copy, plan: Option<&Plan>, text: &mut Text) {
-    let Fields { opcode, bytes, .. } = fields();
-    text.mnemonic(opcode);
-    match plan {
-        // No loop, so that each operand's branch is predicted by itself.
-        Some(plan) if !plan.has_source_modifiers(bytes) => {
-            let [a, b, c, d, e] = plan.names(bytes);
-            named_operand(fields, 0, a, text);
-            named_operand(fields, 1, b, text);
-            named_operand(fields, 2, c, text);
-            named_operand(fields, 3, d, text);
-            named_operand(fields, 4, e, text);
-        }
-        _ => text.apart(|text| operands(&fields(), plan, text)),
-    }
-    if plan.is_none_or(|plan| plan.may_print_modifiers(bytes)) {
-        text.apart(|text| modifiers(&fields(), text));
-    }
-}
-
-#[inline(always)]
-fn named_operand<'a>(fields: impl Fn() -> Fields<'a>, place: usize, name: &Name, text: &mut Text) {
-    if !text.name(name, place == 0) {
-        text.apart(|text| any_operand(&fields(), place, text));
-    }
-}
-
-#[inline(never)]
-fn operands(fields: &Fields, plan: Option<&Plan>, text: &mut Text) {
-    let names = plan.map(|plan| plan.names(fields.bytes));
-    for (place, field) in fields.opcode.operand_fields().iter().enumerate() {
-        match names.filter(|_| fields.source_modifiers(field).is_empty()) {
-            Some(names) => named_operand(|| *fields, place, names[place], text),
-            None => any_operand(fields, place, text),
-        }
-    }
 }
 
 #[inline(never)]
@@ -150,10 +135,6 @@ fn any_operand(fields: &Fields, place: usize, text: &mut Text) {
                 .get(place)
                 .is_some_and(|it| it.role().is_vector_address())
     };
-    // No comma follows the target of an export.
-    if place > usize::from(signature.encoding() == InstructionEncoding::Export) {
-        text.byte(b',');
-    }
     text.first_of(*b"  ", 1 + usize::from(field.style() == Style::Spaced));
     if is_listed(place) && !is_listed(place.wrapping_sub(1)) {
         text.byte(b'[');
@@ -161,5 +142,9 @@ fn any_operand(fields: &Fields, place: usize, text: &mut Text) {
     operand::write(fields, slot, field, text);
     if is_listed(place) && !is_listed(place + 1) {
         text.byte(b']');
+    }
+    // No comma follows the target of an export.
+    if place > 0 || signature.encoding() != InstructionEncoding::Export {
+        text.byte(b',');
     }
 }

@@ -20,23 +20,32 @@ pub fn write(fields: &Fields, slot: &OperandSlot, field: &OperandField, text: &m
     if modifiers.is_empty() {
         return bare(fields, slot, field, value, text);
     }
-    let bar = if modifiers.contains(SourceModifiers::ABS) {
-        "|"
-    } else {
-        ""
-    };
-    let (open, close) = match value {
-        _ if modifiers.contains(SourceModifiers::SEXT) => ("sext(", ")"),
-        _ if !modifiers.contains(SourceModifiers::NEG) => ("", ""),
+    let is_number = matches!(value, Value::Inline(_) | Value::Literal(_));
+    modified(modifiers, is_number, text, |text| {
+        bare(fields, slot, field, value, text)
+    });
+}
+
+/// Puts source modifiers around what `write` spells.
+#[inline(always)]
+pub fn modified(
+    modifiers: SourceModifiers,
+    is_number: bool,
+    text: &mut Text,
+    write: impl FnOnce(&mut Text),
+) {
+    let bars = usize::from(modifiers.contains(SourceModifiers::ABS));
+    let (open, len) = match () {
+        () if modifiers.contains(SourceModifiers::SEXT) => (*b"sext(", 5),
         // A minus sign would be part of the number.
-        Value::Inline(_) | Value::Literal(_) if bar.is_empty() => ("neg(", ")"),
-        _ => ("-", ""),
+        () if modifiers.contains(SourceModifiers::NEG) && is_number && bars == 0 => (*b"neg( ", 4),
+        () => (*b"-    ", modifiers.contains(SourceModifiers::NEG).into()),
     };
-    text.push(open);
-    text.push(bar);
-    bare(fields, slot, field, value, text);
-    text.push(bar);
-    text.push(close);
+    text.first_of(open, len);
+    text.first_of(*b"|", bars);
+    write(text);
+    text.first_of(*b"|", bars);
+    text.first_of(*b")", usize::from(len > 1));
 }
 
 #[inline(always)]
@@ -59,7 +68,8 @@ fn bare(fields: &Fields, slot: &OperandSlot, field: &OperandField, value: Value,
 }
 
 /// As `Display` does, which is too slow for an operand so common.
-fn write_wait_counts(counts: WaitCounts, text: &mut Text) {
+#[inline]
+pub fn write_wait_counts(counts: WaitCounts, text: &mut Text) {
     let limits = [counts.vm(), counts.exports(), counts.lgkm()];
     let names = [(b"vmcnt(  ", 6), (b"expcnt( ", 7), (b"lgkmcnt(", 8)];
     let mut is_first = true;

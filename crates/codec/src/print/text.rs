@@ -46,26 +46,57 @@ fn hex_digits(dword: u32) -> [u8; 8] {
 /// longest such piece is a mnemonic.
 pub const BUFFER_BYTES: usize = CAPACITY + 72;
 
-/// A comma, a blank and a short operand; and in the last byte, their length.
+/// A blank, a short operand and a comma; and in the last byte, their length.
 #[derive(Clone, Copy)]
 #[repr(align(16))]
 pub struct Name([u8; 16]);
 
 impl Name {
     const LEN: usize = 15;
-    /// Of no operand.
-    pub const EMPTY: Self = Self([0; 16]);
     /// Of an operand whose code alone does not give its text.
     pub const UNKNOWN: Self = Self([u8::MAX; 16]);
 
     pub fn new(write: impl FnOnce(&mut Text)) -> Self {
         let mut room = [0; BUFFER_BYTES];
         let mut text = Text::new(&mut room);
-        text.push(", ");
-        write(&mut text);
+        text.operand(write);
         // One that is too long is unknown.
         room[Self::LEN] = text.finish() as u8;
         Self(room.as_chunks().0[0])
+    }
+
+    #[inline(always)]
+    pub fn is_known(&self) -> bool {
+        usize::from(self.0[Self::LEN]) <= Self::LEN
+    }
+
+    #[inline(always)]
+    pub fn is_number(&self) -> bool {
+        !self.0[1].is_ascii_alphabetic()
+    }
+}
+
+/// A mnemonic with its suffix, unless it is longer than nearly all.
+#[derive(Clone, Copy)]
+pub struct Spelling {
+    bytes: [u8; 32],
+    len: u8,
+}
+
+impl Spelling {
+    pub fn new(opcode: Opcode) -> Self {
+        let mut room = [0; BUFFER_BYTES];
+        let mut text = Text::new(&mut room);
+        text.mnemonic(opcode);
+        Self {
+            len: text.finish() as u8,
+            bytes: room.as_chunks().0[0],
+        }
+    }
+
+    pub fn has_room_for(opcode: Opcode) -> bool {
+        let spelling = Self::new(opcode);
+        usize::from(spelling.len) <= spelling.bytes.len()
     }
 }
 
@@ -80,34 +111,48 @@ impl<'a> Text<'a> {
         Self { bytes, len: 0 }
     }
 
+    /// Its length, where it is known to have had room.
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
     /// Its length.
     #[inline]
     pub fn finish(self) -> usize {
         self.len.min(CAPACITY)
     }
 
-    /// Lends `write` a copy, so that a call that is not inlined does not keep the length in memory.
+    /// Adds a known name without its blank and its comma.
     #[inline(always)]
-    pub fn apart(&mut self, write: impl FnOnce(&mut Text)) {
-        let mut copy = Text {
-            bytes: self.bytes,
-            len: self.len,
-        };
-        write(&mut copy);
-        self.len = copy.len;
+    pub fn bare_name(&mut self, Name([_, bytes @ .., len]): &Name) {
+        self.first_of(*bytes, len.saturating_sub(2).into());
     }
 
-    /// Adds an operand, with a comma unless it is the first. Gives `false` if its name is unknown.
+    /// Adds an operand whose name is known.
     #[inline(always)]
-    pub fn name(&mut self, Name(bytes): &Name, is_first: bool) -> bool {
-        let len = usize::from(bytes[Name::LEN]);
-        if len > Name::LEN {
-            return false;
-        }
-        let skipped = usize::from(is_first);
-        self.bytes[self.len % CAPACITY..][..16 - skipped].copy_from_slice(&bytes[skipped..]);
-        self.len += len.saturating_sub(skipped);
-        true
+    pub fn known_name(&mut self, Name(bytes): &Name) {
+        self.bytes[self.len % CAPACITY..][..bytes.len()].copy_from_slice(bytes);
+        self.len += usize::from(bytes[Name::LEN]);
+    }
+
+    /// Adds an operand that `write` spells.
+    #[inline(always)]
+    pub fn operand(&mut self, write: impl FnOnce(&mut Text)) {
+        self.byte(b' ');
+        write(self);
+        self.byte(b',');
+    }
+
+    #[inline(always)]
+    pub fn spelling(&mut self, spelling: &Spelling) {
+        self.first_of(spelling.bytes, spelling.len.into());
+    }
+
+    /// Takes the last comma back, if there is one.
+    #[inline(always)]
+    pub fn end_operands(&mut self) {
+        self.len -= usize::from(self.bytes[self.len.wrapping_sub(1) % CAPACITY] == b',');
     }
 
     #[inline(always)]
