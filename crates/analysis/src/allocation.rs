@@ -51,10 +51,11 @@ impl Named {
     pub fn of(touches: &[Touch], target: Target) -> Self {
         let mut named = Self::default();
         let mut names_vcc = false;
-        // Without a branch on the bank, which could not be predicted.
+        // Without a branch on the bank, which could not be predicted. The ends soon stop growing.
         for reg in touches.iter().map(|touch| touch.reg) {
-            let known = &mut named.ends[reg.bank() as usize % BANKS];
-            *known = end(reg).max(*known);
+            if end(reg) > named.ends[reg.bank() as usize % BANKS] {
+                named.grow(reg);
+            }
             names_vcc |= reg.overlaps(Special::Vcc.reg());
         }
         named.extra_sgprs.set(ExtraSgprs::VCC, names_vcc);
@@ -62,6 +63,11 @@ impl Named {
             named.extra_sgprs |= ExtraSgprs::XNACK_MASK;
         }
         named
+    }
+
+    #[cold]
+    fn grow(&mut self, reg: Reg) {
+        self.ends[reg.bank() as usize % BANKS] = end(reg);
     }
 
     pub fn count(&self, bank: Bank) -> u32 {

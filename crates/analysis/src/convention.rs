@@ -149,20 +149,9 @@ pub(crate) fn copies(program: &Program, step: usize) -> bool {
 /// Whether `step` adds to `reg` or takes from it, as is done to a pointer.
 #[inline]
 fn adjusts(program: &Program, step: usize, reg: Reg) -> bool {
-    use Operation::{
-        ScalarAdd, ScalarAddWithCarry, ScalarAddWithoutCarry, ScalarSubtract,
-        ScalarSubtractWithBorrow,
-    };
-    matches!(
-        program.steps[step].inst.opcode().operation(),
-        Some(
-            ScalarAdd
-                | ScalarAddWithCarry
-                | ScalarAddWithoutCarry
-                | ScalarSubtract
-                | ScalarSubtractWithBorrow
-        )
-    ) && program.reads(step).iter().any(|it| it.reg == reg)
+    let operation = program.steps[step].inst.opcode().operation();
+    operation.is_some_and(Operation::is_scalar_sum)
+        && program.reads(step).iter().any(|it| it.reg == reg)
 }
 
 /// Follows the registers that a function has changed and not put back.

@@ -106,7 +106,7 @@ impl Program {
     /// As [`edits`](Self::edits), for the findings of severity `least` and worse. Working code that
     /// has only notes stays as it is under [`Severity::Warning`].
     pub fn edits_for(&self, least: Severity) -> Vec<Edit> {
-        hazards::edits(self, least)
+        hazards::round(self, least).edits
     }
 
     /// The edits that follow every [`Rule::NeedlessNop`] note. They can all be made together, but not

@@ -66,6 +66,12 @@ fn each_example_has_its_hazard_and_its_twin_has_none() {
             mended.hazards(),
             hazards(&faulty.mended()),
         ];
+        let errors = faulty.mended().errors_once_mended().unwrap();
+        let errors = errors.iter().filter_map(|it| Some(it.hazard()?.name()));
+        let errors_left = left.iter().filter(|it| it.1 == Severity::Error);
+        assert!(errors.eq(errors_left.map(|it| it.0)), "{hazard}");
+        let edits = faulty.program().errors_once_mended().err();
+        assert_eq!(edits.is_some(), left.is_empty(), "{hazard}");
         if found != [&own[..], &[], left] {
             wrong.push(format!("{hazard}: {found:?}"));
         }

@@ -60,7 +60,7 @@ pub(super) fn cut(mut found: Found, roots: &Roots<'_>, target: Target) -> Progra
 /// A block ends at a transfer, at a gap, and before an address that is jumped to.
 fn split(steps: &[Step], starts: &[u64], transfers: &[Transfer]) -> Vec<Block> {
     let (mut starts, mut transfers) = (starts.iter().peekable(), transfers.iter().peekable());
-    let (mut blocks, mut first) = (Vec::new(), 0);
+    let (mut blocks, mut first) = (Vec::with_capacity(starts.len() + transfers.len()), 0);
     for (index, step) in steps.iter().enumerate() {
         let (transfer, end) = (transfers.next_if(|it| it.from == step.address), step.end());
         while starts.next_if(|&&start| start < end).is_some() {}
@@ -115,16 +115,31 @@ fn link(program: &mut Program, transfers: &[Transfer], block_at: impl Fn(u64) ->
 }
 
 pub(super) fn list_predecessors(program: &mut Program) {
-    let blocks = 0..program.blocks.len();
-    let edges = blocks.flat_map(|from| program.successors(from).iter().map(move |&to| (to, from)));
-    let mut edges: Vec<_> = edges.collect();
-    edges.sort_unstable();
-    let mut start = 0;
-    for group in edges.chunk_by(|a, b| a.0 == b.0) {
-        program.blocks[group[0].0].predecessors = start..start + group.len();
-        start += group.len();
+    // A counting sort: each block's part starts out empty, and grows as it is filled.
+    let mut counts = vec![0; program.blocks.len()];
+    for from in 0..counts.len() {
+        program
+            .successors(from)
+            .iter()
+            .for_each(|&to| counts[to] += 1);
     }
-    program.predecessors = edges.into_iter().map(|(_, from)| from).collect();
+    let mut total = 0;
+    for (block, count) in program.blocks.iter_mut().zip(counts) {
+        block.predecessors = total..total;
+        total += count;
+    }
+    program.predecessors = vec![0; total];
+    for from in 0..program.blocks.len() {
+        let Block {
+            successors,
+            successor_count,
+            ..
+        } = program.blocks[from];
+        for &to in &successors[..successor_count.into()] {
+            program.predecessors[program.blocks[to].predecessors.end] = from;
+            program.blocks[to].predecessors.end += 1;
+        }
+    }
 }
 
 pub(super) fn list_functions(program: &mut Program) {

@@ -10,7 +10,7 @@ use alloc::vec::Vec;
 use core::ops::Range;
 
 use amdgpu_codec::Inst;
-use amdgpu_operands::{Flow, InstructionEncoding, OperandRole, Operation, instruction};
+use amdgpu_operands::{Flow, OperandRole, Operation, instruction};
 use amdgpu_regs::{Reg, Special};
 use amdgpu_targets::Features;
 
@@ -80,17 +80,21 @@ impl Context {
 
     /// A quick test for most steps: they lead to the next, and leave this as it is.
     #[inline]
-    pub fn passes_over(&self, step: &Step) -> bool {
-        use InstructionEncoding::{Sop1, Sop2, Sopc, Sopk, Sopp};
-        !matches!(step.encoding, Sop1 | Sop2 | Sopc | Sopk | Sopp)
-            & self.addresses.is_empty()
-            & !matches!(self.vgpr_mode, VgprMode::Indexed(_))
+    pub fn passes_over(&self, inst: &Inst) -> bool {
+        use Operation::{GetPc, GprIndexOff, GprIndexOn, SetReg, SetVgprMsb, Trap};
+        let opcode = inst.opcode();
+        let is_plain = (opcode.flow() == Flow::Next)
+            & !matches!(
+                opcode.operation(),
+                Some(SetVgprMsb | SetReg | GprIndexOn | GprIndexOff | GetPc | Trap)
+            );
+        is_plain & self.addresses.is_empty() & !matches!(self.vgpr_mode, VgprMode::Indexed(_))
     }
 
     /// Carries it over some steps.
     fn cross(&mut self, program: &Program, steps: Range<usize>, code: &Code<'_>) {
         for step in steps {
-            if !self.passes_over(&program.steps[step]) {
+            if !self.passes_over(&program.steps[step].inst) {
                 self.apply(&program.steps[step], program.writes(step), code);
             }
         }
@@ -199,7 +203,7 @@ pub(super) fn confirm(
             if !matches!(context.vgpr_mode, VgprMode::UpperBits(_)) {
                 forget_vectors(program, index, context.vgpr_mode);
             }
-            if index < last && !context.passes_over(&program.steps[index]) {
+            if index < last && !context.passes_over(&program.steps[index].inst) {
                 context.apply(&program.steps[index], program.writes(index), code);
             }
         }

@@ -20,7 +20,8 @@ pub(super) fn record(address: u64, inst: &Inst, mode: VgprMode, touches: &mut Ve
         is_partial: access.is_partial(),
         is_indexed: access.is_indexed(),
     };
-    let (effects, first) = (inst.effects(), touches.len());
+    let first = touches.len();
+    let effects = inst.effects();
     effects.reads().for_each(|read| touches.push(touch(read)));
     let read_count = touches.len() - first;
     effects

@@ -5,6 +5,7 @@
 
 use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
+use core::ops::Range;
 
 use amdgpu_abi::CallingConvention;
 use amdgpu_codec::Decoder;
@@ -104,6 +105,7 @@ pub(super) fn from(roots: &Roots<'_>, code: &Code<'_>, decoder: &Decoder) -> Fou
 
 impl Walk<'_> {
     /// Decodes from `start`, and gives the end of what it has dealt with.
+    #[inline(never)]
     fn run(&mut self, start: u64, mut path: Path) -> u64 {
         let next_run = self
             .runs
@@ -111,26 +113,27 @@ impl Walk<'_> {
             .next()
             .map_or(u64::MAX, |(&start, _)| start);
         let (end, bytes) = (self.code.end_after(start), self.code.bytes_from(start));
-        if self.found.steps.is_empty() || self.code.starts_function(start) {
-            let expected = ((end - start) / 4).min(MOST_RESERVED_STEPS) as usize;
-            self.found.steps.reserve(expected);
-            self.found.touches.reserve(4 * expected);
-        }
-        let (mut address, mut last) = (start, start);
+        self.reserve(start..end);
+        let (mut address, mut last, decoder) = (start, start, *self.decoder);
         let mut given = self.code.instructions_from(start).iter().peekable();
+        let mut stream = None;
         loop {
-            let decoded;
-            let inst = match given.next_if(|&&(at, _)| at == address) {
-                Some((_, inst)) => inst,
+            let decoded = match given.next_if(|&&(at, _)| at == address) {
+                Some(&(_, inst)) => {
+                    stream = None;
+                    Ok(inst)
+                }
                 None => {
-                    decoded = self.decoder.decode(&bytes[(address - start) as usize..]);
-                    match &decoded {
-                        Ok(inst) => inst,
-                        Err(error) => {
-                            self.dead_end(address, Reason::Undecodable(*error));
-                            return address + 1;
-                        }
-                    }
+                    let rest = &bytes[(address - start) as usize..];
+                    let next = stream.get_or_insert_with(|| decoder.iter(rest)).next();
+                    next.map_or_else(|| decoder.decode(rest), |(_, decoded)| decoded)
+                }
+            };
+            let inst = match &decoded {
+                Ok(inst) => inst,
+                Err(error) => {
+                    self.dead_end(address, Reason::Undecodable(*error));
+                    return address + 1;
                 }
             };
             let (operation, after) = (
@@ -152,9 +155,8 @@ impl Walk<'_> {
                 path.context.vgpr_mode,
                 touches,
             ));
-            let step = &steps[steps.len() - 1];
-            let goes_on = path.context.passes_over(step) || {
-                let step = *step;
+            let goes_on = path.context.passes_over(inst) || {
+                let step = steps[steps.len() - 1];
                 self.follow(&step, &mut path, end)
             };
             (last, address) = (address, after);
@@ -167,6 +169,19 @@ impl Walk<'_> {
             if !goes_on || address >= end.min(next_run) {
                 return address;
             }
+        }
+    }
+
+    /// Makes room for a kernel or function that starts with these addresses.
+    fn reserve(&mut self, Range { start, end }: Range<u64>) {
+        if self.found.steps.is_empty() || self.code.starts_function(start) {
+            let given = self.code.instructions_from(start);
+            let expected = match given.partition_point(|it| it.0 < end) {
+                0 => ((end - start) / 4).min(MOST_RESERVED_STEPS) as usize,
+                given => given,
+            };
+            self.found.steps.reserve(expected);
+            self.found.touches.reserve(4 * expected);
         }
     }
 

@@ -49,12 +49,17 @@ impl Heeded {
 }
 
 impl Digest {
-    #[inline]
-    pub fn new(inst: &Inst, reads: &[Touch], writes: &[Touch], heeded: Heeded) -> Self {
+    #[inline(always)]
+    pub fn new(
+        (inst, encoding): (&Inst, Encoding),
+        reads: &[Touch],
+        writes: &[Touch],
+        heeded: Heeded,
+    ) -> Self {
         let opcode = inst.opcode();
         let is_skipped = !heeded.vector_sources
             && matches!(
-                opcode.encoding(),
+                encoding,
                 Encoding::Vop1
                     | Encoding::Vop2
                     | Encoding::Vopc
@@ -75,7 +80,7 @@ impl Digest {
                 Kinds::empty()
             }
         };
-        let unit = match opcode.encoding() {
+        let unit = match encoding {
             Encoding::Sopp if matches!(opcode.flow(), Flow::Branch | Flow::ConditionalBranch) => {
                 Kinds::SALU | Kinds::BRANCH
             }
@@ -95,7 +100,7 @@ impl Digest {
             Encoding::Export => Kinds::EXPORT,
             Encoding::Mfma => matrix(inst),
             _ => {
-                vector(inst)
+                vector(inst, encoding)
                     | by_special_sources(inst, reads)
                     | Kinds::TO_SCALAR.when(!scalar_writes.is_empty())
                     | Kinds::TO_EXEC.when(scalar_writes.intersects(Scalars::EXEC))
@@ -112,9 +117,10 @@ impl Digest {
     }
 
     /// That of a remedy, whose registers are no part of any hazard.
+    #[inline(never)]
     pub fn of_inserted(inst: &Inst) -> Self {
         Self::new(
-            inst,
+            (inst, inst.opcode().encoding()),
             &[],
             &[],
             Heeded {
@@ -178,11 +184,7 @@ pub(super) fn derived_value(inst: &Inst, touch: &Touch) -> Option<Special> {
     let position = touch
         .operand
         .filter(|_| touch.reg.bank() == Bank::Special)?;
-    // No such value is a lane mask, and most special operands are.
-    if is_lane_mask(inst, touch) {
-        return None;
-    }
-    let named = inst.operands().nth(position.into())?.reg()?;
+    let named = inst.register(position.into())?;
     named.special().filter(|_| named != touch.reg)
 }
 
@@ -279,7 +281,7 @@ fn matrix(inst: &Inst) -> Kinds {
 }
 
 #[inline]
-fn vector(inst: &Inst) -> Kinds {
+fn vector(inst: &Inst, encoding: Encoding) -> Kinds {
     let (properties, target) = (inst.opcode().properties(), inst.target());
     let unit = if properties.contains(Properties::TRANSCENDENTAL) {
         Kinds::TRANSCENDENTAL
@@ -288,7 +290,7 @@ fn vector(inst: &Inst) -> Kinds {
     } else {
         Kinds::OTHER_ALU
     };
-    unit | match inst.opcode().encoding() {
+    unit | match encoding {
         Encoding::Dpp => Kinds::DPP,
         Encoding::Interpolation => Kinds::INDEXED_BY_M0,
         Encoding::Wmma

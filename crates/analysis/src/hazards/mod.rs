@@ -54,12 +54,21 @@ pub(crate) fn check(program: &Program, findings: &mut Vec<Finding>) {
     findings.append(&mut scan.findings);
 }
 
+pub(crate) struct Round {
+    pub edits: Vec<Edit>,
+    /// It met a missing wait or a hazard, whether or not an edit can mend that.
+    pub has_faults: bool,
+}
+
 /// One round of the edits that mend the missing waits and hazards of severity `least` and worse.
-pub(crate) fn edits(program: &Program, least: Severity) -> Vec<Edit> {
+pub(crate) fn round(program: &Program, least: Severity) -> Round {
     let mut scan = plan(program, Purpose::Mend(least), least);
     leave_waits_for_later(&mut scan);
     scan.arrange();
-    scan.plan.into_edits(program)
+    Round {
+        has_faults: scan.has_faults,
+        edits: scan.plan.into_edits(program),
+    }
 }
 
 /// Those of the edits that only insert, with no further round to follow.
@@ -80,10 +89,13 @@ pub(crate) fn trimming_edits(program: &Program) -> Vec<Edit> {
 /// The waits go first and the wait states last, because each instruction is a wait state too.
 fn plan(program: &Program, purpose: Purpose, least: Severity) -> Scan<'_> {
     let mut scan = Scan::new(program, purpose);
-    for (step, wait) in waits::insertions(program, least) {
-        let reason = (Rule::MissingWait, behind_wait(&[wait]));
-        scan.plan
-            .add(program, step, Change::InsertBefore(wait), reason);
+    for (step, insts) in waits::insertions(program, least) {
+        scan.has_faults = true;
+        for wait in insts {
+            let reason = (Rule::MissingWait, behind_wait(&[wait]));
+            scan.plan
+                .add(program, step, Change::InsertBefore(wait), reason);
+        }
     }
     scan.search_each();
     pairs::search(&mut scan);

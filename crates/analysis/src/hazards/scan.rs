@@ -59,6 +59,7 @@ pub(super) struct Scan<'p> {
     /// What is to change. Each search takes the remedies of those before it to be in place.
     pub plan: Plan,
     pub findings: Vec<Finding>,
+    pub has_faults: bool,
 }
 
 impl<'p> Scan<'p> {
@@ -67,7 +68,7 @@ impl<'p> Scan<'p> {
         let heeded = Heeded::on(families, program.target.wave_size());
         let digests = program.steps.iter().enumerate().map(|(index, step)| {
             let digest = Digest::new(
-                step.inst(),
+                (step.inst(), step.encoding),
                 program.reads(index),
                 program.writes(index),
                 heeded,
@@ -84,21 +85,27 @@ impl<'p> Scan<'p> {
             present,
             plan: Plan::new(program.steps.len()),
             findings: Vec::new(),
+            has_faults: false,
         }
     }
 
-    /// The hazards that the target has.
-    pub fn entries(&self) -> impl Iterator<Item = &'static Entry> + use<> {
-        let (families, wave_size) = (self.families, self.target.wave_size());
-        catalogue::entries().filter(move |entry| {
-            entry.on.intersects(families) && entry.wave_size.is_none_or(|only| only == wave_size)
-        })
+    /// The hazards of the target for whose pairs the program has the kinds of instruction.
+    pub fn paired_entries(&self) -> impl Iterator<Item = &'static Entry> {
+        catalogue::paired_entries_on(self.families, self.present)
+            .filter(|it| self.suits_wave_size(it))
+    }
+
+    fn suits_wave_size(&self, entry: &Entry) -> bool {
+        entry
+            .wave_size
+            .is_none_or(|only| only == self.target.wave_size())
     }
 
     /// Runs the search of each hazard that has its own.
     pub fn search_each(&mut self) {
-        for entry in self.entries() {
+        for entry in catalogue::entries_on(self.families) {
             if let Search::By(search) = entry.search
+                && self.suits_wave_size(entry)
                 && self.purpose.wants(entry.severity)
             {
                 search(self);
@@ -138,6 +145,7 @@ impl<'p> Scan<'p> {
     pub fn report(&mut self, fault: Fault) {
         let is_insertion =
             |change: &Change| matches!(change, Change::InsertBefore(_) | Change::InsertAfter(_));
+        self.has_faults = true;
         match self.purpose {
             Purpose::Lint => self.findings.push(fault.into_finding(self.program)),
             Purpose::Mend(least) if fault.severity < least => {}

@@ -88,12 +88,12 @@ pub(crate) fn check(program: &Program, findings: &mut Vec<Finding>) {
 /// before, in order. With notes, there is also one wherever a fault cannot be ruled out.
 ///
 /// Each is as late and as weak as it can be, where lint asks for one wait that serves several uses.
-pub(crate) fn insertions(program: &Program, least: Severity) -> Vec<(usize, Inst)> {
+pub(crate) fn insertions(
+    program: &Program,
+    least: Severity,
+) -> impl Iterator<Item = (usize, Vec<Inst>)> {
     let found = Setting::new(program, least, false).shortfalls().into_iter();
-    let waits = found.map(|it| (it.step, it.wait.instructions(program.target)));
-    waits
-        .flat_map(|(step, insts)| insts.into_iter().map(move |inst| (step, inst)))
-        .collect()
+    found.map(|it| (it.step, it.wait.instructions(program.target)))
 }
 
 /// Calls `visit` with each step, in order, and each register that a load may still fill there.

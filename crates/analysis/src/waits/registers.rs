@@ -54,7 +54,8 @@ impl<'p> Registers<'p> {
         let steps = program.blocks[block].steps.clone();
         let mut made = Made::from(self.made, steps.start);
         // All that is held, and some that was: a quick test for most instructions.
-        let mut suspects = RegSet::from_iter(outstanding.held.iter().map(|held| held.reg.whole()));
+        let mut suspects = RegSet::new();
+        suspects.extend(outstanding.held.iter().map(|held| held.reg.whole()));
         for step in steps {
             if let Some(wait) = made.before(step) {
                 outstanding.wait(wait);

@@ -22,9 +22,10 @@ mod wave_end;
 mod wide_integers;
 mod wmma;
 
+use core::num::NonZero;
 use core::ops::Range;
 
-use super::entry::Entry;
+use super::entry::{Entry, Search};
 use super::family::Families;
 use super::kinds::Kinds;
 use super::scan::Scan;
@@ -76,8 +77,80 @@ const FILES: [&[&Entry]; 18] = [
     wave_end::ENTRIES,
 ];
 
+const COUNT: usize = {
+    let (mut count, mut file) = (0, 0);
+    while file < FILES.len() {
+        (count, file) = (count + FILES[file].len(), file + 1);
+    }
+    count
+};
+
+/// Those of all the files in one row.
+const ALL: &[&Entry; COUNT] = &{
+    let (mut all, mut len, mut file) = ([FILES[0][0]; COUNT], 0, 0);
+    while file < FILES.len() {
+        let room = all.split_at_mut(len).1.split_at_mut(FILES[file].len()).0;
+        room.copy_from_slice(FILES[file]);
+        (len, file) = (len + FILES[file].len(), file + 1);
+    }
+    all
+};
+
 pub(super) fn entries() -> impl Iterator<Item = &'static Entry> + Clone {
-    FILES.into_iter().flatten().copied()
+    ALL.iter().copied()
+}
+
+/// For each family, a bit for each entry that it has. For a small kernel, a look at each entry would
+/// be much of the search.
+static BY_FAMILY: [u128; Families::COUNT] = {
+    let (mut rows, mut pair) = ([0; Families::COUNT], 0);
+    while pair < COUNT * Families::COUNT {
+        let (place, family) = (pair / Families::COUNT, pair % Families::COUNT);
+        rows[family] |= ((ALL[place].on.bits() >> family & 1) as u128) << place;
+        pair += 1;
+    }
+    rows
+};
+
+/// For each entry, the kinds that can start one of its pairs, and those that can complete one.
+static PAIRED: [[Kinds; 2]; COUNT] = {
+    let (mut all, mut place) = ([[Kinds::empty(); 2]; COUNT], 0);
+    while place < COUNT {
+        if let Search::Pairs(mut pairs) = ALL[place].search {
+            while let [pair, rest @ ..] = pairs {
+                let ([firsts, seconds], [first, second]) = (all[place], pair.kinds());
+                (all[place], pairs) = ([firsts.union(first), seconds.union(second)], rest);
+            }
+        }
+        place += 1;
+    }
+    all
+};
+
+fn places_on(families: Families) -> impl Iterator<Item = usize> {
+    let rows = (0..Families::COUNT).filter(|family| families.bits() >> family & 1 != 0);
+    let mut places = rows.fold(0, |all, family| all | BY_FAMILY[family]);
+    core::iter::from_fn(move || {
+        let place = NonZero::new(places)?.trailing_zeros();
+        places &= places - 1;
+        Some(place as usize)
+    })
+}
+
+/// Those that some of `families` have, in order.
+pub(super) fn entries_on(families: Families) -> impl Iterator<Item = &'static Entry> {
+    places_on(families).map(|place| ALL[place])
+}
+
+/// Those of them that may have a pair among instructions of these kinds.
+pub(super) fn paired_entries_on(
+    families: Families,
+    kinds: Kinds,
+) -> impl Iterator<Item = &'static Entry> {
+    let may_occur = move |&place: &usize| PAIRED[place].iter().all(|it| it.intersects(kinds));
+    places_on(families)
+        .filter(may_occur)
+        .map(|place| ALL[place])
 }
 
 /// The wait states of a run of `s_nop`s that may be the remedy of a hazard which is no pair.

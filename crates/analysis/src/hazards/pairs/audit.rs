@@ -70,7 +70,10 @@ pub fn cells(processor: Processor) -> Vec<Cell> {
         most.into_iter()
             .map(move |states| Cell::new(row, states.into()))
     };
-    Row::all(catalogue::entries()).flat_map(of_row).collect()
+    catalogue::entries()
+        .flat_map(Row::of)
+        .flat_map(of_row)
+        .collect()
 }
 
 /// The wait states that go before one instruction.

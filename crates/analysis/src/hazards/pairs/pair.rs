@@ -55,6 +55,11 @@ pub(in crate::hazards) struct Pair {
 }
 
 impl Pair {
+    /// Those of its first instruction, and of its second.
+    pub const fn kinds(&self) -> [Kinds; 2] {
+        [self.first.0, self.second.0]
+    }
+
     /// The two need `count` wait states between them, on each processor of the entry.
     pub const fn new(first: Side, second: Side, count: u8) -> Self {
         Self {

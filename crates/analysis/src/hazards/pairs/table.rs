@@ -14,6 +14,9 @@ use crate::hazards::family::Families;
 use crate::hazards::kinds::Kinds;
 use crate::hazards::scan::Scan;
 
+/// Room for the rows of a group in most programs.
+const USUAL_ROWS: usize = 16;
+
 /// A pair of the catalogue.
 #[derive(Clone, Copy)]
 pub(super) struct Row {
@@ -22,16 +25,14 @@ pub(super) struct Row {
 }
 
 impl Row {
-    /// Those of `entries`.
-    pub fn all(entries: impl Iterator<Item = &'static Entry>) -> impl Iterator<Item = Self> {
-        entries.flat_map(|entry| {
-            let pairs = if let Search::Pairs(pairs) = entry.search {
-                pairs
-            } else {
-                &[]
-            };
-            pairs.iter().map(move |pair| Self { entry, pair })
-        })
+    /// Those of `entry`.
+    #[inline]
+    pub fn of(entry: &'static Entry) -> impl Iterator<Item = Self> {
+        let pairs = match entry.search {
+            Search::Pairs(pairs) => pairs,
+            _ => &[],
+        };
+        pairs.iter().map(move |pair| Self { entry, pair })
     }
 
     /// The distance that it asks for after `first`. Generic code must satisfy each member.
@@ -116,30 +117,37 @@ impl Group {
     /// The groups of the rows for which the program has both kinds of instruction.
     pub fn all(scan: &Scan<'_>) -> Vec<Self> {
         let mut groups: Vec<Self> = Vec::new();
-        let can_occur = |row: &Row| scan.has(row.pair.first.0) && scan.has(row.pair.second.0);
-        for row in Row::all(scan.entries()).filter(can_occur) {
-            let (unit, is_matrix_result) = (row.pair.unit, row.pair.is_matrix_result());
-            let known = groups
-                .iter()
-                .position(|it| (it.unit, it.is_matrix_result) == (unit, is_matrix_result));
-            let index = known.unwrap_or_else(|| {
-                groups.push(Self {
-                    unit,
-                    is_matrix_result,
-                    firsts: Kinds::empty(),
-                    rows: Vec::new(),
-                    starts: Vec::new(),
-                });
-                groups.len() - 1
-            });
-            groups[index].firsts |= row.pair.first.0;
-            groups[index].rows.push(row);
+        for entry in scan.paired_entries() {
+            for row in Row::of(entry) {
+                if scan.has(row.pair.first.0) && scan.has(row.pair.second.0) {
+                    Self::add(row, &mut groups);
+                }
+            }
         }
         groups
     }
 
+    fn add(row: Row, groups: &mut Vec<Self>) {
+        let (unit, is_matrix_result) = (row.pair.unit, row.pair.is_matrix_result());
+        let known = groups
+            .iter()
+            .position(|it| (it.unit, it.is_matrix_result) == (unit, is_matrix_result));
+        let index = known.unwrap_or_else(|| {
+            groups.push(Self {
+                unit,
+                is_matrix_result,
+                firsts: Kinds::empty(),
+                rows: Vec::with_capacity(USUAL_ROWS),
+                starts: Vec::new(),
+            });
+            groups.len() - 1
+        });
+        groups[index].firsts |= row.pair.first.0;
+        groups[index].rows.push(row);
+    }
+
     /// What `step` starts, as an index for [`start`](Self::start).
-    #[inline]
+    #[inline(always)]
     pub fn start_of(&mut self, scan: &Scan<'_>, step: usize) -> usize {
         let (kinds, inst) = (scan.digests[step].kinds & self.firsts, scan.inst(step));
         let product = kinds.intersects(Kinds::MATRIX | Kinds::XDL_WMMA).then(|| {
