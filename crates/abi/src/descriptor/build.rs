@@ -279,20 +279,32 @@ impl KernelDescriptor {
                 (target.workgroup_mode() == WorkgroupMode::Wgp).into(),
             ),
         ];
-        let descriptor = (ASSEMBLER_DEFAULTS.into_iter())
-            .chain([(Field::DenormMode32, KEEP_DENORMALS)])
-            .chain(entry.descriptor_fields())
-            .chain(resources.register_fields(entry)?)
-            .chain(sizes)
-            .filter(|(field, _)| field.exists_on(target))
-            .try_fold(Self::default(), |descriptor, (field, value)| {
-                descriptor.with(field, value, target)
-            })?;
+        let (registers, mut descriptor) = (resources.register_fields(entry)?, Self::default());
+        descriptor.set_all(&ASSEMBLER_DEFAULTS, target)?;
+        descriptor.set_all(&[(Field::DenormMode32, KEEP_DENORMALS)], target)?;
+        for field in entry.descriptor_fields() {
+            descriptor.set_all(&[field], target)?;
+        }
+        descriptor.set_all(&registers, target)?;
+        descriptor.set_all(&sizes, target)?;
         descriptor.check(target)?;
         Ok(descriptor)
     }
 
+    /// Passes over the fields that `target` lacks.
+    #[inline(never)]
+    fn set_all(&mut self, fields: &[(Field, u32)], target: Target) -> Result<(), DescriptorError> {
+        for &(field, value) in fields {
+            let is_clear = value == 0 && self.read(field.first_bits()) == 0;
+            if !is_clear && field.exists_on(target) {
+                *self = self.with(field, value, target)?;
+            }
+        }
+        Ok(())
+    }
+
     /// Fails with the first violation that matters.
+    #[inline(never)]
     pub(crate) fn check(&self, target: Target) -> Result<(), Violation> {
         let violation = self
             .violations(target)

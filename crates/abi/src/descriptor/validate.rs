@@ -11,6 +11,17 @@ use crate::entry::{self, EntryLayout, Preload};
 const MAX_NAMED_BARRIER_BLOCKS: u32 = 4;
 const SHARED_VGPR_GRANULE: u32 = 8;
 
+/// Those that the dispatch fills in, at the start of the array, and how many they are.
+static DISPATCH_FIELDS: ([Field; Field::ALL.len()], usize) = {
+    let (mut fields, mut len, mut next) = ([Field::ALL[0]; Field::ALL.len()], 0, 0);
+    while next < Field::ALL.len() {
+        fields[len] = Field::ALL[next];
+        len += matches!(Field::ALL[next].source(), Source::Dispatch) as usize;
+        next += 1;
+    }
+    (fields, len)
+};
+
 type Rule = fn(&KernelDescriptor, Target) -> Option<Violation>;
 
 const RULES: &[Rule] = &[
@@ -53,13 +64,20 @@ fn stray_bits(descriptor: KernelDescriptor, target: Target) -> impl Iterator<Ite
     let processor = target.processor();
     let mut stray = descriptor;
     stray.dwords[ENTRY_OFFSET..][..2].fill(0);
-    for bits in Field::ALL.iter().filter_map(|field| field.bits(target)) {
-        stray.dwords[bits.dword] &= !bits.mask();
+    // The few fields that are set nearly always account for every bit.
+    let set = (Field::ALL.iter()).filter(|field| descriptor.read(field.first_bits()) != 0);
+    set.for_each(|field| claim(&mut stray, *field, target));
+    if stray.dwords != [0; DWORDS] {
+        (Field::ALL.iter()).for_each(|field| claim(&mut stray, *field, target));
     }
 
     let mut reserved = stray.dwords;
+    let suspects = match reserved == [0; DWORDS] {
+        true => &DISPATCH_FIELDS.0[..DISPATCH_FIELDS.1],
+        false => Field::ALL,
+    };
     // Several processors' fields overlap in RSRC3, so bits there cannot be named.
-    for bits in Field::ALL
+    for bits in suspects
         .iter()
         .map(|field| field.first_bits())
         .filter(|bits| bits.dword != RSRC3)
@@ -67,7 +85,7 @@ fn stray_bits(descriptor: KernelDescriptor, target: Target) -> impl Iterator<Ite
         reserved[bits.dword] &= !bits.mask();
     }
 
-    let named = Field::ALL.iter().filter_map(move |&field| {
+    let named = suspects.iter().filter_map(move |&field| {
         dispatch_field(&descriptor, field, target).or_else(|| foreign_field(&stray, field, target))
     });
     named.chain(
@@ -79,6 +97,13 @@ fn stray_bits(descriptor: KernelDescriptor, target: Target) -> impl Iterator<Ite
                 processor,
             }),
     )
+}
+
+#[inline(never)]
+fn claim(stray: &mut KernelDescriptor, field: Field, target: Target) {
+    if let Some(bits) = field.bits(target) {
+        stray.dwords[bits.dword] &= !bits.mask();
+    }
 }
 
 fn dispatch_field(
