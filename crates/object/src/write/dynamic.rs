@@ -1,33 +1,30 @@
 //! What the linker adds for the loader: its own sections, the dynamic entries and the relocations.
 
-use object::elf;
-use object::write::elf::Rel;
+use object::{I64, LittleEndian, elf};
 
 use super::input::Input;
-use super::layout::{CLASS, FINI_ARRAY, INIT_ARRAY, Layout, Output, Role};
+use super::layout::{FINI_ARRAY, INIT_ARRAY, Layout, Output, Role};
+use super::records::{Rela, Sym, long};
 use super::references::{Base, GOT_ENTRY_BYTES, Plan};
 use super::symbols::DynamicTable;
 use crate::elf::RelocationKind;
 
-/// The linker's own sections, in order. The sizes of `.dynstr` and `.dynamic` are still to be set.
+/// The linker's own sections, in order. The size of `.dynamic` is still to be set.
 pub(super) fn sections<'a>(
     plan: &Plan,
     symbols: &DynamicTable<'_>,
 ) -> impl Iterator<Item = Output<'a>> + use<'a> {
-    let (count, (words, buckets, hashed)) = (symbols.table.len(), symbols.gnu_hash_counts());
-    let relocations = plan.relocations.len() * CLASS.rel_size(true);
+    let relocations = plan.relocations.len() * size_of::<Rela>();
     let got = plan.got.len() * GOT_ENTRY_BYTES as usize;
-    let gnu_hash = CLASS.gnu_hash_size(words, buckets, hashed);
+    let (table, names) = (
+        symbols.table.len() as usize,
+        symbols.table.names().size() as usize,
+    );
     [
-        (
-            ".dynsym",
-            Role::DynamicSymbols,
-            8,
-            count as usize * CLASS.sym_size(),
-        ),
-        (".gnu.hash", Role::GnuHash, 8, gnu_hash),
-        (".hash", Role::Hash, 4, CLASS.hash_size(count, count)),
-        (".dynstr", Role::DynamicStrings, 1, 0),
+        (".dynsym", Role::DynamicSymbols, 8, table * size_of::<Sym>()),
+        (".gnu.hash", Role::GnuHash, 8, symbols.gnu_hash_bytes()),
+        (".hash", Role::Hash, 4, symbols.hash_bytes()),
+        (".dynstr", Role::DynamicStrings, 1, names),
         (".rela.dyn", Role::Relocations, 8, relocations),
         (".dynamic", Role::Dynamic, 8, 0),
         (".got", Role::Got, 8, got),
@@ -48,7 +45,7 @@ pub(super) fn entries(plan: &Plan, layout: &Layout<'_>) -> Vec<(u32, u64)> {
         entries.extend([
             (elf::DT_RELA, relocations.address),
             (elf::DT_RELASZ, relocations.size),
-            (elf::DT_RELAENT, CLASS.rel_size(true) as u64),
+            (elf::DT_RELAENT, size_of::<Rela>() as u64),
         ]);
         let relative = (plan.relocations.iter()).filter(|it| it.kind == RelocationKind::Relative64);
         let relative = relative.count() as u64;
@@ -57,7 +54,7 @@ pub(super) fn entries(plan: &Plan, layout: &Layout<'_>) -> Vec<(u32, u64)> {
     let strings = layout.find(Role::DynamicStrings);
     entries.extend([
         (elf::DT_SYMTAB, layout.address_of(Role::DynamicSymbols)),
-        (elf::DT_SYMENT, CLASS.sym_size() as u64),
+        (elf::DT_SYMENT, size_of::<Sym>() as u64),
         (elf::DT_STRTAB, layout.address_of(Role::DynamicStrings)),
         (elf::DT_STRSZ, strings.map_or(0, |strings| strings.size)),
     ]);
@@ -85,22 +82,24 @@ pub(super) fn relocations(
     plan: &Plan,
     layout: &Layout<'_>,
     symbols: &DynamicTable<'_>,
-) -> Vec<Rel> {
+) -> impl Iterator<Item = Rela> {
     let indices = symbols.indices(input);
     let entries = plan.relocations.iter().map(|relocation| {
-        let (r_offset, r_addend) = plan.locate(relocation, input, layout);
-        Rel {
-            r_offset,
-            r_sym: match relocation.base {
-                Base::LoadAddress => 0,
-                Base::DynamicSection => 1,
-                Base::Symbol(id) => indices[id.0],
-            },
-            r_type: relocation.kind as u32,
-            r_addend,
-        }
+        let (offset, addend) = plan.locate(relocation, input, layout);
+        let symbol = match relocation.base {
+            Base::LoadAddress => 0,
+            Base::DynamicSection => 1,
+            Base::Symbol(id) => indices[id.0],
+        };
+        (symbol, offset, relocation.kind, addend)
     });
-    let mut entries: Vec<Rel> = entries.collect();
-    entries.sort_by_key(|entry| (entry.r_sym, entry.r_offset));
+    let mut entries = Vec::from_iter(entries);
+    entries.sort_by_key(|&(symbol, offset, ..)| (symbol, offset));
     entries
+        .into_iter()
+        .map(|(symbol, offset, kind, addend)| Rela {
+            r_offset: long(offset),
+            r_info: Rela::r_info(LittleEndian, false, symbol, kind as u32),
+            r_addend: I64::new(LittleEndian, addend),
+        })
 }

@@ -5,12 +5,11 @@
 
 use std::collections::HashMap;
 
-use object::elf;
-use object::write::elf::{Class, ProgramHeader};
+use object::{LittleEndian, elf};
 
 use super::input::{Input, Place, Section, SectionId, SectionKind, SymbolId};
+use super::records::{FileHeader, ProgramHeader, long, word};
 
-pub(super) const CLASS: Class = Class { is_64: true };
 const PAGE_BYTES: u64 = 0x1000;
 pub(super) const INIT_ARRAY: &str = ".init_array";
 pub(super) const FINI_ARRAY: &str = ".fini_array";
@@ -45,6 +44,9 @@ pub(super) enum Role {
     Data,
     Zeroed,
     Unloaded,
+    Symbols,
+    SectionNames,
+    Strings,
 }
 
 /// The segments that are loaded.
@@ -59,7 +61,7 @@ pub(super) enum Load {
 impl Role {
     pub fn load(self) -> Option<Load> {
         match self {
-            Self::Unloaded => None,
+            role if role >= Self::Unloaded => None,
             Self::Code => Some(Load::Code),
             Self::Data | Self::Zeroed => Some(Load::Data),
             role if role < Self::Code => Some(Load::ReadOnly),
@@ -166,8 +168,9 @@ impl<'a> Layout<'a> {
         Self { outputs, places }
     }
 
-    /// Gives each section its address and offset. The headers end at `start`.
-    pub fn place(&mut self, start: u64) {
+    /// Gives each section its address and offset.
+    pub fn place(&mut self) {
+        let start = size_of::<FileHeader>() as u64 + self.segment_table_bytes();
         let (mut address, mut offset, mut load) = (start, start, Load::ReadOnly);
         for index in 0..self.outputs.len() {
             let mut output = self.outputs[index];
@@ -244,50 +247,61 @@ impl<'a> Layout<'a> {
     }
 
     /// `ld.lld` drops the header of a segment whose sections are all empty, but keeps its room.
-    pub fn spare_header_bytes(&self) -> u64 {
+    fn segment_table_bytes(&self) -> u64 {
         let largest = |load| self.in_segment(load).map(|output| output.size).max();
         let empty = [Load::Code, Load::Data]
             .into_iter()
             .filter(|&load| largest(load) == Some(0));
-        (empty.count() * CLASS.program_header_size()) as u64
+        ((self.segment_count() + empty.count()) * size_of::<ProgramHeader>()) as u64
     }
 
     /// The program headers. Their number is the same before and after [`place`](Self::place).
     pub fn segments(&self) -> Vec<ProgramHeader> {
-        let (read, write) = (elf::PF_R, elf::PF_R | elf::PF_W);
         let of_role = |role| self.outputs.iter().filter(move |it| it.role == role);
         let mut segments = Vec::with_capacity(10);
-        segments.push(segment(elf::PT_PHDR, read, 8, [].into_iter()));
-        for (load, flags) in [
-            (Load::ReadOnly, read),
-            (Load::Code, read | elf::PF_X),
-            (Load::Relocated, write),
-            (Load::Data, write),
-        ] {
-            if self.in_segment(load).any(|output| output.size != 0) {
-                let align = self.segment_align(load);
-                segments.push(segment(elf::PT_LOAD, flags, align, self.in_segment(load)));
-            }
+        segments.push(segment(elf::PT_PHDR, READ, 8, [].into_iter()));
+        for (load, flags) in self.loads() {
+            let align = self.segment_align(load);
+            segments.push(segment(elf::PT_LOAD, flags, align, self.in_segment(load)));
         }
         let relocated = self.in_segment(Load::Relocated);
         segments.extend([
-            segment(elf::PT_DYNAMIC, write, 8, of_role(Role::Dynamic)),
-            segment(elf::PT_GNU_RELRO, read, 1, relocated),
-            segment(elf::PT_GNU_STACK, write, 0, [].into_iter()),
+            segment(elf::PT_DYNAMIC, WRITE, 8, of_role(Role::Dynamic)),
+            segment(elf::PT_GNU_RELRO, READ, 1, relocated),
+            segment(elf::PT_GNU_STACK, WRITE, 0, [].into_iter()),
         ]);
         let notes = of_role(Role::Note);
-        segments.extend(notes.map(|it| segment(elf::PT_NOTE, read, it.align, [it].into_iter())));
+        segments.extend(notes.map(|it| segment(elf::PT_NOTE, READ, it.align, [it].into_iter())));
 
-        let table_bytes =
-            (segments.len() * CLASS.program_header_size()) as u64 + self.spare_header_bytes();
-        let table_start = CLASS.file_header_size() as u64;
-        span(&mut segments[0], table_start, table_bytes);
+        debug_assert_eq!(segments.len(), self.segment_count());
+        let table_start = size_of::<FileHeader>() as u64;
+        span(&mut segments[0], table_start, self.segment_table_bytes());
         // The first segment also loads the headers.
-        let end = segments[1].p_offset + segments[1].p_filesz;
+        let end = segments[1].p_offset.get(LittleEndian) + segments[1].p_filesz.get(LittleEndian);
         span(&mut segments[1], 0, end);
         segments
     }
+
+    /// The length of that.
+    pub fn segment_count(&self) -> usize {
+        let notes = self.outputs.iter().filter(|it| it.role == Role::Note);
+        4 + self.loads().count() + notes.count()
+    }
+
+    /// The segments to load that are not empty, with their flags.
+    fn loads(&self) -> impl Iterator<Item = (Load, u32)> {
+        let all = [
+            (Load::ReadOnly, READ),
+            (Load::Code, READ | elf::PF_X),
+            (Load::Relocated, WRITE),
+            (Load::Data, WRITE),
+        ];
+        (all.into_iter()).filter(|&(load, _)| self.in_segment(load).any(|output| output.size != 0))
+    }
 }
+
+const READ: u32 = elf::PF_R;
+const WRITE: u32 = elf::PF_R | elf::PF_W;
 
 fn segment<'a>(
     p_type: u32,
@@ -300,18 +314,19 @@ fn segment<'a>(
     let end = |output: &Output<'_>| output.address + output.size - address;
     let in_file = outputs.clone().filter(|output| output.role.is_in_file());
     ProgramHeader {
-        p_type,
-        p_flags,
-        p_offset: offset,
-        p_vaddr: address,
-        p_paddr: address,
-        p_filesz: in_file.last().map_or(0, end),
-        p_memsz: outputs.last().map_or(0, end),
-        p_align,
+        p_type: word(p_type),
+        p_flags: word(p_flags),
+        p_offset: long(offset),
+        p_vaddr: long(address),
+        p_paddr: long(address),
+        p_filesz: long(in_file.last().map_or(0, end)),
+        p_memsz: long(outputs.last().map_or(0, end)),
+        p_align: long(p_align),
     }
 }
 
 fn span(segment: &mut ProgramHeader, start: u64, size: u64) {
+    let (start, size) = (long(start), long(size));
     (segment.p_offset, segment.p_vaddr, segment.p_paddr) = (start, start, start);
     (segment.p_filesz, segment.p_memsz) = (size, size);
 }

@@ -29,6 +29,7 @@ mod emit;
 mod error;
 mod input;
 mod layout;
+mod records;
 mod references;
 mod symbols;
 
@@ -198,7 +199,10 @@ pub fn elf_note(note: &MetadataNote<'_>) -> Vec<u8> {
         n_descsz: U32::new(LE, note.bytes().len() as u32),
         n_type: U32::new(LE, NT_AMDGPU_METADATA),
     };
-    let mut bytes = [object::bytes_of(&header), NOTE_OWNER, b"\0"].concat();
+    let start = [object::bytes_of(&header), NOTE_OWNER, b"\0"];
+    let mut bytes =
+        Vec::with_capacity(size_of_val(&header) + 4 * NOTE_ALIGN_BYTES + note.bytes().len());
+    start.iter().for_each(|part| bytes.extend_from_slice(part));
     for part in [note.bytes(), &[]] {
         bytes.resize(bytes.len().next_multiple_of(NOTE_ALIGN_BYTES), 0);
         bytes.extend_from_slice(part);

@@ -1,11 +1,10 @@
 //! The two symbol tables: the loader's, with its hash tables, and the full one for tools.
 
 use object::elf;
-use object::write::StringId;
-use object::write::elf::{SectionIndex, Sym, Writer};
 
 use super::input::{Binding, Input, Place, SymbolId, Visibility};
 use super::layout::{Layout, Role};
+use super::records::{Strings, Sym, fill, half, long, word};
 use super::references::{self, Base, Plan};
 use crate::elf::SymbolKind;
 
@@ -20,7 +19,6 @@ const BLOOM_SHIFT: u32 = 26;
 struct Entry<'a> {
     id: Option<SymbolId>,
     name: &'a [u8],
-    string: StringId,
 }
 
 /// The entries that follow the null symbol, local ones first.
@@ -30,20 +28,12 @@ pub(super) struct Table<'a> {
 }
 
 impl<'a> Table<'a> {
-    /// The bytes of a string table that holds each name in full.
-    pub fn names_len(&self) -> usize {
-        1 + self
-            .entries
-            .iter()
-            .map(|it| it.name.len() + 1)
-            .sum::<usize>()
+    pub fn names(&self) -> Strings<impl Iterator<Item = &[u8]> + Clone> {
+        Strings(self.entries.iter().map(|it| it.name))
     }
 
     /// `.symtab`, where a hidden symbol has become local.
-    pub fn full<'w>(input: &'a Input, writer: &mut Writer<'w>) -> Self
-    where
-        'a: 'w,
-    {
+    pub fn full(input: &'a Input) -> Self {
         let is_local = |id: &SymbolId| !input.symbols[id.0].is_dynamic();
         let ids = (0..input.symbols.len()).map(SymbolId);
         let listed = ids.filter(|id| {
@@ -52,10 +42,7 @@ impl<'a> Table<'a> {
         });
         let locals = listed.clone().filter(is_local).map(Some).chain([None]);
         let others = listed.filter(|id| !is_local(id)).map(Some);
-        let entries = locals.clone().chain(others).map(|id| {
-            writer.reserve_symbol_index(None);
-            Entry::new(input, id, |name| writer.add_string(name))
-        });
+        let entries = locals.clone().chain(others).map(|id| Entry::new(input, id));
         Self {
             entries: entries.collect(),
             locals: locals.count(),
@@ -72,8 +59,11 @@ impl<'a> Table<'a> {
         self.entries.len() as u32 + 1
     }
 
-    pub fn symbols(&self, input: &Input, layout: &Layout<'_>) -> impl Iterator<Item = Sym> {
-        self.entries.iter().map(|entry| entry.symbol(input, layout))
+    /// `place` holds zeros, as the null symbol does.
+    pub fn write(&self, input: &Input, layout: &Layout<'_>, place: &mut [u8]) {
+        let entries = self.entries.iter().zip(self.names().offsets());
+        let symbols = entries.map(|(entry, name)| entry.symbol(input, layout, name));
+        fill(&mut place[size_of::<Sym>()..], symbols);
     }
 }
 
@@ -84,20 +74,11 @@ pub(super) struct DynamicTable<'a> {
 }
 
 impl<'a> DynamicTable<'a> {
-    pub fn new<'w>(input: &'a Input, plan: &Plan, writer: &mut Writer<'w>) -> Self
-    where
-        'a: 'w,
-    {
+    pub fn new(input: &'a Input, plan: &Plan) -> Self {
         let needs_base = (plan.relocations.iter()).any(|it| it.base == Base::DynamicSection);
         let visible = (0..input.symbols.len()).filter(|&id| input.symbols[id].is_dynamic());
         let ids = (needs_base.then_some(None).into_iter()).chain(visible.map(SymbolId).map(Some));
-        writer.require_dynstr();
-        writer.reserve_null_dynamic_symbol_index();
-        let entries = ids.map(|id| {
-            writer.reserve_dynamic_symbol_index();
-            Entry::new(input, id, |name| writer.add_dynamic_string(name))
-        });
-        let mut entries: Vec<_> = entries.collect();
+        let mut entries = Vec::from_iter(ids.map(|id| Entry::new(input, id)));
 
         let is_hashed = |entry: &Entry<'_>| {
             (entry.id).is_some_and(|id| input.symbols[id.0].place != Place::Undefined)
@@ -123,26 +104,51 @@ impl<'a> DynamicTable<'a> {
         indices
     }
 
-    /// The words of the Bloom filter, the buckets and the symbols of `.gnu.hash`.
-    pub fn gnu_hash_counts(&self) -> (u32, u32, u32) {
-        let words = (self.hashed * BLOOM_BITS_PER_SYMBOL / u64::BITS + 1).next_power_of_two();
-        (words, bucket_count(self.hashed), self.hashed)
+    fn bloom_words(&self) -> u32 {
+        (self.hashed * BLOOM_BITS_PER_SYMBOL / u64::BITS + 1).next_power_of_two()
     }
 
-    pub fn write_gnu_hash(&self, writer: &mut Writer<'_>) {
-        let (words, buckets, symbols) = self.gnu_hash_counts();
-        let first = self.table.len() - symbols;
-        writer.write_gnu_hash(first, BLOOM_SHIFT, words, buckets, symbols, |index| {
-            elf::gnu_hash(self.table.entries[(first - 1 + index) as usize].name)
-        });
+    pub fn gnu_hash_bytes(&self) -> usize {
+        4 * (4 + 2 * self.bloom_words() + bucket_count(self.hashed) + self.hashed) as usize
     }
 
-    pub fn write_hash(&self, writer: &mut Writer<'_>) {
-        writer.write_hash(self.table.len(), self.table.len(), |index| {
-            Some(elf::hash(
-                self.table.entries[index.checked_sub(1)? as usize].name,
-            ))
-        });
+    /// Four counts, a Bloom filter, each bucket's first symbol, and each symbol's hash, which is
+    /// odd only at the end of a bucket.
+    pub fn write_gnu_hash(&self, place: &mut [u8]) {
+        let (words, buckets) = (self.bloom_words(), bucket_count(self.hashed));
+        let first = self.table.len() - self.hashed;
+        let mut table = vec![0; place.len() / 4];
+        table[..4].copy_from_slice(&[buckets, first, words, BLOOM_SHIFT]);
+        let (bloom, rest) = table[4..].split_at_mut(2 * words as usize);
+        let (starts, hashes) = rest.split_at_mut(buckets as usize);
+        let entries = self.table.entries[first as usize - 1..].iter();
+        for (index, entry) in entries.enumerate().rev() {
+            let hash = elf::gnu_hash(entry.name);
+            for bit in [hash, hash >> BLOOM_SHIFT].map(|it| it % u64::BITS) {
+                bloom[(hash / u64::BITS % words * 2 + bit / 32) as usize] |= 1 << (bit % 32);
+            }
+            let start = &mut starts[(hash % buckets) as usize];
+            hashes[index] = hash & !1 | u32::from(*start == 0);
+            *start = first + index as u32;
+        }
+        fill(place, table.into_iter().map(word));
+    }
+
+    pub fn hash_bytes(&self) -> usize {
+        4 * (2 + 2 * self.table.len() as usize)
+    }
+
+    /// Two counts, each bucket's last symbol, and for each symbol the one before it in its bucket.
+    pub fn write_hash(&self, place: &mut [u8]) {
+        let count = self.table.len();
+        let mut table = vec![0; place.len() / 4];
+        table[..2].fill(count);
+        let (buckets, chain) = table[2..].split_at_mut(count as usize);
+        for (entry, index) in self.table.entries.iter().zip(1..) {
+            let bucket = &mut buckets[(elf::hash(entry.name) % count) as usize];
+            chain[index as usize] = std::mem::replace(bucket, index);
+        }
+        fill(place, table.into_iter().map(word));
     }
 }
 
@@ -151,33 +157,31 @@ fn bucket_count(symbols: u32) -> u32 {
 }
 
 impl<'a> Entry<'a> {
-    fn new(input: &'a Input, id: Option<SymbolId>, add: impl FnOnce(&'a [u8]) -> StringId) -> Self {
+    fn new(input: &'a Input, id: Option<SymbolId>) -> Self {
         let name = id.and_then(|id| input.symbols[id.0].name.as_deref());
         let name = name.unwrap_or(DYNAMIC_SECTION_SYMBOL).as_bytes();
-        let string = add(name);
-        Self { id, name, string }
+        Self { id, name }
     }
 
-    fn symbol(&self, input: &Input, layout: &Layout<'_>) -> Sym {
-        let section = |output: usize| Some(SectionIndex(output as u32 + 1));
+    fn symbol(&self, input: &Input, layout: &Layout<'_>, name: u32) -> Sym {
+        let section = |output: usize| output as u16 + 1;
         let Some(id) = self.id else {
             let dynamic = (layout.outputs.iter()).position(|it| it.role == Role::Dynamic);
             // ROCm's loader takes an untyped symbol for an external one.
             return Sym {
-                name: Some(self.string),
-                section: dynamic.and_then(section),
+                st_name: word(name),
                 st_info: elf::STB_LOCAL << 4 | elf::STT_OBJECT,
                 st_other: elf::STV_HIDDEN,
-                st_shndx: 0,
-                st_value: layout.address_of(Role::Dynamic),
-                st_size: 0,
+                st_shndx: half(dynamic.map_or(elf::SHN_UNDEF, section)),
+                st_value: long(layout.address_of(Role::Dynamic)),
+                st_size: long(0),
             };
         };
         let symbol = &input.symbols[id.0];
-        let (section, st_shndx) = match symbol.place {
-            Place::At(home, _) => (section(layout.output_index(home)), 0),
-            Place::Absolute(_) => (None, elf::SHN_ABS),
-            Place::Undefined => (None, elf::SHN_UNDEF),
+        let section = match symbol.place {
+            Place::At(home, _) => section(layout.output_index(home)),
+            Place::Absolute(_) => elf::SHN_ABS,
+            Place::Undefined => elf::SHN_UNDEF,
         };
         let binding = match symbol.binding {
             _ if !symbol.is_dynamic() => elf::STB_LOCAL,
@@ -192,8 +196,7 @@ impl<'a> Entry<'a> {
             _ => elf::STT_NOTYPE,
         };
         Sym {
-            name: Some(self.string),
-            section,
+            st_name: word(name),
             st_info: binding << 4 | kind,
             st_other: match symbol.visibility {
                 Visibility::Default => elf::STV_DEFAULT,
@@ -201,9 +204,9 @@ impl<'a> Entry<'a> {
                 Visibility::Hidden => elf::STV_HIDDEN,
                 Visibility::Internal => elf::STV_INTERNAL,
             },
-            st_shndx,
-            st_value: references::address(input, layout, id),
-            st_size: symbol.size_bytes,
+            st_shndx: half(section),
+            st_value: long(references::address(input, layout, id)),
+            st_size: long(symbol.size_bytes),
         }
     }
 }
