@@ -44,6 +44,7 @@ pub struct CodeObject<'a> {
     version: CodeObjectVersion,
     os: Os,
     pub(crate) assumed_wave_size: Option<WaveSize>,
+    pub(crate) skips_notes: bool,
     place: Place<'a>,
 }
 
@@ -102,6 +103,7 @@ impl<'a> CodeObject<'a> {
             version,
             os,
             assumed_wave_size: None,
+            skips_notes: false,
             place,
         })
     }
@@ -132,6 +134,14 @@ impl<'a> CodeObject<'a> {
     #[must_use]
     pub fn with_wave_size(mut self, wave_size: WaveSize) -> Self {
         self.assumed_wave_size = Some(wave_size);
+        self
+    }
+
+    /// The same object, whose [`kernels`](Self::kernels) are found by their descriptors alone. That is
+    /// several times faster, and a damaged note does not stand in its way.
+    #[must_use]
+    pub fn without_kernel_metadata(mut self) -> Self {
+        self.skips_notes = true;
         self
     }
 

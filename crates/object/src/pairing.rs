@@ -17,7 +17,8 @@ use crate::{CodeObject, Kernel, limits};
 pub(crate) fn kernels<'a>(object: &CodeObject<'a>) -> Result<Vec<Kernel<'a>>> {
     let image = Image::parse(object.bytes())?;
     let (mut described, mut foreign_target) = (Vec::new(), None);
-    for note in image.metadata_notes()? {
+    let notes = (!object.skips_notes).then(|| image.metadata_notes());
+    for note in notes.transpose()?.into_iter().flatten() {
         let target = metadata::read_note(note, &mut described, limits::kernels_in(object.bytes()))?;
         foreign_target =
             foreign_target.or(target.filter(|text| !names(text, object.target_id().processor())));
@@ -25,7 +26,7 @@ pub(crate) fn kernels<'a>(object: &CodeObject<'a>) -> Result<Vec<Kernel<'a>>> {
     let (symbols, partners) = find_descriptors(&image, &described)?;
     let home = Home::new(object.bytes(), foreign_target);
 
-    let mut kernels: Vec<Kernel<'a>> = Vec::with_capacity(described.len());
+    let mut kernels: Vec<Kernel<'a>> = Vec::with_capacity(described.len().max(symbols.len()));
     let mut owners: Vec<Option<usize>> = vec![None; symbols.len()];
     for (metadata, partner) in described.into_iter().zip(partners) {
         if let Some(partner) = partner {
@@ -90,6 +91,9 @@ fn find_descriptors<'a>(
 }
 
 fn partners_in(symbols: &[DescriptorSymbol<'_>], described: &[Metadata<'_>]) -> Vec<Option<usize>> {
+    if described.is_empty() {
+        return Vec::new();
+    }
     let by_name: HashMap<&[u8], usize> = symbols.iter().map(stem).zip(0..).collect();
     described
         .iter()

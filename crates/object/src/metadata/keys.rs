@@ -105,9 +105,20 @@ keys! {
     }
 }
 
-pub(super) fn text(key: &'static [u8]) -> &'static str {
-    str::from_utf8(key).expect("the keys above are ASCII")
+pub(super) const fn text(key: &'static [u8]) -> &'static str {
+    match str::from_utf8(key) {
+        Ok(text) => text,
+        Err(_) => panic!("the keys above are ASCII"),
+    }
 }
+
+/// The text of a key, worked out when compiling.
+macro_rules! named {
+    ($key:path) => {
+        const { $crate::metadata::keys::text($key) }
+    };
+}
+pub(super) use named;
 
 pub(super) fn is_required(keys: &[Key], name: &[u8]) -> bool {
     keys.iter().any(|key| key.is_required && key.name == name)

@@ -5,7 +5,7 @@ use std::fmt;
 use amdgpu_abi::{ArgKind, KernelArg, KernelDescriptor, KernelLayout};
 use amdgpu_targets::{CodeObjectVersion, Generation, WorkgroupMode};
 
-use super::keys::{self, arg, kernel as key};
+use super::keys::{self, arg, kernel as key, named};
 use super::value::MetadataValue;
 use crate::elf::DESCRIPTOR_SUFFIX;
 use crate::error::ObjectError;
@@ -62,8 +62,8 @@ macro_rules! metadata {
             }
 
             /// Each of these keys, with its value if it has one.
-            fn figures(&self) -> impl Iterator<Item = (&'static [u8], Option<MetadataValue<'static>>)> + use<> {
-                [$((key::$key, self.$field.map(Figure::to_value)),)+].into_iter()
+            fn figures(&self) -> impl Iterator<Item = (&'static str, Option<MetadataValue<'static>>)> + use<> {
+                [$((named!(key::$key), self.$field.map(Figure::to_value)),)+].into_iter()
             }
 
             $(
@@ -222,13 +222,15 @@ impl<'a> Metadata<'a> {
     /// The keys that every kernel must have, and this one lacks.
     pub(crate) fn missing_keys(&self) -> impl Iterator<Item = &'static str> + use<> {
         let names = [
-            (key::NAME, self.name.is_some()),
-            (key::SYMBOL, self.symbol.is_some()),
+            (named!(key::NAME), self.name.is_some()),
+            (named!(key::SYMBOL), self.symbol.is_some()),
         ];
         let figures = self.figures().map(|(key, value)| (key, value.is_some()));
         (names.into_iter().chain(figures))
-            .filter(|&(key, is_present)| !is_present && keys::is_required(key::KEYS, key))
-            .map(|(key, _)| keys::text(key))
+            .filter(|&(key, is_present)| {
+                !is_present && keys::is_required(key::KEYS, key.as_bytes())
+            })
+            .map(|(key, _)| key)
     }
 
     /// The whole entry as a map: every key that it was read with, and the values set since.
@@ -244,10 +246,10 @@ impl<'a> Metadata<'a> {
         for (key, value) in self.figures() {
             let Some(value) = value else { continue };
             // A flag keeps the spelling that it was read with. LLVM wants one of them as a number.
-            let was_number = entry.get(keys::text(key)).map(|old| old.as_u64().is_some());
+            let was_number = || entry.get(key).map(|old| old.as_u64().is_some());
             let value = match value {
                 MetadataValue::Bool(flag)
-                    if was_number.unwrap_or(key == key::UNIFORM_WORK_GROUP_SIZE) =>
+                    if was_number().unwrap_or(key.as_bytes() == key::UNIFORM_WORK_GROUP_SIZE) =>
                 {
                     MetadataValue::Unsigned(flag.into())
                 }
@@ -260,40 +262,32 @@ impl<'a> Metadata<'a> {
 
     /// What [`figures`](Self::figures) leaves out, for an entry that was not read.
     fn new_entry(&self) -> MetadataValue<'a> {
-        let mut entry = MetadataValue::Map(Vec::with_capacity(key::KEYS.len()));
         let args = self.args.iter().enumerate().map(|(index, it)| {
-            let mut entry = MetadataValue::Map(Vec::with_capacity(5));
-            match it.kind() {
-                ArgKind::GlobalBuffer => {
-                    entry.set(arg::ADDRESS_SPACE, MetadataValue::text("global"))
-                }
-                ArgKind::DynamicSharedPointer => {
-                    entry.set(arg::ADDRESS_SPACE, MetadataValue::text("local"))
-                }
-                _ => {}
-            }
-            entry.set(arg::OFFSET, it.offset_bytes().to_value());
-            if let Some(align) = self.arg_pointee_align_bytes(index) {
-                entry.set(arg::POINTEE_ALIGN, align.to_value());
-            }
-            entry.set(arg::SIZE, it.size_bytes().to_value());
-            entry.set(
-                arg::VALUE_KIND,
-                MetadataValue::text(it.kind().name().to_owned()),
-            );
-            entry
+            let space = match it.kind() {
+                ArgKind::GlobalBuffer => Some("global"),
+                ArgKind::DynamicSharedPointer => Some("local"),
+                _ => None,
+            };
+            let align = self.arg_pointee_align_bytes(index);
+            MetadataValue::map([
+                (named!(arg::ADDRESS_SPACE), space.map(MetadataValue::text)),
+                (named!(arg::OFFSET), Some(it.offset_bytes().to_value())),
+                (named!(arg::POINTEE_ALIGN), align.map(Figure::to_value)),
+                (named!(arg::SIZE), Some(it.size_bytes().to_value())),
+                (
+                    named!(arg::VALUE_KIND),
+                    Some(MetadataValue::text(it.kind().name().to_owned())),
+                ),
+            ])
         });
-        entry.set(key::ARGS, MetadataValue::Array(args.collect()));
-        entry.set(key::NAME, MetadataValue::text(self.name()));
-        entry.set(
-            key::SYMBOL,
-            MetadataValue::text([self.name(), DESCRIPTOR_SUFFIX].concat()),
-        );
+        let symbol = [self.name(), DESCRIPTOR_SUFFIX].concat();
+        let mut entry = MetadataValue::Map(Vec::with_capacity(key::KEYS.len()));
+        entry.set(named!(key::ARGS), MetadataValue::Array(args.collect()));
+        entry.set(named!(key::NAME), MetadataValue::text(self.name()));
+        entry.set(named!(key::SYMBOL), MetadataValue::text(symbol));
         if let Some(wgp) = self.wgp_mode {
-            entry.set(
-                key::WORKGROUP_PROCESSOR_MODE,
-                MetadataValue::Unsigned(wgp.into()),
-            );
+            let mode = MetadataValue::Unsigned(wgp.into());
+            entry.set(named!(key::WORKGROUP_PROCESSOR_MODE), mode);
         }
         entry
     }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use amdgpu_targets::{CodeObjectVersion, TargetId};
 
-use super::keys::root;
+use super::keys::{named, root};
 use super::model::Metadata;
 use super::parse::read_note;
 use super::value::MetadataValue;
@@ -47,19 +47,14 @@ impl MetadataNote<'static> {
         } else {
             2
         };
-        let mut note = MetadataValue::Map(Vec::with_capacity(3));
-        note.set(
-            root::KERNELS,
-            MetadataValue::Array(kernels.collect::<Result<_, _>>()?),
-        );
-        note.set(
-            root::TARGET,
-            MetadataValue::text(format!("amdgcn-amd-amdhsa--{target_id}")),
-        );
-        note.set(
-            root::VERSION,
-            MetadataValue::Array([1, minor].map(MetadataValue::Unsigned).into()),
-        );
+        let kernels = MetadataValue::Array(kernels.collect::<Result<_, _>>()?);
+        let target = MetadataValue::text(format!("amdgcn-amd-amdhsa--{target_id}"));
+        let version = MetadataValue::Array([1, minor].map(MetadataValue::Unsigned).into());
+        let note = MetadataValue::map([
+            (named!(root::KERNELS), Some(kernels)),
+            (named!(root::TARGET), Some(target)),
+            (named!(root::VERSION), Some(version)),
+        ]);
         Ok(Self::from_value(&note))
     }
 

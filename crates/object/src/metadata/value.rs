@@ -4,7 +4,6 @@ use std::borrow::Cow;
 
 use rmp::encode::{self, ByteBuf};
 
-use super::keys;
 use super::msgpack::{Reader, Token, damaged, within_depth};
 use crate::error::Result;
 
@@ -120,8 +119,8 @@ impl<'a> MetadataValue<'a> {
     }
 
     /// Replaces the value of `key` in this map, or adds it where sorted keys would have it.
-    pub(super) fn set(&mut self, key: &'static [u8], value: Self) {
-        let (Self::Map(entries), key) = (self, keys::text(key)) else {
+    pub(super) fn set(&mut self, key: &'static str, value: Self) {
+        let Self::Map(entries) = self else {
             return;
         };
         match entries.iter_mut().rfind(|(it, _)| it.as_str() == Some(key)) {
@@ -131,6 +130,16 @@ impl<'a> MetadataValue<'a> {
                 entries.insert(index, (Self::text(key), value));
             }
         }
+    }
+
+    /// A map of those of `entries` that have a value, which are in order of key.
+    pub(super) fn map<const N: usize>(entries: [(&'static str, Option<Self>); N]) -> Self {
+        debug_assert!(entries.is_sorted_by_key(|it| it.0));
+        let mut map = Vec::with_capacity(N);
+        map.extend(
+            (entries.into_iter()).filter_map(|(key, value)| Some((Self::text(key), value?))),
+        );
+        Self::Map(map)
     }
 
     /// Its MessagePack, with each value in the shortest form, as LLVM writes it.
