@@ -43,7 +43,13 @@ fn demangled_with(name: &str, options: DemangleOptions) -> Cow<'_, str> {
             BorrowedSymbol::new(name.as_bytes()).ok()?,
         );
         symbol.structured_demangle(&mut text, &options).ok()?;
-        Some(without_empty_packs(text.0))
+        // A pack starts with `J`, or before version 4 of the ABI with `I`.
+        let may_be_empty = name.contains("JE") || name.contains("IE");
+        Some(if may_be_empty {
+            without_empty_packs(text.0)
+        } else {
+            text.0
+        })
     };
     // Without the prefix, a kernel named `f` would be read as the type `float`.
     name.starts_with("_Z")

@@ -1,7 +1,7 @@
 //! The files that the paths name, and their bytes.
 
 use std::collections::HashSet;
-use std::ops::Deref;
+use std::ops::{Deref, Range};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{fmt, fs, io};
@@ -16,6 +16,21 @@ impl Contents {
     /// Takes a vector, a map of a file, or anything else that holds bytes.
     pub fn new(bytes: impl AsRef<[u8]> + Send + Sync + 'static) -> Self {
         Self(Arc::new(bytes))
+    }
+
+    /// `bytes` without a copy, if they are a part of these.
+    pub(super) fn share(&self, bytes: &[u8]) -> Option<Self> {
+        let start = bytes.as_ptr().addr().checked_sub(self.as_ptr().addr())?;
+        let range = start..start + bytes.len();
+        (range.end <= self.len()).then(|| Self::new(Part(self.clone(), range)))
+    }
+}
+
+struct Part(Contents, Range<usize>);
+
+impl AsRef<[u8]> for Part {
+    fn as_ref(&self) -> &[u8] {
+        &self.0[self.1.clone()]
     }
 }
 
@@ -126,5 +141,21 @@ impl File {
     pub fn is_assembly(&self) -> bool {
         let extension = self.path.extension().unwrap_or_default();
         extension.eq_ignore_ascii_case("s") || extension.eq_ignore_ascii_case("asm")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_part_of_the_contents_is_shared() {
+        let (contents, other) = (Contents::new(*b"abcdef"), b"cde".to_vec());
+        let part = contents.share(&contents[2..5]).unwrap();
+        assert_eq!(
+            (&part[..], part.as_ptr()),
+            (&other[..], contents[2..].as_ptr())
+        );
+        assert!(contents.share(&other).is_none() && part.share(&contents[3..]).is_none());
     }
 }

@@ -35,6 +35,7 @@ pub struct Survey {
     target: Option<TargetId>,
     pattern: Option<Pattern>,
     wave_size: Option<WaveSize>,
+    reads_metadata: bool,
     options: ReadOptions,
     assembler: Option<Assembler>,
     opener: Opener,
@@ -47,6 +48,7 @@ pub struct Found<'a> {
     object: &'a CodeObject<'a>,
     kernels: &'a [Kernel<'a>],
     assembly: Option<&'a Assembly>,
+    contents: Option<&'a Contents>,
     is_parallel: bool,
 }
 
@@ -71,6 +73,13 @@ impl<'a> Found<'a> {
         read::map(self.is_parallel, Vec::from_iter(self.kernels), each)
     }
 
+    /// Bytes of the object in a form that outlives the work. They are copied only if they had to be
+    /// unpacked or assembled; otherwise they keep their file open.
+    pub fn keep(&self, bytes: &[u8]) -> Contents {
+        let shared = self.contents.and_then(|contents| contents.share(bytes));
+        shared.unwrap_or_else(|| Contents::new(bytes.to_vec()))
+    }
+
     /// What it was assembled as, if the file is source.
     pub fn assembly(&self) -> Option<&'a Assembly> {
         self.assembly
@@ -86,6 +95,7 @@ impl Survey {
             target: None,
             pattern: None,
             wave_size: None,
+            reads_metadata: true,
             options: ReadOptions::new(),
             assembler: Some(Assembler::new()),
             opener: |path| fs::read(path).map(Contents::new),
@@ -115,6 +125,12 @@ impl Survey {
     /// The wave size of the shaders for which an object states none.
     pub fn with_wave_size(mut self, wave_size: WaveSize) -> Self {
         self.wave_size = Some(wave_size);
+        self
+    }
+
+    /// Finds the kernels [without their metadata](CodeObject::without_kernel_metadata).
+    pub fn without_kernel_metadata(mut self) -> Self {
+        self.reads_metadata = false;
         self
     }
 

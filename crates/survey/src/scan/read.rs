@@ -102,7 +102,10 @@ impl<T: Send, W: Fn(Found<'_>) -> Result<T, ObjectError> + Sync> Worker<'_, W> {
         assembly: Option<&Assembly>,
     ) -> Result<Vec<Met<T>>, ObjectError> {
         let object = &(self.survey.wave_size.into_iter()).fold(*object, CodeObject::with_wave_size);
-        let mut kernels = object.kernels()?;
+        let mut kernels = match self.survey.reads_metadata {
+            true => object.kernels()?,
+            false => object.without_kernel_metadata().kernels()?,
+        };
         if let Some(pattern) = &self.survey.pattern {
             kernels.retain(|kernel| pattern.matches(kernel.name()));
             if kernels.is_empty() {
@@ -114,6 +117,7 @@ impl<T: Send, W: Fn(Found<'_>) -> Result<T, ObjectError> + Sync> Worker<'_, W> {
             object,
             kernels: &kernels,
             assembly,
+            contents: unit.contents,
             is_parallel: self.is_parallel,
         };
         let assumed = kernels.iter().find(|it| it.is_wave_size_assumed());

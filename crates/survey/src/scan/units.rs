@@ -22,6 +22,8 @@ pub struct Unit<'a> {
     pub file: &'a File,
     /// The kpack archive that the file led to, if any.
     pub archive: Option<&'a str>,
+    /// The file's bytes, if the part is in those.
+    pub contents: Option<&'a Contents>,
 }
 
 /// Something to read, or why there is nothing.
@@ -96,6 +98,10 @@ impl<'a> Reader<'a> {
         let unit = Unit {
             file,
             archive: None,
+            contents: match held {
+                Held::File(contents) => Some(contents),
+                _ => None,
+            },
         };
         let only = |part| Box::new([(unit, part)].into_iter());
         match (held, &self.survey.assembler) {
