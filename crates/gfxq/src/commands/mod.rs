@@ -22,6 +22,7 @@ use crate::output::{Output, Unread};
 pub use imm::shield_negative_values;
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// List the processors, or show one's features and limits
     Target(target::Args),

@@ -7,7 +7,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use amdgpu_asm::{Assembler, AssemblyError, WaveSize};
-use amdgpu_object::{CodeObject, ErrorKind, Kernel, ObjectError, ReadOptions, TargetId};
+use amdgpu_object::{ErrorKind, Kernel, ObjectError, ReadOptions, TargetId};
 pub use amdgpu_survey::demangled;
 use amdgpu_survey::{Cause, Coverage, Found, Outcome, Silence, Survey, Unreadable};
 
@@ -93,16 +93,20 @@ impl Selection {
         Ok(())
     }
 
-    /// The same for work that has something to show of an object without kernels.
+    /// The same for work on the code, which has something to show of an object without kernels.
     pub fn scan_code<T: Send>(
         &self,
         wave_size: Option<WaveSize>,
         output: &mut Output,
-        work: impl Fn(&str, &CodeObject<'_>, &[Kernel<'_>]) -> Result<T, ObjectError> + Sync,
+        work: impl Fn(Found<'_>) -> Result<T, ObjectError> + Sync,
         take: impl FnMut(&mut Output, T) -> io::Result<()>,
     ) -> anyhow::Result<()> {
-        let work = |found: Found<'_>| work(found.file(), found.object(), found.kernels());
-        let coverage = run(&self.binaries(wave_size), output, work, take)?;
+        let mut survey = self.binaries(wave_size);
+        // A pattern is of the names that the other commands show.
+        if !self.names_kernel() {
+            survey = survey.without_kernel_metadata();
+        }
+        let coverage = run(&survey, output, work, take)?;
         if coverage.objects() == 0 {
             note_silence(&coverage, output);
         }

@@ -1,5 +1,7 @@
 //! `gfxq disasm`. The expected text is `llvm-objdump`'s.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use serde_json::json;
 
 use crate::common::{fixture, gfxq, gfxq_with_input};
@@ -193,4 +195,81 @@ fn the_listing_and_json_agree_on_bytes_that_start_a_longer_instruction() {
         assert_eq!(object["text"], text.trim());
         assert!(comment.starts_with(&format!(" {:06x}:", object["address"].as_u64().unwrap())));
     }
+}
+
+#[test]
+fn labels_stand_where_branches_go_in_code_longer_than_their_reach() {
+    const DWORDS: usize = 200_000;
+    let (mut words, mut texts) = (Vec::new(), BTreeMap::new());
+    while words.len() < DWORDS {
+        let (dword, noise) = (
+            words.len(),
+            (words.len() as u32).wrapping_mul(0x9e37_79b9) >> 8,
+        );
+        let distance = [noise as i16, noise as i8 as i16, i16::MIN, i16::MAX][dword % 4];
+        let (code, text, distance): (&[u32], _, _) = match noise % 13 {
+            0..=2 => (
+                &[0xbf82_0000 | u32::from(distance as u16)],
+                "s_branch",
+                Some(distance),
+            ),
+            // Its literal has the bits of a branch.
+            3..=5 => (
+                &[0xbe80_00ff, 0xbf82_fffe],
+                "s_mov_b32 s0, 0xbf82fffe",
+                None,
+            ),
+            6 => (&[u32::MAX], ".long 0xffffffff", None),
+            _ => (&[0xbf81_0000], "s_endpgm", None),
+        };
+        texts.insert(dword, (text, distance));
+        words.extend(code);
+    }
+    let goal = |dword: usize, distance: i16| {
+        (dword + 1)
+            .checked_add_signed(distance.into())
+            .filter(|it| texts.contains_key(it))
+    };
+    let goals = BTreeSet::from_iter(texts.iter().filter_map(|(&dword, it)| goal(dword, it.1?)));
+    let mut expected = Vec::new();
+    for (&dword, &(text, distance)) in &texts {
+        expected.extend(goals.get(&dword).map(|it| format!(".L{:x}:", 4 * it)));
+        let text = match distance.map(|it| (it as u16, goal(dword, it))) {
+            Some((_, Some(goal))) => format!("{text} .L{:x}", 4 * goal),
+            Some((number, None)) => format!("{text} {number}"),
+            None => text.to_owned(),
+        };
+        expected.push(format!("    {text:<56}; {:06x}", 4 * dword));
+    }
+    let code = Vec::from_iter(words.into_iter().flat_map(u32::to_le_bytes));
+    let folder = folder(&[("code.bin", &code)]);
+    let listing = gfxq(&[
+        "disasm",
+        "-t",
+        "gfx942",
+        "--raw",
+        &path_in(&folder, "code.bin"),
+    ])
+    .stdout;
+    assert_eq!(listing.lines().count(), expected.len() + 2);
+    for (line, expected) in listing.lines().skip(2).zip(&expected) {
+        assert_eq!(line.split(": ").next().unwrap(), expected);
+    }
+}
+
+#[test]
+fn a_damaged_note_does_not_hide_the_code() {
+    let mut file = std::fs::read(fixture("demo-gfx942.co")).unwrap();
+    let key = b"amdhsa.kernels";
+    let place = file.windows(key.len()).position(|it| it == key).unwrap();
+    file[place + key.len()] = 0xc1;
+    let folder = folder(&[("damaged.co", &file)]);
+    let path = path_in(&folder, "damaged.co");
+    assert_eq!(gfxq(&["inspect", &path]).status, 2);
+    let (run, whole) = (
+        gfxq(&["disasm", &path]),
+        gfxq(&["disasm", &fixture("demo-gfx942.co")]),
+    );
+    assert_eq!(run.status, 0, "{}", run.stderr);
+    assert!(run.stdout.lines().skip(1).eq(whole.stdout.lines().skip(1)));
 }

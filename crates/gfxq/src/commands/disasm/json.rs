@@ -93,7 +93,7 @@ impl RegisterLists {
     fn write(&mut self, accesses: impl Iterator<Item = Access>, line: &mut Pieces) {
         self.lists += 1;
         let (start, list) = (line.len, self.lists);
-        for access in accesses {
+        accesses.for_each(|access| {
             let place = self.places[spelling(access.reg())];
             let name = match self.names.get_mut(usize::from(place)) {
                 Some(name) => name,
@@ -102,7 +102,7 @@ impl RegisterLists {
             let is_new = std::mem::replace(&mut name.last_list, list) != list;
             let len = name.lens[usize::from(access.operand().is_some())];
             line.first_of(&name.text, usize::from(len) * usize::from(is_new));
-        }
+        });
         line.len -= usize::from(line.len > start);
     }
 

@@ -32,7 +32,7 @@ pub enum Goal<'a> {
 }
 
 impl Format {
-    #[inline(always)]
+    #[inline(never)]
     pub fn instruction(
         self,
         inst: &Inst,
@@ -40,36 +40,14 @@ impl Format {
         goal: Option<Goal>,
         sheet: &mut Sheet,
     ) -> io::Result<()> {
-        if self.is_coloured || goal.is_some() {
-            return self.marked_instruction(inst, address, goal, sheet);
+        if self.is_coloured {
+            write!(sheet, "{}", style_of(inst))?;
         }
         sheet.add(|line| {
             line.put(INDENT);
             line.instruction(inst);
-            pad(line);
-            self.comment(address, inst.bytes(), line);
-            line.put(b"\n");
-        });
-        Ok(())
-    }
-
-    #[inline(never)]
-    fn marked_instruction(
-        self,
-        inst: &Inst,
-        address: u64,
-        goal: Option<Goal>,
-        sheet: &mut Sheet,
-    ) -> io::Result<()> {
-        self.paint(style_of(inst), sheet)?;
-        sheet.add(|line| {
-            line.put(INDENT);
-            line.instruction(inst);
             if let Some(Goal::Label(address)) = goal {
-                // The distance is the last operand.
-                let blank = line.text().iter().rposition(|&it| it == b' ');
-                line.len = blank.map_or(0, |blank| blank + 1);
-                put_label(address, line);
+                relabel(address, line);
             }
             pad(line);
         });
@@ -79,7 +57,8 @@ impl Format {
         if let Some(Goal::Symbol(symbol)) = goal {
             write!(sheet, " <{}>", Printable(symbol))?;
         }
-        sheet.write_all(b"\n")
+        sheet.push(b"\n");
+        Ok(())
     }
 
     /// Up to a dword of data, or of code that is no instruction for this `cause`.
@@ -122,7 +101,8 @@ impl Format {
             line.put(b":");
         });
         self.paint(Reset, sheet)?;
-        sheet.write_all(b"\n")
+        sheet.push(b"\n");
+        Ok(())
     }
 
     #[inline]
@@ -138,17 +118,85 @@ impl Format {
         line.put(b"; ");
         line.hex(address, self.address_digits);
         line.put(b":");
-        line.dwords(bytes, |dword| {
-            let mut text = [b' '; 9];
-            text[1..].copy_from_slice(&hex(u32::from_le_bytes(dword)));
-            text
-        });
+        line.dwords(bytes, spell_dword);
     }
+}
+
+/// The comments of lines without colour whose addresses differ only in their last byte.
+#[derive(Default)]
+pub struct Comments {
+    /// Up to the colon after the address.
+    start: [u8; 16],
+    address_digits: u8,
+}
+
+impl Comments {
+    /// Whether the format has no colour, and no long addresses.
+    pub fn suit(format: Format) -> bool {
+        !format.is_coloured && format.address_digits <= 8
+    }
+
+    #[inline(never)]
+    pub fn around(address: u64, format: Format) -> Self {
+        let (digits, mut start) = (format.address_digits, *b";               ");
+        start[2..][..digits].copy_from_slice(&hex(address as u32)[8 - digits..]);
+        start[2 + digits] = b':';
+        Self {
+            start,
+            address_digits: digits as u8,
+        }
+    }
+
+    /// Ends a line that has an instruction of these bytes.
+    #[inline(always)]
+    pub fn end(&self, address: u8, bytes: &[u8], line: &mut Pieces) {
+        const BLANKS: usize = 48;
+        line.first_of(&[b' '; BLANKS], 0);
+        // Where the comment has its usual place, it need not wait for the instruction's length.
+        if (COMMENT_COLUMN - BLANKS..COMMENT_COLUMN).contains(&line.len) && bytes.len() <= 8 {
+            line.len = COMMENT_COLUMN;
+            self.put(address, bytes, line);
+        } else {
+            pad(line);
+            self.put(address, bytes, line);
+        }
+    }
+
+    #[inline(always)]
+    fn put(&self, address: u8, bytes: &[u8], line: &mut Pieces) {
+        line.first_of(&self.start, self.address_digits.into());
+        let digit = |value: u8| b"0123456789abcdef"[usize::from(value % 16)];
+        line.first_of(&[digit(address / 16), digit(address)], 3);
+        line.dwords(bytes, spell_dword);
+        line.put(b"\n");
+    }
+}
+
+#[inline(always)]
+fn spell_dword(dword: [u8; 4]) -> [u8; 9] {
+    let mut text = [b' '; 9];
+    text[1..].copy_from_slice(&hex(u32::from_le_bytes(dword)));
+    text
 }
 
 #[inline(always)]
 fn pad(line: &mut Pieces) {
     line.first_of(&[b' '; 64], COMMENT_COLUMN.saturating_sub(line.len).max(1));
+}
+
+/// Puts the label of `goal` in place of a branch's distance, which is its last operand.
+#[inline]
+pub fn relabel(goal: u64, line: &mut Pieces) {
+    let blank = line.text().iter().rposition(|&it| it == b' ');
+    line.len = blank.map_or(0, |blank| blank + 1);
+    put_label(goal, line);
+}
+
+/// A label without colour.
+#[inline(never)]
+pub fn label_line(address: u64, line: &mut Pieces) {
+    put_label(address, line);
+    line.put(b":\n");
 }
 
 fn put_label(address: u64, line: &mut Pieces) {

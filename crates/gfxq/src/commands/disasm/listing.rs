@@ -4,9 +4,10 @@
 use std::collections::BTreeMap;
 
 use amdgpu_object::{CodeObject, Kernel, Location, ObjectError, Symbol, SymbolKind};
+use amdgpu_survey::Contents;
 use amdgpu_targets::{Target, TargetId};
 
-/// The code of one code object. It is copied, so that it can be printed as it is decoded.
+/// The code of one code object. It is kept, so that it can be printed as it is decoded.
 pub struct Listing {
     pub file: String,
     pub id: TargetId,
@@ -24,7 +25,7 @@ pub struct Piece {
     pub address: u64,
     /// `None` in a file that holds only code.
     pub location: Option<Location>,
-    pub bytes: Vec<u8>,
+    pub bytes: Contents,
     pub is_data: bool,
 }
 
@@ -45,7 +46,7 @@ impl<'a> Cut<'a> {
         }
     }
 
-    fn piece(self, location: Option<Location>, bytes: Vec<u8>) -> Piece {
+    fn piece(self, location: Option<Location>, bytes: Contents) -> Piece {
         Piece {
             new_section: None,
             symbol: self.symbol.map(str::to_owned),
@@ -61,10 +62,12 @@ impl<'a> Cut<'a> {
 impl Piece {
     /// The offset from which all dwords are zero. An instruction that starts before it may end after it.
     pub fn padding_start(&self) -> usize {
-        let used = self.bytes.iter().rposition(|&byte| byte != 0);
-        used.map_or(0, |last| {
-            (last + 1).next_multiple_of(4).min(self.bytes.len())
-        })
+        match self.bytes.as_chunks() {
+            (_, rest) if rest.iter().any(|&byte| byte != 0) => self.bytes.len(),
+            (dwords, _) => {
+                (dwords.iter().rposition(|&it| it != [0; 4])).map_or(0, |last| 4 * last + 4)
+            }
+        }
     }
 }
 
@@ -95,7 +98,7 @@ impl Listing {
         Self::new(
             file,
             target.id(),
-            vec![Cut::code(None, target).piece(None, bytes)],
+            vec![Cut::code(None, target).piece(None, Contents::new(bytes))],
         )
     }
 
@@ -103,13 +106,14 @@ impl Listing {
         file: &str,
         object: &CodeObject<'_>,
         kernels: &[Kernel<'_>],
+        keep: impl Fn(&[u8]) -> Contents,
     ) -> Result<Self, ObjectError> {
         let piece = |kernel: &Kernel<'_>| {
             let (code, cut) = (
                 kernel.code()?,
                 Cut::code(Some(kernel.name()), kernel.target()),
             );
-            Ok(cut.piece(Some(code.location()), code.bytes().to_vec()))
+            Ok(cut.piece(Some(code.location()), keep(code.bytes())))
         };
         let pieces = kernels
             .iter()
@@ -123,6 +127,7 @@ impl Listing {
         file: &str,
         object: &CodeObject<'_>,
         kernels: &[Kernel<'_>],
+        keep: impl Fn(&[u8]) -> Contents,
     ) -> Result<Self, ObjectError> {
         // A function has no descriptor, and runs in the wave size of the kernels that call it.
         let shared = kernels
@@ -152,7 +157,7 @@ impl Listing {
                 .map(|it| it.0)
                 .chain([code.bytes().len()]);
             pieces.extend(within.zip(ends).map(|((start, at, cut), end)| {
-                cut.piece(Some(at), code.bytes()[start..end].to_vec())
+                cut.piece(Some(at), keep(&code.bytes()[start..end]))
             }));
             pieces[first].new_section = (sections.len() > 1).then(|| section.name().to_owned());
         }

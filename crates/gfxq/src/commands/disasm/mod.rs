@@ -1,5 +1,6 @@
 //! `gfxq disasm`: the instructions of code objects, or of a file that holds nothing else.
 
+mod draft;
 mod json;
 mod line;
 mod listing;
@@ -10,7 +11,8 @@ mod text;
 use std::io::{self, Read};
 
 use amdgpu_codec::{Decoder, NotModelled};
-use amdgpu_object::{CodeObject, Kernel, Os};
+use amdgpu_object::{CodeObject, Os};
+use amdgpu_survey::{Contents, Found};
 use amdgpu_targets::{Target, WaveSize};
 use anyhow::{Context, ensure};
 
@@ -43,7 +45,7 @@ pub struct Args {
 struct Printer {
     sheet: Sheet,
     lists: Option<json::RegisterLists>,
-    text: text::Writer,
+    draft: draft::Draft,
 }
 
 pub fn run(args: &Args, output: &mut Output) -> anyhow::Result<()> {
@@ -56,12 +58,16 @@ pub fn run(args: &Args, output: &mut Output) -> anyhow::Result<()> {
     }
     let mut printer = Printer::default();
     let Some(id) = args.selection.target().filter(|_| args.raw) else {
-        let work = |file: &str, object: &CodeObject<'_>, kernels: &[Kernel<'_>]| match args.wave {
-            Some(_) if object.os() == Os::Hsa => Ok(None),
-            _ if args.selection.names_kernel() => {
-                Listing::of_kernels(file, object, kernels).map(Some)
+        let work = |found: Found<'_>| {
+            let (file, object, kernels) = (found.file(), found.object(), found.kernels());
+            let keep = |bytes: &[u8]| found.keep(bytes);
+            match args.wave {
+                Some(_) if object.os() == Os::Hsa => Ok(None),
+                _ if args.selection.names_kernel() => {
+                    Listing::of_kernels(file, object, kernels, keep).map(Some)
+                }
+                _ => Listing::of_object(file, object, kernels, keep).map(Some),
             }
-            _ => Listing::of_object(file, object, kernels).map(Some),
         };
         let print = |output: &mut Output, listing: Option<Listing>| {
             let refusal =
@@ -96,7 +102,9 @@ pub fn run(args: &Args, output: &mut Output) -> anyhow::Result<()> {
 ///
 /// It is damaged, or its processor's instructions are not modelled.
 pub fn object_json(file: &str, object: &CodeObject<'_>) -> anyhow::Result<Vec<u8>> {
-    json_lines(&Listing::of_object(file, object, &object.kernels()?)?)
+    let copy = |bytes: &[u8]| Contents::new(bytes.to_vec());
+    let kernels = object.without_kernel_metadata().kernels()?;
+    json_lines(&Listing::of_object(file, object, &kernels, copy)?)
 }
 
 /// The lines of `gfxq disasm --raw`.
@@ -148,7 +156,7 @@ impl Printer {
                 sheet,
                 output,
             ),
-            false => self.text.write(listing, &decoders, sheet, output),
+            false => text::write(listing, &decoders, &mut self.draft, sheet, output),
         }?;
         sheet.print(output)
     }

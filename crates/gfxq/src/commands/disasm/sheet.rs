@@ -9,6 +9,8 @@ use amdgpu_codec::{Inst, TextBuffer};
 
 /// How much text is gathered before it is written. `Output` passes this much on without a copy.
 const CHUNK_BYTES: usize = 1 << 16;
+/// Room is cleared this much at a time, so that a short text touches few pages.
+const GROWTH_BYTES: usize = 1 << 13;
 /// More than an instruction's text with all its registers, or with its bytes.
 const LINE_BYTES: usize = 1 << 11;
 const ROOM_BYTES: usize = LINE_BYTES + TextBuffer::BYTES;
@@ -21,11 +23,17 @@ pub struct Sheet {
 }
 
 impl Sheet {
+    #[cold]
+    fn grow(&mut self, bytes: usize) {
+        // Room that is not touched costs nothing, and moving the text would.
+        (self.bytes).reserve((4 * CHUNK_BYTES).saturating_sub(self.bytes.len()));
+        (self.bytes).resize(self.len + bytes + GROWTH_BYTES, 0);
+    }
+
     #[inline(always)]
     fn room(&mut self, bytes: usize) -> &mut [u8] {
         if self.bytes.len() < self.len + bytes {
-            self.bytes
-                .resize((self.len + bytes).max(CHUNK_BYTES + ROOM_BYTES), 0);
+            self.grow(bytes);
         }
         &mut self.bytes[self.len..][..bytes]
     }
@@ -39,10 +47,59 @@ impl Sheet {
     /// Adds short pieces, of less than [`LINE_BYTES`] in all.
     #[inline(always)]
     pub fn add(&mut self, write: impl FnOnce(&mut Pieces)) {
+        let start = self.len;
         let room = &mut self.room(ROOM_BYTES).as_chunks_mut().0[0];
         let mut pieces = Pieces { room, len: 0 };
         write(&mut pieces);
-        self.len += pieces.len;
+        self.len = start + pieces.len;
+    }
+
+    /// As [`add`](Self::add), again and again until `write` gives `None` or the room is used up.
+    /// It is told where on the sheet it starts.
+    #[inline(always)]
+    pub fn add_lines(&mut self, mut write: impl FnMut(usize, &mut Pieces) -> Option<()>) {
+        self.room(ROOM_BYTES);
+        let (bytes, mut len) = (&mut self.bytes[..], self.len);
+        while let Some(room) = bytes.get_mut(len..).and_then(<[u8]>::first_chunk_mut) {
+            let mut pieces = Pieces { room, len: 0 };
+            if write(len, &mut pieces).is_none() {
+                break;
+            }
+            len += pieces.len;
+        }
+        self.len = len;
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes[..self.len]
+    }
+
+    /// Gives all its text, and is then empty.
+    pub fn take(&mut self) -> &[u8] {
+        &self.bytes[..std::mem::take(&mut self.len)]
+    }
+
+    pub fn overwrite(&mut self, start: usize, text: &[u8]) {
+        self.bytes[start..][..text.len()].copy_from_slice(text);
+    }
+
+    /// Cuts `texts` up and puts the parts in. `places` has, in order, where each goes and where in
+    /// `texts` it starts. No text moves twice.
+    pub fn insert(&mut self, mut texts: &[u8], places: &[(usize, usize)]) {
+        let mut end = self.len;
+        self.push(texts);
+        for &(place, start) in places.iter().rev() {
+            self.bytes.copy_within(place..end, place + texts.len());
+            self.overwrite(place + start, &texts[start..]);
+            (texts, end) = (&texts[..start], place);
+        }
+    }
+
+    pub fn print_first(&mut self, count: usize, output: &mut impl Write) -> io::Result<()> {
+        output.write_all(&self.bytes()[..count])?;
+        self.bytes.copy_within(count..self.len, 0);
+        self.len -= count;
+        Ok(())
     }
 
     #[inline(always)]
@@ -54,7 +111,7 @@ impl Sheet {
     }
 
     pub fn print(&mut self, output: &mut impl Write) -> io::Result<()> {
-        output.write_all(&self.bytes[..std::mem::take(&mut self.len)])
+        output.write_all(self.take())
     }
 }
 
@@ -76,8 +133,19 @@ pub struct Pieces<'a> {
 
 impl Pieces<'_> {
     #[inline(always)]
-    fn free<const N: usize>(&mut self) -> &mut [u8; N] {
+    pub fn free<const N: usize>(&mut self) -> &mut [u8; N] {
         &mut self.room[self.len % LINE_BYTES..].as_chunks_mut().0[0]
+    }
+
+    /// Lends `write` a copy, so that a call that is not inlined does not keep the length in memory.
+    #[inline(always)]
+    pub fn apart(&mut self, write: impl FnOnce(&mut Pieces)) {
+        let mut copy = Pieces {
+            room: self.room,
+            len: self.len,
+        };
+        write(&mut copy);
+        self.len = copy.len;
     }
 
     pub fn text(&self) -> &[u8] {
@@ -104,8 +172,7 @@ impl Pieces<'_> {
     /// Adds the last `digits` hex digits of a number, from 1 to 16 of them.
     #[inline(always)]
     pub fn hex(&mut self, number: u64, digits: usize) {
-        let leading = number << (64 - 4 * digits);
-        let end = self.len + digits;
+        let (leading, end) = (number << (64 - 4 * digits), self.len + digits);
         self.put(&hex((leading >> 32) as u32));
         if digits > 8 {
             self.put(&hex(leading as u32));
@@ -113,19 +180,16 @@ impl Pieces<'_> {
         self.len = end;
     }
 
-    /// Adds each dword of an instruction. Most have one or two, which takes no branch.
+    /// Adds each whole dword of `code`. Most instructions have one or two, which need no loop.
     #[inline(always)]
     pub fn dwords<const N: usize>(&mut self, code: &[u8], spell: impl Fn([u8; 4]) -> [u8; N]) {
-        let dwords = code.as_chunks().0;
-        let (Some(&first), Some(&last)) = (dwords.first(), dwords.last()) else {
-            return;
-        };
-        self.put(&spell(first));
-        if dwords.len() > 2 {
-            let middle = &dwords[1..dwords.len() - 1];
-            middle.iter().for_each(|&dword| self.put(&spell(dword)));
+        let (dwords, room) = (code.as_chunks().0, self.free::<64>().as_chunks_mut().0);
+        match *dwords {
+            [first] => room[0] = spell(first),
+            [first, second] => (room[0], room[1]) = (spell(first), spell(second)),
+            _ => (room.iter_mut().zip(dwords)).for_each(|(text, &dword)| *text = spell(dword)),
         }
-        self.first_of(&spell(last), N * usize::from(dwords.len() > 1));
+        self.len += N * dwords.len();
     }
 }
 
@@ -145,8 +209,12 @@ pub fn hex(dword: u32) -> [u8; 8] {
 mod tests {
     #[test]
     fn hex_is_as_formatted() {
-        for dword in (0..=u32::MAX).step_by(65_521).chain([u32::MAX]) {
-            assert_eq!(super::hex(dword), format!("{dword:08x}").as_bytes());
+        for number in (0..5_000_u64).map(|it| it.wrapping_mul(0x9e37_79b9_7f4a_7c15)) {
+            let (digits, mut sheet, mut text) =
+                (1 + number as usize % 16, super::Sheet::default(), vec![]);
+            sheet.add(|line| line.hex(number, digits));
+            sheet.print(&mut text).unwrap();
+            assert_eq!(text, format!("{number:016x}").as_bytes()[16 - digits..]);
         }
     }
 }
