@@ -21,6 +21,7 @@ const NONE: u32 = u32::MAX;
 /// Beyond these, facts are forgotten and parties are merged, which only costs precision.
 const MOST_FACTS: usize = 30;
 const MOST_PARTIES: usize = 40;
+const USUAL_PARTIES: usize = 4;
 
 // The keys of parties. Those of parked ones follow, two for each segment.
 const ACTIVE: u32 = 0;
@@ -122,8 +123,8 @@ pub fn trace(program: &Program, liveness: &Liveness) -> Graph {
 
     let (mut queue, mut is_queued) = (BinaryHeap::from([Reverse(0)]), vec![false; count]);
     // The last visit of a segment starts from its final state, so only that visit's edges are kept.
-    let (mut passages, mut last_visits) = (Vec::new(), vec![0..0; count]);
-    let mut leaving = Vec::new();
+    let mut passages = Vec::with_capacity(USUAL_PARTIES * program.jumps.len());
+    let (mut leaving, mut last_visits) = (Vec::with_capacity(USUAL_PARTIES), vec![0..0; count]);
     while let Some(Reverse(segment)) = queue.pop() {
         is_queued[segment as usize] = false;
         tracer.run(segment, &states[segment as usize], &mut leaving);
@@ -145,7 +146,8 @@ pub fn trace(program: &Program, liveness: &Liveness) -> Graph {
         last_visits[segment as usize] = start..passages.len();
     }
 
-    let (mut nodes, mut first_nodes) = (Vec::new(), Vec::with_capacity(count));
+    let mut nodes = Vec::with_capacity(states.iter().map(Vec::len).sum());
+    let mut first_nodes = Vec::with_capacity(count);
     for (segment, state) in (0..).zip(&states) {
         first_nodes.push(nodes.len() as u32);
         nodes.extend(state.iter().map(|party| Node {

@@ -53,14 +53,14 @@ pub(super) fn mend(
     let mut findings = Vec::new();
     let (layout, _) = body.mend_with(|_, program| {
         let program = inform(program);
-        let edits = match settings.inserts_waits {
-            true => program.edits(),
-            false => Vec::new(),
+        let judged = match settings.inserts_waits {
+            true => program.errors_once_mended(),
+            false => Ok(program.lint()),
         };
-        if edits.is_empty() {
-            findings = program.lint();
-        }
-        edits
+        judged
+            .map(|found| findings = found)
+            .err()
+            .unwrap_or_default()
     })?;
     findings.retain(|it| it.severity() == Severity::Error && !settings.allows(it));
     let Some(first) = findings.first() else {

@@ -311,15 +311,5 @@ impl Follower {
 
 /// Whether it is scalar addition or subtraction.
 pub(super) fn adds(inst: &Inst) -> bool {
-    use Operation::*;
-    matches!(
-        inst.opcode().operation(),
-        Some(
-            ScalarAdd
-                | ScalarAddWithCarry
-                | ScalarAddWithoutCarry
-                | ScalarSubtract
-                | ScalarSubtractWithBorrow
-        )
-    )
+    (inst.opcode().operation()).is_some_and(Operation::is_scalar_sum)
 }

@@ -52,9 +52,14 @@ pub fn spelling_on(instruction: Instruction, target: Target) -> Instruction {
         return instruction;
     }
     let has_renamed = target.generation().is_at_least(Generation::Gfx9);
-    (partner(&RENAMED, instruction.mnemonic()).filter(|_| has_renamed))
-        .or_else(|| Some(instruction.former_name(processor)?.mnemonic()))
-        .and_then(|mnemonic| renamed(instruction, mnemonic))
+    let other = match partner(&RENAMED, instruction.mnemonic()).filter(|_| has_renamed) {
+        Some(mnemonic) => renamed(instruction, mnemonic),
+        None if instruction.suffix().is_empty() => instruction.former_name(processor),
+        None => {
+            (instruction.former_name(processor)).and_then(|it| renamed(instruction, it.mnemonic()))
+        }
+    };
+    other
         .filter(|it| it.exists_on(processor))
         .unwrap_or(instruction)
 }
