@@ -78,7 +78,7 @@ impl Decoder {
                     opcode: candidate.opcode,
                     plan: plan.id,
                     bytes,
-                    size: usize::from(candidate.size_bytes) + 4 * usize::from(has_literal),
+                    size: usize::from(plan.opcode_bytes) + 4 * usize::from(has_literal),
                 });
             }
         }

@@ -31,7 +31,6 @@ pub struct Candidate {
     mask: u32,
     bits: u32,
     pub opcode: Opcode,
-    pub size_bytes: u8,
     /// For wave32 and wave64.
     plans: [PlanCell; 2],
 }
@@ -149,7 +148,6 @@ impl Index {
                 mask: opcode.fixed_mask() as u32,
                 bits: opcode.fixed_bits() as u32,
                 opcode,
-                size_bytes: opcode.size_bytes() as u8,
                 plans: [const { PlanCell::new() }; 2],
             });
         }
