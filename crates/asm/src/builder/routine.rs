@@ -53,14 +53,12 @@ pub(super) fn mend(
     let mut findings = Vec::new();
     let (layout, _) = body.mend_with(|_, program| {
         let program = inform(program);
-        let judged = match settings.inserts_waits {
-            true => program.errors_once_mended(),
-            false => Ok(program.lint()),
+        findings = match settings.inserts_waits.then(|| program.errors_once_mended()) {
+            Some(Err(edits)) => return edits,
+            Some(Ok(errors)) => errors,
+            None => program.lint(),
         };
-        judged
-            .map(|found| findings = found)
-            .err()
-            .unwrap_or_default()
+        Vec::new()
     })?;
     findings.retain(|it| it.severity() == Severity::Error && !settings.allows(it));
     let Some(first) = findings.first() else {
