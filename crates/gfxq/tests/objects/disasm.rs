@@ -10,6 +10,12 @@ use crate::{column, folder, path_in};
 /// `s_cbranch_scc0` over `v_fmac_f32` and a word that is no instruction, `s_endpgm`, and two bytes more.
 const RAW: &[u8] = b"\x02\x00\x84\xbf\x02\x06\x02\x76\xff\xff\xff\xff\x00\x00\x81\xbf\x01\x02";
 
+fn raw_listing(code: &[u8]) -> String {
+    let folder = folder(&[("code.bin", code)]);
+    let path = path_in(&folder, "code.bin");
+    gfxq(&["disasm", "-t", "gfx942", "--raw", &path]).stdout
+}
+
 #[test]
 fn raw_code_gives_an_object_for_each_instruction_and_each_stray_word() {
     let folder = folder(&[("code.bin", RAW)]);
@@ -30,21 +36,14 @@ fn raw_code_gives_an_object_for_each_instruction_and_each_stray_word() {
 
 #[test]
 fn the_listing_for_people_has_labels_and_assembles_to_the_same_bytes() {
-    let folder = folder(&[("code.bin", &RAW[..16])]);
-    let listing = gfxq(&[
-        "disasm",
-        "-t",
-        "gfx942",
-        "--raw",
-        &path_in(&folder, "code.bin"),
-    ])
-    .stdout;
+    let listing = raw_listing(&RAW[..16]);
     assert!(
         listing.contains("s_cbranch_scc0 .Lc ")
             && listing.contains("\n.Lc:\n")
             && !listing.contains('\x1b'),
         "{listing}"
     );
+    let folder = folder(&[]);
     let again = path_in(&folder, "again.bin");
     gfxq_with_input(
         &["asm", "-t", "gfx942", "--raw", "-", "-o", &again],
@@ -242,15 +241,7 @@ fn labels_stand_where_branches_go_in_code_longer_than_their_reach() {
         expected.push(format!("    {text:<56}; {:06x}", 4 * dword));
     }
     let code = Vec::from_iter(words.into_iter().flat_map(u32::to_le_bytes));
-    let folder = folder(&[("code.bin", &code)]);
-    let listing = gfxq(&[
-        "disasm",
-        "-t",
-        "gfx942",
-        "--raw",
-        &path_in(&folder, "code.bin"),
-    ])
-    .stdout;
+    let listing = raw_listing(&code);
     assert_eq!(listing.lines().count(), expected.len() + 2);
     for (line, expected) in listing.lines().skip(2).zip(&expected) {
         assert_eq!(line.split(": ").next().unwrap(), expected);
